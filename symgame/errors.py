@@ -1,0 +1,88 @@
+"""The errors that symgame raises."""
+
+from __future__ import annotations
+
+
+class SymgameError(Exception):
+    """The base of symgame's errors: what is wrong, where, how play gets there, what to try.
+
+    >>> print(SymgameError("The die has no faces.", "Give it at least one."))
+    The die has no faces.
+    Give it at least one.
+    """
+
+    def __init__(self, problem: str, advice: str = "") -> None:
+        super().__init__(problem)
+        self.problem = problem
+        self.advice = advice
+        # Filled in on the way up, by the layers that know them.
+        self.place = ""
+        self.route = ""
+
+    def __str__(self) -> str:
+        lines = (self.problem, self.place, self.route, self.advice)
+        return "\n".join(line for line in lines if line)
+
+
+class RulesError(SymgameError):
+    """The rules, a hand-built graph or an argument do not describe a game.
+
+    >>> from symgame import die
+    >>> die(0)
+    Traceback (most recent call last):
+    symgame.errors.RulesError: ...
+    """
+
+
+class StrategyError(SymgameError):
+    """A strategy is missing, or does not answer with legal moves.
+
+    >>> from symgame import evaluate, games
+    >>> evaluate(games.pig(goal=5), lambda decision: "cheat")
+    Traceback (most recent call last):
+    symgame.errors.StrategyError: ...
+    """
+
+
+class TooLargeError(SymgameError):
+    """A game, a roll or a list passes one of symgame's limits.
+
+    >>> from symgame import dice
+    >>> dice(200, 20)
+    Traceback (most recent call last):
+    symgame.errors.TooLargeError: ...
+    """
+
+
+class EndlessPlayError(SymgameError):
+    """Play can go on for ever, and what that is worth is unclear.
+
+    >>> from symgame import game, solve
+    >>> @game
+    ... def seesaw():
+    ...     return 1 - seesaw()
+    >>> solve(seesaw())
+    Traceback (most recent call last):
+    symgame.errors.EndlessPlayError: ...
+    """
+
+
+class SymbolicError(SymgameError):
+    """A symbol stands where only a number will do.
+
+    >>> from sympy import Symbol
+    >>> from symgame import games, solve
+    >>> solve(games.coins(3, goal=3, heads=Symbol("p")))
+    Traceback (most recent call last):
+    symgame.errors.SymbolicError: ...
+    """
+
+
+class FormatError(SymgameError):
+    """Something cannot be read or written in the format asked for.
+
+    >>> from symgame import as_text
+    >>> as_text(1, numbers="roman")
+    Traceback (most recent call last):
+    symgame.errors.FormatError: ...
+    """
