@@ -1,0 +1,261 @@
+"""Outcomes with their exact probabilities."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Self
+
+import sympy
+
+from symgame.errors import RulesError, SymbolicError, SymgameError
+from symgame.values.numbers import (
+    Noise,
+    Number,
+    as_number,
+    canonical,
+    is_infinite,
+    is_symbolic,
+    read_number,
+    settle,
+    show,
+    to_sympy,
+    whole,
+)
+from symgame.values.table import Table
+
+# Floats with no exact reading may miss a sum of 1 by this much.
+_ROUNDING = 1e-9
+# Rules are replayed often, and these are known never to change their answers.
+_PURE = (sum, max, min, len, abs, any, all)
+
+
+def read_outcome(outcome: object) -> Any:
+    """Return an outcome or a move as a key."""
+    key = canonical(outcome)
+    try:
+        hash(key)
+    except TypeError:
+        raise RulesError(
+            f"{show(outcome)} can change, so it cannot be an outcome or a move.",
+            "Use a tuple for a list, and a frozenset for a set.",
+        ) from None
+    return key
+
+
+def read_weight(weight: object, role: str = "probability") -> Number:
+    """Return a probability or a weight, which is finite and not negative."""
+    number = read_number(weight, f"A {role}")
+    negative = number.is_negative if is_symbolic(number) else number < 0
+    if negative or is_infinite(number):
+        raise RulesError(f"{show(number)} cannot be a {role}.", "It must be finite, and 0 or more.")
+    return number
+
+
+def check_sum(probabilities: Iterable[Number]) -> None:
+    """Refuse probabilities that do not sum to 1."""
+    total = sum(probabilities)
+    if isinstance(total, float | sympy.Float):
+        good = abs(total - 1) <= _ROUNDING
+    elif isinstance(total, sympy.Expr):
+        good = sympy.cancel(total - 1) == 0 or sympy.simplify(total - 1) == 0
+    else:
+        good = total == 1
+    if not good:
+        raise RulesError(
+            f"The probabilities sum to {show(total)}, not 1.",
+            "Correct them, or use weighted({outcome: weight}) to have them scaled.",
+        )
+
+
+class Distribution(Mapping[Any, Any]):
+    """A mapping from outcomes to exact probabilities; an absent outcome gives 0.
+
+    >>> from symgame import dice
+    >>> total = dice(2).map(sum)
+    >>> total[7], total[13], total.at_least(10), total.mean, total.quantile(1 / 4)
+    (1/6, 0, 1/6, 7, 5)
+    >>> Distribution({"rain": 0.25, "sun": 0.75})
+    Distribution({'rain': 1/4, 'sun': 3/4})
+    """
+
+    # Rational probabilities are whole weights over one total, so merging them is cheap.
+    _weights: dict[Any, Number]
+    _total: int
+
+    def __init__(self, probabilities: Mapping[Any, Any]) -> None:
+        if not isinstance(probabilities, Mapping):
+            raise RulesError(f"{show(probabilities)} does not map outcomes to probabilities.")
+        pairs = [(read_outcome(x), read_weight(p)) for x, p in probabilities.items()]
+        check_sum(p for _, p in pairs)
+        self._fill(pairs, 1)
+
+    @classmethod
+    def _of(cls, weights: Iterable[tuple[Any, Number]], total: int = 1) -> Self:
+        """Make one, unchecked, from outcomes and weights that have been read. Floats stay."""
+        distribution = cls.__new__(cls)
+        distribution._fill(weights, total)
+        return distribution
+
+    def _fill(self, pairs: Iterable[tuple[Any, Number]], total: int) -> None:
+        weights: dict[Any, Number] = {}
+        for outcome, weight in pairs:
+            if weight != 0:
+                weights[outcome] = weights.get(outcome, 0) + weight
+        kinds = set(map(type, weights.values()))
+        if Fraction in kinds and kinds <= {int, Fraction}:
+            scale = math.lcm(*(weight.denominator for weight in weights.values()))
+            weights = {x: w.numerator * (scale // w.denominator) for x, w in weights.items()}
+            total *= scale
+        self._weights, self._total = weights, total
+
+    def _share(self, weight: Number) -> Number:
+        if isinstance(weight, int | Fraction):
+            return whole(Fraction(weight, self._total))
+        return settle(weight / self._total)
+
+    def _chances(self) -> dict[Any, Number]:
+        """Return the probabilities as the engine takes them, for rolling."""
+        return {outcome: self._share(weight) for outcome, weight in self._weights.items()}
+
+    @cached_property
+    def _is_float(self) -> bool:
+        return any(isinstance(weight, float) for weight in self._weights.values())
+
+    def _result(self, weight: Number) -> Any:
+        share = self._share(weight)
+        if self._is_float or isinstance(share, float):
+            return float(share)
+        return sympy.cancel(share) if is_symbolic(share) else to_sympy(share)
+
+    def __getitem__(self, outcome: object) -> Any:
+        return self._result(self._weights.get(canonical(outcome), 0))
+
+    def __contains__(self, outcome: object) -> bool:
+        return canonical(outcome) in self._weights
+
+    def get(self, outcome: object, default: Any = None) -> Any:
+        """Return the probability of an outcome that can happen, or else `default`."""
+        return self[outcome] if outcome in self else default
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._weights)
+
+    def __len__(self) -> int:
+        return len(self._weights)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Mapping):
+            return NotImplemented
+        mine = {x: as_number(p) for x, p in self.items()}
+        return mine == {canonical(x): as_number(p) for x, p in other.items() if p != 0}
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self._weights))
+
+    def __repr__(self) -> str:
+        shown = [
+            f"{show(x)}: {show(self[x], 60)}" for x, _ in zip(self, range(20), strict=False)
+        ]
+        more = f", ... {len(self) - len(shown):,} more" if len(self) > len(shown) else ""
+        return f"Distribution({{{', '.join(shown)}{more}}})"
+
+    @property
+    def tail(self) -> Any:
+        """The probability that is not listed: past a limit, or of play that never ends."""
+        return self._result(0)
+
+    def map(self, function: Callable[[Any], Any]) -> Distribution:
+        """Return the distribution of `function(outcome)`; equal results are merged."""
+        known: dict[int, Distribution] = self.__dict__.setdefault("_mapped", {})
+        if id(function) in known:
+            return known[id(function)]
+        pairs = [(read_outcome(function(x)), weight) for x, weight in self._weights.items()]
+        mapped = Distribution._of(pairs, self._total)
+        mapped._weights = {x: mapped._weights[x] for x in in_order(mapped._weights)}
+        if any(function is pure for pure in _PURE):
+            known[id(function)] = mapped
+        return mapped
+
+    def _numeric(self) -> list[tuple[Number, Number]]:
+        pairs = [(as_number(outcome), weight) for outcome, weight in self._weights.items()]
+        for (number, _), outcome in zip(pairs, self._weights, strict=True):
+            if number is None:
+                raise SymgameError(
+                    f"The outcome {show(outcome)} is not a number.",
+                    "Turn outcomes into numbers first, as in dice(2).map(sum).",
+                )
+        return pairs
+
+    @cached_property
+    def mean(self) -> Any:
+        """The expected outcome."""
+        return self._result(sum(x * weight for x, weight in self._numeric()))
+
+    @cached_property
+    def variance(self) -> Any:
+        """The expected squared distance from the mean."""
+        mean = Noise(self.mean) if isinstance(self.mean, float) else as_number(self.mean)
+        if is_infinite(mean):
+            return abs(self.mean)
+        return self._result(sum((x - mean) ** 2 * weight for x, weight in self._numeric()))
+
+    @property
+    def std(self) -> Any:
+        """The standard deviation: the square root of the variance."""
+        variance = self.variance
+        if isinstance(variance, float):
+            return math.sqrt(variance)
+        # Simplifying a root means factoring, which takes too long for a long fraction.
+        long = variance.is_Rational and max(variance.p, variance.q).bit_length() > 256
+        return sympy.sqrt(variance, evaluate=not long)
+
+    def _mass(self, accepts: Callable[[Any], Any]) -> Any:
+        try:
+            weights = [weight for outcome, weight in self._weights.items() if accepts(outcome)]
+        except TypeError as error:
+            raise SymgameError(f"These outcomes cannot be compared: {error}.") from None
+        return self._result(sum(weights))
+
+    def at_least(self, outcome: Any) -> Any:
+        """Return the probability of `outcome` or more."""
+        least = canonical(outcome)
+        return self._mass(lambda x: x >= least)
+
+    def at_most(self, outcome: Any) -> Any:
+        """Return the probability of `outcome` or less."""
+        most = canonical(outcome)
+        return self._mass(lambda x: x <= most)
+
+    def quantile(self, q: Any) -> Any:
+        """Return the least outcome x with P(X <= x) >= q."""
+        level = read_number(q, "A probability")
+        if is_symbolic(level) or any(map(is_symbolic, self._weights.values())):
+            raise SymbolicError("A quantile needs probabilities that are numbers.")
+        if not 0 <= level <= 1:
+            raise SymgameError(f"A quantile lies between 0 and 1, not at {show(level)}.")
+        try:
+            outcomes = sorted(self._weights)
+        except TypeError as error:
+            raise SymgameError(f"These outcomes cannot be compared: {error}.") from None
+        below = 0
+        for outcome in outcomes:
+            below += self._weights[outcome]
+            if below >= level * self._total and level < 1:
+                break
+        return to_sympy(outcome) if type(outcome) is Fraction else outcome
+
+    def table(self) -> Table:
+        """Return a `Table` of the outcomes and their probabilities."""
+        return Table(("outcome", "probability"), self.items())
+
+
+def in_order(outcomes: Iterable[Any]) -> list[Any]:
+    """Return outcomes ascending if they can be compared, and otherwise as they come."""
+    listed = list(outcomes)
+    try:
+        return sorted(listed)
+    except (TypeError, SymgameError):
+        return listed

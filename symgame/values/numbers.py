@@ -1,0 +1,220 @@
+"""Reading numbers, and converting them between Python, gmpy2 and sympy.
+
+Every conversion goes through Python ints: with python-flint installed, sympy silently turns
+a `gmpy2.mpq` into a `Float`.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from decimal import Decimal
+from enum import Enum
+from fractions import Fraction
+from functools import lru_cache
+from numbers import Rational, Real
+from typing import Any, TypeAlias
+
+import gmpy2
+import numpy as np
+import sympy
+from sympy.logic.boolalg import BooleanAtom
+
+from symgame.errors import RulesError
+from symgame.values.huge import printable
+
+# An int, a Fraction or a sympy expression; a float only if it has no exact reading.
+Number: TypeAlias = Any
+
+_SIGNIFICANT_DIGITS = 12
+
+
+class Noise(float):
+    """A float with no exact reading. Whatever is computed from it is never read again."""
+
+
+def refuse_noise(value: float) -> RulesError:
+    """Return the error for a float that exact mode cannot use."""
+    return RulesError(
+        f"The float {float(value)!r} is not close to any simple fraction; it may be rounding noise.",
+        "Compute with fractions.Fraction, such as Fraction(7, 10), or pass exact=False.",
+    )
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _read_float(value: Any) -> Number:
+    if math.isnan(value):
+        raise RulesError("nan is not a number.", "Look for 0/0 or oo - oo in the rules.")
+    if math.isinf(value):
+        return sympy.oo if value > 0 else -sympy.oo
+    printed = Decimal(str(value))
+    if len("".join(map(str, printed.as_tuple().digits)).strip("0")) <= _SIGNIFICANT_DIGITS:
+        return whole(Fraction(printed))
+    binary = Fraction(float(value))
+    if abs(binary.numerator) < 2**30 and binary.denominator <= 2**40:
+        return whole(binary)
+    size = abs(binary)
+    top, bottom = size.numerator, size.denominator
+    p, q, previous_p, previous_q = 1, 0, 0, 1
+    while bottom:
+        quotient, top, bottom = top // bottom, bottom, top % bottom
+        p, q, previous_p, previous_q = quotient * p + previous_p, quotient * q + previous_q, p, q
+        if p * q > 10**11:
+            break
+        if abs(Fraction(p, q) - size) * 10**14 <= size:
+            return whole(Fraction(p if value > 0 else -p, q))
+    return Noise(value)
+
+
+def _read_sympy(value: Any) -> Number:
+    if value.is_Rational:
+        return int(value.p) if value.q == 1 else Fraction(int(value.p), int(value.q))
+    if value.is_Float:
+        # Digits beyond a float's were typed on purpose.
+        return _read_float(float(value)) if value._prec <= 53 else whole(Fraction(str(value)))
+    if value.has(sympy.nan, sympy.zoo) or (value.is_number and not value.is_extended_real):
+        raise RulesError(f"{value} is not a real number.")
+    floats = {x: require_exact(_read_sympy(x)) for x in value.atoms(sympy.Float)}
+    if not floats:
+        return value
+    return _read_sympy(value.xreplace({x: to_sympy(exact) for x, exact in floats.items()}))
+
+
+def whole(value: Number) -> Number:
+    """Return a `Fraction` that is whole as an `int`, and anything else as it is."""
+    return value.numerator if type(value) is Fraction and value.denominator == 1 else value
+
+
+def as_number(value: object) -> Number | None:
+    """Return what the author of a number meant, or `None` if `value` is not a number.
+
+    >>> as_number(1 - 0.9), as_number(sympy.Integer(3)), as_number("3")
+    (Fraction(1, 10), 3, None)
+    """
+    if type(value) is int or type(value) is Noise:
+        return value
+    if type(value) is Fraction:
+        return whole(value)
+    if isinstance(value, bool | np.bool_ | BooleanAtom):
+        return int(bool(value))
+    if isinstance(value, float | np.floating):
+        return _read_float(value)
+    if isinstance(value, sympy.Expr):
+        return _read_sympy(value)
+    if isinstance(value, Rational):
+        return whole(Fraction(int(value.numerator), int(value.denominator)))
+    if isinstance(value, Decimal):
+        return whole(Fraction(value)) if value.is_finite() else _read_float(float(value))
+    if isinstance(value, Real):
+        return _read_float(float(value))
+    return None
+
+
+def read_number(value: object, role: str = "A number") -> Number:
+    """Return what the author of a number meant, and refuse anything else."""
+    number = as_number(value)
+    if number is None:
+        raise RulesError(
+            f"{role} is needed, not {show(value)}.", "Give an int, a Fraction or a sympy number."
+        )
+    return number
+
+
+def require_exact(number: Number) -> Number:
+    """Return a number that has been read, unless it is a float with no exact reading."""
+    if isinstance(number, float):
+        raise refuse_noise(number)
+    return number
+
+
+def settle(result: Number) -> Number:
+    """Return the result of arithmetic on numbers that have been read, in the same form."""
+    return Noise(result) if isinstance(result, float | sympy.Float) else read_number(result)
+
+
+def canonical(value: Any) -> Any:
+    """Return `value` with its numbers read, so that equal numbers make equal keys.
+
+    >>> canonical((sympy.Rational(1, 2), 2.0, True, "x"))
+    (Fraction(1, 2), 2, True, 'x')
+    """
+    kind = type(value)
+    if kind is tuple:
+        for item in value:
+            if type(item) is not int:
+                return tuple([canonical(item) for item in value])
+        return value
+    if kind is int or kind is str or kind is bool or value is None or isinstance(value, Enum):
+        return value
+    if isinstance(value, tuple) and hasattr(value, "_make"):
+        return value._make(map(canonical, value))
+    if kind is frozenset:
+        return frozenset(map(canonical, value))
+    if isinstance(value, np.bool_ | BooleanAtom):
+        return bool(value)
+    if kind is np.str_:
+        return str(value)
+    number = as_number(value)
+    return value if number is None else number
+
+
+def find_noise(values: Iterable[Any]) -> float | None:
+    """Return the first float among canonical values, looking inside tuples and frozensets."""
+    for value in values:
+        if type(value) is Noise:
+            return value
+        if isinstance(value, tuple | frozenset) and (inner := find_noise(value)) is not None:
+            return inner
+    return None
+
+
+def is_infinite(number: Number) -> bool:
+    """Tell whether a number of any kind is `oo` or `-oo`."""
+    if isinstance(number, float):
+        return math.isinf(number)
+    return number is sympy.S.Infinity or number is sympy.S.NegativeInfinity
+
+
+def is_symbolic(number: Number) -> bool:
+    """Tell whether a number that has been read is a formula or an irrational constant."""
+    return isinstance(number, sympy.Expr) and not is_infinite(number)
+
+
+def to_mpq(number: Number) -> Any:
+    """Return a rational number as a `gmpy2.mpq`, and an infinity as a float."""
+    if is_infinite(number):
+        return float(number)
+    return gmpy2.mpq(*number.as_integer_ratio())
+
+
+def to_float(number: Number) -> float:
+    """Return the float nearest to a rational number, or `nan` if it is out of range."""
+    try:
+        return float(number)
+    except OverflowError:
+        return math.nan
+
+
+def to_sympy(number: Number) -> Any:
+    """Return an exact number as a sympy object that can always be printed.
+
+    >>> to_sympy(gmpy2.mpq(1, 3))
+    1/3
+    """
+    if isinstance(number, float):
+        return sympy.sympify(number)
+    if isinstance(number, sympy.Basic) and not number.is_Rational:
+        return number
+    return printable(int(number.numerator), int(number.denominator))
+
+
+def show(value: object, width: int = 200) -> str:
+    """Return a value as messages quote it: fractions as `1/3`, and never very long."""
+    if type(value) is int or type(value) is Fraction:
+        text = str(to_sympy(value))
+    elif type(value) is tuple:
+        items = [show(item, width) for item in value[:width]]
+        text = f"({', '.join(items)}{',' if len(items) == 1 else ''})"
+    else:
+        text = repr(value)
+    return text if len(text) <= width else f"{text[: width - 15]} ... {text[-10:]}"

@@ -1,0 +1,50 @@
+"""A progress bar for long work: in a terminal or a notebook, never in a pipe."""
+
+from __future__ import annotations
+
+import sys
+import time
+from typing import Any, Self
+
+_PATIENCE = 1.0  # seconds of work before a bar appears
+
+
+class Progress:
+    """A tqdm bar that costs nothing until the work proves long.
+
+    >>> with Progress("adding", total=3, unit="numbers") as bar:
+    ...     bar.advance(3)
+    """
+
+    def __init__(
+        self, task: str, total: int | None = None, unit: str = "nodes", wanted: bool = True
+    ) -> None:
+        self._options = {"desc": task, "total": total, "unit": f" {unit}"}
+        self._watched = wanted and _someone_watches()
+        self._due = time.monotonic() + _PATIENCE
+        self._done = 0
+        self._bar: Any = None
+
+    def advance(self, count: int = 1) -> None:
+        """Count some more work as done."""
+        self._done += count
+        if self._bar is not None:
+            self._bar.update(count)
+        elif self._watched and time.monotonic() >= self._due:
+            from tqdm import tqdm
+
+            options: dict[str, Any] = self._options
+            self._bar = tqdm(initial=self._done, unit_scale=True, leave=False, **options)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+
+def _someone_watches() -> bool:
+    stream = sys.stderr
+    in_notebook = type(stream).__module__.startswith("ipykernel")
+    return stream is not None and (in_notebook or stream.isatty())

@@ -1,0 +1,92 @@
+"""Numbers as text, in full or exactly rounded."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import gmpy2
+import sympy
+
+from symgame.errors import FormatError
+from symgame.values.numbers import as_number, is_infinite, is_symbolic, show, to_mpq
+
+STYLES = ("fraction", "decimal", "percent", "one_in", "both")
+
+
+def check_style(numbers: str, digits: int) -> str:
+    """Return the standard spelling of a number style, and refuse a bad one."""
+    style = str(numbers).strip().lower().replace("-", "_").replace(" ", "_")
+    if style not in STYLES:
+        raise FormatError(f"{numbers!r} is no way to show numbers.", f"Use {', '.join(STYLES)}.")
+    if not isinstance(digits, int) or digits < 0:
+        raise FormatError(f"digits must be a whole number from 0 up, not {digits!r}.")
+    return style
+
+
+def as_text(value: object, numbers: str = "fraction", digits: int = 4) -> str:
+    """Return a number as text, however long it is.
+
+    `numbers` is "fraction", "decimal", "percent", "one_in" or "both". Rounding to `digits`
+    places is exact, with halves away from zero. A formula is always given as it is, and a
+    float is never passed off as a fraction.
+
+    >>> from fractions import Fraction
+    >>> [as_text(Fraction(1, 6), style) for style in ("fraction", "percent", "one_in", "both")]
+    ['1/6', '16.6667%', '1 in 6', '1/6 ≈ 0.1667']
+    >>> as_text(Fraction(13, 16), "decimal", digits=3)
+    '0.813'
+    """
+    style = check_style(numbers, digits)
+    if isinstance(value, float) and value != value:
+        return "nan"
+    number = as_number(value)
+    if number is None:
+        raise FormatError(f"{show(value)} is not a number.")
+    if is_infinite(number):
+        return str(number)
+    if isinstance(value, float):
+        if style == "fraction":
+            return repr(float(value))
+        return _rounded(gmpy2.mpq(repr(float(value))), style, digits)
+    if is_symbolic(number):
+        full = _FullPrinter().doprint(number)
+        if style == "fraction" or number.free_symbols:
+            return str(full)
+        near = sympy.Rational(number.evalf(digits + 30 + len(str(int(number)))))
+        exact = gmpy2.mpq(int(near.p), int(near.q))
+    else:
+        exact = to_mpq(number)
+        if style == "fraction" or (style == "both" and exact.denominator == 1):
+            return str(exact)
+        full = str(exact) if style == "both" else ""
+    rounded = _rounded(exact, style, digits)
+    return f"{full} ≈ {rounded}" if style == "both" else rounded
+
+
+def _rounded(value: Any, style: str, digits: int) -> str:
+    if style == "percent":
+        return f"{_decimal(100 * value, digits)}%"
+    if style == "one_in" and 0 < value <= 1:
+        odds = 1 / value
+        return f"1 in {odds if odds.denominator == 1 else _decimal(odds, digits)}"
+    # Only a chance has odds: any other number is shown as a decimal.
+    return "0" if style == "one_in" and value == 0 else _decimal(value, digits)
+
+
+def _decimal(value: Any, digits: int) -> str:
+    scaled = abs(value) * gmpy2.mpz(10) ** digits
+    units = (2 * scaled.numerator + scaled.denominator) // (2 * scaled.denominator)
+    text = str(units).rjust(digits + 1, "0")
+    sign = "-" if value < 0 and units else ""
+    return f"{sign}{text[:-digits]}.{text[-digits:]}" if digits else f"{sign}{text}"
+
+
+class _FullPrinter(sympy.StrPrinter):  # type: ignore[misc]
+    """Prints through GMP, which has no limit on digits."""
+
+    printmethod = None
+
+    def _print_Rational(self, number: Any) -> str:
+        return str(gmpy2.mpq(int(number.p), int(number.q)))
+
+    _print_Integer = _print_Rational
