@@ -1,0 +1,293 @@
+"""Compiled code that solves turns in floats, `LANES` of them at a time.
+
+The lanes are turns with the same legal moves and different values: other upper subtotals, or
+other scores. Arrays of lanes are flat, and the tables here hold places in them.
+
+numba notices changes to this file only. After changing `lanes` or `turns`, delete its cache.
+"""
+
+from __future__ import annotations
+
+import math
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from symgame.yahtzee.lanes import LANES, at_least, compiled, every, larger, load, store
+from symgame.yahtzee.reading import DICE, REROLLS
+from symgame.yahtzee.turns import FIRST, KEEPS, ONE_FEWER, ONE_MORE, PLACE, ROLLS, TIE, keeps_from
+
+if TYPE_CHECKING:
+    from symgame.yahtzee.anchors import Links
+
+
+def _ragged(rows: list[Any]) -> tuple[np.ndarray, np.ndarray]:
+    """Return where each row of keeps starts in one list, and that list."""
+    starts = np.cumsum([0, *map(len, rows)]).astype(np.uint32)
+    return starts, np.array(list(chain(*rows)), dtype=np.uint32) * LANES
+
+
+N_KEEPS, N_ROLLS, FIRST_ROLL = len(KEEPS), len(ROLLS), FIRST[DICE]
+_ONE_MORE = ONE_MORE.astype(np.uint32) * LANES
+FEWER_STARTS, FEWER = _ragged([(), *(sorted(set(row)) for row in chain(*ONE_FEWER))])
+_KEEP_STARTS, _KEEPS = _ragged([[PLACE[keep] for keep in keeps_from(roll)] for roll in ROLLS])
+_THROWS = float(6**DICE)
+# How many of those throws show each roll.
+_WAYS = np.array(
+    [math.factorial(DICE) / math.prod(math.factorial(r.count(f)) for f in set(r)) for r in ROLLS]
+)
+
+
+@compiled
+def list_options(links: Links, lower: int, upper: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return `used`, the entries that an anchor allows, and each roll's choice among them.
+
+    `options[starts[roll]:starts[roll + 1]]` are places in `used`, times `LANES`.
+    """
+    boxes, count = links.upper_open.shape[1], links.gain.shape[1]
+    starts = np.empty(N_ROLLS + 1, np.uint32)
+    options = np.empty(N_ROLLS * boxes, np.uint32)
+    used, place = np.empty(count, np.int64), np.empty(count, np.int64)
+    for entry in range(count):
+        place[entry] = -1
+    listed = found = 0
+    for roll in range(N_ROLLS):
+        starts[roll] = listed
+        own_open = 1 if links.upper_open[upper, links.own_box[roll]] else 0
+        for box in range(boxes):
+            entry = links.offer[lower, own_open, roll, box]
+            if entry >= 0 and links.upper_open[upper, box]:
+                if place[entry] < 0:
+                    place[entry], used[found] = found, entry
+                    found += 1
+                options[listed] = place[entry] * LANES
+                listed += 1
+    starts[N_ROLLS] = listed
+    return used[:found], starts, options
+
+
+@compiled
+def _choose_boxes(work: np.ndarray, worth: np.ndarray, starts: np.ndarray, options: Any) -> None:
+    for roll in range(N_ROLLS):
+        best = every(-np.inf)
+        for option in range(starts[roll], starts[roll + 1]):
+            best = larger(best, load(worth, options[option]))
+        store(work, (FIRST_ROLL + roll) * LANES, best)
+
+
+@compiled
+def _average(work: np.ndarray) -> None:
+    for step in range(FIRST_ROLL):
+        keep = FIRST_ROLL - 1 - step
+        low = load(work, _ONE_MORE[keep, 0]) + load(work, _ONE_MORE[keep, 1])
+        middle = load(work, _ONE_MORE[keep, 2]) + load(work, _ONE_MORE[keep, 3])
+        high = load(work, _ONE_MORE[keep, 4]) + load(work, _ONE_MORE[keep, 5])
+        store(work, keep * LANES, (low + middle + high) / every(6.0))
+
+
+@compiled
+def _maximise(work: np.ndarray) -> None:
+    for keep in range(1, N_KEEPS):
+        best = load(work, keep * LANES)
+        for fewer in range(FEWER_STARTS[keep], FEWER_STARTS[keep + 1]):
+            best = larger(best, load(work, FEWER[fewer]))
+        store(work, keep * LANES, best)
+
+
+@compiled
+def _solve_turn(work: np.ndarray, worth: np.ndarray, starts: np.ndarray, options: Any) -> None:
+    """Leave the value of the turn in the first lanes of `work`, given each entry's `worth`."""
+    _choose_boxes(work, worth, starts, options)
+    for _ in range(REROLLS):
+        _average(work)
+        _maximise(work)
+    total = every(0.0)
+    for roll in range(N_ROLLS):
+        total = total + every(_WAYS[roll]) * load(work, (FIRST_ROLL + roll) * LANES)
+    store(work, 0, total / every(_THROWS))
+
+
+@compiled
+def _look_up_points(
+    worth: np.ndarray, links: Links, values: np.ndarray, used: np.ndarray, lower: int, uppers: Any
+) -> None:
+    """Fill in the expected points of each entry, with a lane for each of `uppers`."""
+    for place in range(len(used)):
+        entry = used[place]
+        row = links.next_lower[lower, entry] * len(links.gain)
+        for lane in range(LANES):
+            upper = uppers[lane]
+            future = values[row + links.next_upper[upper, entry]]
+            worth[place * LANES + lane] = links.gain[upper, entry] + future
+
+
+@compiled
+def expected_points(groups: np.ndarray, links: Links, values: np.ndarray) -> None:
+    """Fill in the `values` of some groups of anchors from those of the stage after them."""
+    work, worth = np.empty(N_KEEPS * LANES), np.empty(links.gain.shape[1] * LANES)
+    uppers = np.empty(LANES, np.int64)
+    for group in range(len(groups)):
+        lower, first, end = groups[group, 0], groups[group, 1], groups[group, 2]
+        used, starts, options = list_options(links, lower, first)
+        for block in range(first, end, LANES):
+            for lane in range(LANES):
+                uppers[lane] = min(block + lane, end - 1)
+            _look_up_points(worth, links, values, used, lower, uppers)
+            _solve_turn(work, worth, starts, options)
+            for lane in range(LANES):
+                values[lower * len(links.gain) + uppers[lane]] = work[lane]
+
+
+@compiled
+def _follow_turn(
+    chances: np.ndarray, work: np.ndarray, worth: np.ndarray, starts: np.ndarray, options: Any
+) -> None:
+    """Add the chance of each entry under best play, which picks evenly among tied moves."""
+    # With r rerolls left, keeps[r] has the value of each keep and bests[r] that of each roll.
+    size = N_KEEPS * LANES
+    keeps, bests = np.empty((REROLLS + 1, size)), np.empty((REROLLS + 1, size))
+    _choose_boxes(work, worth, starts, options)
+    for left in range(REROLLS + 1):
+        if left:
+            _average(work)
+            for place in range(FIRST_ROLL * LANES):
+                keeps[left, place] = work[place]
+            _maximise(work)
+        for place in range(FIRST_ROLL * LANES, size):
+            bests[left, place] = work[place]
+    # From here on `work` holds the chance of having each keep or roll.
+    for keep in range(N_KEEPS):
+        store(work, keep * LANES, every(0.0 if keep else 1.0))
+    for left in range(REROLLS, -1, -1):
+        for keep in range(FIRST_ROLL):
+            share = load(work, keep * LANES) / every(6.0)
+            store(work, keep * LANES, every(0.0))
+            for face in range(6):
+                store(work, _ONE_MORE[keep, face], load(work, _ONE_MORE[keep, face]) + share)
+        kept, best = keeps[left], bests[left]
+        for roll in range(N_ROLLS):
+            place = (FIRST_ROLL + roll) * LANES
+            boxes = range(starts[roll], starts[roll + 1])
+            rerolls = range(_KEEP_STARTS[roll], _KEEP_STARTS[roll + 1 if left else roll])
+            enough, tied = load(best, place) - every(TIE), every(0.0)
+            for option in boxes:
+                tied = tied + at_least(load(worth, options[option]), enough)
+            for option in rerolls:
+                tied = tied + at_least(load(kept, _KEEPS[option]), enough)
+            share = load(work, place) / tied
+            store(work, place, every(0.0))
+            for option in boxes:
+                box = options[option]
+                store(chances, box, load(chances, box) + share * at_least(load(worth, box), enough))
+            for option in rerolls:
+                keep = _KEEPS[option]
+                store(work, keep, load(work, keep) + share * at_least(load(kept, keep), enough))
+
+
+@compiled
+def spread_scores(
+    groups: np.ndarray,
+    links: Links,
+    values: np.ndarray,
+    least: np.ndarray,
+    cells: np.ndarray,
+    now: np.ndarray,
+    then: np.ndarray,
+    flow: np.ndarray,
+) -> None:
+    """Play one turn from some groups of anchors, adding the chances of `now` to those of `then`.
+
+    An anchor's scores from `least[anchor]` up lie between its two `cells`. `flow[upper, entry]`
+    collects the chance that an entry is made from an upper half.
+    """
+    n_uppers, n_entries = links.gain.shape
+    work, worth = np.empty(N_KEEPS * LANES), np.empty(n_entries * LANES)
+    uppers, chances = np.empty(LANES, np.int64), np.empty(n_entries * LANES)
+    for group in range(len(groups)):
+        lower, first, end = groups[group, 0], groups[group, 1], groups[group, 2]
+        used, starts, options = list_options(links, lower, first)
+        for block in range(first, end, LANES):
+            for lane in range(LANES):
+                uppers[lane] = min(block + lane, end - 1)
+            _look_up_points(worth, links, values, used, lower, uppers)
+            for place in range(len(used)):
+                store(chances, place * LANES, every(0.0))
+            _follow_turn(chances, work, worth, starts, options)
+            for upper in range(block, min(block + LANES, end)):
+                anchor = lower * n_uppers + upper
+                begin, stop, reached = cells[anchor, 0], cells[anchor, 1], 0.0
+                while begin < stop and now[begin] == 0:
+                    begin += 1
+                while begin < stop and now[stop - 1] == 0:
+                    stop -= 1
+                scores, lowest = now[begin:stop], least[anchor] + begin - cells[anchor, 0]
+                for score in range(len(scores)):
+                    reached += scores[score]
+                for place in range(len(used)):
+                    entry, chance = used[place], chances[place * LANES + upper - block]
+                    if chance == 0:
+                        continue
+                    flow[upper, entry] += reached * chance
+                    target = links.next_lower[lower, entry] * n_uppers
+                    target += links.next_upper[upper, entry]
+                    shift = lowest + links.gain[upper, entry] - least[target]
+                    landing = then[cells[target, 0] + shift :]
+                    for score in range(len(scores)):
+                        landing[score] += chance * scores[score]
+
+
+@compiled
+def race_turn(
+    groups: np.ndarray,
+    links: Links,
+    rank: np.ndarray,
+    sign: int,
+    windows: np.ndarray,
+    values: np.ndarray,
+    next_windows: np.ndarray,
+    next_values: np.ndarray,
+) -> None:
+    """Fill in player 0's chances when one player, 0 if `sign` is 1, moves from some anchors.
+
+    `windows[rank of the mover's anchor, rank of the other's]` is `(low, high, zero)`: a lead from
+    `low` to `high` has its chance at `values[zero + lead]`. Below it is 0, and above it is 1.
+    """
+    n_uppers, n_entries = links.gain.shape
+    work, worth = np.empty(N_KEEPS * LANES), np.empty(n_entries * LANES)
+    ahead = np.empty((n_entries, 3), np.int64)
+    side = every(float(sign))
+    for group in range(len(groups)):
+        lower, first, end = groups[group, 0], groups[group, 1], groups[group, 2]
+        used, starts, options = list_options(links, lower, first)
+        for upper in range(first, end):
+            mine = rank[lower * n_uppers + upper]
+            for other in range(windows.shape[1]):
+                low, high = windows[mine, other, 0], windows[mine, other, 1]
+                if low > high:
+                    continue
+                # The windows that each entry leads to, in terms of the lead before it.
+                for place in range(len(used)):
+                    entry = used[place]
+                    target = links.next_lower[lower, entry] * n_uppers
+                    following = rank[target + links.next_upper[upper, entry]]
+                    gain = sign * links.gain[upper, entry]
+                    ahead[place, 0] = next_windows[following, other, 0] - gain
+                    ahead[place, 1] = next_windows[following, other, 1] - gain
+                    ahead[place, 2] = next_windows[following, other, 2] + gain
+                for lead in range(low, high + 1, LANES):
+                    last = min(lead + LANES - 1, high)
+                    for place in range(len(used)):
+                        bottom, top, zero = ahead[place, 0], ahead[place, 1], ahead[place, 2]
+                        if bottom <= lead and last <= top:
+                            # Lanes past `last` read whatever follows, and are thrown away.
+                            store(worth, place * LANES, side * load(next_values, zero + lead))
+                            continue
+                        for lane in range(LANES):
+                            chance = 0.0 if lead + lane < bottom else 1.0
+                            if bottom <= lead + lane <= top:
+                                chance = next_values[zero + lead + lane]
+                            worth[place * LANES + lane] = sign * chance
+                    _solve_turn(work, worth, starts, options)
+                    for lane in range(last - lead + 1):
+                        values[windows[mine, other, 2] + lead + lane] = abs(work[lane])

@@ -1,0 +1,124 @@
+"""Solitaire Yahtzee: the table of expected points, and the play that it implies."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from symgame.errors import RulesError
+from symgame.values.progress import Progress
+from symgame.yahtzee import cache
+from symgame.yahtzee.anchors import Anchors
+from symgame.yahtzee.boxes import read_box
+from symgame.yahtzee.cards import EMPTY, Card, complete, trusted
+from symgame.yahtzee.reading import spelling
+from symgame.yahtzee.rules import Rules, read_rules
+from symgame.yahtzee.turns import TIE, Move, advise
+
+if TYPE_CHECKING:
+    from symgame.values.distribution import Distribution
+
+
+class Solitaire:
+    """Best play for one player who wants the highest expected score; made by `solitaire`.
+
+    >>> solitaire("plain")
+    <Solitaire: 245.8708 points, 207,104 anchors>
+    """
+
+    def __init__(self, anchors: Anchors, values: np.ndarray) -> None:
+        self.rules = anchors.rules
+        self._anchors, self._values = anchors, values
+
+    def __repr__(self) -> str:
+        return f"<Solitaire: {self.value():.4f} points, {self._anchors.size:,} anchors>"
+
+    def _future(self, card: Card) -> float:
+        anchor = self._anchors.find(card)
+        assert anchor is not None, "play from the empty card reaches every card"
+        return float(self._values[anchor])
+
+    def value(self, card: Card = EMPTY) -> float:
+        """Return the expected future points at the start of a turn, with bonuses not yet paid.
+
+        >>> round(solitaire().value(Card(open=["large_straight", "yahtzee"], upper=57)), 6)
+        19.194042
+        """
+        return self._future(complete(card, self.rules))
+
+    def moves(self, card: Card, dice: Iterable[int] | str, rerolls: int) -> dict[Move, float]:
+        """Return `{move: expected future points}` for every legal move, best first.
+
+        A move is a box to fill, or a tuple of dice to keep. Moves within 1e-10 are tied, and
+        get the same value.
+
+        >>> solitaire().moves(Card(open=["large_straight", "yahtzee"]), "12246", rerolls=0)
+        {'yahtzee': 10.6127..., 'large_straight': 2.3014...}
+        """
+        card = complete(card, self.rules)
+        start = trusted(card.open, card.upper, card.yahtzee_box)
+
+        def worth(following: Card) -> float:
+            return following.score + self._future(following)
+
+        return advise(self.rules, start, dice, rerolls, worth, abs_tol=TIE)
+
+    def distribution(
+        self, card: Card = EMPTY, *, of: str = "score", progress: bool = True
+    ) -> Distribution:
+        """Return the distribution of the final score, `card.score` included, in floats.
+
+        The player picks evenly among tied moves. `of` may instead be an open box, for the
+        points that it ends with, or "bonus", for the upper bonus still to be paid.
+
+        >>> final = solitaire().distribution(Card(open=["yahtzee"], score=200))
+        >>> list(final), round(final[250], 6)
+        ([200, 250], 0.046029)
+        """
+        from symgame.values.distribution import Distribution
+        from symgame.yahtzee.scores import play_out
+
+        card = complete(card, self.rules)
+        part = spelling(of) if spelling(of) in ("score", "bonus") else _open_box(of, card)
+        anchors = Anchors(self.rules, card)
+        chances = play_out(anchors, self._values[anchors.among(self._anchors)], progress)
+        return Distribution._of(sorted(chances[part].items()))
+
+
+def _open_box(name: str, card: Card) -> str:
+    box = read_box(name)
+    if box not in card.open:
+        raise RulesError(
+            f"The box {box} is not open on this card.",
+            f"Choose from {', '.join(('score', 'bonus', *card.open))}.",
+        )
+    return box
+
+
+def solitaire(rules: str | Rules = "official", *, progress: bool = True) -> Solitaire:
+    """Return best play for one player, in floats.
+
+    The table is built on first use, and kept in $SYMGAME_CACHE or else the user's cache folder.
+
+    >>> round(solitaire("official").value(), 8)
+    254.58772873
+    """
+    rules = read_rules(rules)
+    anchors = Anchors(rules, complete(EMPTY, rules))
+    values = cache.read(rules)
+    if values is None:
+        values = _expected_points(anchors, progress)
+        cache.write(rules, values)
+    return Solitaire(anchors, values)
+
+
+def _expected_points(anchors: Anchors, progress: bool) -> np.ndarray:
+    from symgame.yahtzee import cores, kernels
+
+    values = np.zeros(anchors.size)
+    with Progress("building the table", anchors.size, "anchors", progress) as bar:
+        for left in range(1, anchors.turns + 1):
+            cores.run(kernels.expected_points, anchors.groups(left), anchors.links, values, bar=bar)
+    return values

@@ -1,0 +1,99 @@
+"""One turn: the sets of dice that can be kept, and the value of every move.
+
+The 462 keeps are numbered by size, so the 252 rolls come last. A keep is worth the mean of the
+six keeps with one more die. The best keep from some dice is the best of those dice themselves
+and of the best keeps from one die fewer.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import cache
+from itertools import combinations, combinations_with_replacement
+from typing import TypeAlias
+
+import numpy as np
+
+from symgame.yahtzee.cards import Card, after, unfinished
+from symgame.yahtzee.reading import DICE, FACES, Dice, read_dice, read_rerolls
+from symgame.yahtzee.rules import Entry, Rules, entries
+
+Move: TypeAlias = Dice | str
+
+# Moves whose expected points are this close are tied.
+TIE = 1e-10
+
+KEEPS = [keep for size in range(DICE + 1) for keep in combinations_with_replacement(FACES, size)]
+PLACE = {keep: place for place, keep in enumerate(KEEPS)}
+# The keeps of `size` dice are those from FIRST[size] up to FIRST[size + 1].
+FIRST = [*(PLACE[(1,) * size] for size in range(DICE + 1)), len(KEEPS)]
+ROLLS = KEEPS[FIRST[DICE] :]
+FIVES_ALIKE = [ROLLS.index((face,) * DICE) for face in FACES]
+ONE_MORE = np.array(
+    [[PLACE[tuple(sorted((*keep, face)))] for face in FACES] for keep in KEEPS[: FIRST[DICE]]]
+)
+# The keeps with one die fewer, by size of keep. A face that shows twice gives the same keep twice.
+ONE_FEWER = [
+    np.array([[PLACE[fewer] for fewer in combinations(keep, size - 1)] for keep in KEEPS[a:b]])
+    for size, (a, b) in enumerate(zip(FIRST[1:], FIRST[2:], strict=False), start=1)
+]
+
+
+@cache
+def keeps_from(dice: Dice) -> tuple[Dice, ...]:
+    """Return what can be kept before a reroll: everything but all five dice, smallest first."""
+    return tuple(dict.fromkeys(keep for size in range(DICE) for keep in combinations(dice, size)))
+
+
+def advise(
+    rules: Rules,
+    card: Card,
+    dice: object,
+    rerolls: object,
+    worth: Callable[[Card], float],
+    *,
+    abs_tol: float = 0.0,
+    rel_tol: float = 0.0,
+) -> dict[Move, float]:
+    """Return `{move: value}`, best first, given the `worth` of each card that the turn can leave.
+
+    Moves within the tolerances get one value, and stay in the order offered: boxes, then keeps.
+    """
+    roll, left = read_dice(dice), read_rerolls(rerolls)
+    unfinished(card)
+
+    @cache
+    def written(entry: Entry) -> float:
+        return worth(after(card, entry, rules))
+
+    def boxes(dice: Dice) -> list[Entry]:
+        return entries(rules, card.open, card.yahtzee_box, dice)
+
+    moves: dict[Move, float] = {entry.box: written(entry) for entry in boxes(roll)}
+    if left:
+        values = np.empty(len(KEEPS))
+        values[FIRST[DICE] :] = [max(map(written, boxes(dice))) for dice in ROLLS]
+        _average(values)
+        for _ in range(left - 1):
+            _maximise(values)
+            _average(values)
+        moves.update({keep: float(values[PLACE[keep]]) for keep in keeps_from(roll)})
+    best = math.inf
+    for move in sorted(moves, key=lambda move: -moves[move]):
+        if not math.isclose(moves[move], best, abs_tol=abs_tol, rel_tol=rel_tol):
+            best = moves[move]
+        moves[move] = best
+    return dict(sorted(moves.items(), key=lambda item: -item[1]))
+
+
+def _average(values: np.ndarray) -> None:
+    for size in reversed(range(DICE)):
+        keeps = slice(FIRST[size], FIRST[size + 1])
+        values[keeps] = values[ONE_MORE[keeps]].mean(axis=1)
+
+
+def _maximise(values: np.ndarray) -> None:
+    for size, fewer in enumerate(ONE_FEWER, start=1):
+        keeps = slice(FIRST[size], FIRST[size + 1])
+        values[keeps] = np.maximum(values[keeps], values[fewer].max(axis=1))
