@@ -119,9 +119,8 @@ class Anchors:
 
     def among(self, wider: Anchors) -> np.ndarray:
         """Return the number that each of these anchors has in a set that contains them."""
-        lowers = np.array([wider.lowers[half] for half in self.lowers])
-        uppers = np.array([wider.uppers[half] for half in self.uppers])
-        return np.add.outer(lowers * len(wider.uppers), uppers).ravel()
+        rows = [wider.lowers[half] * len(wider.uppers) for half in self.lowers]
+        return _by_anchor(rows, [wider.uppers[half] for half in self.uppers])
 
     @cached_property
     def turns_left(self) -> np.ndarray:
@@ -188,10 +187,10 @@ class Anchors:
     @cached_property
     def links(self) -> Links:
         """The arrays that lead from anchor to anchor."""
-        # Entries that differ only in their extra points lead to the same halves.
         next_lower = np.tile(np.arange(len(self.lowers))[:, None], len(self.entries))
         next_upper = np.tile(np.arange(len(self.uppers))[:, None], len(self.entries))
         gain = np.tile([e.points + e.extra for e in self.entries], (len(self.uppers), 1))
+        # Entries by box, and by the points that make a difference to the next anchor.
         writing: dict[str, dict[int, list[int]]] = {}
         for number, entry in enumerate(self.entries):
             matters = entry.points if entry.box in (*UPPER, "yahtzee") else 0

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from symgame.errors import RulesError
-from symgame.yahtzee.reading import DICE, FACES, Dice, spelling, unknown, words
+from symgame.yahtzee.reading import DICE, FACES, Dice, spelling, unknown
 
 UPPER = ("ones", "twos", "threes", "fours", "fives", "sixes")
 PAIRS = ("one_pair", "two_pairs")
@@ -71,10 +71,12 @@ def read_boxes(names: object) -> tuple[str, ...]:
 
 def _boxes_in(text: str) -> Iterator[str]:
     """Yield the boxes in text that has only spaces between them, longest names first."""
-    left = words(text)
+    left = text.split()
     while left:
         for length in range(_LONGEST_NAME, 0, -1):
-            if (name := "".join(left[:length])) in _NAMED:
+            name = spelling(" ".join(left[:length]))
+            # A dash between two names, as in "1 - 6", may mean a range.
+            if name in _NAMED and spelling(left[0]) and spelling(left[:length][-1]):
                 yield _NAMED[name]
                 del left[:length]
                 break
@@ -86,8 +88,8 @@ def _boxes_in(text: str) -> Iterator[str]:
 def points(dice: Dice, scoring: str, joker: bool = False) -> dict[str, int]:
     """Return what ascending dice score in every box. A joker fits the house and the straights.
 
-    >>> points((2, 2, 5, 5, 5), "yahtzee")["full_house"], points((2, 2, 5, 5, 5), "yatzy")["one_pair"]
-    (25, 10)
+    >>> [points((2, 2, 5, 5, 5), scoring)["full_house"] for scoring in ("yahtzee", "yatzy")]
+    [25, 19]
     """
     total, faces = sum(dice), set(dice)
     # The faces that show at least so many times, highest first.

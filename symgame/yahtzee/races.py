@@ -78,7 +78,8 @@ class Race:
 
     def solve(self, progress: bool) -> None:
         """Work back from the end of the game."""
-        from symgame.yahtzee.kernels import LANES, race_turn
+        from symgame.yahtzee.kernels import race_turn
+        from symgame.yahtzee.lanes import LANES
 
         def blank(left: tuple[int, int]) -> _Chances:
             windows, size = self._windows(left)

@@ -32,20 +32,20 @@ def read_whole(value: object, role: str, least: int = 0, most: int | None = None
     return number
 
 
-def words(text: object) -> list[str]:
+def _words(text: object) -> list[str]:
     """Return the words and numbers of a name, whatever its case and separators."""
     return re.findall(r"\d+|[^\W\d_]+", str(text).casefold())
 
 
 def spelling(text: object) -> str:
     """Return a name as it is looked up: "Full-House" is "fullhouse"."""
-    return "".join(words(text))
+    return "".join(_words(text))
 
 
 def unknown(text: object, role: str, names: Iterable[str]) -> RulesError:
     """Return the error for a name that is not among `names`."""
     listed = list(names)
-    near = get_close_matches("_".join(words(text)), listed, n=1)
+    near = get_close_matches("_".join(_words(text)), listed, n=1)
     guess = f"Did you mean {near[0]}? " if near else ""
     return RulesError(f"{text!r} is not {role}.", f"{guess}Choose from {', '.join(listed)}.")
 

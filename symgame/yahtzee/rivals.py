@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from symgame.errors import RulesError, TooLargeError
 from symgame.yahtzee.anchors import Anchors
 from symgame.yahtzee.cards import EMPTY, Card, complete, trusted
 from symgame.yahtzee.races import Goal, Race
+from symgame.yahtzee.reading import Dice, read_dice, read_rerolls
 from symgame.yahtzee.rules import Rules, read_rules
 from symgame.yahtzee.turns import Move, advise
 
@@ -20,6 +22,8 @@ CHASE_LIMIT = 400_000_000
 DUEL_LIMIT = 200_000_000
 # Chances can be tiny, so ties among them are relative.
 _TIE = 1e-13
+# No game makes up a larger gap, which might not fit in an array.
+_DECISIVE_GAP = 10**9
 _FULL = trusted((), 0, None)
 
 
@@ -78,10 +82,7 @@ class Chase:
         {'chance': 1.0}
         """
         (card,), dice, rerolls = _read_position({"card": self.card}, position, named, self.rules)
-
-        def worth(following: Card) -> float:
-            return self._race(card).chance(following, _FULL)
-
+        worth = partial(self._race(card).chance, theirs=_FULL)
         return advise(self.rules, card, dice, rerolls, worth, rel_tol=_TIE)
 
 
@@ -109,8 +110,7 @@ class Duel:
                 " Give that player's card first.",
             )
         mine, theirs = Anchors(self.rules, card), Anchors(self.rules, other)
-        # Past this gap the game is decided anyway, and the gap might not fit in an array.
-        gap = max(-DUEL_LIMIT, min(other.score - card.score, DUEL_LIMIT))
+        gap = max(-_DECISIVE_GAP, min(other.score - card.score, _DECISIVE_GAP))
         race = Race(mine, theirs, Goal(gap, np.array([0.5])))
         if (size := race.reachable()) > DUEL_LIMIT:
             raise TooLargeError(
@@ -122,15 +122,15 @@ class Duel:
         race.solve(self._progress)
         return race
 
-    def _chance(self, card: Card, other: Card, following: Card) -> float:
-        """Return the chance of the player on turn, if that player's card becomes `following`."""
+    def _worth(self, card: Card, other: Card) -> Callable[[Card], float]:
+        """Return the chance of the player on turn, by what becomes of that player's `card`."""
         for race in (self._first, self._latest):
             if race.moves_next(0, card, other):
-                return race.chance(following, other)
+                return partial(race.chance, theirs=other)
             if race.moves_next(1, other, card):
-                return 1 - race.chance(other, following)
+                return partial(_their_chance, race, other)
         self._latest = self._solve(card, other)
-        return self._latest.chance(following, other)
+        return partial(self._latest.chance, theirs=other)
 
     def value(self, card: Card | None = None, other: Card | None = None) -> float:
         """Return the chance of the player on turn, who holds `card`. A tie counts half.
@@ -143,7 +143,7 @@ class Duel:
         """
         card = self.card if card is None else complete(card, self.rules)
         other = self.other if other is None else complete(other, self.rules)
-        return self._chance(card, other, card)
+        return self._worth(card, other)(card)
 
     def moves(self, *position: Any, **named: Any) -> dict[Move, float]:
         """Return `{move: chance}` for the player on turn: `moves(card, other, dice, rerolls)`.
@@ -156,11 +156,7 @@ class Duel:
         """
         first = {"card": self.card, "other": self.other}
         (card, other), dice, rerolls = _read_position(first, position, named, self.rules)
-
-        def worth(following: Card) -> float:
-            return self._chance(card, other, following)
-
-        return advise(self.rules, card, dice, rerolls, worth, rel_tol=_TIE)
+        return advise(self.rules, card, dice, rerolls, self._worth(card, other), rel_tol=_TIE)
 
 
 def chase(
@@ -191,9 +187,13 @@ def duel(
     return Duel(card, other, read_rules(rules), progress)
 
 
+def _their_chance(race: Race, mine: Card, theirs: Card) -> float:
+    return 1 - race.chance(mine, theirs)
+
+
 def _read_position(
     first: dict[str, Card], position: tuple[Any, ...], named: dict[str, Any], rules: Rules
-) -> tuple[list[Card], Iterable[int] | str, int]:
+) -> tuple[list[Card], Dice, int]:
     """Return the cards, dice and rerolls of a call that may leave out its leading cards."""
     cards = 0
     while cards < min(len(position), len(first)) and isinstance(position[cards], Card):
@@ -207,7 +207,8 @@ def _read_position(
             'For example, moves("23444", rerolls=2).',
         )
     given = first | given | named
-    return [complete(given[name], rules) for name in first], given["dice"], given["rerolls"]
+    dice, rerolls = read_dice(given["dice"]), read_rerolls(given["rerolls"])
+    return [complete(given[name], rules) for name in first], dice, rerolls
 
 
 def _read_rival(rival: object) -> list[tuple[int, float]]:

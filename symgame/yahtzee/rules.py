@@ -70,7 +70,7 @@ class Rules:
         vars(self).update(
             bonus=read_whole(bonus, "The bonus", 0, _LARGEST_BONUS),
             threshold=read_whole(threshold, "The threshold", 1),
-            joker=_read_name(None if joker is False else joker, "a joker rule", JOKERS),
+            joker=_read_name(joker or None, "a joker rule", JOKERS),
             yahtzee_bonus=read_whole(yahtzee_bonus, "The Yahtzee bonus", 0, _LARGEST_BONUS),
             scoring=scoring,
             boxes=read_boxes(boxes),

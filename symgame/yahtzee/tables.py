@@ -13,7 +13,7 @@ from symgame.yahtzee import cache
 from symgame.yahtzee.anchors import Anchors
 from symgame.yahtzee.boxes import read_box
 from symgame.yahtzee.cards import EMPTY, Card, complete, trusted
-from symgame.yahtzee.reading import spelling
+from symgame.yahtzee.reading import read_dice, read_rerolls, spelling
 from symgame.yahtzee.rules import Rules, read_rules
 from symgame.yahtzee.turns import TIE, Move, advise
 
@@ -63,7 +63,7 @@ class Solitaire:
         def worth(following: Card) -> float:
             return following.score + self._future(following)
 
-        return advise(self.rules, start, dice, rerolls, worth, abs_tol=TIE)
+        return advise(self.rules, start, read_dice(dice), read_rerolls(rerolls), worth, abs_tol=TIE)
 
     def distribution(
         self, card: Card = EMPTY, *, of: str = "score", progress: bool = True

@@ -10,13 +10,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import cache
-from itertools import combinations, combinations_with_replacement
+from itertools import combinations, combinations_with_replacement, pairwise
 from typing import TypeAlias
 
 import numpy as np
 
 from symgame.yahtzee.cards import Card, after, unfinished
-from symgame.yahtzee.reading import DICE, FACES, Dice, read_dice, read_rerolls
+from symgame.yahtzee.reading import DICE, FACES, Dice
 from symgame.yahtzee.rules import Entry, Rules, entries
 
 Move: TypeAlias = Dice | str
@@ -36,7 +36,7 @@ ONE_MORE = np.array(
 # The keeps with one die fewer, by size of keep. A face that shows twice gives the same keep twice.
 ONE_FEWER = [
     np.array([[PLACE[fewer] for fewer in combinations(keep, size - 1)] for keep in KEEPS[a:b]])
-    for size, (a, b) in enumerate(zip(FIRST[1:], FIRST[2:], strict=False), start=1)
+    for size, (a, b) in enumerate(pairwise(FIRST[1:]), start=1)
 ]
 
 
@@ -49,8 +49,8 @@ def keeps_from(dice: Dice) -> tuple[Dice, ...]:
 def advise(
     rules: Rules,
     card: Card,
-    dice: object,
-    rerolls: object,
+    roll: Dice,
+    rerolls: int,
     worth: Callable[[Card], float],
     *,
     abs_tol: float = 0.0,
@@ -60,7 +60,6 @@ def advise(
 
     Moves within the tolerances get one value, and stay in the order offered: boxes, then keeps.
     """
-    roll, left = read_dice(dice), read_rerolls(rerolls)
     unfinished(card)
 
     @cache
@@ -71,11 +70,11 @@ def advise(
         return entries(rules, card.open, card.yahtzee_box, dice)
 
     moves: dict[Move, float] = {entry.box: written(entry) for entry in boxes(roll)}
-    if left:
+    if rerolls:
         values = np.empty(len(KEEPS))
         values[FIRST[DICE] :] = [max(map(written, boxes(dice))) for dice in ROLLS]
         _average(values)
-        for _ in range(left - 1):
+        for _ in range(rerolls - 1):
             _maximise(values)
             _average(values)
         moves.update({keep: float(values[PLACE[keep]]) for keep in keeps_from(roll)})
