@@ -1,0 +1,63 @@
+"""Exact analysis of games of chance: rules in, proved fractions out."""
+
+from symgame.api.solution import Solution
+from symgame.api.solving import evaluate, mean_max, mean_mean, solve
+from symgame.errors import (
+    EndlessPlayError,
+    FormatError,
+    RulesError,
+    StrategyError,
+    SymbolicError,
+    SymgameError,
+    TooLargeError,
+)
+from symgame.graphs.game_graph import GameGraph, explore, force
+from symgame.graphs.pruning import prune
+from symgame.rules.asking import choose, flip, roll
+from symgame.rules.decorator import game
+from symgame.rules.dice import binomial, dice, die, draw, pool, subsets, weighted
+from symgame.rules.menus import MAX, MIN
+from symgame.rules.positions import Position
+from symgame.rules.strategies import Decision, purify, uniform
+from symgame.values.distribution import Distribution
+from symgame.values.table import Table
+from symgame.values.text import as_text
+
+__all__ = [
+    "MAX",
+    "MIN",
+    "Decision",
+    "Distribution",
+    "EndlessPlayError",
+    "FormatError",
+    "GameGraph",
+    "Position",
+    "RulesError",
+    "Solution",
+    "StrategyError",
+    "SymbolicError",
+    "SymgameError",
+    "Table",
+    "TooLargeError",
+    "as_text",
+    "binomial",
+    "choose",
+    "dice",
+    "die",
+    "draw",
+    "evaluate",
+    "explore",
+    "flip",
+    "force",
+    "game",
+    "mean_max",
+    "mean_mean",
+    "pool",
+    "prune",
+    "purify",
+    "roll",
+    "solve",
+    "subsets",
+    "uniform",
+    "weighted",
+]

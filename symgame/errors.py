@@ -18,6 +18,7 @@ class SymgameError(Exception):
         # Filled in on the way up, by the layers that know them.
         self.place = ""
         self.route = ""
+        self.placed = False  # whether `problem` names the place itself
 
     def __str__(self) -> str:
         lines = (self.problem, self.place, self.route, self.advice)

@@ -54,7 +54,7 @@ def read_weight(weight: object, role: str = "probability") -> Number:
     return number
 
 
-def check_sum(probabilities: Iterable[Number]) -> None:
+def check_sum(probabilities: Iterable[Number], advice: str) -> None:
     """Refuse probabilities that do not sum to 1."""
     total = sum(probabilities)
     if isinstance(total, float | sympy.Float):
@@ -64,10 +64,7 @@ def check_sum(probabilities: Iterable[Number]) -> None:
     else:
         good = total == 1
     if not good:
-        raise RulesError(
-            f"The probabilities sum to {show(total)}, not 1.",
-            "Correct them, or use weighted({outcome: weight}) to have them scaled.",
-        )
+        raise RulesError(f"The probabilities sum to {show(total)}, not 1.", advice)
 
 
 class Distribution(Mapping[Any, Any]):
@@ -89,7 +86,10 @@ class Distribution(Mapping[Any, Any]):
         if not isinstance(probabilities, Mapping):
             raise RulesError(f"{show(probabilities)} does not map outcomes to probabilities.")
         pairs = [(read_outcome(x), read_weight(p)) for x, p in probabilities.items()]
-        check_sum(p for _, p in pairs)
+        check_sum(
+            (p for _, p in pairs),
+            "Correct them, or use weighted({outcome: weight}) to have them scaled.",
+        )
         self._fill(pairs, 1)
 
     @classmethod
@@ -138,7 +138,7 @@ class Distribution(Mapping[Any, Any]):
 
     def get(self, outcome: object, default: Any = None) -> Any:
         """Return the probability of an outcome that can happen, or else `default`."""
-        return self[outcome] if outcome in self else default
+        return self[outcome] if canonical(outcome) in self._weights else default
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._weights)
@@ -156,9 +156,7 @@ class Distribution(Mapping[Any, Any]):
         return hash(frozenset(self._weights))
 
     def __repr__(self) -> str:
-        shown = [
-            f"{show(x)}: {show(self[x], 60)}" for x, _ in zip(self, range(20), strict=False)
-        ]
+        shown = [f"{show(x)}: {show(self[x], 60)}" for x, _ in zip(self, range(20), strict=False)]
         more = f", ... {len(self) - len(shown):,} more" if len(self) > len(shown) else ""
         return f"Distribution({{{', '.join(shown)}{more}}})"
 

@@ -39,7 +39,8 @@ class _Abridged:
     q: int
 
     def _abridged(self) -> tuple[str, str, str]:
-        mantissa, _, exponent = str(sympy.Float(self, 20).evalf(15)).partition("e")
+        near = gmpy2.mpfr(gmpy2.mpq(self.p, self.q), 80)
+        mantissa, _, exponent = format(near, ".15g").partition("e")
         digits = f"{digit_count(self.p):,}"
         if self.q == 1:
             return mantissa, exponent, f"an integer of {digits} digits"

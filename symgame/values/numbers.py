@@ -36,7 +36,7 @@ class Noise(float):
 def refuse_noise(value: float) -> RulesError:
     """Return the error for a float that exact mode cannot use."""
     return RulesError(
-        f"The float {float(value)!r} is not close to any simple fraction; it may be rounding noise.",
+        f"The float {float(value)!r} is near no simple fraction; it may be rounding noise.",
         "Compute with fractions.Fraction, such as Fraction(7, 10), or pass exact=False.",
     )
 

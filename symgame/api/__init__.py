@@ -1,0 +1,1 @@
+"""The calls that solve and judge games, and what they return."""

@@ -1,0 +1,77 @@
+"""The values of a game's nodes, solving on demand those that play has not reached."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from symgame.graphs.explorer import explore_arrays
+from symgame.graphs.model import Model, Node, Wrapper
+from symgame.graphs.played import Played
+from symgame.rules.menus import END, Menu
+from symgame.rules.positions import Link
+from symgame.solvers.solving import Values, solve_arrays
+
+
+class Atlas:
+    """Solved parts of one model. Each new part stops where it meets an older one."""
+
+    def __init__(
+        self, model: Model, max_states: int, progress: bool, main: Values | None = None
+    ) -> None:
+        self.model = model
+        self.max_states = max_states
+        self.progress = progress
+        self._main = main
+        self._others: dict[Node, tuple[Values, int]] = {}
+
+    @property
+    def unplayed(self) -> Model:
+        """The model before strategies make its choices; it has the same nodes."""
+        return self.model.inner if isinstance(self.model, Played) else self.model
+
+    def known(self, node: Node) -> tuple[Values, int] | None:
+        """Return the part that has solved a node, and the node's number in it."""
+        if self._main is not None and (place := self._main.arrays.index.get(node)) is not None:
+            return self._main, place
+        return self._others.get(node)
+
+    def find(self, node: Node) -> tuple[Values, int]:
+        """Return what `known` does, solving the node first if need be."""
+        if (found := self.known(node)) is not None:
+            return found
+        beyond = _Beyond(self)
+        arrays = explore_arrays(beyond, node, self.max_states, self.progress)
+        slack = {arrays.index[old]: x for old, (_, x) in beyond.ends.items() if old in arrays.index}
+        values = solve_arrays(arrays, self.progress, slack)
+        new = {n: (values, place) for place, n in enumerate(arrays.nodes) if n not in beyond.ends}
+        self._others.update(new)
+        return values, 0
+
+    def result(self, node: Node, link: Link) -> Any:
+        """Return `reward + factor * value` for a node, as users get it."""
+        values, place = self.find(node)
+        return values.result(place, link)
+
+    def edges(self, node: Node) -> tuple[Menu, Sequence[Link], Sequence[Node]]:
+        """Return all that a node offers, played or not."""
+        menu = self.unplayed.menu(node)
+        return menu, *self.unplayed.expand(node, menu)
+
+
+class _Beyond(Wrapper):
+    """The game, ending at the nodes that are already solved with their values as payoffs."""
+
+    def __init__(self, atlas: Atlas) -> None:
+        super().__init__(atlas.model)
+        self._atlas = atlas
+        self.ends: dict[Node, tuple[Menu, float]] = {}
+
+    def menu(self, node: Node) -> Menu:
+        if node not in self.ends:
+            found = self._atlas.known(node)
+            if found is None:
+                return self.inner.menu(node)
+            payoff, error = found[0].as_payoff(found[1])
+            self.ends[node] = Menu(END, payoff=payoff), error
+        return self.ends[node][0]

@@ -1,0 +1,69 @@
+"""`solve` and `evaluate`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from symgame.api.solution import Solution
+from symgame.graphs.game_graph import explore_played, model_of
+from symgame.graphs.limits import MAX_STATES
+from symgame.graphs.model import Model
+from symgame.graphs.played import Played, no_strategy
+from symgame.rules.strategies import Strategy
+from symgame.solvers.solving import solve_arrays
+
+
+def solve(
+    game: Any,
+    *,
+    opponent: Strategy | None = None,
+    exact: bool = True,
+    max_states: int = MAX_STATES,
+    progress: bool = True,
+) -> Solution:
+    """Return best play for both players, or the best reply to a known `opponent`.
+
+    With `exact=False` the values are floats, and `bounds` is proved to contain the true one.
+
+    >>> from symgame.games import pig
+    >>> solve(pig(goal=10)).value
+    7776/10961
+    >>> solve(pig(goal=3), opponent=lambda decision: "hold").value
+    37584/43681
+    """
+    model = model_of(game, exact)
+    if opponent is not None:
+        model = Played.of(model, None, opponent)
+    return _solution(model, max_states, progress)
+
+
+def evaluate(
+    game: Any,
+    strategy: Strategy | None = None,
+    opponent: Strategy | None = None,
+    *,
+    exact: bool = True,
+    max_states: int = MAX_STATES,
+    progress: bool = True,
+) -> Solution:
+    """Return the value of given play, exploring only what is played.
+
+    `strategy` makes every choice, or only player 0's if there is an `opponent`.
+
+    >>> from symgame import uniform
+    >>> from symgame.games import coins
+    >>> evaluate(coins(2, goal=2), uniform).value
+    13/32
+    """
+    given = no_strategy if strategy is None else strategy
+    return _solution(Played.of(model_of(game, exact), given, opponent), max_states, progress)
+
+
+def _solution(model: Model, max_states: int, progress: bool) -> Solution:
+    arrays = explore_played(model, max_states, progress)
+    return Solution(solve_arrays(arrays, progress), max_states, progress)
+
+
+# The names that Albarède's study of 421 gives them.
+mean_max = solve
+mean_mean = evaluate

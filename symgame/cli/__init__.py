@@ -1,0 +1,63 @@
+"""The `symgame` command."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+
+from symgame.errors import SymgameError
+
+__all__ = ["main"]
+
+_COMMANDS = ("solve",)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status.
+
+    >>> main(["solve", "pig", "goal=10"])
+    7776/10961
+    0
+    """
+    parser = argparse.ArgumentParser(
+        prog="symgame", description="Exact analysis of games of chance."
+    )
+    parser.add_argument("--version", action="version", version=version("symgame"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name in _COMMANDS:
+        import_module(f"symgame.cli.{name}").register(commands)
+    options, extra = parser.parse_known_args(arguments)
+    if hasattr(options, "assignments") and not any(word.startswith("--") for word in extra):
+        options.assignments += extra  # argparse stops collecting them at the first option
+    elif extra:
+        parser.error(f"unrecognized arguments: {' '.join(extra)}")
+    try:
+        options.run(options)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting fails too
+        return 141
+    except Exception as error:
+        print(_report(error), file=sys.stderr)
+        return 1
+    return 0
+
+
+def _report(error: Exception) -> str:
+    """Return an error without its traceback, but with the line of the user's own code."""
+    lines = [f"{type(error).__name__}: {error}", *getattr(error, "__notes__", ())]
+    if not isinstance(error, SymgameError):
+        libraries = (str(Path(__file__).parents[1]), sys.prefix, sys.base_prefix, "<")
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if not frame.filename.startswith(libraries)]
+        lines += [f"Raised at {f.filename}, line {f.lineno}: {f.line}" for f in own[-1:]]
+    return "\n".join(lines)

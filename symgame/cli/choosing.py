@@ -1,0 +1,86 @@
+"""Finding the game that the command line names, and giving it its arguments."""
+
+from __future__ import annotations
+
+import argparse
+import inspect
+import runpy
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from symgame import games
+from symgame.errors import RulesError
+from symgame.graphs.limits import MAX_STATES
+
+T = TypeVar("T")
+
+
+def add_game_options(parser: argparse.ArgumentParser, assignments: str) -> None:
+    """Add GAME, its `name=value` words, and the options of `solve`."""
+    parser.add_argument(
+        "game", metavar="GAME", help=f"{', '.join(games.__all__)}, or file.py:function"
+    )
+    parser.add_argument("assignments", nargs="*", metavar="name=value", help=assignments)
+    parser.add_argument(
+        "--float", dest="exact", action="store_false", help="floats with proved bounds"
+    )
+    parser.add_argument(
+        "--max-states", type=int, default=MAX_STATES, metavar="N", help="the limit on nodes"
+    )
+
+
+def _plain(name: str) -> str:
+    return name.strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def find_game(name: str) -> Callable[..., Any]:
+    """Return a built-in game, or the function that `file.py:function` names."""
+    if _plain(name) in games.__all__:
+        return getattr(games, _plain(name))  # type: ignore[no-any-return]
+    file, _, function = name.strip().rpartition(":")
+    if name.strip().lower().endswith(".py"):
+        file, function = name.strip(), ""
+    if not file:
+        raise RulesError(
+            f"There is no built-in game {name!r}.",
+            f"Use one of {', '.join(games.__all__)}, or file.py:function.",
+        )
+    path = Path(file).expanduser()
+    if not path.is_file():
+        raise RulesError(f"There is no file {file}.", "Give the path to a Python file of rules.")
+    sys.path.insert(0, str(path.resolve().parent))  # as Python does, for the file's own imports
+    names = runpy.run_path(str(path), run_name="_symgame_rules")
+    if not callable(names.get(function)):
+        offered = [key for key, value in names.items() if hasattr(value, "_rule")]
+        raise RulesError(
+            f"{file} has no function {function!r}." if function else "Name the function to solve.",
+            f"Use {' or '.join(f'{file}:{key}' for key in offered)}."
+            if offered
+            else "The file defines no @game function.",
+        )
+    return names[function]  # type: ignore[no-any-return]
+
+
+def match_arguments(rules: Callable[..., Any], given: Mapping[str, T]) -> dict[str, T]:
+    """Return arguments under their proper names; refuse unknown and missing ones."""
+    parameters = inspect.signature(rules).parameters
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        return dict(given)
+    title = getattr(rules, "__name__", "The game")
+    takes = f"It takes {', '.join(parameters) or 'no arguments'}."
+    spellings = {_plain(name): name for name in parameters}
+    matched: dict[str, T] = {}
+    for typed, value in given.items():
+        name = typed if typed in parameters else spellings.get(_plain(typed))
+        if name is None:
+            raise RulesError(f"{title} has no argument {typed!r}.", takes)
+        if name in matched:
+            raise RulesError(f"{name} is given twice.")
+        matched[name] = value
+    for name, parameter in parameters.items():
+        needed = parameter.default is parameter.empty
+        if needed and name not in matched and parameter.kind is not parameter.VAR_POSITIONAL:
+            raise RulesError(f"{title} needs {name}=...", takes)
+    return matched

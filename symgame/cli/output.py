@@ -1,0 +1,28 @@
+"""The options that say how results are printed."""
+
+from __future__ import annotations
+
+import argparse
+
+from symgame.values.table import Table, check_format
+from symgame.values.text import STYLES, check_style
+
+
+def add_output_options(parser: argparse.ArgumentParser, numbers: str = "fraction") -> None:
+    """Add --format, --numbers and --digits."""
+    parser.add_argument("--format", help="a table format: simple, csv, github, html, latex, ...")
+    parser.add_argument(
+        "--numbers", default=numbers, help=f"{', '.join(STYLES)} (default: {numbers})"
+    )
+    parser.add_argument("--digits", type=int, default=4, help="decimal places (default: 4)")
+
+
+def check_output_options(options: argparse.Namespace) -> None:
+    """Refuse a bad format before the work is done, not after."""
+    check_format(options.format or "simple")
+    check_style(options.numbers, options.digits)
+
+
+def print_table(table: Table, options: argparse.Namespace) -> None:
+    """Print a table as the options ask."""
+    print(table.text(options.format or "simple", options.numbers, options.digits).rstrip("\n"))

@@ -1,0 +1,1 @@
+"""Games as graphs: expanding nodes, exploring into arrays, networkx, and transforms."""

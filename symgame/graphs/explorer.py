@@ -1,0 +1,183 @@
+"""Exploring a model, breadth first, into arrays."""
+
+from __future__ import annotations
+
+import gc
+from array import array
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
+from symgame.errors import SymgameError
+from symgame.graphs.arrays import Arrays
+from symgame.graphs.limits import (
+    BYTES_PER_STATE,
+    EDGES_PER_STATE,
+    MAX_STATES,
+    bytes_of,
+    read_limit,
+    too_large,
+)
+from symgame.graphs.model import Model, Node
+from symgame.graphs.purity import impure, random_state
+from symgame.rules.menus import Menu
+from symgame.rules.positions import PLAIN, Link
+from symgame.values.progress import Progress
+
+_STRETCH = 1024  # nodes between two rounds of checks
+_SLICE = 10_000  # edges of a wide roll between two checks of the limits
+_AUDITS = 8
+
+
+def explore_arrays(
+    model: Model, root: Node = None, max_states: int = MAX_STATES, progress: bool = True
+) -> Arrays:
+    """Return all that play can reach from `root`, by default the start."""
+    explorer = _Explorer(model, model.start if root is None else root, read_limit(max_states))
+    try:
+        with Progress("exploring", wanted=progress) as bar, sparing_collector():
+            explorer.run(bar)
+    except Exception as error:
+        arrays = explorer.arrays()
+        if isinstance(error, SymgameError) and not error.route:
+            if not error.placed and not error.place:
+                error.place = f"At {arrays.describe(explorer.at)}."
+            arrays.blame(error, explorer.at)
+        else:
+            error.add_note(arrays.route(explorer.at))
+        raise
+    return explorer.arrays()
+
+
+@contextmanager
+def sparing_collector() -> Iterator[None]:
+    """Stop the garbage collector from scanning millions of live tuples again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+class _Explorer:
+    def __init__(self, model: Model, root: Node, max_states: int) -> None:
+        self.model = model
+        self.max_states = max_states
+        self.nodes = [root]
+        self.index = {root: 0}
+        self.menus: dict[Menu, int] = {}
+        self.links: dict[Link, int] = {PLAIN: 0}
+        self.menu, self.target, self.link = array("i"), array("i"), array("i")
+        self.first = array("q", [0])
+        self.at = 0  # the node to blame for an error
+
+    def arrays(self) -> Arrays:
+        return Arrays(
+            self.model,
+            self.nodes,
+            self.index,
+            list(self.menus),
+            list(self.links),
+            np.frombuffer(self.menu, np.int32),
+            np.frombuffer(self.first, np.int64),
+            np.frombuffer(self.target, np.int32),
+            np.frombuffer(self.link, np.int32),
+        )
+
+    def run(self, bar: Progress) -> None:
+        nodes, model = self.nodes, self.model
+        usual = bytes_of(model.state(nodes[0])) + 1000
+        room = BYTES_PER_STATE * max(self.max_states, MAX_STATES)
+        done = checked = 0
+        generators, false_alarms = random_state(), 0
+        while done < len(nodes):
+            stop = min(len(nodes), done + _STRETCH)
+            self._expand(range(done, stop))
+            room -= max(0, bytes_of(model.state(nodes[-1])) - usual) * (len(nodes) - stop)
+            if room < 0:
+                raise self._too_large("positions too large to keep")
+            done = stop
+            if done - checked < _STRETCH and done < len(nodes):
+                continue
+            if false_alarms < 3 and random_state() != generators:
+                self._audit(range(checked, done), edges=_SLICE)
+                generators, false_alarms = random_state(), false_alarms + 1
+            self._audit([done - 1])
+            if checked.bit_length() < done.bit_length():
+                self._dive(nodes[-1])
+            bar.advance(done - checked)
+            checked = done
+            gc.collect(0)
+        self._audit([i * len(nodes) // _AUDITS for i in range(_AUDITS)])
+
+    def _expand(self, batch: range) -> None:
+        nodes, menus, links, target, link = (
+            self.nodes,
+            self.menus,
+            self.links,
+            self.target,
+            self.link,
+        )
+        menu_at, expand, number = self.model.menu, self.model.expand, self.index.setdefault
+        count, max_states = len(nodes), self.max_states
+        for self.at in batch:
+            node = nodes[self.at]
+            menu = menu_at(node)
+            self.menu.append(menus.setdefault(menu, len(menus)))
+            width = len(menu.labels)
+            for low in range(0, width, _SLICE):
+                places = None if width <= _SLICE else range(low, min(width, low + _SLICE))
+                found_links, found = expand(node, menu, places)
+                for child in found:
+                    place = number(child, count)
+                    if place == count:
+                        nodes.append(child)
+                        count += 1
+                    target.append(place)
+                for each in found_links:
+                    link.append(0 if each is PLAIN else links.setdefault(each, len(links)))
+                if count > max_states:
+                    raise self._too_large(f"more than {max_states:,} nodes")
+                if len(target) > EDGES_PER_STATE * max_states:
+                    raise self._too_large(f"more than {EDGES_PER_STATE * max_states:,} edges")
+            self.first.append(len(target))
+
+    def _too_large(self, what: str) -> SymgameError:
+        return too_large(what, self.model, self.nodes, list(self.menus))
+
+    def _audit(self, sample: Sequence[int], edges: int = 3) -> None:
+        """Expand some nodes again, each along up to about so many `edges`."""
+        model = self.model
+        for self.at in sample:
+            node, first = self.nodes[self.at], self.first[self.at]
+            width = self.first[self.at + 1] - first
+            places = range(width - 1, -1, -(width // edges + 1))
+            model.audit(node, ())
+            menu = model.menu(node)
+            same = self.menus.get(menu) == self.menu[self.at]
+            if same and places:
+                model.audit(node, places)
+                links, children = model.expand(node, menu, places)
+                now = zip(map(self.links.get, links), map(self.index.get, children), strict=True)
+                same = list(now) == [(self.link[first + i], self.target[first + i]) for i in places]
+            if not same:
+                raise impure(model.describe(node))
+
+    def _dive(self, node: Node) -> None:
+        """Follow a long call depth first: breadth first, a branching loop fills memory."""
+        model = self.model
+        if len(model.seen(node)) < 4:
+            return
+        self.at = len(self.nodes) - 1
+        stack = [n for n in self.nodes[-50:] if model.seen(n)]
+        for _ in range(5_000):
+            if not stack:
+                return
+            node = stack.pop()
+            menu, depth = model.menu(node), len(model.seen(node))
+            if 0 < len(menu.labels) <= 100:
+                children = model.expand(node, menu)[1]
+                stack += [child for child in children if len(model.seen(child)) > depth]

@@ -1,0 +1,130 @@
+"""The game graph as a networkx graph, and the ways to get one."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any
+
+import networkx as nx
+
+from symgame.errors import RulesError
+from symgame.graphs.arrays import Arrays
+from symgame.graphs.explorer import explore_arrays, sparing_collector
+from symgame.graphs.graph_model import GraphModel
+from symgame.graphs.limits import MAX_STATES
+from symgame.graphs.model import LazyGame, Model, OtherSeat
+from symgame.graphs.played import NeedsSeats, Played
+from symgame.graphs.replay import RulesModel
+from symgame.rules.menus import END, KIND_NAMES
+from symgame.rules.positions import Expression
+from symgame.rules.strategies import Strategy
+from symgame.values.numbers import show, to_sympy
+
+
+class GameGraph(nx.MultiDiGraph):  # type: ignore[misc]
+    """A game as a frozen `networkx.MultiDiGraph`, whose `copy()` can be edited.
+
+    `graph.graph["start"]` is the first node. Nodes have `kind`, `state`, `seen`, `endless`
+    and, at ends, `payoff`. An edge's key is its outcome or move; it has `reward`, `factor`,
+    `order` and, out of chance, `probability`.
+
+    >>> from symgame.games import pig
+    >>> graph = explore(pig(goal=3))
+    >>> graph.nodes[graph.find(pig(0, 0, 2))]["kind"]
+    'max'
+    """
+
+    def find(self, position: Any, *seen: Any, **context: Any) -> Any:
+        """Return the node of a position, after the outcomes and moves `seen` in its call."""
+        return GraphModel(self, exact=False).locate(position, seen, **context)[1]
+
+
+def model_of(game: Any, exact: bool = True) -> Model:
+    """Return the model of anything that counts as a game."""
+    if isinstance(game, LazyGame):
+        return game._model(exact)
+    if isinstance(game, Expression):
+        return RulesModel(game, exact)
+    if isinstance(game, nx.Graph):
+        # A solution answers look-ups later, by when the graph may have been edited.
+        return GraphModel(game.copy(), exact)
+    advice = "A game is a call of a @game function, or a networkx graph."
+    if hasattr(game, "_rule"):
+        name = game._rule.name
+        raise RulesError(f"{name} is the rules, not a position.", f"Call it, as in {name}(...).")
+    raise RulesError(f"{show(game)} is not a game.", advice)
+
+
+def explore_played(model: Model, max_states: int, progress: bool) -> Arrays:
+    """Explore a model, and tell the seats apart if its strategy turns out to."""
+    try:
+        return explore_arrays(model, None, max_states, progress)
+    except NeedsSeats:
+        assert isinstance(model, Played)
+        return explore_arrays(model.seated(), None, max_states, progress)
+
+
+def graph_of(arrays: Arrays) -> GameGraph:
+    """Return the networkx graph of an explored game."""
+    model, graph = arrays.model, GameGraph()
+    number = cache(to_sympy)
+    links = [{"reward": number(a), "factor": number(b)} for a, b in arrays.links]
+    rolls = [[{"probability": number(p)} for p in menu.chances] for menu in arrays.menus]
+    target, link, first = arrays.target.tolist(), arrays.link.tolist(), arrays.first.tolist()
+    with sparing_collector():
+        keys = [model.name(node) for node in arrays.nodes]
+        # A node that only the other seat faces keeps its plain key.
+        taken = set(keys)
+        keys = [k.key if type(k) is OtherSeat and k.key not in taken else k for k in keys]
+        for key, node, place in zip(keys, arrays.nodes, arrays.menu.tolist(), strict=True):
+            menu = arrays.menus[place]
+            graph.add_node(
+                key,
+                kind=KIND_NAMES[menu.kind],
+                state=model.state(node),
+                seen=model.seen(node),
+                endless=number(menu.endless),
+                **({"payoff": number(menu.payoff)} if menu.kind == END else {}),
+            )
+        for key, place, low in zip(keys, arrays.menu.tolist(), first, strict=False):
+            for order, label in enumerate(arrays.menus[place].labels):
+                chance = rolls[place][order] if rolls[place] else {}
+                edge = low + order
+                graph.add_edge(
+                    key, keys[target[edge]], label, order=order, **links[link[edge]], **chance
+                )
+    graph.graph["start"] = keys[0]
+    nx.freeze(graph)
+    return graph
+
+
+def explore(game: Any, *, max_states: int = MAX_STATES, progress: bool = True) -> GameGraph:
+    """Return the graph of all that can happen in a game.
+
+    >>> from symgame.games import coins
+    >>> graph = explore(coins(1, goal=1))
+    >>> [data["kind"] for _, data in graph.nodes(data=True)]
+    ['max', 'chance', 'end', 'end']
+    """
+    return graph_of(explore_arrays(model_of(game), None, max_states, progress))
+
+
+def force(
+    game: Any,
+    strategy: Strategy | None = None,
+    opponent: Strategy | None = None,
+    *,
+    max_states: int = MAX_STATES,
+    progress: bool = True,
+) -> GameGraph:
+    """Return the graph cut down to the moves that the strategies may make.
+
+    `strategy` makes every choice, or only player 0's if there is an `opponent`. A player with
+    no strategy stays free.
+
+    >>> from symgame import games, solve
+    >>> solve(force(games.coins(2, goal=2), lambda decision: 1)).value
+    1/2
+    """
+    played = Played.of(model_of(game), strategy, opponent, cut=True)
+    return graph_of(explore_played(played, max_states, progress))

@@ -1,0 +1,212 @@
+"""A networkx graph as a model. Nothing is trusted: anybody may have built or edited it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from symgame.errors import RulesError
+from symgame.graphs.model import (
+    Edges,
+    Midway,
+    Model,
+    Node,
+    OtherSeat,
+    changes_seats,
+    refuse_context,
+)
+from symgame.rules.menus import CHANCE, END, KIND_NAMES, Menu, MenuReader
+from symgame.rules.positions import PLAIN, Expression, Link, Position
+from symgame.values.distribution import check_sum, read_outcome, read_weight
+from symgame.values.numbers import Number, canonical, is_infinite, read_number, show
+
+_KINDS = {name: kind for kind, name in KIND_NAMES.items()}
+
+
+@dataclass(frozen=True, slots=True)
+class _Nowhere:
+    """Where an edge of factor 0 leads: whatever follows is worth nothing."""
+
+    source: Node
+    move: Any
+
+
+class GraphModel(Model):
+    """The game that a `DiGraph` or a `MultiDiGraph` describes."""
+
+    def __init__(self, graph: Any, exact: bool) -> None:
+        if not graph.is_directed():
+            raise RulesError(
+                "A game's graph must be directed.", "Build a networkx DiGraph or MultiDiGraph."
+            )
+        start = graph.graph.get("start")
+        if start not in graph:
+            raise RulesError(
+                "The graph has no start."
+                if start is None
+                else f"The graph's start, {show(start)}, is not one of its nodes.",
+                "Set graph.graph['start'] to the first node.",
+            )
+        self.graph = graph
+        self.start = start
+        self.exact = exact
+        self._readers: dict[Number, MenuReader] = {}
+        self._read: dict[Node, tuple[Menu, list[Link], list[Node]]] = {}
+
+    def menu(self, node: Node) -> Menu:
+        if node not in self._read:
+            self._read[node] = self._read_node(node)
+        return self._read[node][0]
+
+    def expand(self, node: Node, menu: Menu, places: Sequence[int] | None = None) -> Edges:
+        self.menu(node)
+        _, links, targets = self._read[node]
+        if places is None:
+            return links, targets
+        return [links[place] for place in places], [targets[place] for place in places]
+
+    def _read_node(self, node: Node) -> tuple[Menu, list[Link], list[Node]]:
+        if type(node) is _Nowhere:
+            return self._reader(0).end(0), [], []
+        data = self.graph.nodes[node]
+        kind = _KINDS.get(str(data.get("kind")).strip().lower())
+        if kind is None:
+            found = f"the kind {show(data['kind'])}" if "kind" in data else "no kind"
+            raise RulesError(f"A node has {found}.", "Set kind to 'chance', 'max', 'min' or 'end'.")
+        reader = self._reader(read_number(data.get("endless", 0), "For endless, a number"))
+        edges = self._edges(node)
+        if (kind == END) == bool(edges):
+            raise RulesError(
+                f"A node of kind {KIND_NAMES[kind]!r} has {'' if edges else 'no '}edges out.",
+                "Play stops at nodes of kind 'end', and only there.",
+            )
+        if kind == END:
+            return reader.end(read_number(data.get("payoff", 0), "A payoff")), [], []
+        chances = self._chances(edges) if kind == CHANCE else []
+        if chances:
+            edges = [edge for edge, chance in zip(edges, chances, strict=True) if chance != 0]
+        labels = tuple(read_outcome(label) for label, _, _ in edges)
+        if kind != CHANCE and len(set(labels)) < len(labels):
+            raise RulesError(
+                f"Two moves have the same name, among {show(list(labels))}.",
+                "Give each edge out of a choice a key of its own.",
+            )
+        links, targets = [], []
+        for label, target, edge in edges:
+            reward, factor = (
+                reader.number(_finite(edge.get(name, default), name))
+                for name, default in (("reward", 0), ("factor", 1))
+            )
+            links.append((reward, factor or 1) if reward != 0 or factor != 1 else PLAIN)
+            targets.append(target if factor != 0 else _Nowhere(node, label))
+        menu = reader.intern(kind, labels, tuple(chance for chance in chances if chance != 0))
+        return menu, links, targets
+
+    def _edges(self, node: Node) -> list[tuple[Any, Node, Mapping[str, Any]]]:
+        """Return the label, target and attributes of each edge out of a node, in order."""
+        out = self.graph.succ[node]
+        if not self.graph.is_multigraph():
+            edges = [(target, target, data) for target, data in out.items()]
+        else:
+            edges = [(key, to, data) for to, keyed in out.items() for key, data in keyed.items()]
+            if len(edges) > 1 and all(type(key) is int and key == 0 for key, _, _ in edges):
+                edges = [(to, to, data) for _, to, data in edges]  # networkx made up those keys
+        try:
+            return sorted(edges, key=lambda edge: edge[2].get("order", float("inf")))
+        except TypeError:
+            raise RulesError("The order of an edge must be a number.") from None
+
+    @staticmethod
+    def _chances(edges: list[tuple[Any, Node, Mapping[str, Any]]]) -> list[Number]:
+        for _, target, data in edges:
+            if "probability" not in data:
+                raise RulesError(
+                    f"The edge to {show(target)} has no probability.",
+                    "Every edge out of a chance node needs one.",
+                )
+        chances = [read_weight(data["probability"]) for _, _, data in edges]
+        check_sum(chances, "Correct the probability of its edges.")
+        return chances
+
+    def _reader(self, endless: Number) -> MenuReader:
+        if endless not in self._readers:
+            self._readers[endless] = MenuReader(self.exact, endless)
+        return self._readers[endless]
+
+    def state(self, node: Node) -> Any:
+        if type(node) is _Nowhere:
+            return self.state(node.source)
+        return self.graph.nodes[node].get("state", node)
+
+    def seen(self, node: Node) -> tuple[Any, ...]:
+        if type(node) is _Nowhere:
+            return (*self.seen(node.source), node.move)
+        return tuple(self.graph.nodes[node].get("seen", ()))
+
+    def name(self, node: Node) -> Any:
+        return node
+
+    def settings(self, node: Node) -> Mapping[str, Any]:
+        return {**_settings(self.state(self.start)), **_settings(self.state(node))}
+
+    def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[Link, Node]:
+        refuse_context(context)
+        link, state, seen = PLAIN, canonical(game), canonical(tuple(seen))
+        if isinstance(game, Expression):
+            link, position = game._parts()
+            link = self._reader(0).number(link[0]), self._reader(0).number(link[1])
+            rule = position._rule
+            filled = rule.fill(position._settings, self.settings(self.start))
+            state = Position(rule, position._state, filled)
+        key = Midway(state, seen) if seen else state
+        other = changes_seats(link[1])
+        for node in (OtherSeat(key), key) if other else (key, OtherSeat(key)):
+            if node in self.graph and (self.state(node), self.seen(node)) == (state, seen):
+                return link, node
+        # The keys are not ours: go by the attributes.
+        for wanted in (state, game):
+            nodes = self._by_state.get((wanted, seen)) if _hashable(wanted) else None
+            if nodes:
+                return link, max(nodes, key=lambda node: isinstance(node, OtherSeat) == other)
+        if game in self.graph and not seen:
+            return PLAIN, game
+        if seen:
+            return link, self.follow(self.locate(game)[1], seen)
+        raise RulesError(
+            f"The graph has no position {show(state)}.",
+            f"Look up the state of one of its nodes, such as {show(self.state(self.start))}.",
+        )
+
+    @cached_property
+    def _by_state(self) -> dict[tuple[Any, ...], list[Node]]:
+        nodes: dict[tuple[Any, ...], list[Node]] = {}
+        for node in self.graph:
+            key = canonical((self.state(node), self.seen(node)))
+            if _hashable(key):
+                nodes.setdefault(key, []).append(node)
+        return nodes
+
+
+def _hashable(value: object) -> bool:
+    try:
+        hash(value)
+    except TypeError:
+        return False
+    return True
+
+
+def _finite(value: object, name: str) -> Number:
+    number = read_number(value, f"A {name}")
+    if is_infinite(number):
+        raise RulesError(f"A {name} cannot be {number}.", "Only a payoff can be infinite.")
+    return number
+
+
+def _settings(state: Any) -> dict[str, Any]:
+    if not isinstance(state, Expression):
+        return {}
+    position = state._parts()[1]
+    rule = position._rule
+    return dict(zip(rule.defaults, rule.fill(position._settings, {}), strict=True))

@@ -1,0 +1,81 @@
+"""The limits on exploring, and naming what passed them."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+from symgame.errors import RulesError, TooLargeError
+from symgame.graphs.model import Model, Node
+from symgame.rules.menus import CHANCE, END, Menu
+from symgame.values.numbers import as_number, show
+
+MAX_STATES = 2_000_000
+EDGES_PER_STATE = 50
+BYTES_PER_STATE = 100  # for arguments that swell, such as a history or a doubling stake
+
+_WAY_OUT = (
+    "If the game has no end, bound its state or cut it off with with_horizon. Otherwise merge "
+    "outcomes with map, split a turn with a second @game function, or pass a larger max_states."
+)
+
+
+def read_limit(max_states: object) -> int:
+    """Return `max_states` as a count."""
+    limit = as_number(max_states)
+    if type(limit) is not int or limit < 1:
+        raise RulesError(f"max_states must be a whole number from 1 up, not {show(max_states)}.")
+    return limit
+
+
+def arguments_of(state: Any) -> dict[str, Any]:
+    """Return a position's arguments by name; a hand-built state has none."""
+    arguments = getattr(type(state), "_arguments", None)
+    return arguments(state) if arguments else {}
+
+
+def bytes_of(state: Any) -> int:
+    """Return roughly how much memory a position's arguments take."""
+    return sum(map(_bytes, getattr(state, "_state", ())))
+
+
+def _bytes(value: Any) -> int:
+    if type(value) is Fraction:
+        return sys.getsizeof(value.numerator) + sys.getsizeof(value.denominator)
+    return sys.getsizeof(value)
+
+
+def _size(value: Any) -> int:
+    if isinstance(value, int | Fraction):
+        return abs(value.numerator) + value.denominator
+    if isinstance(value, tuple | frozenset):
+        return len(value) + sum(map(_size, value))
+    return len(value) if isinstance(value, str) else 0
+
+
+def too_large(
+    what: str, model: Model, nodes: Sequence[Node], menus: Sequence[Menu]
+) -> TooLargeError:
+    """Return the error for a game that has `what`, naming its likely cause."""
+    sample = [nodes[i] for i in (*range(0, len(nodes), len(nodes) // 400 + 1), len(nodes) - 1)]
+    history: dict[str, list[Any]] = {}
+    for node in sample:
+        for name, value in arguments_of(model.state(node)).items():
+            history.setdefault(name, []).append(value)
+    growing, varied = [], []
+    for name, values in history.items():
+        sizes = list(map(_size, values))
+        if max(sizes) > max(sizes[: len(sizes) // 2 + 1]):
+            largest = show(values[sizes.index(max(sizes))], 60)
+            growing.append(f"The argument {name} keeps growing: it has reached {largest}.")
+        varied.append((len(set(values)), name))
+    causes = growing
+    if not growing and varied and max(varied)[0] > 1:
+        causes = [f"The argument {max(varied)[1]} takes the most values."]
+    widest = max(menus, key=lambda menu: len(menu.labels))
+    if widest.kind != END and (len(widest.labels) >= 20 or not causes):
+        name = "roll has {:,} outcomes" if widest.kind == CHANCE else "choice has {:,} options"
+        causes.append(f"The widest {name.format(len(widest.labels))}.")
+    return TooLargeError(" ".join([f"The game has {what}.", *causes]), _WAY_OUT)

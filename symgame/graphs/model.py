@@ -1,0 +1,180 @@
+"""The one interface to a game: expand this node.
+
+Rules and networkx graphs offer it, transforms wrap it, and exploring consumes it.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import sympy
+
+from symgame.errors import RulesError
+from symgame.rules.menus import CHANCE, END, Menu
+from symgame.rules.positions import Link
+from symgame.values.numbers import Number, canonical, is_symbolic, show
+
+# Any hashable key; its form is the model's own business.
+Node: TypeAlias = Any
+# The link and the target of each edge asked for.
+Edges: TypeAlias = tuple[Sequence[Link], Sequence[Node]]
+
+
+class Model(ABC):
+    """A game, one node at a time. A node's value is chance's mean, or the chooser's pick, of
+    `reward + factor * value(target)` over its edges. No probability or factor is 0.
+    """
+
+    start: Node
+    exact: bool
+
+    @abstractmethod
+    def menu(self, node: Node) -> Menu:
+        """Return what the node offers."""
+
+    @abstractmethod
+    def expand(self, node: Node, menu: Menu, places: Sequence[int] | None = None) -> Edges:
+        """Return the edges of a node that is no end: all, or only those at `places`."""
+
+    @abstractmethod
+    def state(self, node: Node) -> Any:
+        """Return the position that the node belongs to."""
+
+    @abstractmethod
+    def seen(self, node: Node) -> tuple[Any, ...]:
+        """Return what has been rolled and chosen since that position."""
+
+    @abstractmethod
+    def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[Link, Node]:
+        """Return the node of a position or an expression, and the expression's link."""
+
+    @abstractmethod
+    def settings(self, node: Node) -> Mapping[str, Any]:
+        """Return the settings that a call made at this node inherits."""
+
+    def name(self, node: Node) -> Any:
+        """Return the node's key in a networkx graph."""
+        seen = self.seen(node)
+        return Midway(self.state(node), seen) if seen else self.state(node)
+
+    def audit(self, node: Node, places: Sequence[int]) -> None:  # noqa: B027
+        """Run the user's code for a node and some of its edges again; refuse it if impure."""
+
+    def follow(self, node: Node, seen: Sequence[Any]) -> Node:
+        """Return the node that some outcomes and moves lead to, within one call of the rules."""
+        state = self.state(node)
+        for count, label in enumerate(map(canonical, seen)):
+            menu = self.menu(node)
+            if label not in menu.labels:
+                raise RulesError(
+                    f"{show(label)} is not offered at {self.describe(node)}.",
+                    "Play ends there."
+                    if menu.kind == END
+                    else f"It offers {show(list(menu.labels), 600)}.",
+                )
+            node = self.expand(node, menu, [menu.labels.index(label)])[1][0]
+            if len(self.seen(node)) != count + 1:
+                raise RulesError(
+                    f"After {show(label)}, play has gone on from {show(state)} "
+                    f"to {self.describe(node)}.",
+                    "Look up that position instead.",
+                )
+        return node
+
+    def describe(self, node: Node) -> str:
+        """Return the node as messages name it."""
+        seen = self.seen(node)
+        after = f" after {show(seen)[1:-1].rstrip(',')}" if seen else ""
+        return f"{show(self.state(node), 400)}{after}"
+
+
+class Wrapper(Model):
+    """A model made from another, each of whose nodes stands for one of the other's."""
+
+    def __init__(self, inner: Model) -> None:
+        self.inner = inner
+        self.exact = inner.exact
+        self.start = inner.start
+
+    def unwrap(self, node: Node) -> Node:
+        """Return the inner model's node."""
+        return node
+
+    def menu(self, node: Node) -> Menu:
+        return self.inner.menu(self.unwrap(node))
+
+    def expand(self, node: Node, menu: Menu, places: Sequence[int] | None = None) -> Edges:
+        return self.inner.expand(node, menu, places)
+
+    def state(self, node: Node) -> Any:
+        return self.inner.state(self.unwrap(node))
+
+    def seen(self, node: Node) -> tuple[Any, ...]:
+        return self.inner.seen(self.unwrap(node))
+
+    def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[Link, Node]:
+        return self.inner.locate(game, seen, **context)
+
+    def settings(self, node: Node) -> Mapping[str, Any]:
+        return self.inner.settings(self.unwrap(node))
+
+    def name(self, node: Node) -> Any:
+        return self.inner.name(self.unwrap(node))
+
+    def audit(self, node: Node, places: Sequence[int]) -> None:
+        self.inner.audit(self.unwrap(node), places)
+
+
+class LazyGame(ABC):
+    """A game that is neither an expression nor a graph, such as a transform of one."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def _model(self, exact: bool) -> Model:
+        """Return a new model of the game."""
+
+
+@dataclass(frozen=True, slots=True)
+class Midway:
+    """The graph key of a node in the middle of a call."""
+
+    state: Any
+    seen: tuple[Any, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class OtherSeat:
+    """The graph key of a node faced after an odd number of seat changes."""
+
+    key: Any
+
+
+def changes_seats(factor: Number) -> bool:
+    """Tell whether a factor is negative; symbols count as being between 0 and 1."""
+    if not is_symbolic(factor):
+        return bool(factor < 0)
+    if factor.is_negative is not None:
+        return bool(factor.is_negative)
+    symbols = sorted(factor.free_symbols, key=str)
+    small = {symbol: sympy.Rational(1, 101 + 2 * i) for i, symbol in enumerate(symbols)}
+    return bool(factor.xreplace(small).is_negative)
+
+
+def narrate(menu: Menu, label: Any) -> str:
+    """Return one edge as a route tells it; a bare `return` goes untold."""
+    if menu.kind != CHANCE or menu.offered is not None:
+        return f"chose {show(label, 60)}"
+    return "" if menu.labels == ((),) else f"rolled {show(label, 60)}"
+
+
+def refuse_context(context: Mapping[str, Any]) -> None:
+    """Refuse look-up keywords that no transform has claimed."""
+    for keyword in context:
+        raise RulesError(
+            f"This game's look-ups take no keyword {keyword!r}.",
+            "Arguments and settings go in the position itself.",
+        )

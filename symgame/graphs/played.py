@@ -1,0 +1,161 @@
+"""A game in which strategies make some or all of the choices."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from symgame.errors import StrategyError, SymgameError
+from symgame.graphs.model import Edges, Model, Node, OtherSeat, Wrapper, changes_seats
+from symgame.graphs.purity import is_pure
+from symgame.rules.frames import Frame, current
+from symgame.rules.menus import CHANCE, HIGH, LOW, Menu, MenuReader
+from symgame.rules.positions import PLAIN, Link
+from symgame.rules.strategies import Decision, Strategy, check_strategy, read_answer
+from symgame.values.numbers import Number
+
+
+class Seated(Wrapper):
+    """The game with each node paired with a seat: -1 after an odd number of seat changes."""
+
+    def __init__(self, inner: Model) -> None:
+        super().__init__(inner)
+        self.start = inner.start, 1
+
+    def unwrap(self, node: Node) -> Node:
+        return node[0]
+
+    def expand(self, node: Node, menu: Menu, places: Sequence[int] | None = None) -> Edges:
+        inner, seat = node
+        links, targets = self.inner.expand(inner, menu, places)
+        return links, [
+            (target, -seat if link is not PLAIN and changes_seats(link[1]) else seat)
+            for link, target in zip(links, targets, strict=True)
+        ]
+
+    def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[Link, Node]:
+        link, node = self.inner.locate(game, seen, **context)
+        return link, (node, -1 if changes_seats(link[1]) else 1)
+
+    def name(self, node: Node) -> Any:
+        key = self.inner.name(node[0])
+        return key if node[1] > 0 else OtherSeat(key)
+
+
+class NeedsSeats(BaseException):
+    """A strategy asked who is playing, in a model that does not keep track."""
+
+
+def player_at(kind: int, seat: int) -> int:
+    """Return who makes a choice of some kind from some seat."""
+    return 0 if kind * seat > 0 else 1
+
+
+class Played(Wrapper):
+    """Each player's choices are left free (`None`), or are made by a strategy.
+
+    Such a choice becomes a roll, or if `cut`, stays a choice among the moves that may be made.
+    """
+
+    def __init__(
+        self, inner: Model, strategies: tuple[Strategy | None, Strategy | None], cut: bool = False
+    ) -> None:
+        super().__init__(inner)
+        self.strategies = strategies
+        self._cut = cut
+        self._reader = MenuReader(inner.exact)
+        self._menus: dict[Any, Menu] = {}
+        self._places: dict[Menu, list[int]] = {}
+
+    @classmethod
+    def of(
+        cls, model: Model, strategy: Strategy | None, opponent: Strategy | None, cut: bool = False
+    ) -> Played:
+        """`strategy` plays for both, or only for player 0 if there is an `opponent`.
+
+        One strategy for both is first tried without seats, which halves a game such as Pig.
+        If that raises `NeedsSeats`, go on with `seated()`.
+        """
+        for given in (strategy, opponent):
+            if given is not None:
+                check_strategy(given)
+        if opponent is None:
+            return cls(model, (strategy, strategy), cut)
+        return cls(Seated(model), (strategy, opponent), cut)
+
+    @property
+    def is_seated(self) -> bool:
+        """Whether nodes are pairs of an inner node and a seat."""
+        return isinstance(self.inner, Seated)
+
+    def seated(self) -> Played:
+        """Return the same play, with the seats told apart."""
+        return self if self.is_seated else Played(Seated(self.inner), self.strategies, self._cut)
+
+    def menu(self, node: Node) -> Menu:
+        offered = self.inner.menu(node)
+        if offered.kind != HIGH and offered.kind != LOW:
+            return offered
+        chances = self._ask(node, offered)
+        if chances is None:
+            return offered
+        key = (offered, *chances.items())
+        if key not in self._menus:
+            labels = tuple(offered.labels[place] for place in chances)
+            if self._cut:
+                menu = self._reader.intern(offered.kind, labels, (), offered)
+            else:
+                menu = self._reader.intern(CHANCE, labels, tuple(chances.values()), offered)
+            self._menus[key], self._places[menu] = menu, list(chances)
+        return self._menus[key]
+
+    def _ask(self, node: Node, offered: Menu) -> dict[int, Number] | None:
+        inner, seated = self.inner, self.is_seated
+        player = player_at(offered.kind, node[1] if seated else 1)
+        strategy = self.strategies[player]
+        if strategy is None:
+            return None
+        decision = Decision(inner.state(node), inner.seen(node), offered.labels, player)
+        outer, current.frame = current.frame, Frame(settings=inner.settings(node))
+        try:
+            return read_answer(strategy(decision), decision)
+        except Exception as error:
+            if isinstance(error, StrategyError) and not error.route:
+                error.placed = True
+            elif not isinstance(error, SymgameError) or error.route:
+                error.add_note(f"In the strategy, at {decision}.")
+            raise
+        finally:
+            current.frame = outer
+            if decision._player_was_read and not seated:
+                raise NeedsSeats
+
+    def _inner_places(self, menu: Menu, places: Sequence[int] | None) -> Sequence[int]:
+        played = self._places[menu]
+        return played if places is None else [played[place] for place in places]
+
+    def expand(self, node: Node, menu: Menu, places: Sequence[int] | None = None) -> Edges:
+        if menu.offered is None or menu not in self._places:
+            return self.inner.expand(node, menu, places)
+        return self.inner.expand(node, menu.offered, self._inner_places(menu, places))
+
+    def audit(self, node: Node, places: Sequence[int]) -> None:
+        self.inner.audit(node, ())
+        if not is_pure(lambda: self.menu(node)):
+            raise StrategyError(
+                "The strategy draws random numbers, or answers differently when asked again.",
+                "To mix moves, return {move: probability}; uniform does that for all of them.",
+            )
+        if places:
+            menu = self.menu(node)
+            self.inner.audit(
+                node, self._inner_places(menu, places) if menu in self._places else places
+            )
+
+
+def no_strategy(decision: Decision) -> Any:
+    """Stand in for a strategy that was left out."""
+    raise StrategyError(
+        f"There is a choice at {decision}, and no strategy to make it.",
+        f"Give a strategy that returns one of {list(decision.options)}, or use solve.",
+    )

@@ -1,0 +1,245 @@
+"""Rules as a model: each edge is found by running the function again up to that point.
+
+A position is the node `(phase, state)`. A later roll, choice or payoff of the same call is
+`(phase, state, seen, menu)`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from symgame.errors import RulesError, SymbolicError, SymgameError, TooLargeError
+from symgame.graphs.model import Edges, Model, Node, narrate, refuse_context
+from symgame.graphs.purity import impure, is_pure
+from symgame.rules.decorator import refuse_changeable
+from symgame.rules.frames import Asked, Frame, current
+from symgame.rules.menus import Menu, MenuReader
+from symgame.rules.positions import OPEN, PLAIN, Affine, Expression, Link, Position, Rule
+from symgame.values.numbers import Number, as_number, find_noise, refuse_noise, show
+
+MAX_ASKS = 1_000
+
+
+class Phase:
+    """One `@game` function with all its settings filled."""
+
+    def __init__(
+        self, rule: Rule, values: tuple[Any, ...], start: Mapping[str, Any], reader: MenuReader
+    ) -> None:
+        self.rule = rule
+        self.values = values
+        self.reader = reader
+        own = dict(zip(rule.defaults, values, strict=True))
+        self.inherited = {**start, **own}
+        self.run = partial(rule.function, **own) if own else rule.function
+        self.callees: dict[tuple[Rule, tuple[Any, ...]], Phase] = {}
+
+
+class RulesModel(Model):
+    """The game that starts at a position, or at an expression of one."""
+
+    def __init__(self, start: Expression, exact: bool) -> None:
+        self.exact = exact
+        self._phases: dict[tuple[Rule, tuple[Any, ...]], Phase] = {}
+        self._readers: dict[Number, MenuReader] = {}
+        link, position = start._parts()
+        rule = position._rule
+        self._start_settings = dict(
+            zip(rule.defaults, rule.fill(position._settings, {}), strict=True)
+        )
+        self.start = self._node(position, None)
+        if isinstance(start, Affine):
+            # The expression is a position of its own, whose rules just return it.
+            expression = Affine(link, self.state(self.start))
+            opening = Rule("start", lambda expression: expression, ("expression",), {}, 0)
+            self._opening = Phase(opening, (), self._start_settings, self._reader(0))
+            self.start = (self._opening, (expression,))
+
+    _opening: Phase | None = None
+
+    def menu(self, node: Node) -> Menu:
+        if len(node) > 2:
+            return node[3]  # type: ignore[no-any-return]
+        target = self._replay(node, ((),))[1][0]
+        return target[3] if len(target) > 2 else node[0].reader.go_on  # type: ignore[no-any-return]
+
+    def expand(self, node: Node, menu: Menu, places: Sequence[int] | None = None) -> Edges:
+        labels = menu.labels if places is None else [menu.labels[place] for place in places]
+        if len(node) == 2:
+            if menu is node[0].reader.go_on:
+                return self._replay(node, ((),))
+            return self._replay(node, [(label,) for label in labels])
+        seen = node[2]
+        if len(seen) >= MAX_ASKS:
+            raise TooLargeError(
+                f"{self.state(node)} rolls and chooses more than {MAX_ASKS:,} times in one call.",
+                "Write a loop such as `while flip():` as recursion, with a second @game function "
+                "if need be. with_horizon then cuts off a game that has no end.",
+            )
+        return self._replay(node, [(*seen, label) for label in labels])
+
+    def _replay(self, node: Node, paths: Sequence[tuple[Any, ...]]) -> Edges:
+        """Run the node's position along each path, up to its next roll, choice or return."""
+        phase, state = node[0], node[1]
+        run, rule, all_open = phase.run, phase.rule, phase.rule.all_open
+        links: list[Link] = []
+        targets: list[Node] = []
+        outer = current.frame
+        frame = current.frame = Frame(phase.reader)
+        try:
+            for path in paths:
+                frame.script = script = iter(path)
+                try:
+                    result = run(*state)
+                except Asked:
+                    result = None
+                except Exception:
+                    if frame.asked is None:
+                        raise
+                link = PLAIN
+                if frame.asked is not None:
+                    target: Node = (phase, state, path, frame.asked)
+                    frame.asked = None
+                else:
+                    for _ in script:
+                        raise impure(self.describe(node))
+                    if type(result) is Affine and result._link[1] != 0:
+                        link, result = result._link, result._position
+                        if type(link[0]) is not int or type(link[1]) is not int:
+                            link = phase.reader.number(link[0]), phase.reader.number(link[1])
+                    if type(result) is Position and result._rule is rule:
+                        open_ = result._settings is all_open
+                        target = (phase, result._state) if open_ else self._node(result, phase)
+                    elif isinstance(result, Position):
+                        target = self._node(result, phase)
+                    else:
+                        target = (phase, state, path, self._end(result, node, path))
+                links.append(link)
+                targets.append(target)
+        except Exception as error:
+            current.frame = outer
+            self._blame(error, node, path)
+            raise
+        finally:
+            current.frame = outer
+        return links, targets
+
+    def _end(self, result: object, node: Node, path: tuple[Any, ...]) -> Menu:
+        reader: MenuReader = node[0].reader
+        payoff = result._link[0] if type(result) is Affine else as_number(result)
+        if payoff is not None:
+            return reader.end(payoff)
+        advice = "Return a number, or a + b * position."
+        if result is None:
+            advice = "Return a number or a position on every branch; a `return` may be missing."
+        elif hasattr(result, "_rule"):
+            advice = "Call the function, to give a position."
+        elif isinstance(result, Mapping):
+            advice = "Use roll to pick one outcome of it."
+        error = RulesError(
+            f"{self.state(node)} returned {show(result)}{self._after(node, path)}.", advice
+        )
+        error.placed = True
+        raise error
+
+    def _after(self, node: Node, path: tuple[Any, ...]) -> str:
+        if not path:
+            return ""
+        menu = node[3] if len(node) > 2 else self.menu(node)
+        verb, _, label = narrate(menu, path[-1]).partition(" ")
+        return f" after {'choosing' if verb == 'chose' else 'rolling'} {label or '()'}"
+
+    def _blame(self, error: Exception, node: Node, path: tuple[Any, ...]) -> None:
+        if isinstance(error, SymgameError) and error.placed and not error.route:
+            return
+        place = f"In {self.state(node)}{self._after(node, path)}."
+        if isinstance(error, TypeError) and "truth value of Relational" in str(error):
+            comparison = SymbolicError(
+                f"The rules compare a symbol: {str(error).partition(': ')[2]}.",
+                "Symbols may stand in probabilities, payoffs, rewards and discounts; "
+                "give anything that the rules compare a number.",
+            )
+            comparison.place = place
+            raise comparison from None
+        if isinstance(error, SymgameError) and not error.place and not error.route:
+            error.place = place
+        else:
+            error.add_note(place)
+
+    def audit(self, node: Node, places: Sequence[int]) -> None:
+        def run() -> object:
+            found = self._replay(node, [self.seen(node)])
+            if len(node) > 2 and found[1] != [node]:
+                raise impure(self.describe(node))
+            # What the rules return is no node of its own, so edges are run too.
+            return found, places and self.expand(node, self.menu(node), places)
+
+        if not is_pure(run):
+            raise impure(self.describe(node))
+
+    def _reader(self, endless: Number) -> MenuReader:
+        if endless not in self._readers:
+            self._readers[endless] = MenuReader(self.exact, endless)
+        return self._readers[endless]
+
+    def _node(self, position: Position, caller: Phase | None) -> Node:
+        rule = position._rule
+        if self.exact and type(position) is not Position:
+            self._refuse_noise(position._state)
+        phase = None if caller is None else caller.callees.get((rule, position._settings))
+        if phase is None:
+            inherited = self._start_settings if caller is None else caller.inherited
+            phase = self._phase(position, rule.fill(position._settings, inherited))
+            if caller is not None:
+                caller.callees[rule, position._settings] = phase
+        return phase, position._state
+
+    def _phase(self, position: Position, values: tuple[Any, ...]) -> Phase:
+        rule = position._rule
+        for name, value in zip(rule.defaults, values, strict=True):
+            if value is OPEN:
+                raise RulesError(
+                    f"{position} needs its setting {name}, which has no default.",
+                    f"Give it at the start, as in {rule.name}(..., {name}=...).",
+                )
+        if self.exact:
+            self._refuse_noise(values)
+        try:
+            known = (rule, values) in self._phases
+        except TypeError:
+            raise refuse_changeable(Position(rule, position._state, values)) from None
+        if not known:
+            reader = self._reader(rule.endless)
+            self._phases[rule, values] = Phase(rule, values, self._start_settings, reader)
+        return self._phases[rule, values]
+
+    @staticmethod
+    def _refuse_noise(values: tuple[Any, ...]) -> None:
+        if (noise := find_noise(values)) is not None:
+            raise refuse_noise(noise)
+
+    def state(self, node: Node) -> Any:
+        phase = node[0]
+        if phase is self._opening:
+            return node[1][0]
+        return Position(phase.rule, node[1], phase.values)
+
+    def seen(self, node: Node) -> tuple[Any, ...]:
+        return node[2] if len(node) > 2 else ()  # type: ignore[no-any-return]
+
+    def settings(self, node: Node) -> Mapping[str, Any]:
+        return node[0].inherited  # type: ignore[no-any-return]
+
+    def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[Link, Node]:
+        refuse_context(context)
+        if not isinstance(game, Expression):
+            raise RulesError(
+                f"{show(game)} is not a position.",
+                f"Look up a call of the rules, such as {self.state(self.start)}.",
+            )
+        (reward, factor), position = game._parts()
+        node = self._node(position, None)
+        link = node[0].reader.number(reward), node[0].reader.number(factor)
+        return link, self.follow(node, seen)

@@ -1,0 +1,1 @@
+"""What rules and strategies are written with."""

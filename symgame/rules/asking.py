@@ -1,0 +1,82 @@
+"""How rules ask chance and the players."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any, NoReturn, TypeVar
+
+from symgame.errors import RulesError
+from symgame.rules.frames import Asked, Frame, current
+from symgame.rules.menus import MAX, Aim, Menu, MenuReader
+
+T = TypeVar("T")
+
+_HALF = Fraction(1, 2)
+
+
+def roll(outcomes: Iterable[T]) -> T:
+    """Return one outcome, picked by chance.
+
+    `outcomes` maps each outcome to its probability, or lists equally likely outcomes.
+
+    >>> from symgame import game, solve
+    >>> @game
+    ... def prize():
+    ...     return roll({10: 0.25, 0: 0.75}) + roll([1, 1, 2])
+    >>> solve(prize()).value
+    23/6
+    """
+    frame = current.frame
+    for outcome in frame.script:
+        return outcome  # type: ignore[no-any-return]
+    _stop(frame, _reader(frame, "roll").roll(outcomes))
+
+
+def flip(p: Any = _HALF) -> bool:
+    """Return `True` with probability `p`.
+
+    >>> from symgame import game, solve
+    >>> @game
+    ... def two_heads():
+    ...     return flip() and flip(1 / 3)
+    >>> solve(two_heads()).value
+    1/6
+    """
+    frame = current.frame
+    for outcome in frame.script:
+        return outcome  # type: ignore[no-any-return]
+    _stop(frame, _reader(frame, "flip").flip(p))
+
+
+def choose(options: Iterable[T], by: Aim = MAX) -> T:
+    """Return one option, picked by a player who wants the returned value high (`MAX`) or low.
+
+    >>> from symgame import MIN, game, solve
+    >>> @game
+    ... def split():
+    ...     cut = choose(range(8))
+    ...     return choose([cut, 7 - cut], by=MIN)
+    >>> solve(split()).value
+    3
+    """
+    frame = current.frame
+    for move in frame.script:
+        return move  # type: ignore[no-any-return]
+    _stop(frame, _reader(frame, "choose").choose(options, by))
+
+
+def _reader(frame: Frame, caller: str) -> MenuReader:
+    if frame.reader is None:
+        raise RulesError(
+            f"{caller} was called outside a game.",
+            "Call it in a @game function, and give a call of that to solve. "
+            "A strategy mixes its moves by returning {move: probability}.",
+        )
+    return frame.reader
+
+
+def _stop(frame: Frame, menu: Menu) -> NoReturn:
+    if frame.asked is None:  # a bare `except:` may have swallowed an earlier stop
+        frame.asked = menu
+    raise Asked

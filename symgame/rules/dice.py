@@ -1,0 +1,265 @@
+"""Dice, cards and coins, as distributions to roll."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from fractions import Fraction
+from itertools import combinations_with_replacement, groupby, product
+from typing import Any, TypeVar
+
+from symgame.errors import RulesError, SymgameError
+from symgame.rules.menus import MAX_OUTCOMES, coin, equally, listed, too_many
+from symgame.values.distribution import Distribution, in_order, read_outcome, read_weight
+from symgame.values.numbers import as_number, show
+
+Maker = TypeVar("Maker", bound=Callable[..., Any])
+
+# Counting the outcomes' own sizes too stops a million dice with two faces.
+_MAX_ITEMS = 20 * MAX_OUTCOMES
+
+
+def _key(value: Any) -> Any:
+    """Return a key that tells apart all that rules can: `True` from `1`, and any order."""
+    kind = type(value)
+    if kind is int or kind is str or kind is range:
+        return value
+    if kind is tuple or kind is list:
+        return kind, *map(_key, value)
+    if isinstance(value, Distribution):
+        return Distribution, _key(value._weights), value._total
+    if kind is dict or kind is Counter:
+        return dict, *map(_key, value.items())
+    if isinstance(value, Iterator):
+        raise TypeError("an iterator gives other items each time")
+    return kind, value
+
+
+def _remembered(make: Maker) -> Maker:
+    """Cache a maker: replay calls it again on every path."""
+    made: dict[Any, Any] = {}
+    weight = 0
+
+    @functools.wraps(make)
+    def remembering(*arguments: Any, **named: Any) -> Any:
+        nonlocal weight
+        try:
+            plain = not named and len(arguments) == 1 and type(arguments[0]) is int
+            key = arguments if plain else (_key(arguments), (named and _key(named)) or None)
+            return made[key]
+        except TypeError:
+            key = None
+        except KeyError:
+            pass
+        result = make(*arguments, **named)
+        if key is not None:
+            if weight > 1_000_000:
+                made.clear()
+                weight = 0
+            made[key] = result
+            weight += len(result) + 10
+        return result
+
+    return remembering  # type: ignore[return-value]
+
+
+def _count(value: object, what: str, least: int = 0) -> int:
+    number = as_number(value)
+    if type(number) is not int or number < least:
+        raise RulesError(f"{what} must be a whole number from {least} up, not {show(value)}.")
+    return number
+
+
+def _check_size(outcomes: int, length: int, call: str) -> None:
+    if outcomes > MAX_OUTCOMES:
+        raise too_many(f"{call} has more than {MAX_OUTCOMES:,} outcomes.")
+    if outcomes * length > _MAX_ITEMS:
+        raise too_many(f"The outcomes of {call} hold more than {_MAX_ITEMS:,} numbers.")
+
+
+def _multisets(kinds: int, size: int) -> int:
+    """Return how many multisets there are, or some number past the limit."""
+    return math.comb(kinds + size - 1, min(size, kinds - 1, 30))
+
+
+def _ascending(items: Iterable[Any]) -> list[Any]:
+    given = list(items)
+    try:
+        return sorted(given)
+    except (TypeError, SymgameError):
+        raise RulesError(
+            f"{show(given)} cannot be put in ascending order.",
+            "Use values of one kind: all numbers, all text or all tuples.",
+        ) from None
+
+
+@_remembered
+def die(faces: Any) -> Distribution:
+    """Return one face of a die; `faces` is a count or a list of values.
+
+    >>> die(3)
+    Distribution({1: 1/3, 2: 1/3, 3: 1/3})
+    >>> die([0, 0, 5])
+    Distribution({0: 2/3, 5: 1/3})
+    """
+    if isinstance(faces, Mapping):
+        return faces if isinstance(faces, Distribution) else weighted(faces)
+    if not isinstance(faces, Iterable):
+        faces = range(1, _count(faces, "The number of faces", least=1) + 1)
+    return equally(listed(faces, "die", "faces", "die(6)"))
+
+
+@_remembered
+def dice(n: int, faces: Any = 6) -> Distribution:
+    """Return `n` like dice, as ascending tuples.
+
+    >>> dice(2, faces=2)
+    Distribution({(1, 1): 1/4, (1, 2): 1/2, (2, 2): 1/4})
+    """
+    count, one = _count(n, "The number of dice"), die(faces)
+    _check_size(_multisets(len(one), count), count, f"dice({show(count)}, {show(faces, 40)})")
+
+    def weight(outcome: tuple[Any, ...]) -> Any:
+        ways, left = 1, count
+        for face, run in groupby(outcome):
+            times = len(list(run))
+            ways *= math.comb(left, times) * one._weights[face] ** times
+            left -= times
+        return ways
+
+    outcomes = combinations_with_replacement(_ascending(one), count)
+    return Distribution._of(((x, weight(x)) for x in outcomes), one._total**count)
+
+
+@_remembered
+def pool(*dice: Any) -> Distribution:
+    """Return unlike dice, as ascending tuples; each is a `die`, or what `die` takes.
+
+    >>> pool(die(2), die([2, 5]))
+    Distribution({(1, 2): 1/4, (1, 5): 1/4, (2, 2): 1/4, (2, 5): 1/4})
+    """
+    singles = [die(one) for one in dice]
+    _ascending({face for one in singles for face in one})
+    call = f"A pool of {len(singles)} dice"
+    # Any k dice that share f faces give at least the outcomes of dice(k, f).
+    shared: set[Any] | None = None
+    for count, one in enumerate(sorted(singles, key=len, reverse=True), 1):
+        shared = set(one) if shared is None else shared & set(one)
+        _check_size(_multisets(len(shared), count) if shared else 0, len(singles), call)
+    weights: dict[tuple[Any, ...], Any] = {(): 1}
+    for one in singles:
+        before, weights = weights, {}
+        for outcome, ways in before.items():
+            for face, weight in one._weights.items():
+                grown = tuple(sorted((*outcome, face)))
+                weights[grown] = weights.get(grown, 0) + ways * weight
+            _check_size(len(weights), len(singles), call)
+    total = math.prod(one._total for one in singles)
+    return Distribution._of(((x, weights[x]) for x in sorted(weights)), total)
+
+
+@_remembered
+def draw(items: Any, n: int) -> Distribution:
+    """Return `n` items drawn without replacement from a list or `{item: count}`, ascending.
+
+    >>> draw({"black": 2, "red": 1}, 2)
+    Distribution({('black', 'black'): 1/3, ('black', 'red'): 2/3})
+    """
+    if not isinstance(items, Iterable):
+        raise RulesError(f"draw takes a list of items or {{item: count}}, not {show(items)}.")
+    deck: Counter[Any] = Counter()
+    for item, copies in items.items() if isinstance(items, Mapping) else ((x, 1) for x in items):
+        deck[read_outcome(item)] += _count(copies, f"The count of {show(item)}")
+    size, left = _count(n, "The number to draw"), deck.total()
+    if size > left:
+        raise RulesError(f"{size} items cannot be drawn from {left}.", "Draw at most what is left.")
+    _check_size(_hands(list(deck.values()), size), size, f"A draw of {size} from {left}")
+    total = math.comb(left, size)
+    done: list[tuple[tuple[Any, ...], int]] = [] if size else [((), 1)]
+    hands: list[tuple[tuple[Any, ...], int]] = [((), 1)] if size else []
+    for item in _ascending(deck):
+        copies = deck[item]
+        left -= copies
+        before, hands = hands, []
+        for hand, ways in before:
+            missing = size - len(hand)
+            for taken in range(max(0, missing - left), min(copies, missing) + 1):
+                grown = hand + (item,) * taken, ways * math.comb(copies, taken)
+                (done if taken == missing else hands).append(grown)
+    return Distribution._of(sorted(done), total)
+
+
+def _hands(counts: list[int], size: int) -> int:
+    """Return how many distinct hands a deck gives, or some number past the limit."""
+    size = min(size, sum(counts) - size)
+    if size > MAX_OUTCOMES:
+        return size
+    ways = [1] + [0] * size
+    for copies in counts:
+        window, before = 0, ways[:]
+        for held in range(size + 1):
+            window += before[held] - (before[held - copies - 1] if held > copies else 0)
+            ways[held] = window
+        if max(ways) > MAX_OUTCOMES:  # counts only rise towards half the deck
+            return max(ways)
+    return ways[size]
+
+
+@_remembered
+def binomial(n: int, p: Any = Fraction(1, 2)) -> Distribution:
+    """Return the number of successes in `n` tries, each with probability `p`.
+
+    >>> binomial(2, 1 / 3)
+    Distribution({0: 4/9, 1: 4/9, 2: 1/9})
+    """
+    tries, one = _count(n, "The number of tries"), coin(p)
+    _check_size(tries + 1, tries // 20, f"binomial({show(tries)})")
+    hit, miss = one._weights.get(True, 0), one._weights.get(False, 0)
+    if one._is_float:  # exact powers neither overflow nor vanish
+        hit, miss = Fraction(hit), 1 - Fraction(hit)
+    weights, ways = [], 1
+    for k in range(tries + 1):
+        weight = ways * hit**k * miss ** (tries - k)
+        weights.append((k, float(weight) if one._is_float else weight))
+        ways = ways * (tries - k) // (k + 1)
+    return Distribution._of(weights, one._total**tries)
+
+
+@_remembered
+def weighted(weights: Mapping[Any, Any]) -> Distribution:
+    """Return outcomes with chances in proportion to their weights.
+
+    >>> weighted({"hit": 3, "miss": 1})
+    Distribution({'hit': 3/4, 'miss': 1/4})
+    """
+    if not isinstance(weights, Mapping):
+        raise RulesError(f"weighted takes {{outcome: weight}}, not {show(weights)}.")
+    pairs = [(read_outcome(x), read_weight(weight, "weight")) for x, weight in weights.items()]
+    total = sum(weight for _, weight in pairs)
+    if total == 0:
+        raise RulesError(f"The weights {show(weights)} sum to 0.", "Give some outcome a weight.")
+    if all(type(weight) is int for _, weight in pairs):
+        return Distribution._of(pairs, total)
+    return Distribution._of((x, Fraction(1) * weight / total) for x, weight in pairs)
+
+
+def subsets(combination: Iterable[Any]) -> list[tuple[Any, ...]]:
+    """Return the distinct sub-multisets of a combination, by size and then in order.
+
+    >>> subsets((1, 1, 2))
+    [(), (1,), (2,), (1, 1), (1, 2), (1, 1, 2)]
+    """
+    if not isinstance(combination, Iterable):
+        raise RulesError(f"subsets takes a tuple of dice or cards, not {show(combination)}.")
+    return list(_subsets(tuple(combination)))
+
+
+@_remembered
+def _subsets(combination: tuple[Any, ...]) -> list[tuple[Any, ...]]:
+    counts = Counter(_ascending(map(read_outcome, combination)))
+    size = math.prod(copies + 1 for copies in counts.values())
+    _check_size(size, len(combination) // 2, f"subsets({show(combination, 40)})")
+    runs = [[(item,) * taken for taken in range(copies + 1)] for item, copies in counts.items()]
+    return sorted(in_order(sum(parts, ()) for parts in product(*runs)), key=len)

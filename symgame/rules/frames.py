@@ -1,0 +1,42 @@
+"""What the code now running is part of: a replay of the rules, a strategy, or neither."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from symgame.rules.menus import Menu, MenuReader
+
+_EMPTY: Iterator[Any] = iter(())
+
+
+class Frame:
+    """The context of one piece of user code.
+
+    In a replay, rolls and choices take their answers from `script`. The first one past its end
+    has `reader` make its menu, leaves that in `asked`, and stops the call. In a strategy,
+    `settings` fills the settings that calls leave open.
+    """
+
+    __slots__ = ("asked", "reader", "script", "settings")
+
+    def __init__(
+        self, reader: MenuReader | None = None, settings: Mapping[str, Any] | None = None
+    ) -> None:
+        self.script = _EMPTY
+        self.asked: Menu | None = None
+        self.reader = reader
+        self.settings = settings
+
+
+class Asked(BaseException):
+    """Stops a replay at a new roll or choice; `except Exception` in the rules lets it by."""
+
+
+class _Current(threading.local):
+    frame = Frame()
+
+
+current = _Current()

@@ -1,0 +1,219 @@
+"""What a node offers: outcomes with their chances, moves, or a payoff."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping, Sized
+from dataclasses import dataclass
+from enum import StrEnum
+from fractions import Fraction
+from itertools import islice, pairwise
+from typing import Any
+
+from symgame.errors import RulesError, SymgameError, TooLargeError
+from symgame.values.distribution import Distribution, read_outcome, read_weight
+from symgame.values.numbers import Number, is_infinite, refuse_noise, show, whole
+
+MAX_OUTCOMES = 10**7
+
+# The kinds of node. A choice's kind is the sign of what its chooser wants.
+CHANCE, HIGH, LOW, END = 0, 1, -1, 2
+KIND_NAMES = {CHANCE: "chance", HIGH: "max", LOW: "min", END: "end"}
+
+
+class Aim(StrEnum):
+    """Whether a chooser wants the returned value high (`MAX`) or low (`MIN`).
+
+    >>> MIN
+    MIN
+    """
+
+    MAX = "max"
+    MIN = "min"
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+MAX, MIN = Aim.MAX, Aim.MIN
+
+
+def read_aim(by: object) -> int:
+    """Return the kind of a choice made `by` MAX or MIN."""
+    name = by.strip().lower() if isinstance(by, str) else None
+    if name not in (MAX, MIN):
+        raise RulesError(
+            f"A choice is made by=MAX or by=MIN, not by={show(by)}.",
+            "The options go in one list, as in choose(['roll', 'hold']).",
+        )
+    return HIGH if name == MAX else LOW
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Menu:
+    """One kind of node. Equal menus are one object, so they compare and hash by identity."""
+
+    kind: int
+    labels: tuple[Any, ...] = ()
+    chances: tuple[Number, ...] = ()
+    payoff: Number = 0
+    endless: Number = 0
+    offered: Menu | None = None  # the choice that a strategy has been applied to
+
+
+class MenuReader:
+    """Checks what rules offer, once for each distinct offer, and makes its `Menu`."""
+
+    def __init__(self, exact: bool, endless: Number = 0) -> None:
+        self._exact = exact
+        self._endless = self.number(endless)
+        self._menus: dict[Hashable, Menu] = {}
+        self._by_identity: dict[int, tuple[Distribution, Menu]] = {}
+        # A bare `return position`: not interned, since rolling no dice looks the same.
+        self.go_on = Menu(CHANCE, ((),), (1,), endless=self._endless)
+
+    def number(self, number: Number) -> Number:
+        """Refuse a float with no exact reading, or in float mode take it as it is."""
+        if not isinstance(number, float) or is_infinite(number):
+            return number
+        if self._exact:
+            raise refuse_noise(number)
+        return whole(Fraction(number))
+
+    def intern(
+        self,
+        kind: int,
+        labels: tuple[Any, ...],
+        chances: tuple[Number, ...] = (),
+        offered: Menu | None = None,
+    ) -> Menu:
+        """Return the menu of labels and chances that have been read."""
+        if any(isinstance(chance, float) for chance in chances):
+            chances = tuple(map(self.number, chances))
+            total = Fraction(1) * sum(chances)
+            chances = tuple(whole(chance / total) for chance in chances)
+        # True equals 1, but the rules must get back the one that they offered.
+        key = (kind, labels, _types(labels), chances, offered)
+        if key not in self._menus:
+            if any(label is None for label in labels):
+                raise RulesError(
+                    "None cannot be an outcome or a move.", "Give it a name, such as 'pass'."
+                )
+            endless = self._endless if offered is None else offered.endless
+            self._menus[key] = Menu(kind, labels, chances, endless=endless, offered=offered)
+        return self._menus[key]
+
+    def end(self, payoff: Number) -> Menu:
+        """Return the menu of a final payoff that has been read."""
+        key = (END, self.number(payoff))
+        if key not in self._menus:
+            self._menus[key] = Menu(END, payoff=key[1], endless=self._endless)
+        return self._menus[key]
+
+    def flip(self, p: object) -> Menu:
+        """Return the menu of a coin that shows `True` with probability `p`."""
+        key = ("flip", type(p), p if isinstance(p, Hashable) else None)
+        if key not in self._menus:
+            self._menus[key] = self.roll(coin(p))
+        return self._menus[key]
+
+    def roll(self, outcomes: Any) -> Menu:
+        """Return the menu of a distribution, a mapping or equally likely outcomes."""
+        if isinstance(outcomes, Distribution):
+            known = self._by_identity.get(id(outcomes))
+            if known is None:
+                if len(self._by_identity) > 10_000:  # the rules make new ones at each call
+                    self._by_identity.clear()
+                known = self._by_identity[id(outcomes)] = outcomes, self._lottery(outcomes)
+            return known[1]
+        if isinstance(outcomes, Mapping):
+            offer = (*outcomes, *outcomes.values())
+            key: Hashable = ("chances", offer, _types(offer))
+        else:
+            outcomes = listed(outcomes, "roll", "outcomes", "roll(die(6))")
+            key = ("outcomes", outcomes, _types(outcomes))
+        try:
+            return self._menus[key]
+        except (KeyError, TypeError):
+            made = Distribution(outcomes) if isinstance(outcomes, Mapping) else equally(outcomes)
+            menu = self._menus[key] = self._lottery(made)
+            return menu
+
+    def _lottery(self, distribution: Distribution) -> Menu:
+        chances = distribution._chances()
+        return self.intern(CHANCE, tuple(chances), tuple(chances.values()))
+
+    def choose(self, options: Any, by: object) -> Menu:
+        """Return the menu of a choice."""
+        moves = listed(options, "choose", "options", "choose(['roll', 'hold'])")
+        key = ("choose", by, moves, _types(moves))
+        try:
+            return self._menus[key]
+        except (KeyError, TypeError):
+            distinct = tuple(dict.fromkeys(map(read_outcome, moves)))
+            menu = self._menus[key] = self.intern(read_aim(by), distinct)
+            return menu
+
+
+def _types(values: tuple[Any, ...]) -> tuple[type, ...]:
+    return tuple(map(type, values))
+
+
+def coin(p: object) -> Distribution:
+    """Return the distribution of `True` with probability `p`, else `False`."""
+    heads = read_weight(p)
+    if (heads - 1).is_positive if hasattr(heads, "is_positive") else heads > 1:
+        raise RulesError(f"{show(heads)} cannot be a probability.", "It must be from 0 to 1.")
+    return Distribution._of([(True, heads), (False, 1 - heads)])
+
+
+def equally(outcomes: tuple[Any, ...]) -> Distribution:
+    """Return the distribution of equally likely outcomes; repeats add up."""
+    return Distribution._of([(read_outcome(outcome), 1) for outcome in outcomes], len(outcomes))
+
+
+def listed(items: Any, caller: str, noun: str, example: str) -> tuple[Any, ...]:
+    """Return outcomes or options in an order that is the same in every run."""
+    if type(items) is not list and type(items) is not tuple:
+        if not isinstance(items, Iterable):
+            raise RulesError(
+                f"{caller} takes a list of {noun}, not {show(items)}.", f"Write {example}."
+            )
+        if isinstance(items, set | frozenset):
+            items = _sorted_set(items, strictly=caller == "choose")
+        elif isinstance(items, range):
+            items = items[: MAX_OUTCOMES + 1]
+        elif not isinstance(items, Sized):
+            items = list(islice(items, MAX_OUTCOMES + 1))
+    if len(items) > MAX_OUTCOMES:
+        raise too_many(f"{caller} got more than {MAX_OUTCOMES:,} {noun}.")
+    if len(items) == 0:
+        raise RulesError(
+            f"{caller} got no {noun}.", "Test for that case first, and return its value."
+        )
+    return tuple(items)
+
+
+def too_many(problem: str) -> TooLargeError:
+    """Return the error for a roll that is too wide."""
+    return TooLargeError(
+        problem,
+        "Roll fewer at a time: keep only what matters with map, as in dice(2).map(sum), "
+        "and carry it on to a second @game function.",
+    )
+
+
+def _sorted_set(items: Iterable[Any], strictly: bool) -> list[Any]:
+    try:
+        ordered = sorted(items)
+        if all(a < b for a, b in pairwise(ordered)):  # sets of sets sort without being ordered
+            return ordered
+    except (TypeError, SymgameError):
+        pass
+    ordered = sorted(items, key=repr)
+    if strictly:
+        raise RulesError(
+            f"The options {show(ordered)} are a set that cannot be sorted, "
+            "so their order would change from run to run.",
+            "Give them as a list.",
+        )
+    return ordered

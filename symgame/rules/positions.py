@@ -1,0 +1,227 @@
+"""Positions, and the expressions `a + b * position` that rules return."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from enum import Enum
+from fractions import Fraction
+from typing import Any, NoReturn, TypeAlias
+
+from symgame.errors import RulesError
+from symgame.values.numbers import Number, as_number, is_infinite, settle, show
+
+# The reward `a` and the factor `b` of `a + b * position`.
+Link: TypeAlias = tuple[Number, Number]
+PLAIN: Link = (0, 1)
+
+
+class Open(Enum):
+    """Marks a setting that a call leaves out."""
+
+    OPEN = "open"
+
+
+OPEN = Open.OPEN
+
+
+class Rule:
+    """What `@game` knows about one function."""
+
+    def __init__(
+        self,
+        name: str,
+        function: Callable[..., Any],
+        parameters: tuple[str, ...],
+        defaults: dict[str, Any],
+        endless: Number,
+    ) -> None:
+        self.name = name
+        self.function = function
+        self.parameters = parameters
+        self.defaults = defaults  # of every setting; OPEN where there is none
+        self.all_open = (OPEN,) * len(defaults)
+        self.endless = endless
+        # The name that the user's module holds, which is how pickle finds the rule.
+        self.decorated: Any = None
+
+    def fill(self, settings: tuple[Any, ...], inherited: Mapping[str, Any]) -> tuple[Any, ...]:
+        """Return `settings` with the open ones inherited, or else at their defaults."""
+        return tuple(
+            inherited.get(name, default) if value is OPEN else value
+            for (name, default), value in zip(self.defaults.items(), settings, strict=True)
+        )
+
+
+def _refuse(what: str, advice: str) -> Callable[..., NoReturn]:
+    def refuse(self: object, *_: object) -> NoReturn:
+        raise RulesError(f"{show(self)} has no value yet, so it cannot be {what}.", advice)
+
+    return refuse
+
+
+class Expression:
+    """Arithmetic that keeps the form `a + b * position`."""
+
+    __slots__ = ()
+    __array_ufunc__ = None  # numpy scalars leave the arithmetic to us
+
+    def _parts(self) -> tuple[Link, Position]:
+        raise NotImplementedError
+
+    def _apply(self, reward: Number, factor: Number) -> Expression:
+        (a, b), position = self._parts()
+        a, b = reward + factor * a, factor * b
+        if type(a) is not int or type(b) is not int:
+            a, b = settle(a), settle(b)
+        return position if a == 0 and b == 1 else Affine((a, b), position)
+
+    def _operand(self, other: object) -> Number:
+        if type(other) is int:
+            return other
+        if isinstance(other, Expression):
+            raise RulesError(
+                f"{show(self)} and {show(other)} cannot be combined: play goes on in one position.",
+                "Let roll or flip pick one by chance, or let a player pick one with choose.",
+            )
+        number = as_number(other)
+        if number is None or is_infinite(number):
+            raise RulesError(
+                f"{show(self)} cannot be combined with {show(other)}.",
+                "Rewards and factors are finite numbers; oo or -oo may be returned on its own.",
+            )
+        return number
+
+    def __add__(self, other: object) -> Expression:
+        return self._apply(self._operand(other), 1)
+
+    def __sub__(self, other: object) -> Expression:
+        return self._apply(-1 * self._operand(other), 1)
+
+    def __rsub__(self, other: object) -> Expression:
+        return self._apply(self._operand(other), -1)
+
+    def __mul__(self, other: object) -> Expression:
+        return self._apply(0, self._operand(other))
+
+    def __truediv__(self, other: object) -> Expression:
+        return self._apply(0, Fraction(1) / self._operand(other))
+
+    def __neg__(self) -> Expression:
+        return self._apply(0, -1)
+
+    def __pos__(self) -> Expression:
+        return self
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+    __lt__ = __le__ = __gt__ = __ge__ = _refuse(
+        "compared", "In place of max or min, let a player pick a move with choose."
+    )
+    __bool__ = _refuse("true or false", "Branch on the result of roll, flip or choose instead.")
+    __pow__ = __rpow__ = __rtruediv__ = __floordiv__ = __mod__ = __abs__ = __round__ = _refuse(
+        "used in this way",
+        "Rules return a number or a + b * position; branch with roll, flip or choose.",
+    )
+
+
+class Position(Expression):
+    """A call of a `@game` function, not yet run: a game that starts there.
+
+    >>> from symgame.games import pig
+    >>> position = pig(3, 0, pot=4)
+    >>> position, position.pot, position.goal
+    (pig(me=3, you=0, pot=4), 4, 100)
+    >>> 1 - position
+    1 - pig(me=3, you=0, pot=4)
+    """
+
+    __slots__ = ("_rule", "_settings", "_state")
+
+    def __init__(self, rule: Rule, state: tuple[Any, ...], settings: tuple[Any, ...]) -> None:
+        self._rule = rule
+        self._state = state
+        self._settings = settings
+
+    def _parts(self) -> tuple[Link, Position]:
+        return PLAIN, self
+
+    def _arguments(self) -> dict[str, Any]:
+        """Return the state, then the settings that are not open."""
+        rule = self._rule
+        pairs = zip((*rule.parameters, *rule.defaults), self._state + self._settings, strict=True)
+        return {name: value for name, value in pairs if value is not OPEN}
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__") or name in Position.__slots__:
+            raise AttributeError(name)
+        rule = self._rule
+        if name in rule.parameters:
+            return self._state[rule.parameters.index(name)]
+        if name not in rule.defaults:
+            raise AttributeError(f"{self} has no argument {name!r}", name=name, obj=self)
+        value = self._arguments().get(name, rule.defaults[name])
+        if value is OPEN:
+            raise AttributeError(f"{self} leaves {name} open, and it has no default")
+        return value
+
+    def __dir__(self) -> list[str]:
+        return [*self._rule.parameters, *self._rule.defaults]
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Position):
+            return NotImplemented
+        return (
+            self._rule is other._rule
+            and self._state == other._state
+            and self._settings == other._settings
+        )
+
+    def __hash__(self) -> int:
+        return hash((self._rule.name, self._state, self._settings))
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(f"{name}={show(value)}" for name, value in self._arguments().items())
+        return f"{self._rule.name}({arguments})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (type(self), self._rule.decorated, self._state, self._settings)
+
+
+class NoisyPosition(Position):
+    """A position that holds a float with no exact reading, which exact mode refuses."""
+
+    __slots__ = ()
+
+
+def _restore(kind: type[Position], decorated: Any, *arguments: tuple[Any, ...]) -> Position:
+    return kind(decorated._rule, *arguments)
+
+
+class Affine(Expression):
+    """`a + b * position`."""
+
+    __slots__ = ("_link", "_position")
+
+    def __init__(self, link: Link, position: Position) -> None:
+        self._link = link
+        self._position = position
+
+    def _parts(self) -> tuple[Link, Position]:
+        return self._link, self._position
+
+    def __eq__(self, other: object) -> bool:
+        return self._parts() == other._parts() if isinstance(other, Affine) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._parts())
+
+    def __repr__(self) -> str:
+        reward, factor = self._link
+        negative = show(factor).startswith("-") and " " not in show(factor)
+        size = show(-factor if negative else factor)
+        term = repr(self._position)
+        if size != "1":
+            term = f"({size}) * {term}" if " " in size else f"{size} * {term}"
+        if reward == 0:
+            return f"-{term}" if negative else term
+        return f"{show(reward)} {'-' if negative else '+'} {term}"

@@ -1,0 +1,145 @@
+"""Decisions, and the strategies that answer them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeAlias
+
+import sympy
+
+from symgame.errors import RulesError, StrategyError
+from symgame.values.distribution import check_sum, read_outcome, read_weight
+from symgame.values.numbers import Number, show
+
+
+class Decision:
+    """One choice, as a strategy sees it.
+
+    A decision that both seats can face is the same decision for either `player`.
+
+    >>> from symgame import games, solve
+    >>> decision = solve(games.pig(goal=3)).decisions()[0]
+    >>> decision.state, decision.seen, decision.options, decision.player
+    (pig(me=0, you=0, pot=2, goal=3), (), ('roll', 'hold'), 0)
+    """
+
+    __slots__ = ("_options", "_player", "_player_was_read", "_seen", "_state")
+
+    def __init__(self, state: Any, seen: Iterable[Any], options: Iterable[Any], player: int):
+        self._state = state
+        self._seen = tuple(seen)
+        self._options = tuple(options)
+        self._player = player
+        # A strategy that never asks who is playing treats both seats alike.
+        self._player_was_read = False
+
+    @property
+    def state(self) -> Any:
+        """The position."""
+        return self._state
+
+    @property
+    def seen(self) -> tuple[Any, ...]:
+        """What has been rolled and chosen so far in this call of the rules."""
+        return self._seen
+
+    @property
+    def options(self) -> tuple[Any, ...]:
+        """The legal moves, in the order offered."""
+        return self._options
+
+    @property
+    def player(self) -> int:
+        """0 if the chooser wants the start's value high, 1 if low."""
+        self._player_was_read = True
+        return self._player
+
+    def _identity(self) -> tuple[Any, ...]:
+        return self._state, self._seen, self._options
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Decision):
+            return NotImplemented
+        return self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def __str__(self) -> str:
+        seen = f" after {', '.join(map(show, self._seen))}" if self._seen else ""
+        return f"{show(self._state)}{seen}"
+
+    def __repr__(self) -> str:
+        return (
+            f"Decision(state={show(self._state)}, seen={show(self._seen)}, "
+            f"options={show(self._options)}, player={self.player})"
+        )
+
+
+# It returns a move, or {move: probability}.
+Strategy: TypeAlias = Callable[[Decision], Any]
+
+
+def check_strategy(strategy: object) -> None:
+    """Refuse something that cannot be asked for a move."""
+    if not callable(strategy):
+        raise StrategyError(
+            f"{show(strategy)} is not a strategy.",
+            "A strategy is a function from a decision to a move, such as lambda d: d.options[0].",
+        )
+
+
+def read_answer(answer: object, decision: Decision) -> dict[int, Number]:
+    """Return the places of the moves that a strategy may make, in order, with their chances."""
+    if not isinstance(answer, Mapping):
+        return {_place(answer, decision): 1}
+    chances: dict[int, Number] = {}
+    try:
+        for move, chance in answer.items():
+            place = _place(move, decision)
+            chances[place] = chances.get(place, 0) + read_weight(chance)
+        check_sum(chances.values(), "Return one move, or {move: probability} with a sum of 1.")
+    except RulesError as error:
+        raise StrategyError(
+            f"The strategy answered {show(answer)} at {decision}. {error.problem}", error.advice
+        ) from None
+    return {place: chances[place] for place in sorted(chances) if chances[place] != 0}
+
+
+def _place(move: object, decision: Decision) -> int:
+    try:
+        return decision.options.index(read_outcome(move))
+    except (ValueError, RulesError):
+        raise StrategyError(
+            f"The strategy chose {show(move)} at {decision}, which is not a legal move.",
+            f"The legal moves are {show(list(decision.options), 600)}.",
+        ) from None
+
+
+def equal_chances(moves: Iterable[Any]) -> dict[Any, Any]:
+    """Return the answer that picks one of some distinct moves at random."""
+    listed = list(moves)
+    return dict.fromkeys(listed, sympy.Rational(1, len(listed)))
+
+
+def uniform(decision: Decision) -> dict[Any, Any]:
+    """Play completely at random.
+
+    >>> uniform(Decision("start", (), ["roll", "hold"], player=0))
+    {'roll': 1/2, 'hold': 1/2}
+    """
+    return equal_chances(decision.options)
+
+
+def purify(strategy: Strategy) -> Strategy:
+    """Return the strategy that takes the first offered move that `strategy` may make.
+
+    >>> purify(uniform)(Decision("start", (), ["roll", "hold"], player=0))
+    'roll'
+    """
+    check_strategy(strategy)
+
+    def purified(decision: Decision) -> Any:
+        return decision.options[min(read_answer(strategy(decision), decision))]
+
+    return purified

@@ -1,0 +1,268 @@
+"""The proof behind `verify()`. It shares no code with the solvers, and trusts nothing of theirs.
+
+Values come in blocks, each leading only to itself and to earlier ones. A block is right if
+
+1. each value is chance's mean, or the chooser's best, of what its edges are worth;
+2. a player who keeps to the strategy never loses by endless play: wherever the other, without
+   giving anything up, can keep play circling, nothing is paid and stalling is worth enough;
+3. where a player is promised an infinite gain, the other cannot surely escape it.
+
+Then each player's strategy secures the values, so they are those of best play.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import networkx as nx
+
+from symgame.errors import SymgameError
+from symgame.graphs.arrays import Arrays
+from symgame.rules.menus import CHANCE, END
+from symgame.values.numbers import Number, to_mpq
+
+# A node and a seat. Its values are the node's times the seat, and the player wants them high.
+Side: TypeAlias = tuple[int, int]
+# Probability, reward and target (`None` if it is discounted, or not in the set at hand).
+Step: TypeAlias = tuple[Any, Any, Side | None]
+# Each side's ways to go on: one for a roll, or one for each move that may be made.
+Ways: TypeAlias = dict[Side, list[list[Step]]]
+# Suggests potentials that show every loop of some ways to gain. The answer is checked.
+Hint: TypeAlias = Callable[[Ways], Mapping[Side, Any]]
+
+
+class Claim(NamedTuple):
+    """Values times `scale`; and by choice, the places of the best moves and of the strategy's."""
+
+    scale: Any
+    values: Mapping[int, Any]
+    best: Mapping[int, Sequence[int]]
+    strategy: Mapping[int, Sequence[int]]
+
+
+def check(
+    arrays: Arrays, claims: Iterable[Claim], hint: Hint, number: Callable[[Number], Any] = to_mpq
+) -> None:
+    """Prove claims that cover a whole game, or raise `SymgameError`."""
+    checker = _Checker(arrays, hint, number)
+    for claim in claims:
+        checker.check(claim)
+    for node in range(len(arrays)):
+        checker.require(node in checker.proved, node, "has no value")
+
+
+class _Checker:
+    def __init__(self, arrays: Arrays, hint: Hint, number: Callable[[Number], Any]) -> None:
+        self.arrays, self.hint, self.number = arrays, hint, number
+        self.links = [(number(a), number(b)) for a, b in arrays.links]
+        self.chances = [[number(p) for p in menu.chances] for menu in arrays.menus]
+        self.kind, self.menu, self.first, self.target, self.link = (
+            array.data
+            for array in (arrays.kind, arrays.menu, arrays.first, arrays.target, arrays.link)
+        )
+        self.entries = _count_entries(self.target, len(arrays))
+        self.proved: dict[int, Any] = {}
+
+    def require(self, holds: object, node: int, otherwise: str) -> None:
+        if not holds:
+            error = SymgameError(f"The proof fails: {self.arrays.describe(node)} {otherwise}.")
+            raise self.arrays.blame(error, node)
+
+    def edges(self, node: int) -> list[tuple[Any, Any, int]]:
+        span = range(self.first[node], self.first[node + 1])
+        return [(*self.links[self.link[edge]], self.target[edge]) for edge in span]
+
+    def check(self, claim: Claim) -> None:
+        scale, values = claim.scale, dict(claim.values)
+        loops = False
+        for node, value in claim.values.items():
+            self.require(node not in self.proved and scale > 0, node, "is claimed wrongly")
+            worths = []
+            for reward, factor, to in self.edges(node):
+                self.entries[to] -= 1
+                if to in claim.values:
+                    loops = True
+                    self.require(factor == 1 or -1 <= factor <= 1, node, "grows in a loop")
+                elif to not in values:
+                    self.require(to in self.proved, node, "rests on a value that is not proved")
+                    values[to] = _times(scale, self.proved[to])
+                worth = values[to] if factor == 1 else _times(factor, values[to])
+                worths.append(worth + reward * scale if reward and _finite(worth) else worth)
+            self.check_equation(node, value, worths, claim)
+        if loops:
+            self.check_endless_play(claim, values)
+        for node, value in claim.values.items():
+            # Values are huge, so only those that a later block needs are kept.
+            needed = self.entries[node] > 0
+            self.proved[node] = (value / scale if _finite(value) else value) if needed else None
+
+    def check_equation(self, node: int, value: Any, worths: list[Any], claim: Claim) -> None:
+        kind = self.kind[node]
+        infinite = {worth for worth in worths if not _finite(worth)}
+        if kind == END:
+            right = _times(claim.scale, self.number(self.arrays.menu_of(node).payoff))
+        elif kind == CHANCE and infinite:
+            self.require(len(infinite) == 1, node, "rolls between oo and -oo")
+            right = infinite.pop()
+        elif kind == CHANCE:
+            right = sum(p * q for p, q in zip(self.chances[self.menu[node]], worths, strict=True))
+        else:
+            finite = [worth for worth in worths if _finite(worth)]
+            right = (max if kind > 0 else min)(finite) if finite else -kind * math.inf
+            right = kind * math.inf if kind * math.inf in infinite else right
+            best = [place for place, worth in enumerate(worths) if worth == right]
+            played = set(claim.strategy[node])
+            self.require(list(claim.best[node]) == best, node, "has other best moves")
+            self.require(played and played <= set(best), node, "is not played by a best move")
+        self.require(value == right, node, "is not worth what follows it")
+
+    def check_endless_play(self, claim: Claim, values: Mapping[int, Any]) -> None:
+        finite = [node for node, value in claim.values.items() if _finite(value)]
+        circling = self.circling(finite)
+        sides = [(node, seat) for node in circling for seat in (1, -1)]
+        for loop in _end_components(self.ways(claim, sides, best_only=True)):
+            for (node, seat), ways in loop.items():
+                endless = _times(seat * claim.scale, self.endless(node))
+                quiet = not any(reward for way in ways for _, reward, _ in way)
+                self.require(quiet, node, "lies on a loop whose total swings")
+                enough = endless >= seat * values[node] if _finite(endless) else endless > 0
+                self.require(enough, node, "can be stalled for ever, which is worth less")
+        for loop in _end_components(self.ways(claim, sides, best_only=False)):
+            for node, seat in loop:
+                self.require(_times(seat, self.endless(node)) != -math.inf, node, "can be stalled")
+        sides = [(n, 1 if v > 0 else -1) for n, v in claim.values.items() if not _finite(v)]
+        if sides:
+            self.check_infinite(claim, values, sides)
+
+    def circling(self, nodes: list[int]) -> list[int]:
+        """Drop most nodes from which play may leave, quickly: usually that is all of them."""
+        kept, size = dict.fromkeys(nodes), math.inf
+        while len(kept) < 0.9 * size:
+            size = len(kept)
+            for node in list(kept):
+                stays = (to in kept and (b == 1 or b == -1) for _, b, to in self.edges(node))
+                if not (all(stays) if self.kind[node] == CHANCE else any(stays)):
+                    del kept[node]
+        return list(kept)
+
+    def endless(self, node: int) -> Any:
+        return self.number(self.arrays.menu_of(node).endless)
+
+    def places(self, claim: Claim, side: Side, best_only: bool) -> Sequence[int]:
+        node, seat = side
+        if self.kind[node] == seat:
+            return claim.strategy[node]
+        if self.kind[node] == -seat and best_only:
+            return claim.best[node]
+        return range(self.first[node + 1] - self.first[node])
+
+    def ways(self, claim: Claim, sides: list[Side], best_only: bool) -> Ways:
+        """Return how play may go on, the player keeping to the strategy. Rewards are shifted."""
+        ways: Ways = {side: [] for side in sides}
+        for side in sides:
+            node, seat = side
+            edges, chances = self.edges(node), self.chances[self.menu[node]]
+            steps: list[Step] = []
+            for place in self.places(claim, side, best_only):
+                a, b, to = edges[place]
+                here, there = (x if _finite(x) else 0 for x in map(self.endless, (node, to)))
+                target = (to, seat if b == 1 else -seat)
+                inside = (b == 1 or b == -1) and target in ways
+                chance = chances[place] if chances else self.number(1)
+                steps.append((chance, seat * (a + b * there - here), target if inside else None))
+            ways[side] = [steps] if chances else [[step] for step in steps]
+        return ways
+
+    def check_infinite(self, claim: Claim, values: Mapping[int, Any], sides: list[Side]) -> None:
+        ways = self.ways(claim, sides, best_only=False)
+        for loop in _end_components(ways):
+            worths = {_times(seat, self.endless(node)) for node, seat in loop}
+            losses = any(a < 0 for out in loop.values() for way in out for _, a, _ in way)
+            node = next(iter(loop))[0]
+            if worths != {math.inf} or losses:
+                self.require(-math.inf not in worths, node, "can be stalled at an infinite loss")
+                potential = self.hint(loop) if losses else dict.fromkeys(loop, 0)
+                level: Ways = {side: [] for side in loop}
+                for side, way in [(s, way) for s in loop for way in loop[s]]:
+                    gain = sum(p * (a + potential[to]) for p, a, to in way if to) - potential[side]
+                    self.require(gain >= 0, node, "lies on a loop that may not gain")
+                    level[side] += [way] if gain == 0 else []
+                self.require(not list(_end_components(level)), node, "can stall with no gain")
+        # So endless undiscounted play gains. The other escapes only by surely ending it.
+        onward: Ways = {side: [] for side in sides}
+        for side in sides:
+            node, seat = side
+            edges = self.edges(node)
+            steps: list[Step] = []
+            for place in self.places(claim, side, best_only=False):
+                _, b, to = edges[place]
+                target = None if _finite(values[to]) else (to, seat if b > 0 else -seat)
+                steps.append((1, target is None or not (b == 1 or b == -1), target))
+            onward[side] = [steps] if self.kind[node] == CHANCE else [[step] for step in steps]
+        for node, _ in _surely_ending(onward):
+            self.require(False, node, "is not infinite")
+
+
+def _count_entries(targets: Iterable[int], size: int) -> list[int]:
+    entries = [0] * size
+    for target in targets:
+        entries[target] += 1
+    return entries
+
+
+def _finite(value: Any) -> bool:
+    return type(value) is not float
+
+
+def _times(factor: Any, value: Any) -> Any:
+    return factor * value if _finite(value) else value if factor > 0 else -value
+
+
+def _closed(ways: Ways, may_stop: bool) -> Ways:
+    """Return the largest part of `ways` whose ways all stay in it, or stop if they may."""
+    kept = {side: dict(enumerate(out)) for side, out in ways.items()}
+    users: dict[Side | None, list[tuple[Side, int]]] = {}
+    for side, out in ways.items():
+        for i, way in enumerate(out):
+            for _, _, to in way:
+                users.setdefault(to, []).append((side, i))
+    gone = [to for to in users if not kept.get(to) and not (may_stop and to is None)]  # type: ignore[arg-type]
+    while gone:
+        for side, i in users.get(gone.pop(), ()):
+            if kept[side].pop(i, None) and not kept[side]:
+                gone.append(side)
+    return {side: list(out.values()) for side, out in kept.items() if out}
+
+
+def _graph(ways: Ways) -> Any:
+    return nx.DiGraph({s: [to for way in ways[s] for _, _, to in way if to] for s in ways})
+
+
+def _end_components(ways: Ways) -> Iterator[Ways]:
+    """Yield the largest sets of ways in which play can circle for ever."""
+    pending = [ways]
+    while pending:
+        if kept := _closed(pending.pop(), may_stop=False):
+            parts = list(nx.strongly_connected_components(_graph(kept)))
+            if len(parts) == 1:
+                yield kept
+            else:
+                pending += [{side: kept[side] for side in part} for part in parts]
+
+
+def _surely_ending(ways: Ways) -> Ways:
+    """Return the sides from which some choice of ways surely ends play, without leaving them.
+
+    In place of a reward, each step here says whether it stops or is discounted.
+    """
+    while ways := _closed(ways, may_stop=True):
+        graph = _graph(ways)
+        graph.add_node("end")
+        graph.add_edges_from((s, "end") for s in ways for way in ways[s] for _, e, _ in way if e)
+        ending = nx.ancestors(graph, "end")
+        if len(ending) == len(ways):
+            break
+        ways = {side: ways[side] for side in ending}
+    return ways

@@ -1,0 +1,60 @@
+"""Strongly connected components, from the end of the game back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symgame.graphs.arrays import Arrays
+from symgame.solvers import kernels
+from symgame.solvers.compiling import Runner
+
+
+class Components(NamedTuple):
+    """Component `c` is `order[starts[c]:starts[c + 1]]`; all that it leads to comes before it."""
+
+    order: NDArray[np.int32]
+    starts: NDArray[np.int32]
+    flags: NDArray[np.uint8]  # `kernels.HEAD` and `kernels.ENTERED`, beside `order`
+
+    def each(self) -> Iterator[tuple[list[int], list[int]]]:
+        """Yield the nodes of each component, with their flags."""
+        order, flags = self.order.tolist(), self.flags.tolist()
+        for begin, end in pairwise(self.starts.tolist()):
+            yield order[begin:end], flags[begin:end]
+
+
+class ComponentFinder:
+    """Searches one game again and again, each time at the cost of only what it visits."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        size = len(arrays)
+        self._runner = runner = Runner(len(arrays.target))
+        self._graph = runner.views(arrays.first, arrays.target)
+        kinds = (np.int64, np.int64, np.int64, np.int32, np.int32)
+        self._work = runner.views(*(np.zeros(size, kind) for kind in kinds))
+        self._found = (
+            np.zeros(size, np.int32),
+            np.zeros(size + 1, np.int32),
+            np.zeros(size, np.uint8),
+        )
+        self._stamp = 0
+
+    def find(self, roots: Sequence[int], live: NDArray[Any], settled: NDArray[Any]) -> Components:
+        """Return the components of the unsettled nodes that live edges reach from `roots`."""
+        runner, stamp = self._runner, self._stamp
+        self._stamp += len(settled)
+        count = runner.kernel(kernels.find_components)(
+            self._graph,
+            *runner.views(live, settled, np.asarray(roots, np.int32)),
+            self._work,
+            runner.views(*self._found),
+            stamp,
+        )
+        order, starts, flags = self._found
+        order = order[: starts[count]].copy()
+        return Components(order, starts[: count + 1].copy(), flags[order])

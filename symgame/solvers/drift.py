@@ -1,0 +1,157 @@
+"""Where play that never ends gains or loses without bound.
+
+The arenas here have positive factors, and rewards shifted so that stalling is worth 0 (or is
+infinite, where `endless` is).
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from symgame.rules.menus import CHANCE, HIGH, LOW
+from symgame.solvers.arena import (
+    OUT,
+    Arena,
+    Edge,
+    Moves,
+    Unclear,
+    attract,
+    end_components,
+    loop_through,
+    trap,
+    under,
+)
+from symgame.solvers.iteration import policy_values, stuck, switch, tied
+
+_ADVICE = (
+    "Make sure that play ends, discount the rewards, or cut the game off with with_horizon. "
+    "In a game of 1 - f(...), @game(endless=1/2) calls endless play a draw."
+)
+
+
+@dataclass
+class Gains:
+    """Where one player gains without bound."""
+
+    edges: set[tuple[int, int]] = field(default_factory=set)  # by passing these again and again
+    loops: dict[int, list[int]] = field(default_factory=dict)  # by keeping to these moves
+
+
+def find_gains(arena: Arena) -> dict[int, Gains]:
+    """Return each player's ways to gain for ever, or raise `Unclear`."""
+    gains = {HIGH: Gains(), LOW: Gains()}
+    for component in end_components(arena, arena.all_moves()):
+        edges = [(node, place) for node, places in component.items() for place in places]
+        paid = [(node, place) for node, place in edges if arena.edges[node][place][1]]
+        signs = {HIGH if arena.edges[node][place][1] > 0 else LOW for node, place in paid}
+        worths = {x if type(x) is float else 0 for x in (arena.endless[n] for n in component)}
+        if worths != {0}:
+            sign = HIGH if max(worths) > 0 else LOW
+            if len(worths) > 1 or -sign in signs:
+                problem = "Endless play is infinite here, but not plainly oo or plainly -oo."
+                raise Unclear(problem, _ADVICE, loop_through(arena, component, *(paid or edges)[0]))
+            gains[sign].edges.update(edges)
+        elif len(signs) == 1:
+            gains[signs.pop()].edges.update(paid)
+        elif signs:
+            choosers = {arena.kinds[n] for n in component if len(arena.edges[n]) > 1} - {CHANCE}
+            if len(choosers) > 1:
+                problem = "The two players can keep play going for ever, with gains and losses."
+                raise Unclear(problem, _ADVICE, loop_through(arena, component, *paid[0]))
+            chooser = choosers.pop() if choosers else HIGH
+            loops, _ = best_drift(arena, component, chooser)
+            gains[chooser].loops.update(loops)
+            if not loops:
+                gains[-chooser].edges.update(paid)
+    return gains
+
+
+def best_drift(
+    arena: Arena, component: Moves, chooser: int
+) -> tuple[dict[int, list[int]], dict[int, Any]]:
+    """Return moves by which an end component's one chooser gains for ever, if there are any.
+
+    Otherwise return potentials: no move gains more than the potential that it gives up.
+    The chooser is given one place to retire at. Improving on a policy that goes there either
+    stops, or closes a loop, which then gains.
+    """
+    nodes = list(component)
+    gate = len(nodes)  # stands before node 0, and offers to retire
+    local = {node: i or gate for i, node in enumerate(nodes)}
+    edges: list[list[Edge]] = [
+        [(p, a, b, local[to]) for p, a, b, to in (arena.edges[n][k] for k in component[n])]
+        for n in nodes
+    ]
+    one = edges[0][0][2]
+    edges.append([(one, 0 * one, one, OUT), (one, 0 * one, one, 0)])
+    kinds = [CHANCE if arena.kinds[node] == CHANCE else chooser for node in nodes] + [chooser]
+    inner = Arena(kinds, edges, [0] * len(kinds))
+    home = attract(inner, inner.all_moves(), (), lambda n, place: edges[n][place][3] == OUT)
+    policy = [home[node][0] for node in range(len(inner))]
+
+    def outside(moves: Moves) -> dict[int, list[int]]:
+        return {nodes[i]: [component[nodes[i]][k] for k in moves[i]] for i in moves if i != gate}
+
+    while not (closed := stuck(inner, policy)):
+        values = policy_values(inner, policy)
+        if not switch(inner, policy, values, (chooser,)):
+            for level in map(outside, end_components(inner, tied(inner, values))):
+                for node, places in level.items():
+                    for place in (k for k in places if arena.edges[node][k][1]):
+                        problem = "The total can swing up and down for ever without drifting."
+                        raise Unclear(problem, _ADVICE, loop_through(arena, level, node, place))
+            return {}, {node: values[local[node]] for node in nodes}
+    played = under(inner, policy)
+    return outside({node: played[node] for node in closed}), {}
+
+
+def infinite_for(
+    arena: Arena, player: int, gains: Gains
+) -> tuple[dict[int, list[int]], dict[int, int]]:
+    """Return where a player can force a chance of an infinite gain, with all moves that lead on
+    to it; and for the other nodes, moves by which the other player prevents it.
+    """
+    won = dict(gains.loops)
+
+    def wins(node: int, place: int) -> bool:
+        _, reward, _, to = arena.edges[node][place]
+        return to in won or (type(reward) is float and reward == player * math.inf)
+
+    while True:
+        rest = {node: places for node, places in arena.all_moves().items() if node not in won}
+        won.update(attract(arena, rest, (-player,), wins))
+        # The other player will not walk into what is won.
+        region: Moves = {
+            node: [place for place in places if not wins(node, place)]
+            for node, places in rest.items()
+            if node not in won
+        }
+        recurring, escapes = _recurring(arena, region, player, gains.edges)
+        if not recurring:
+            return won, escapes
+        won.update(recurring)
+
+
+def _recurring(
+    arena: Arena, region: Moves, player: int, goals: set[tuple[int, int]]
+) -> tuple[dict[int, list[int]], dict[int, int]]:
+    """Return where a player can surely pass `goals` again and again; and the other's escapes."""
+    escapes: dict[int, Sequence[int]] = {}
+    while True:
+        escapes.update(
+            attract(arena, region, (player,), lambda n, k, r=region: not arena.stays(n, k, r))  # type: ignore[misc]
+        )
+        kept = trap(arena, region, (player,))
+        reaching = attract(arena, kept, (-player,), lambda node, place: (node, place) in goals)
+        if len(reaching) == len(kept):
+            return reaching, {node: places[0] for node, places in escapes.items()}
+        for node in kept.keys() - reaching.keys():
+            escapes[node] = [
+                place
+                for place in kept[node]
+                if (node, place) not in goals and arena.edges[node][place][3] not in reaching
+            ]
+        region = {node: region[node] for node in reaching}

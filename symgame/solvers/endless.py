@@ -1,0 +1,167 @@
+"""Solving any arena, those in which play can go on for ever included.
+
+Such play is worth what it collects. The equations then have false solutions, so first the graph
+decides which nodes are infinite, and then strategy iteration values the rest.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from symgame.rules.menus import CHANCE, HIGH, LOW
+from symgame.solvers.arena import OUT, Arena, Edge, Moves, Unclear, attract, end_components, trap
+from symgame.solvers.drift import find_gains, infinite_for
+from symgame.solvers.iteration import solve_finite, solve_stopping, stalling_pays, tied
+
+
+class Solved(NamedTuple):
+    """An arena's values; and where some tied moves only stall, the moves that are safe."""
+
+    values: list[Any]
+    safe: dict[int, Sequence[int]]
+
+
+def always_ends(arena: Arena) -> bool:
+    """Tell whether all play ends, or is discounted, and with a finite worth."""
+    if any(type(edge[1]) is float for edges in arena.edges for edge in edges):
+        return False
+    return not trap(arena, arena.all_moves(), (HIGH, LOW))
+
+
+def solve_arena(arena: Arena, guess: Sequence[int], ends: bool) -> Solved:
+    """Return the values under best play, starting from a `guess` at each choice's best move."""
+    if ends and (values := solve_stopping(arena, list(guess))) is not None:
+        return Solved(values, {})
+    size = len(arena)
+    shifts = [0 if type(endless) is float else endless for endless in arena.endless]
+    plain = _unfolded(_shifted(arena, shifts))
+    try:
+        values, safe = _solve_plain(plain, list(guess) * (len(plain) // size))
+    except Unclear as unclear:
+        unclear.loop = [node % size for node in unclear.loop]
+        raise
+    if len(plain) > size:
+        # One player's strategy over both seats is sound; halves of two strategies may not be.
+        safe = {n % size: places for n, places in safe.items() if plain.kinds[n] == HIGH}
+    shifted_back = zip(values, shifts, strict=False)
+    return Solved([v if type(v) is float else v + shift for v, shift in shifted_back], safe)
+
+
+def _shifted(arena: Arena, shifts: Sequence[Any]) -> Arena:
+    """Return the arena for value - shift, in which stalling is worth 0 unless it is infinite."""
+    if not any(shifts):
+        return arena
+    edges = [
+        [
+            (p, a if type(a) is float else a - shift + (0 if to == OUT else b * shifts[to]), b, to)
+            for p, a, b, to in out
+        ]
+        for out, shift in zip(arena.edges, shifts, strict=True)
+    ]
+    return Arena(arena.kinds, edges, [x if type(x) is float else 0 for x in arena.endless])
+
+
+def _unfolded(arena: Arena) -> Arena:
+    """Return the arena with positive factors: if seats change, a negated copy follows it."""
+    if not any(to != OUT and b < 0 for out in arena.edges for _, _, b, to in out):
+        return arena
+    size = len(arena)
+
+    def seated(edge: Edge, seat: int) -> Edge:
+        p, a, b, to = edge
+        if to == OUT:
+            return p, seat * a, b, OUT
+        sign = 1 if b > 0 else -1
+        return p, seat * a, sign * b, to if seat * sign > 0 else to + size
+
+    return Arena(
+        [seat * kind for seat in (1, -1) for kind in arena.kinds],
+        [[seated(edge, seat) for edge in out] for seat in (1, -1) for out in arena.edges],
+        [seat * endless for seat in (1, -1) for endless in arena.endless],
+    )
+
+
+def _solve_plain(arena: Arena, guess: Sequence[int]) -> Solved:
+    gains = find_gains(arena)
+    values: list[Any] = [None] * len(arena)
+    safe: dict[int, Sequence[int]] = {}
+    cautious = [0] * len(arena)
+    for player in (HIGH, LOW):
+        won, escapes = infinite_for(arena, player, gains[player])
+        for node, places in won.items():
+            if values[node] is not None:
+                raise both_infinities(_parting(arena, won, values, node))
+            values[node] = player * math.inf
+            if arena.kinds[node] == player:
+                safe[node] = sorted(places)
+        for node, place in escapes.items():
+            if arena.kinds[node] == -player:
+                cautious[node] = place
+    # Only a chooser can be one edge from infinity, and then that edge is the worst.
+    finite = {
+        node: [
+            place
+            for place, (_, a, _, to) in enumerate(arena.edges[node])
+            if (type(a) is not float if to == OUT else values[to] is None)
+        ]
+        for node in range(len(arena))
+        if values[node] is None
+    }
+    if finite:
+        inner = _restricted(arena, finite)
+        nodes = list(finite)
+        start, fallback = (
+            [places.index(policy[n]) if policy[n] in places else 0 for n, places in finite.items()]
+            for policy in (guess, cautious)
+        )
+        found = solve_finite(inner, start, fallback)
+        for node, value in zip(nodes, found, strict=True):
+            values[node] = value
+        for i, places in _progressing(inner, found).items():
+            safe[nodes[i]] = sorted(finite[nodes[i]][place] for place in places)
+    return Solved(values, safe)
+
+
+def _restricted(arena: Arena, moves: Moves) -> Arena:
+    local = {OUT: OUT} | {node: i for i, node in enumerate(moves)}
+    edges = [
+        [(p, a, b, local[to]) for p, a, b, to in (arena.edges[node][k] for k in places)]
+        for node, places in moves.items()
+    ]
+    return Arena([arena.kinds[n] for n in moves], edges, [arena.endless[n] for n in moves])
+
+
+def _progressing(arena: Arena, values: Sequence[Any]) -> dict[int, list[int]]:
+    """Return, where tied moves can circle for ever at a player's cost, those that lead out."""
+    ties = tied(arena, values)
+    safe = {}
+    for circle in end_components(arena, ties):
+        for player in (HIGH, LOW):
+            if stalling_pays(arena, values, next(iter(circle)), -player):
+                leaving = attract(
+                    arena,
+                    {node: ties[node] for node in circle},
+                    (-player,),
+                    lambda node, place, circle=circle: place not in circle[node],  # type: ignore[misc]
+                )
+                safe.update({n: leaving[n] for n in circle if arena.kinds[n] == player})
+    return safe
+
+
+def _parting(arena: Arena, low: Moves, values: Sequence[Any], otherwise: int) -> int:
+    """Return a roll among the nodes that lead to both infinities."""
+    both = (node for node in low if values[node] == math.inf)
+    return next(
+        (n for n in both if arena.kinds[n] == CHANCE and len(arena.edges[n]) > 1), otherwise
+    )
+
+
+def both_infinities(node: int) -> Unclear:
+    """Return the complaint about a roll whose mean is oo - oo."""
+    return Unclear(
+        "A roll leads to both oo and -oo, so it has no mean.",
+        "Make one of the two finite: end the play, or discount it.",
+        [node],
+    )

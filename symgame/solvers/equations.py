@@ -1,0 +1,196 @@
+"""A game's equations in exact numbers: one node's backup, and one component's solution."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import gmpy2
+
+from symgame.errors import EndlessPlayError, RulesError, SymgameError
+from symgame.graphs.arrays import Arrays
+from symgame.rules.menus import CHANCE, END, HIGH
+from symgame.solvers.arena import OUT, Arena, Edge, Unclear, through
+from symgame.solvers.endless import always_ends, both_infinities, solve_arena
+from symgame.solvers.iteration import policy_values
+from symgame.values.numbers import Number, to_mpq
+
+_LOOP_SHOWN = 8
+
+
+class Block(NamedTuple):
+    """Some nodes' values, each multiplied by `scale`, and the safe moves where ties can stall."""
+
+    scale: Any
+    values: list[Any]
+    safe: dict[int, list[int]]
+
+    def value(self, place: int) -> Any:
+        """Return one node's own value."""
+        value = self.values[place]
+        return value if self.scale == 1 or type(value) is float else value / self.scale
+
+
+class Equations:
+    """`number` turns the game's numbers into those of an ordered field, and `oo` into a float.
+
+    The methods take `live`, which flags the edges to use, and `known`, the values by node.
+    """
+
+    def __init__(self, arrays: Arrays, number: Callable[[Number], Any] = to_mpq) -> None:
+        self.arrays = arrays
+        self.one = number(1)
+        self.links = [(number(reward), number(factor)) for reward, factor in arrays.links]
+        self.chances = [[number(p) for p in menu.chances] for menu in arrays.menus]
+        self.payoffs = [number(m.payoff) if m.kind == END else None for m in arrays.menus]
+        self.endless = [number(menu.endless) for menu in arrays.menus]
+        self.kind, self.menu, self.first, self.target, self.link = (
+            memoryview(array)  # type: ignore[arg-type]
+            for array in (arrays.kind, arrays.menu, arrays.first, arrays.target, arrays.link)
+        )
+
+    def live_edges(self, node: int, live: Any) -> list[int]:
+        """Return the edges of a node that are in use."""
+        return [edge for edge in range(self.first[node], self.first[node + 1]) if live[edge]]
+
+    def worths(self, edges: Iterable[int], known: Any) -> list[Any]:
+        """Return what some edges are worth."""
+        target, link, links = self.target, self.link, self.links
+        return [
+            through(*links[link[edge]], known[target[edge]]) if link[edge] else known[target[edge]]
+            for edge in edges
+        ]
+
+    def backup(self, node: int, live: Any, known: Any) -> Any:
+        """Return the value of a node whose successors are known."""
+        kind = self.kind[node]
+        if kind != CHANCE:
+            worths = self.worths(self.live_edges(node, live), known)
+            if len(worths) > 1 and float in map(type, worths):
+                if any(type(worth) is float and worth * kind > 0 for worth in worths):
+                    return kind * math.inf
+                worths = [worth for worth in worths if type(worth) is not float] or worths[:1]
+            return max(worths) if kind == HIGH else min(worths)
+        worths = self.worths(range(self.first[node], self.first[node + 1]), known)
+        if float in map(type, worths):
+            infinite = {worth for worth in worths if type(worth) is float}
+            if len(infinite) > 1:
+                raise self._explain(both_infinities(0), [node])
+            return infinite.pop()
+        if len(worths) == 1:
+            return worths[0]
+        total = 0 * self.one
+        for chance, worth in zip(self.chances[self.menu[node]], worths, strict=True):
+            if worth:
+                total += chance * worth
+        return total
+
+    def solve(
+        self,
+        nodes: Sequence[int],
+        live: Any,
+        known: Any,
+        guess: Any = None,
+        ends: bool = False,
+        wanted: Collection[int] | None = None,
+        scale: Any = 1,
+    ) -> Block:
+        """Return the values of a component whose successors are known.
+
+        `guess` holds an edge for each choice. `ends` says that play is known to end. Values at
+        places not `wanted` may be left as `None`. The block's scale is a multiple of `scale`.
+        """
+        arena, scale = self._arena(nodes, live, known, scale)
+        if not ends:
+            self._refuse_growth(arena, nodes)
+            ends = always_ends(arena)
+        choices = {
+            place: self.live_edges(nodes[place], live)
+            for place, kind in enumerate(arena.kinds)
+            if kind != CHANCE and len(arena.edges[place]) > 1
+        }
+        policy = [0] * len(nodes)
+        if ends and not choices:
+            return Block(scale, policy_values(arena, policy, wanted=wanted), {})
+        for place, edges in choices.items():
+            if guess is not None and guess[nodes[place]] in edges:
+                policy[place] = edges.index(guess[nodes[place]])
+        try:
+            values, safe = solve_arena(arena, policy, ends)
+        except Unclear as unclear:
+            raise self._explain(unclear, nodes) from None
+        moves = {nodes[i]: [choices[i][k] for k in safe[i]] for i in safe if i in choices}
+        return Block(scale, values, moves)
+
+    def _arena(self, nodes: Sequence[int], live: Any, known: Any, scale: Any) -> tuple[Arena, Any]:
+        first, target, link, links, one = self.first, self.target, self.link, self.links, self.one
+        local = {node: place for place, node in enumerate(nodes)}
+        kinds = [self.kind[node] for node in nodes]
+        all_edges: list[list[Edge]] = []
+        paying = []  # the edges whose rewards are still to be completed and scaled
+        exits = {}
+        for node, kind in zip(nodes, kinds, strict=True):
+            edges: list[Edge] = []
+            chances, low = self.chances[self.menu[node]], first[node]
+            for edge in range(low, first[node + 1]):
+                if live[edge]:
+                    to = target[edge]
+                    reward, factor = links[link[edge]]
+                    place = local.get(to, OUT)
+                    if place == OUT:
+                        exits[to] = known[to]
+                    if place == OUT or reward:
+                        paying.append((edges, len(edges), to))
+                    edges.append((one if kind else chances[edge - low], reward, factor, place))
+            all_edges.append(edges)
+        scale = common_scale(exits.values(), scale)
+        if scale != 1:
+            exits = {to: x if type(x) is float else x * scale for to, x in exits.items()}
+        for edges, i, to in paying:
+            chance, reward, factor, place = edges[i]
+            reward = reward * scale
+            edges[i] = (
+                chance,
+                through(reward, factor, exits[to]) if place == OUT else reward,
+                factor,
+                place,
+            )
+        worths = (self.endless[self.menu[node]] for node in nodes)
+        endless = [x * scale if x and type(x) is not float else x for x in worths]
+        return Arena(kinds, all_edges, endless), scale
+
+    def _refuse_growth(self, arena: Arena, nodes: Sequence[int]) -> None:
+        for node, edges in zip(nodes, arena.edges, strict=True):
+            for _, _, factor, to in edges:
+                if to != OUT and factor != 1 and (factor > 1 or factor < -1):
+                    error = RulesError(
+                        f"{self.arrays.describe(node)} multiplies what follows by {factor}, "
+                        "and play can come back to it.",
+                        "A factor beyond -1 or 1 is allowed only outside loops. "
+                        "Keep the stake in the state, with a limit.",
+                    )
+                    raise self.arrays.blame(error, node)
+
+    def _explain(self, unclear: Unclear, nodes: Sequence[int]) -> SymgameError:
+        loop = [nodes[place] for place in unclear.loop]
+        error = EndlessPlayError(unclear.problem, unclear.advice)
+        if len(loop) == 1:
+            error.place = f"At {self.arrays.describe(loop[0])}."
+        else:
+            shown = [self.arrays.describe(node) for node in loop[:_LOOP_SHOWN]]
+            error.place = f"The loop: {' -> '.join(shown)}{' -> ...' * (len(loop) > len(shown))}."
+        return self.arrays.blame(error, loop[0])
+
+
+def common_scale(values: Iterable[Any], scale: Any = 1) -> Any:
+    """Return a multiple of the long denominators among some values.
+
+    With that multiplied out, adding huge fractions needs no huge gcd.
+    """
+    for value in values:
+        if type(value) is gmpy2.mpq:
+            denominator = value.denominator
+            if denominator.bit_length() > 256 and not gmpy2.is_divisible(scale, denominator):
+                scale = gmpy2.lcm(scale, denominator)
+    return scale

@@ -1,0 +1,248 @@
+"""Float values with proved errors, which also rule out the moves that are clearly worse.
+
+Outside cycles, rounding errors are simply bounded and carried along. In a cycle, Newton's
+method guesses values and errors for the heads. If one pass over the component then maps those
+intervals strictly into themselves, they hold the true values, and play by the moves that are
+left must end. A component where that fails (ties that stall, infinities, a loop that is almost
+never left) is solved in exact arithmetic instead.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symgame.errors import SymgameError
+from symgame.rules.menus import CHANCE, END, HIGH, LOW
+from symgame.solvers import kernels
+from symgame.solvers.compiling import Runner
+from symgame.solvers.exact import ExactValues
+from symgame.solvers.kernels import HEAD, MARGIN, MAX_HEADS, TINY, ULP
+from symgame.solvers.sparse import FloatSystem
+from symgame.values.numbers import to_float, to_mpq
+from symgame.values.progress import Progress
+
+_BATCH = 2_000  # components between two chances to show progress or to be interrupted
+
+
+def _weight(number: Any) -> float:
+    """Return a float that is good to a relative `ULP`, or else `nan`."""
+    near = to_float(number)
+    return near if number == 0 or 1e-150 < abs(near) < 1e150 else math.nan
+
+
+class FloatValues:
+    """Bounds every node of `exact`'s game, and marks in it the moves that could be best.
+
+    With `rounded`, no value is computed exactly from start to finish: a component that floats
+    cannot settle is solved from the float values of its successors. `slack` gives ends whose
+    payoffs are themselves uncertain.
+    """
+
+    def __init__(
+        self, exact: ExactValues, rounded: bool, slack: Mapping[int, float] | None = None
+    ) -> None:
+        self.arrays = arrays = exact.arrays
+        self.exact = exact
+        self._rounded = rounded
+        self._slack = slack or {}
+        self._safe_edges: dict[int, list[int]] = {}
+        equations, size = exact.equations, len(arrays)
+        payoffs = [0.0 if x is None else to_float(x) for x in equations.payoffs]
+        self.values = np.array(payoffs)[arrays.menu]
+        self.errors = _rounding(self.values)
+        self.errors[list(self._slack)] += list(self._slack.values())
+        self._fresh, self._needed = np.zeros(size), np.zeros(size)
+        self._widest = exact.guess.copy()
+        self._chance = np.array([_weight(p) for menu in equations.chances for p in menu] or [0.0])
+        starts = np.cumsum([0, *map(len, equations.chances)])
+        self._offset = starts[arrays.menu] - arrays.first[:-1]  # from an edge to its chance
+        reward, self._factor = (np.array([_weight(x[i]) for x in equations.links]) for i in (0, 1))
+        growth = np.array([(abs(b) > 1) - (abs(b) < 1) for _, b in equations.links], np.int8)
+
+        at_end = (arrays.kind == END).astype(np.uint8)
+        self._order, self._starts, flags = exact.finder.find([0], exact.live, at_end)
+        self._flags, self._rank = np.zeros(size, np.uint8), np.full(size, -1, np.int32)
+        self._flags[self._order] = flags
+        self._rank[self._order] = np.arange(len(self._order))
+
+        self._runner = runner = Runner(len(arrays.target))
+        self._game = runner.views(
+            *(arrays.kind, arrays.first, arrays.target, arrays.link),
+            *(self._offset, self._chance, reward, self._factor, growth),
+        )
+        self._parts = runner.views(self._order, self._starts, self._flags, self._rank)
+        self._state = runner.views(
+            *(self.values, self.errors, self._fresh, self._needed),
+            *(exact.guess, self._widest, exact.live),
+        )
+        kinds = {menu.kind for menu in arrays.menus}
+        two_players = {HIGH, LOW} <= kinds or any(b < 0 for _, b in equations.links)
+        rewards = any(a for a, _ in equations.links) or any(equations.endless)
+        self._bound_all(2 if two_players and rewards else int(growth.max() > 0))
+
+    def _bound_all(self, screen: int) -> None:
+        starts, runner = self._starts, self._runner
+        largest = int(np.diff(starts).max(initial=0))
+        work = runner.views(
+            np.zeros(MAX_HEADS, np.int32),
+            np.zeros(len(self.values), np.int32),
+            np.empty(max(8 * largest, 4_000)),
+            np.zeros(MAX_HEADS**2),
+            np.zeros(MAX_HEADS),
+        )
+        bound = runner.kernel(kernels.bound_components)
+        self.exact.ends[:] = 1
+        done, count = 0, len(starts) - 1
+        with Progress("bounds", len(self._order), wanted=self.exact.progress) as bar:
+            while done < count:
+                goal = min(count, done + _BATCH)
+                reached, tangled = bound(
+                    self._game, self._parts, self._state, work, done, goal, screen
+                )
+                if reached < goal:
+                    begin, end = int(starts[reached]), int(starts[reached + 1])
+                    if not (tangled and self._bound_tangle(begin, end)):
+                        self._solve_exactly(self._order[begin:end])
+                    reached += 1
+                bar.advance(int(starts[reached] - starts[done]))
+                done = reached
+
+    def _bound_tangle(self, begin: int, end: int) -> bool:
+        """Do as `kernels.bound_cycle` does, for a component with many heads."""
+        nodes = self._order[begin:end]
+        places = np.flatnonzero(self._flags[nodes] & HEAD)
+        heads = nodes[places]
+        sweep = (self._game, self._parts, self._state, begin, end)
+
+        def newton_step(system: FloatSystem, residuals: NDArray[np.float64]) -> Any:
+            right = np.zeros(len(nodes))
+            right[places] = residuals
+            return system.solve(right)[places]
+
+        previous, system = math.inf, None
+        for _ in range(100 + math.isqrt(len(nodes))):
+            changed = self._runner.kernel(kernels.sweep_values)(*sweep)
+            residuals = self._fresh[heads] - self.values[heads]
+            residual, size = np.abs(residuals).max(), np.abs(self.values[heads]).max()
+            if not residual < 1e300:
+                return False
+            if kernels.has_converged(residual, previous, size, changed):
+                break
+            if changed or system is None:
+                system = self._system(nodes, self.exact.guess, self._factor)
+            self.values[heads] += newton_step(system, residuals)
+            previous = residual
+        else:
+            return False
+        for _ in range(6):
+            self._runner.kernel(kernels.sweep_errors)(*sweep)
+            needed, assumed = self._needed[heads], self.errors[heads]
+            if (needed < assumed).all():
+                return bool((np.abs(self.values[nodes]) + self.errors[nodes] < 1e300).all())
+            # The solver is accurate only relative to the largest entry.
+            short = np.maximum(needed * MARGIN - assumed, 0)
+            system = self._system(nodes, self._widest, np.abs(self._factor))
+            self.errors[heads] += np.abs(newton_step(system, short + short.max() / 1000))
+            if not self.errors[heads].max() < 1e9 * (short.max() + assumed.max()):
+                break
+        return False
+
+    def _system(self, nodes: NDArray[Any], taken: NDArray[Any], factor: Any) -> FloatSystem:
+        arrays = self.arrays
+        edges, sources = arrays.edges_of(nodes)
+        owners = nodes[sources]
+        rolls = arrays.kind[owners] == CHANCE
+        columns = self._rank[arrays.target[edges]] - self._rank[nodes[0]]
+        used = (rolls | (taken[owners] == edges)) & (columns >= 0)
+        weights = factor[arrays.link[edges]]
+        weights[rolls] *= self._chance[(self._offset[owners] + edges)[rolls]]
+        return FloatSystem(len(nodes), sources[used], columns[used], weights[used])
+
+    def _solve_exactly(self, members: NDArray[Any]) -> None:
+        exact, nodes = self.exact, members.tolist()
+        edges = self.arrays.edges_of(members)[0]
+        exact.live[edges] = 1
+        exact.ends[members] = 0
+        error = 0.0
+        if self._rounded:
+            values, error = self._solve_from_floats(nodes, edges)
+        else:
+            exact.settle(nodes)
+            values = [exact.known[node] for node in nodes]
+        near = self.values[members] = np.array([to_float(value) for value in values])
+        self.errors[members] = _rounding(near) + np.where(np.isinf(near), 0, error)
+        if self._rounded and np.isnan(near).any():
+            raise self.arrays.blame(_overflow(), nodes[0])
+
+    def _solve_from_floats(self, nodes: list[int], edges: NDArray[Any]) -> tuple[list[Any], float]:
+        """Return a component's exact values if its successors' floats were exact, and an error.
+
+        Changing what exits are worth changes no value by more than the largest such change.
+        """
+        arrays, exact, equations = self.arrays, self.exact, self.exact.equations
+        live, inside = exact.live.data, set(nodes)
+        known, spread = {}, to_mpq(0)
+        for to, link in set(
+            zip(*(x[edges].tolist() for x in (arrays.target, arrays.link)), strict=True)
+        ):
+            if arrays.kind[to] == END and to not in self._slack:
+                known[to] = exact.known[to]
+            elif to not in inside:
+                known[to] = to_mpq(float(self.values[to]))
+                spread = max(spread, abs(equations.links[link][1]) * to_mpq(float(self.errors[to])))
+        if self._flags[nodes[-1]] & HEAD:
+            block = equations.solve(nodes, live, known, exact.guess)
+            values = [block.value(place) for place in range(len(nodes))]
+            self._safe_edges.update(block.safe)
+        else:
+            values = [equations.backup(nodes[0], live, known)]
+        known.update(zip(nodes, values, strict=True))
+        for node in nodes:
+            if arrays.kind[node] != CHANCE:
+                out, top = arrays.edges(node), known[node]
+                worths = equations.worths(out, known)
+                self._safe_edges.setdefault(
+                    node, [e for e, q in zip(out, worths, strict=True) if q == top]
+                )
+                for edge, worth in zip(out, worths, strict=True):
+                    finite = type(worth) is not float and type(top) is not float
+                    live[edge] = worth == top or (finite and abs(worth - top) <= 2 * spread)
+        return values, to_float(spread) * (1 + 4 * ULP)
+
+    def value(self, node: int) -> float:
+        """Return a node's value, which is within `errors[node]` of the truth."""
+        value = float(self.values[node])
+        if math.isnan(value):
+            raise self.arrays.blame(_overflow(), node)
+        return value
+
+    def bounds(self, node: int) -> tuple[float, float]:
+        """Return floats between which a node's true value lies."""
+        value, error = self.value(node), float(self.errors[node])
+        if math.isinf(value):
+            return value, value
+        return math.nextafter(value - error, -math.inf), math.nextafter(value + error, math.inf)
+
+    def best(self, node: int) -> list[int]:
+        """Return the places of a choice's moves that are not provably worse than another."""
+        edges = self.arrays.edges(node)
+        return [place for place, edge in enumerate(edges) if self.exact.live[edge]]
+
+    def safe(self, node: int) -> list[int]:
+        """Return the places of the best moves, less any that could stall for ever at a cost."""
+        if node in self._safe_edges:
+            return [edge - int(self.arrays.first[node]) for edge in self._safe_edges[node]]
+        return self.best(node)
+
+
+def _rounding(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.where(np.isfinite(values), ULP * np.abs(values) + TINY, 0)
+
+
+def _overflow() -> SymgameError:
+    return SymgameError("A value is too large for a float.", "Solve with exact=True.")

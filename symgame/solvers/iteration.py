@@ -1,0 +1,134 @@
+"""Exact strategy iteration on an arena whose values are finite."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Container, Sequence
+from typing import Any
+
+from symgame.rules.menus import CHANCE, HIGH, LOW
+from symgame.solvers.arena import OUT, Arena, attract, trap, under
+from symgame.solvers.linear import Row, solve_linear
+
+
+def policy_values(
+    arena: Arena,
+    policy: Sequence[int],
+    idle: Container[int] = (),
+    wanted: Collection[int] | None = None,
+) -> list[Any]:
+    """Return the values under a policy that surely leaves, or reaches an `idle` node worth 0."""
+    rows: list[Row] = []
+    for node, edges in enumerate(arena.edges):
+        if node in idle:
+            rows.append((0 * edges[0][0], ()))
+        elif arena.kinds[node] == CHANCE:
+            constant = 0 * edges[0][0]
+            for chance, reward, _, _ in edges:
+                if reward:
+                    constant = constant + chance * reward
+            rows.append((constant, [(p * b, to) for p, _, b, to in edges if to != OUT]))
+        else:
+            _, reward, factor, to = edges[policy[node]]
+            rows.append((reward, () if to == OUT else ((factor, to),)))
+    return solve_linear(rows, wanted)
+
+
+def switch(arena: Arena, policy: list[int], values: Sequence[Any], players: Container[int]) -> bool:
+    """Give each choice of some players its best move, if that is strictly better."""
+    switched = False
+    for node, kind in enumerate(arena.kinds):
+        if kind in players and len(arena.edges[node]) > 1:
+            worths = arena.worths(node, values)
+            best = max(worths) if kind == HIGH else min(worths)
+            if worths[policy[node]] != best:
+                policy[node], switched = worths.index(best), True
+    return switched
+
+
+def tied(arena: Arena, values: Sequence[Any]) -> dict[int, Sequence[int]]:
+    """Return every roll's edges, and every choice's moves that are worth the node's value."""
+    moves = arena.all_moves()
+    for node, kind in enumerate(arena.kinds):
+        if kind != CHANCE and len(moves[node]) > 1:
+            moves[node] = [k for k, q in enumerate(arena.worths(node, values)) if q == values[node]]
+    return moves
+
+
+def solve_stopping(arena: Arena, policy: list[int]) -> list[Any] | None:
+    """Return the values of an arena in which play always ends, so that they are unique.
+
+    Both players switch at once. That is quick, but may go round in circles: then `None`.
+    """
+    tried = set()
+    while (key := tuple(policy)) not in tried:
+        tried.add(key)
+        values = policy_values(arena, policy)
+        if not switch(arena, policy, values, (HIGH, LOW)):
+            return values
+    return None
+
+
+def stuck(arena: Arena, policy: Sequence[int], idle: Container[int] = ()) -> list[int]:
+    """Return the nodes from which a policy never leaves and never reaches an `idle` node."""
+    moves = under(arena, policy)
+    leaving = attract(
+        arena, moves, (), lambda node, place: node in idle or not arena.stays(node, place, moves)
+    )
+    return [node for node in moves if node not in leaving]
+
+
+def solve_finite(arena: Arena, policy: list[int], cautious: Sequence[int]) -> list[Any]:
+    """Return the values of an arena with positive factors, where stalling is worth `endless`.
+
+    LOW replies in full to each strategy of HIGH (Hoffman and Karp). Each player's `cautious`
+    moves keep the other from gaining without end.
+    """
+    last = HIGH
+    while True:
+        quiet = {
+            node: places
+            for node, places in under(arena, policy).items()
+            if arena.endless[node] == 0 and not any(arena.edges[node][k][1] for k in places)
+        }
+        idle = trap(arena, quiet, ())
+        if stuck(arena, policy, idle):
+            # The player who moved last found an endless gain, which the other can prevent.
+            last = -last
+            for node, kind in enumerate(arena.kinds):
+                if kind == last:
+                    policy[node] = cautious[node]
+            continue
+        values = policy_values(arena, policy, idle)
+        for last in (LOW, HIGH):
+            if switch(arena, policy, values, (last,)) or _stall(arena, policy, values, last):
+                break
+        else:
+            return values
+
+
+def stalling_pays(arena: Arena, values: Sequence[Any], node: int, player: int) -> bool:
+    """Tell whether a player would rather play for ever than take a node's finite value."""
+    endless = arena.endless[node]
+    if type(endless) is float:
+        return bool(player * endless > 0)
+    return bool(player * values[node] < 0)
+
+
+def _stall(arena: Arena, policy: list[int], values: Sequence[Any], player: int) -> bool:
+    """Switch to tied moves that keep play going for ever, wherever that is better.
+
+    No single move shows this gain, so iteration that waits for a strict one misses it.
+    """
+    eager = [node for node in range(len(arena)) if stalling_pays(arena, values, node, player)]
+    if not eager or player not in arena.kinds:
+        return False
+    ties = tied(arena, values)
+    # LOW answers one fixed strategy; HIGH must hold against every tied answer.
+    moves = {
+        n: (policy[n],) if player == LOW and arena.kinds[n] == HIGH else ties[n] for n in eager
+    }
+    kept = trap(arena, moves, (player,))
+    for node, places in kept.items():
+        if arena.kinds[node] == player:
+            policy[node] = places[0]
+    return bool(kept)

@@ -1,0 +1,332 @@
+"""The loops that visit every edge, written once for both Python and numba.
+
+Small games run them as they are, on memoryviews, and so never load a compiler. They use only
+what numba supports, and allocate nothing. They share this file because numba's cache notices
+changes only in the file of the function that it compiled.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+# The kinds of node, repeated here for the same reason.
+_CHANCE, _END = 0, 2
+
+HEAD = 1  # every cycle passes through a head
+ENTERED = 2  # an edge from another component leads here
+_ON_PATH = 4
+_FORCED_OUT = 8
+_DONE = 2**62
+
+ULP = 2.0**-52
+TINY = 1e-300  # covers underflow
+NOISE = 1e-14  # a relative change this small is rounding
+MARGIN = 1 + 2.0**-20  # makes a bound strict
+MAX_HEADS = 32
+
+
+def find_components(
+    graph: Any, live: Any, settled: Any, roots: Any, work: Any, found: Any, stamp: int
+) -> int:
+    """Tarjan's algorithm over the live edges and unsettled nodes; return how many components.
+
+    Component `c` is `order[starts[c]:starts[c + 1]]`. It follows all that it leads to, and each
+    of its nodes follows its successors, heads aside. Indices up to `stamp` are of earlier runs.
+    """
+    first, target = graph
+    index, low, cursor, path, waiting = work
+    order, starts, flags = found
+    count = placed = held = 0
+    clock = stamp
+    starts[0] = 0
+    for root in roots:
+        if settled[root]:
+            continue
+        if index[root] > stamp:
+            flags[root] |= ENTERED
+            continue
+        depth, node = 0, root
+        clock += 1
+        index[node], low[node], cursor[node], flags[node] = clock, clock, first[node], _ON_PATH
+        while True:
+            edge, stop, child = cursor[node], first[node + 1], -1
+            while edge < stop and child < 0:
+                to = target[edge]
+                if live[edge] and not settled[to]:
+                    if index[to] <= stamp:
+                        child = to
+                    elif low[to] == _DONE:
+                        flags[to] |= ENTERED
+                    else:
+                        if flags[to] & _ON_PATH:
+                            flags[to] |= HEAD
+                        if index[to] < low[node]:
+                            low[node] = index[to]
+                edge += 1
+            if child >= 0:
+                cursor[node], path[depth] = edge, node
+                depth, node = depth + 1, child
+                clock += 1
+                index[node], low[node], cursor[node] = clock, clock, first[node]
+                flags[node] = _ON_PATH
+                continue
+            flags[node] &= ~_ON_PATH
+            waiting[held] = node
+            held += 1
+            if low[node] == index[node]:
+                flags[node] |= ENTERED
+                bottom = held - 1
+                while bottom > 0 and index[waiting[bottom - 1]] > index[node]:
+                    bottom -= 1
+                for i in range(bottom, held):
+                    order[placed] = waiting[i]
+                    low[waiting[i]] = _DONE
+                    placed += 1
+                held, count = bottom, count + 1
+                starts[count] = placed
+            if depth == 0:
+                break
+            depth -= 1
+            if low[node] < low[path[depth]]:
+                low[path[depth]] = low[node]
+            node = path[depth]
+    return count
+
+
+def sweep_values(game: Any, parts: Any, state: Any, begin: int, end: int) -> int:
+    """Back up the values of `order[begin:end]`; return how many choices changed their pick.
+
+    Heads keep their assumed `value`, and their result goes to `fresh`.
+    """
+    kind, first, target, link, offset, chance, reward, factor, _ = game
+    order, _, flags, _ = parts
+    value, _, fresh, _, pick, _, _ = state
+    changed = 0
+    for i in range(begin, end):
+        node = order[i]
+        sign = kind[node]
+        if sign == _CHANCE:
+            total, shift = 0.0, offset[node]
+            for e in range(first[node], first[node + 1]):
+                total += chance[shift + e] * (reward[link[e]] + factor[link[e]] * value[target[e]])
+        else:
+            total, best, held = -math.inf, pick[node], -math.inf
+            for e in range(first[node], first[node + 1]):
+                worth = sign * (reward[link[e]] + factor[link[e]] * value[target[e]])
+                if worth > total or worth != worth:
+                    total, best = worth, e
+                if e == pick[node]:
+                    held = worth
+            # Keeping the old pick in a tie avoids moves that only stall.
+            if total - held > NOISE * abs(total):
+                pick[node] = best
+                changed += 1
+            total *= sign
+        if flags[node] & HEAD:
+            fresh[node] = total
+        else:
+            value[node] = total
+    return changed
+
+
+def sweep_errors(game: Any, parts: Any, state: Any, begin: int, end: int) -> None:
+    """Bound the error of each value just swept, given the errors assumed for the heads.
+
+    A move is left `live` unless it is provably worse than another. For a head, `needed` is the
+    error that would cover both its backed-up value and its distance from the assumed one.
+    """
+    kind, first, target, link, offset, chance, reward, factor, _ = game
+    order, _, flags, _ = parts
+    value, error, fresh, needed, _, widest, live = state
+    for i in range(begin, end):
+        node = order[i]
+        sign, low, high = kind[node], first[node], first[node + 1]
+        bound = 0.0
+        if sign == _CHANCE:
+            size, shift = 0.0, offset[node]
+            for e in range(low, high):
+                scale = abs(factor[link[e]])
+                bound += chance[shift + e] * (scale * error[target[e]])
+                size += chance[shift + e] * (abs(reward[link[e]]) + scale * abs(value[target[e]]))
+            bound += (high - low + 6) * ULP * (size + bound) + TINY
+        else:
+            top = fresh[node] if flags[node] & HEAD else value[node]
+            least = math.inf  # the smallest error of a top move
+            for last_pass in range(2):
+                for e in range(low, high):
+                    a, b, to = reward[link[e]], factor[link[e]], target[e]
+                    gap = sign * (top - (a + b * value[to]))
+                    if gap > 0 and not last_pass:
+                        continue
+                    own = abs(b) * error[to]
+                    own += 6 * ULP * (abs(a) + abs(b * value[to]) + own) + TINY
+                    if not last_pass:
+                        least = min(least, own)
+                    elif gap < math.inf and gap <= (own + least) * (1 + 4 * ULP):
+                        live[e] = 1
+                        if own > bound:
+                            bound, widest[node] = own, e
+                    else:
+                        live[e] = 0
+        if flags[node] & HEAD:
+            needed[node] = (bound + abs(fresh[node] - value[node])) * (1 + 4 * ULP)
+        else:
+            error[node] = bound
+
+
+def needs_exact_rules(game: Any, parts: Any, begin: int, end: int, two_sided: bool) -> bool:
+    """Tell whether a component might have to be refused, however well floats converge.
+
+    That is so if a loop has a factor above 1, or if two players can keep play going for ever.
+    """
+    kind, first, target, link, _, _, _, _, growth = game
+    order, _, flags, rank = parts
+    for i in range(begin, end):
+        for e in range(first[order[i]], first[order[i] + 1]):
+            if growth[link[e]] > 0 and rank[target[e]] >= begin:
+                return True
+    left, before, forwards = end - begin if two_sided else 0, -1, True
+    while 0 < left != before:
+        before = left
+        for i in range(begin, end):
+            node = order[i if forwards else begin + end - 1 - i]
+            if not flags[node] & _FORCED_OUT:
+                leaving = 0
+                for e in range(first[node], first[node + 1]):
+                    to = target[e]
+                    if rank[to] < begin or growth[link[e]] < 0 or flags[to] & _FORCED_OUT:
+                        leaving += 1
+                if leaving >= (1 if kind[node] == _CHANCE else first[node + 1] - first[node]):
+                    flags[node] |= _FORCED_OUT
+                    left -= 1
+        forwards = not forwards
+    return left > 0
+
+
+def newton_step(
+    game: Any, parts: Any, taken: Any, work: Any, begin: int, end: int, count: int, signed: bool
+) -> None:
+    """Solve for how far `count` heads must move to cancel the residuals in `step`.
+
+    Choices follow the edges `taken`. If not `signed`, factors count by their size.
+    """
+    kind, first, target, link, offset, chance, _, factor, _ = game
+    order, _, flags, rank = parts
+    _, slot, slopes, matrix, step = work
+    for i in range(begin, end):
+        node = order[i]
+        is_head = flags[node] & HEAD
+        row = slot[node] * count if is_head else (i - begin) * count
+        into = matrix if is_head else slopes
+        for j in range(count):
+            into[row + j] = 0.0
+        rolls = kind[node] == _CHANCE
+        for e in range(
+            first[node] if rolls else taken[node], first[node + 1] if rolls else taken[node] + 1
+        ):
+            to = target[e]
+            if rank[to] >= begin:
+                weight = factor[link[e]] if signed else abs(factor[link[e]])
+                if rolls:
+                    weight *= chance[offset[node] + e]
+                if flags[to] & HEAD:
+                    into[row + slot[to]] += weight
+                else:
+                    source = (rank[to] - begin) * count
+                    for j in range(count):
+                        into[row + j] += weight * slopes[source + j]
+    for i in range(count):
+        # A policy that never ends has no solution; a huge step then changes the policy.
+        leaving = max(1 - matrix[i * count + i], 1e-12)
+        step[i] /= leaving
+        for j in range(i + 1, count):
+            matrix[i * count + j] /= leaving
+        for row in range(i + 1, count):
+            share = matrix[row * count + i]
+            step[row] += share * step[i]
+            for j in range(i + 1, count):
+                matrix[row * count + j] += share * matrix[i * count + j]
+    for i in range(count - 1, -1, -1):
+        for j in range(i + 1, count):
+            step[i] += matrix[i * count + j] * step[j]
+
+
+def has_converged(residual: float, previous: float, size: float, changed: int) -> bool:
+    """Tell whether Newton's method has got as near as floats allow."""
+    stalled = changed == 0 and residual > previous / 2 and residual <= 1e-9 * size
+    return residual <= NOISE * size or stalled
+
+
+def bound_cycle(game: Any, parts: Any, state: Any, work: Any, begin: int, end: int) -> int:
+    """Value a component through its heads, and prove the errors.
+
+    Return 1 if that worked, 0 if it did not, and -1 if there are too many heads to try.
+    """
+    order, _, flags, _ = parts
+    value, error, fresh, needed, pick, widest, _ = state
+    heads, slot, slopes, _, step = work
+    count = 0
+    for i in range(begin, end):
+        if flags[order[i]] & HEAD:
+            if count == MAX_HEADS:
+                return -1
+            heads[count], slot[order[i]] = order[i], count
+            count += 1
+    if count * (end - begin) > (len(slopes) if count <= 8 else 4_000):
+        return -1
+    previous = math.inf
+    for attempt in range(41):
+        changed = sweep_values(game, parts, state, begin, end)
+        residual = size = 0.0
+        for j in range(count):
+            step[j] = fresh[heads[j]] - value[heads[j]]
+            residual += abs(step[j])
+            size += abs(value[heads[j]])
+        if attempt == 40 or not residual < math.inf:
+            return 0
+        if has_converged(residual, previous, size, changed):
+            break
+        previous = residual
+        newton_step(game, parts, pick, work, begin, end, count, True)
+        for j in range(count):
+            value[heads[j]] += step[j]
+    for _ in range(6):
+        sweep_errors(game, parts, state, begin, end)
+        proved = True
+        for j in range(count):
+            proved = proved and needed[heads[j]] < error[heads[j]]
+            step[j] = needed[heads[j]] * MARGIN - error[heads[j]]
+        if proved:
+            return 1
+        newton_step(game, parts, widest, work, begin, end, count, False)
+        for j in range(count):
+            error[heads[j]] += step[j]
+    return 0
+
+
+def bound_components(
+    game: Any, parts: Any, state: Any, work: Any, begin: int, end: int, screen: int
+) -> tuple[int, bool]:
+    """Value components from `begin` up to `end`, or up to one that floats cannot settle here.
+
+    Return where that stopped, and whether too many heads were the cause. `screen` is 1 if some
+    factor is above 1, and 2 if two players meet rewards.
+    """
+    order, starts, flags, _ = parts
+    value, error = state[0], state[1]
+    for c in range(begin, end):
+        low, high = starts[c], starts[c + 1]
+        if flags[order[high - 1]] & HEAD:
+            if screen and needs_exact_rules(game, parts, low, high, screen == 2):
+                return c, False
+            outcome = bound_cycle(game, parts, state, work, low, high)
+            if outcome <= 0:
+                return c, outcome < 0
+        else:
+            sweep_values(game, parts, state, low, high)
+            sweep_errors(game, parts, state, low, high)
+        for i in range(low, high):
+            if not abs(value[order[i]]) + error[order[i]] < 1e300:
+                return c, False
+    return end, False

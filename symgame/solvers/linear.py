@@ -1,0 +1,139 @@
+"""The exact solution of x = constants + weights * x, for play that surely ends.
+
+A cycle often passes through few nodes, its heads. The flow from each head to the next is found
+with small numbers, so that large ones are touched seldom. Otherwise nodes are eliminated in the
+order that makes least fill, and a tangled core that remains goes to `dense`.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Collection, Sequence
+from typing import Any, TypeAlias
+
+import gmpy2
+
+from symgame.solvers.dense import solve_core
+
+# A constant, and the weights of some unknowns, which may repeat.
+Row: TypeAlias = tuple[Any, Sequence[tuple[Any, int]]]
+
+_FEW_HEADS = 12
+_CHEAP_FILL = 64
+_SMALL_CORE = 24
+
+
+def solve_linear(rows: Sequence[Row], wanted: Collection[int] | None = None) -> list[Any]:
+    """Return the unknowns; those not `wanted` may be left as `None`."""
+    order, heads = _depth_first(rows)
+    only_heads = wanted is not None and len(heads.union(wanted)) <= _FEW_HEADS
+    if only_heads:
+        heads.update(wanted or ())
+    values: list[Any] = [None] * len(rows)
+    if len(heads) > _FEW_HEADS:
+        _eliminate({n: (c, _merged(weights)) for n, (c, weights) in enumerate(rows)}, values)
+        return values
+    _eliminate({head: _flow(rows, order, heads, head) for head in heads}, values)
+    if not only_heads:
+        for node in order:
+            if node not in heads:
+                value, weights = rows[node]
+                for weight, to in weights:
+                    value = value + weight * values[to]
+                values[node] = value
+    return values
+
+
+def _depth_first(rows: Sequence[Row]) -> tuple[list[int], set[int]]:
+    """Return the nodes, successors first, and heads: every cycle passes through one."""
+    unseen, on_path, finished = 0, 1, 2
+    state = [unseen] * len(rows)
+    order, heads = [], set()
+    # Components list the node at which play enters last, and that makes a good head.
+    for root in range(len(rows) - 1, -1, -1):
+        if state[root] != unseen:
+            continue
+        state[root] = on_path
+        path = [(root, iter(rows[root][1]))]
+        while path:
+            node, successors = path[-1]
+            for _, to in successors:
+                if state[to] == unseen:
+                    state[to] = on_path
+                    path.append((to, iter(rows[to][1])))
+                    break
+                if state[to] == on_path:
+                    heads.add(to)
+            else:
+                path.pop()
+                state[node] = finished
+                order.append(node)
+    return order, heads
+
+
+def _flow(
+    rows: Sequence[Row], order: Sequence[int], heads: set[int], head: int
+) -> tuple[Any, dict[int, Any]]:
+    """Return a head's row in terms of the heads alone."""
+    constant, weights = rows[head]
+    mass = _merged(weights)
+    for node in reversed(order):
+        if node in mass and node not in heads:
+            share = mass.pop(node)
+            own, weights = rows[node]
+            if own:
+                constant = constant + share * own
+            for weight, to in weights:
+                mass[to] = mass[to] + share * weight if to in mass else share * weight
+    return constant, mass
+
+
+def _merged(weights: Sequence[tuple[Any, int]]) -> dict[int, Any]:
+    merged: dict[int, Any] = {}
+    for weight, to in weights:
+        merged[to] = merged[to] + weight if to in merged else weight
+    return merged
+
+
+def _eliminate(rows: dict[int, tuple[Any, dict[int, Any]]], values: list[Any]) -> None:
+    """Solve by Gaussian elimination, cheapest node first, and fill in `values`."""
+    users: dict[int, set[int]] = {node: set() for node in rows}
+    for node, (_, weights) in rows.items():
+        for to in weights:
+            users[to].add(node)
+
+    def fill(node: int) -> int:
+        return len(users[node]) * len(rows[node][1])
+
+    queue = [(fill(node), node) for node in rows]
+    heapq.heapify(queue)
+    solved = []
+    while queue:
+        cost, node = heapq.heappop(queue)
+        if fill(node) > cost:
+            heapq.heappush(queue, (fill(node), node))
+            continue
+        constant, weights = rows[node]
+        if cost > _CHEAP_FILL and len(rows) > _SMALL_CORE and type(constant) is gmpy2.mpq:
+            for member, value in solve_core(rows).items():
+                values[member] = value
+            break
+        del rows[node]
+        if node in weights:
+            leaving = 1 - weights.pop(node)
+            constant = constant / leaving
+            weights = {to: weight / leaving for to, weight in weights.items()}
+        for to in weights:
+            users[to].discard(node)
+        for user in users.pop(node) - {node}:
+            own, row = rows[user]
+            share = row.pop(node)
+            rows[user] = own + share * constant, row
+            for to, weight in weights.items():
+                row[to] = row[to] + share * weight if to in row else share * weight
+                users[to].add(user)
+        solved.append((node, constant, weights))
+    for node, value, weights in reversed(solved):
+        for to, weight in weights.items():
+            value = value + weight * values[to]
+        values[node] = value
