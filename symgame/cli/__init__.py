@@ -15,7 +15,7 @@ from symgame.errors import SymgameError
 
 __all__ = ["main"]
 
-_COMMANDS = ("solve",)
+_COMMANDS = ("solve", "yahtzee")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

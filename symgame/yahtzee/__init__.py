@@ -8,30 +8,11 @@
 (6, 6, 6)
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
 from symgame.yahtzee.cards import Card
+from symgame.yahtzee.endgames import endgame
 from symgame.yahtzee.exact import exact_value
 from symgame.yahtzee.rivals import chase, duel
 from symgame.yahtzee.rules import Rules
 from symgame.yahtzee.tables import solitaire
 
-if TYPE_CHECKING:
-    from symgame.yahtzee.endgames import endgame
-
 __all__ = ["Card", "Rules", "chase", "duel", "endgame", "exact_value", "solitaire"]
-
-
-def __getattr__(name: str) -> Any:
-    # The exact engine takes longer to import than a table takes to open.
-    if name != "endgame":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from symgame.yahtzee.endgames import endgame
-
-    return endgame
-
-
-def __dir__() -> list[str]:
-    return __all__

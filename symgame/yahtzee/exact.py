@@ -11,7 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from symgame.values.numbers import to_sympy
 from symgame.values.progress import Progress
+from symgame.yahtzee import cores
 from symgame.yahtzee.anchors import Anchors
 from symgame.yahtzee.cards import EMPTY, Card, complete
 from symgame.yahtzee.reading import DICE, REROLLS
@@ -28,8 +30,6 @@ def exact_value(
     >>> exact_value("plain", Card(open=["chance"]))
     70/3
     """
-    from symgame.values.numbers import to_sympy
-    from symgame.yahtzee import cores
     from symgame.yahtzee.limbs import BITS, exact_points
 
     rules = read_rules(rules)

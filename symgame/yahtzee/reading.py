@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from typing import TypeAlias
 
 from symgame.errors import RulesError
+from symgame.values.numbers import canonical, show
 
 Dice: TypeAlias = tuple[int, ...]
 
@@ -18,17 +19,12 @@ REROLLS = 2
 
 def read_whole(value: object, role: str, least: int = 0, most: int | None = None) -> int:
     """Return a whole number of any type as an `int`, and refuse one that is out of range."""
-    number = value
+    number = canonical(value)
     if isinstance(value, str):
         number = int(value) if re.fullmatch(r"\s*[0-9]{1,18}\s*", value) else None
-    elif type(value) is not int:
-        # This loads sympy, which opening a table and asking for advice do without.
-        from symgame.values.numbers import canonical
-
-        number = canonical(value)
     if type(number) is not int or number < least or (most is not None and number > most):
         span = f"{least} up" if most is None else f"{least} to {most:,}"
-        raise RulesError(f"{role} must be a whole number from {span}, not {value!r}.")
+        raise RulesError(f"{role} must be a whole number from {span}, not {show(value)}.")
     return number
 
 

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from symgame.errors import RulesError, TooLargeError
+from symgame import Distribution, RulesError, TooLargeError
+from symgame.values.numbers import as_number, is_infinite, is_symbolic, show
 from symgame.yahtzee.anchors import Anchors
 from symgame.yahtzee.cards import EMPTY, Card, complete, trusted
 from symgame.yahtzee.races import Goal, Race
@@ -168,7 +169,7 @@ def chase(
 
     >>> card = Card(open=["large_straight", "chance"], score=200)
     >>> round(chase(260, "official", card).value(), 4)
-    0.3...
+    0.3348
     """
     return Chase(rival, read_rules(rules), card, progress)
 
@@ -213,12 +214,10 @@ def _read_position(
 
 def _read_rival(rival: object) -> list[tuple[int, float]]:
     """Return the steps by which the chance of winning rises: `(least final score, rise)`."""
-    from symgame.values.distribution import Distribution
-    from symgame.values.numbers import as_number, is_symbolic, show
 
     def read(value: object, role: str) -> Any:
         number = as_number(value)
-        if number is None or isinstance(value, bool) or is_symbolic(number) or abs(number) > 1e300:
+        if number is None or isinstance(value, bool) or is_symbolic(number) or is_infinite(number):
             raise RulesError(
                 f"{show(value)} cannot be {role}.",
                 "Chase a score, such as 250, or a Distribution of scores.",

@@ -17,6 +17,8 @@ _MOST_IN_A_STAGE = 200_000_000
 
 def play_out(anchors: Anchors, values: np.ndarray, progress: bool) -> dict[str, dict[int, float]]:
     """Return the chances of the final "score", of the "bonus" and of each open box's points."""
+    from symgame.yahtzee.kernels import spread_scores
+
     least, most, _ = anchors.spans
     widths = most - least + 1
     cells = np.empty((anchors.size, 2), dtype=np.int64)
@@ -33,8 +35,6 @@ def play_out(anchors: Anchors, values: np.ndarray, progress: bool) -> dict[str, 
     flow = np.zeros((len(anchors.uppers), len(anchors.entries)))
     with Progress("playing every game", anchors.size, "anchors", progress) as bar:
         for left in range(anchors.turns, 0, -1):
-            from symgame.yahtzee.kernels import spread_scores
-
             then = np.zeros(cells[anchors.stages[left - 1][-1], 1])
             arrays = anchors.links, values, least, cells, now, then, flow
             # Many anchors add to the same one, so they take turns.

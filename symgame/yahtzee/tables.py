@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from symgame.errors import RulesError
+from symgame import Distribution, RulesError
 from symgame.values.progress import Progress
-from symgame.yahtzee import cache
+from symgame.yahtzee import cache, cores
 from symgame.yahtzee.anchors import Anchors
 from symgame.yahtzee.boxes import read_box
 from symgame.yahtzee.cards import EMPTY, Card, complete, trusted
 from symgame.yahtzee.reading import read_dice, read_rerolls, spelling
 from symgame.yahtzee.rules import Rules, read_rules
+from symgame.yahtzee.scores import play_out
 from symgame.yahtzee.turns import TIE, Move, advise
-
-if TYPE_CHECKING:
-    from symgame.values.distribution import Distribution
 
 
 class Solitaire:
@@ -77,9 +74,6 @@ class Solitaire:
         >>> list(final), round(final[250], 6)
         ([200, 250], 0.046029)
         """
-        from symgame.values.distribution import Distribution
-        from symgame.yahtzee.scores import play_out
-
         card = complete(card, self.rules)
         part = spelling(of) if spelling(of) in ("score", "bonus") else _open_box(of, card)
         anchors = Anchors(self.rules, card)
@@ -115,10 +109,10 @@ def solitaire(rules: str | Rules = "official", *, progress: bool = True) -> Soli
 
 
 def _expected_points(anchors: Anchors, progress: bool) -> np.ndarray:
-    from symgame.yahtzee import cores, kernels
+    from symgame.yahtzee.kernels import expected_points
 
     values = np.zeros(anchors.size)
     with Progress("building the table", anchors.size, "anchors", progress) as bar:
         for left in range(1, anchors.turns + 1):
-            cores.run(kernels.expected_points, anchors.groups(left), anchors.links, values, bar=bar)
+            cores.run(expected_points, anchors.groups(left), anchors.links, values, bar=bar)
     return values
