@@ -20,6 +20,12 @@ class Values(Protocol):
 
     arrays: Arrays
 
+    def inward(self, number: Number) -> Any:
+        """Return one of the game's numbers in the form that is computed with."""
+
+    def outward(self, element: Any) -> Any:
+        """Return a computed number as users get it."""
+
     def result(self, node: int, link: Link) -> Any:
         """Return `reward + factor * value`, as users get it."""
 
@@ -50,6 +56,9 @@ def solve_arrays(
 class RationalValues(ExactValues):
     """Best play in fractions."""
 
+    inward = staticmethod(to_mpq)
+    outward = staticmethod(to_sympy)
+
     def __init__(self, arrays: Arrays, progress: bool) -> None:
         super().__init__(arrays, to_mpq, progress)
         if arrays.has_choices:
@@ -68,6 +77,8 @@ class RationalValues(ExactValues):
 
 class RoundedValues(FloatValues):
     """Best play in floats, with proved bounds."""
+
+    inward = outward = staticmethod(to_float)
 
     def __init__(self, arrays: Arrays, progress: bool, slack: Mapping[int, float] | None) -> None:
         super().__init__(ExactValues(arrays, to_mpq, progress), rounded=True, slack=slack)
