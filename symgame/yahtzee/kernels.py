@@ -22,57 +22,70 @@ if TYPE_CHECKING:
     from symgame.yahtzee.anchors import Links
 
 
-def _ragged(rows: list[Any]) -> tuple[np.ndarray, np.ndarray]:
-    """Return where each row of keeps starts in one list, and that list."""
-    starts = np.cumsum([0, *map(len, rows)]).astype(np.uint32)
-    return starts, np.array(list(chain(*rows)), dtype=np.uint32) * LANES
+def _padded(rows: list[Any]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the length of each row of keeps, and their places in one array."""
+    places = np.zeros((len(rows), max(map(len, rows))), dtype=np.uint16)
+    for padded, row in zip(places, rows, strict=True):
+        padded[: len(row)] = row
+    return np.array([len(row) for row in rows], dtype=np.uint8), places * LANES
 
 
 N_KEEPS, N_ROLLS, FIRST_ROLL = len(KEEPS), len(ROLLS), FIRST[DICE]
-_ONE_MORE = ONE_MORE.astype(np.uint32) * LANES
-FEWER_STARTS, FEWER = _ragged([(), *(sorted(set(row)) for row in chain(*ONE_FEWER))])
-_KEEP_STARTS, _KEEPS = _ragged([[PLACE[keep] for keep in keeps_from(roll)] for roll in ROLLS])
+_ONE_MORE = ONE_MORE.astype(np.uint16) * LANES
+# Each keep but the empty one, followed by those with one die fewer. Smaller keeps come first, and
+# rows of one length stand together, which lets the processor predict where they end.
+N_FEWER, FEWER = _padded(
+    sorted(
+        ([keep, *sorted(set(fewer))] for keep, fewer in enumerate(chain(*ONE_FEWER), start=1)),
+        key=lambda row: (len(KEEPS[row[0]]), len(row)),
+    )
+)
+_N_KEPT, _KEPT = _padded([[PLACE[keep] for keep in keeps_from(roll)] for roll in ROLLS])
+_ORDINARY_ROLL = ROLLS.index((1, 2, 3, 4, 5))
 _THROWS = float(6**DICE)
 # How many of those throws show each roll.
-_WAYS = np.array(
-    [math.factorial(DICE) / math.prod(math.factorial(r.count(f)) for f in set(r)) for r in ROLLS]
+WAYS = np.array(
+    [math.factorial(DICE) // math.prod(math.factorial(r.count(f)) for f in set(r)) for r in ROLLS]
 )
+_WAYS = WAYS.astype(float)
 
 
 @compiled
 def list_options(links: Links, lower: int, upper: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return `used`, the entries that an anchor allows, and each roll's choice among them.
 
-    `options[starts[roll]:starts[roll + 1]]` are places in `used`, times `LANES`.
+    `options[roll, :counts[roll]]` are places in `used`, times `LANES`. Where a joker rule leaves
+    a roll fewer options than there are open boxes, its first one fills the row.
     """
-    boxes, count = links.upper_open.shape[1], links.gain.shape[1]
-    starts = np.empty(N_ROLLS + 1, np.uint32)
-    options = np.empty(N_ROLLS * boxes, np.uint32)
-    used, place = np.empty(count, np.int64), np.empty(count, np.int64)
-    for entry in range(count):
+    boxes, n_entries, width = links.upper_open.shape[1], links.gain.shape[1], 0
+    for box in range(boxes):
+        width += links.upper_open[upper, box] and links.offer[lower, 0, _ORDINARY_ROLL, box] >= 0
+    counts, options = np.empty(N_ROLLS, np.int64), np.empty((N_ROLLS, width), np.uint16)
+    used, place, found = np.empty(n_entries, np.int64), np.empty(n_entries, np.int64), 0
+    for entry in range(n_entries):
         place[entry] = -1
-    listed = found = 0
     for roll in range(N_ROLLS):
-        starts[roll] = listed
-        own_open = 1 if links.upper_open[upper, links.own_box[roll]] else 0
+        own_open, count = 1 if links.upper_open[upper, links.own_box[roll]] else 0, 0
         for box in range(boxes):
             entry = links.offer[lower, own_open, roll, box]
             if entry >= 0 and links.upper_open[upper, box]:
                 if place[entry] < 0:
                     place[entry], used[found] = found, entry
                     found += 1
-                options[listed] = place[entry] * LANES
-                listed += 1
-    starts[N_ROLLS] = listed
-    return used[:found], starts, options
+                options[roll, count] = place[entry] * LANES
+                count += 1
+        counts[roll] = count
+        for option in range(count, width):
+            options[roll, option] = options[roll, 0]
+    return used[:found], counts, options
 
 
 @compiled
-def _choose_boxes(work: np.ndarray, worth: np.ndarray, starts: np.ndarray, options: Any) -> None:
+def _choose_boxes(work: np.ndarray, worth: np.ndarray, options: np.ndarray) -> None:
     for roll in range(N_ROLLS):
-        best = every(-np.inf)
-        for option in range(starts[roll], starts[roll + 1]):
-            best = larger(best, load(worth, options[option]))
+        best = load(worth, options[roll, 0])
+        for option in range(1, options.shape[1]):
+            best = larger(best, load(worth, options[roll, option]))
         store(work, (FIRST_ROLL + roll) * LANES, best)
 
 
@@ -88,17 +101,20 @@ def _average(work: np.ndarray) -> None:
 
 @compiled
 def _maximise(work: np.ndarray) -> None:
-    for keep in range(1, N_KEEPS):
-        best = load(work, keep * LANES)
-        for fewer in range(FEWER_STARTS[keep], FEWER_STARTS[keep + 1]):
-            best = larger(best, load(work, FEWER[fewer]))
-        store(work, keep * LANES, best)
+    for row in range(N_KEEPS - 1):
+        best = load(work, FEWER[row, 0])
+        # The compiler unrolls a loop of fixed length.
+        for place in range(1, DICE + 1):
+            best = larger(best, load(work, FEWER[row, place]))
+            if place + 1 == N_FEWER[row]:
+                break
+        store(work, FEWER[row, 0], best)
 
 
 @compiled
-def _solve_turn(work: np.ndarray, worth: np.ndarray, starts: np.ndarray, options: Any) -> None:
+def _solve_turn(work: np.ndarray, worth: np.ndarray, options: np.ndarray) -> None:
     """Leave the value of the turn in the first lanes of `work`, given each entry's `worth`."""
-    _choose_boxes(work, worth, starts, options)
+    _choose_boxes(work, worth, options)
     for _ in range(REROLLS):
         _average(work)
         _maximise(work)
@@ -129,25 +145,29 @@ def expected_points(groups: np.ndarray, links: Links, values: np.ndarray) -> Non
     uppers = np.empty(LANES, np.int64)
     for group in range(len(groups)):
         lower, first, end = groups[group, 0], groups[group, 1], groups[group, 2]
-        used, starts, options = list_options(links, lower, first)
+        used, _, options = list_options(links, lower, first)
         for block in range(first, end, LANES):
             for lane in range(LANES):
                 uppers[lane] = min(block + lane, end - 1)
             _look_up_points(worth, links, values, used, lower, uppers)
-            _solve_turn(work, worth, starts, options)
+            _solve_turn(work, worth, options)
             for lane in range(LANES):
                 values[lower * len(links.gain) + uppers[lane]] = work[lane]
 
 
 @compiled
 def _follow_turn(
-    chances: np.ndarray, work: np.ndarray, worth: np.ndarray, starts: np.ndarray, options: Any
+    chances: np.ndarray,
+    work: np.ndarray,
+    worth: np.ndarray,
+    counts: np.ndarray,
+    options: np.ndarray,
 ) -> None:
     """Add the chance of each entry under best play, which picks evenly among tied moves."""
     # With r rerolls left, keeps[r] has the value of each keep and bests[r] that of each roll.
     size = N_KEEPS * LANES
     keeps, bests = np.empty((REROLLS + 1, size)), np.empty((REROLLS + 1, size))
-    _choose_boxes(work, worth, starts, options)
+    _choose_boxes(work, worth, options)
     for left in range(REROLLS + 1):
         if left:
             _average(work)
@@ -168,20 +188,20 @@ def _follow_turn(
         kept, best = keeps[left], bests[left]
         for roll in range(N_ROLLS):
             place = (FIRST_ROLL + roll) * LANES
-            boxes = range(starts[roll], starts[roll + 1])
-            rerolls = range(_KEEP_STARTS[roll], _KEEP_STARTS[roll + 1 if left else roll])
+            boxes = range(counts[roll])
+            rerolls = range(_N_KEPT[roll] if left else 0)
             enough, tied = load(best, place) - every(TIE), every(0.0)
             for option in boxes:
-                tied = tied + at_least(load(worth, options[option]), enough)
+                tied = tied + at_least(load(worth, options[roll, option]), enough)
             for option in rerolls:
-                tied = tied + at_least(load(kept, _KEEPS[option]), enough)
+                tied = tied + at_least(load(kept, _KEPT[roll, option]), enough)
             share = load(work, place) / tied
             store(work, place, every(0.0))
             for option in boxes:
-                box = options[option]
+                box = options[roll, option]
                 store(chances, box, load(chances, box) + share * at_least(load(worth, box), enough))
             for option in rerolls:
-                keep = _KEEPS[option]
+                keep = _KEPT[roll, option]
                 store(work, keep, load(work, keep) + share * at_least(load(kept, keep), enough))
 
 
@@ -206,14 +226,14 @@ def spread_scores(
     uppers, chances = np.empty(LANES, np.int64), np.empty(n_entries * LANES)
     for group in range(len(groups)):
         lower, first, end = groups[group, 0], groups[group, 1], groups[group, 2]
-        used, starts, options = list_options(links, lower, first)
+        used, counts, options = list_options(links, lower, first)
         for block in range(first, end, LANES):
             for lane in range(LANES):
                 uppers[lane] = min(block + lane, end - 1)
             _look_up_points(worth, links, values, used, lower, uppers)
             for place in range(len(used)):
                 store(chances, place * LANES, every(0.0))
-            _follow_turn(chances, work, worth, starts, options)
+            _follow_turn(chances, work, worth, counts, options)
             for upper in range(block, min(block + LANES, end)):
                 anchor = lower * n_uppers + upper
                 begin, stop, reached = cells[anchor, 0], cells[anchor, 1], 0.0
@@ -259,7 +279,7 @@ def race_turn(
     side = every(float(sign))
     for group in range(len(groups)):
         lower, first, end = groups[group, 0], groups[group, 1], groups[group, 2]
-        used, starts, options = list_options(links, lower, first)
+        used, _, options = list_options(links, lower, first)
         for upper in range(first, end):
             mine = rank[lower * n_uppers + upper]
             for other in range(windows.shape[1]):
@@ -288,6 +308,6 @@ def race_turn(
                             if bottom <= lead + lane <= top:
                                 chance = next_values[zero + lead + lane]
                             worth[place * LANES + lane] = sign * chance
-                    _solve_turn(work, worth, starts, options)
+                    _solve_turn(work, worth, options)
                     for lane in range(last - lead + 1):
                         values[windows[mine, other, 2] + lead + lane] = abs(work[lane])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from symgame.yahtzee.kernels import FEWER, FEWER_STARTS, FIRST_ROLL, N_KEEPS, N_ROLLS, list_options
+from symgame.yahtzee.kernels import FEWER, FIRST_ROLL, N_FEWER, N_KEEPS, N_ROLLS, WAYS, list_options
 from symgame.yahtzee.lanes import LANES, compiled
 from symgame.yahtzee.reading import REROLLS
 from symgame.yahtzee.turns import KEEPS, ONE_MORE
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 BITS = 48
 _MASK = 2**BITS - 1
 _ONE_MORE = ONE_MORE.astype(np.uint32)
-_FEWER = FEWER // LANES
+_FEWER = FEWER.astype(np.int64) // LANES
 # A sum over the dice thrown lacks a factor of 6 for each die kept.
 _SCALE = np.array([6 ** len(keep) for keep in KEEPS], dtype=np.int64)
 
@@ -68,10 +68,11 @@ def exact_points(
     """
     (n_uppers, n_entries), limbs = links.gain.shape, len(point)
     work, worth = np.empty((N_KEEPS, limbs), np.int64), np.empty((n_entries, limbs), np.int64)
-    best = np.empty(N_KEEPS, np.int64)
+    best = np.empty(N_KEEPS, np.int64)  # the best keep from each keep's dice
+    best[0] = 0
     for group in range(len(groups)):
         lower, first, end = groups[group, 0], groups[group, 1], groups[group, 2]
-        used, starts, options = list_options(links, lower, first)
+        used, counts, options = list_options(links, lower, first)
         for upper in range(first, end):
             for place in range(len(used)):
                 entry, carry = used[place], 0
@@ -83,21 +84,24 @@ def exact_points(
                     worth[place, limb] = carry & _MASK
                     carry >>= BITS
             for roll in range(N_ROLLS):
-                box = options[starts[roll]] // LANES
-                for option in range(starts[roll] + 1, starts[roll + 1]):
-                    box = _larger(worth, box, options[option] // LANES)
+                box = options[roll, 0] // LANES
+                for option in range(1, counts[roll]):
+                    box = _larger(worth, box, options[roll, option] // LANES)
                 for limb in range(limbs):
                     work[FIRST_ROLL + roll, limb] = worth[box, limb]
             for _ in range(REROLLS):
                 _throw(work)
-                for keep in range(N_KEEPS):
-                    choice = keep
-                    for fewer in range(FEWER_STARTS[keep], FEWER_STARTS[keep + 1]):
-                        choice = _larger(work, choice, best[_FEWER[fewer]])
-                    best[keep] = choice
+                for row in range(N_KEEPS - 1):
+                    choice = _FEWER[row, 0]
+                    for place in range(1, N_FEWER[row]):
+                        choice = _larger(work, choice, best[_FEWER[row, place]])
+                    best[_FEWER[row, 0]] = choice
                 for roll in range(FIRST_ROLL, N_KEEPS):
                     for limb in range(limbs):
                         work[roll, limb] = work[best[roll], limb]
-            _throw(work)
+            carry = 0
             for limb in range(limbs):
-                values[rank[lower * n_uppers + upper], limb] = work[0, limb]
+                for roll in range(N_ROLLS):
+                    carry += WAYS[roll] * work[FIRST_ROLL + roll, limb]
+                values[rank[lower * n_uppers + upper], limb] = carry & _MASK
+                carry >>= BITS

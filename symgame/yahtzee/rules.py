@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
 from symgame.errors import RulesError
 from symgame.yahtzee.boxes import BOXES, FIVE_ALIKE, PAIRS, UPPER, points, read_boxes
-from symgame.yahtzee.reading import Dice, read_whole, spelling, unknown
+from symgame.yahtzee.reading import DICE, FACES, Dice, read_whole, spelling, unknown
 
 SCORINGS = ("yahtzee", "yatzy")
 JOKERS = ("forced", "free", "forced_after_50", "none")
@@ -124,7 +125,7 @@ def entries(
     [Entry(box='full_house', points=25, extra=100)]
     """
     if dice[0] != dice[-1] or yahtzee_box is None:
-        ordinary = _ordinary_entries(dice, rules.scoring)
+        ordinary = ordinary_entries(rules.scoring)[dice]
         return [ordinary[box] for box in open]
     own, fifty = UPPER[dice[0] - 1], yahtzee_box == FIVE_ALIKE
     legal = open
@@ -138,5 +139,9 @@ def entries(
 
 
 @cache
-def _ordinary_entries(dice: Dice, scoring: str) -> dict[str, Entry]:
-    return {box: Entry(box, score) for box, score in points(dice, scoring).items()}
+def ordinary_entries(scoring: str) -> dict[Dice, dict[str, Entry]]:
+    """Return what every roll writes in every box when it is not a further five of a kind."""
+    return {
+        dice: {box: Entry(box, score) for box, score in points(dice, scoring).items()}
+        for dice in combinations_with_replacement(FACES, DICE)
+    }

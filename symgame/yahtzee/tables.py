@@ -13,7 +13,7 @@ from symgame.yahtzee.anchors import Anchors
 from symgame.yahtzee.boxes import read_box
 from symgame.yahtzee.cards import EMPTY, Card, complete, trusted
 from symgame.yahtzee.reading import read_dice, read_rerolls, spelling
-from symgame.yahtzee.rules import Rules, read_rules
+from symgame.yahtzee.rules import Rules, ordinary_entries, read_rules
 from symgame.yahtzee.scores import play_out
 from symgame.yahtzee.turns import TIE, Move, advise
 
@@ -28,6 +28,7 @@ class Solitaire:
     def __init__(self, anchors: Anchors, values: np.ndarray) -> None:
         self.rules = anchors.rules
         self._anchors, self._values = anchors, values
+        ordinary_entries(self.rules.scoring)  # now, so that the first advice is as quick as any
 
     def __repr__(self) -> str:
         return f"<Solitaire: {self.value():.4f} points, {self._anchors.size:,} anchors>"
