@@ -1,11 +1,14 @@
 """Seeded tiny games with cycles, ties, two players, discounts and seat changes."""
 
+import os
 import random
 from fractions import Fraction
 
 import networkx as nx
 from sympy import oo
 
+# SYMGAME_EXAMPLES=100 runs each seeded test on a hundred times the examples.
+EXAMPLES = int(os.environ.get("SYMGAME_EXAMPLES", "1"))
 HALF = Fraction(1, 2)
 
 # What each family draws its rewards, factors, payoffs and endless values from.

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias, overload
 
 from symgame.errors import RulesError
-from symgame.rules.frames import current
+from symgame.rules import frames
 from symgame.rules.positions import OPEN, NoisyPosition, Position, Rule
 from symgame.values.numbers import canonical, find_noise, read_number, show
 
@@ -36,21 +36,7 @@ def game(function: Callable[..., Any] | None = None, /, *, endless: object = 0) 
     if function is None:
         return functools.partial(game, endless=endless)
     rule, signature = _read_rule(function, endless)
-    defaults = tuple(
-        canonical(parameter.default)
-        for parameter in signature.parameters.values()
-        if parameter.name in rule.parameters and parameter.default is not parameter.empty
-    )
-    size = len(rule.parameters)
-    required = size - len(defaults)
-
-    @functools.wraps(function)
-    def call(*state: Any, **named: Any) -> Position:
-        if named or not required <= len(state) <= size:
-            return _place(rule, *_bind(rule, defaults, state, named))
-        return _place(rule, state + defaults[len(state) - required :], rule.all_open)
-
-    rule.decorated = call
+    call = rule.decorated = functools.wraps(function)(_generate_call(rule, signature))
     call._rule = rule  # type: ignore[attr-defined]
     return call
 
@@ -79,42 +65,49 @@ def _read_rule(function: Callable[..., Any], endless: object) -> tuple[Rule, ins
     return Rule(name, function, tuple(parameters), defaults, worth), signature
 
 
-def _bind(
-    rule: Rule, defaults: tuple[Any, ...], given: tuple[Any, ...], named: dict[str, Any]
-) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
-    """Sort a call's arguments into state and settings; `Signature.bind` is too slow for this."""
-    size = len(rule.parameters)
-    if len(given) > size:
-        settings = f"; settings go by name: {', '.join(rule.defaults)}" if rule.defaults else ""
-        raise TypeError(f"{rule.name}() takes {size} positional arguments{settings}")
-    state = list(given)
-    for place in range(len(given), size):
-        name = rule.parameters[place]
-        if name in named:
-            state.append(named.pop(name))
-        elif place >= size - len(defaults):
-            state.append(defaults[place - size])
-        else:
-            raise TypeError(f"{rule.name}() is missing the argument {name!r}")
-    chosen = rule.all_open
-    if named:
-        chosen = tuple([named.pop(name, OPEN) for name in rule.defaults])
-    for name in named:
-        problem = "two values for" if name in rule.parameters else "an unexpected argument"
-        raise TypeError(f"{rule.name}() got {problem} {name!r}")
-    return tuple(state), chosen
+# Rules call each other millions of times, and only Python itself binds arguments fast enough.
+_CALL = """
+def call({parameters}):
+    if {shortcut}:
+        __position = __new(__Position)
+        __position._rule = __rule
+        __position._state = ({state})
+        __position._settings = __all_open
+        return __position
+    return __place(__rule, ({state}), __all_open if {all_open} else ({settings}))
+"""
+
+
+def _generate_call(rule: Rule, signature: inspect.Signature) -> Any:
+    """Return a function with the parameters of the rules that makes their positions."""
+    all_open = [f"{name} is __OPEN" for name in rule.defaults]
+    shortcut = [f"__type({name}) is __int" for name in rule.parameters] + all_open
+    if rule.defaults:
+        shortcut.append("__frames.current.frame.settings is None")
+    source = _CALL.format(
+        parameters=", ".join([*rule.parameters, *["*"] * bool(rule.defaults), *rule.defaults]),
+        shortcut=" and ".join(shortcut) or True,
+        state="".join(f"{name}, " for name in rule.parameters),
+        all_open=" and ".join(all_open) or True,
+        settings="".join(f"{name}, " for name in rule.defaults),
+    )
+    known = {"type": type, "int": int, "new": object.__new__, "Position": Position, "OPEN": OPEN}
+    known |= {"frames": frames, "place": _place, "rule": rule, "all_open": rule.all_open}
+    names: dict[str, Any] = {f"__{name}": value for name, value in known.items()}
+    exec(source, names)  # the source holds nothing but the names of parameters
+    given = (signature.parameters[name].default for name in rule.parameters)
+    call = names.pop("call")
+    call.__defaults__ = tuple(canonical(x) for x in given if x is not inspect.Parameter.empty)
+    call.__kwdefaults__ = dict.fromkeys(rule.defaults, OPEN)
+    return call
 
 
 def _place(rule: Rule, state: tuple[Any, ...], settings: tuple[Any, ...]) -> Position:
-    inherited = current.frame.settings
+    inherited = frames.current.frame.settings
     if inherited is not None:
         settings = rule.fill(settings, inherited)
-    elif settings is rule.all_open:
-        for value in state:
-            if type(value) is not int:
-                break
-        else:
-            return Position(rule, state, settings)
+    if _is_plain(state) and (settings is rule.all_open or _is_plain(settings)):
+        return Position(rule, state, settings)
     state = canonical(state)
     if settings is not rule.all_open:
         settings = canonical(settings)
@@ -124,6 +117,18 @@ def _place(rule: Rule, state: tuple[Any, ...], settings: tuple[Any, ...]) -> Pos
         raise refuse_changeable(Position(rule, state, settings)) from None
     noisy = find_noise(state + settings) is not None
     return (NoisyPosition if noisy else Position)(rule, state, settings)
+
+
+_PLAIN = frozenset([int, str, bool, type(None), type(OPEN)])
+
+
+def _is_plain(values: Iterable[Any]) -> bool:
+    """Tell whether some values are hashable, and canonical as they are."""
+    for value in values:
+        kind = type(value)
+        if kind not in _PLAIN and not ((kind is tuple or kind is frozenset) and _is_plain(value)):
+            return False
+    return True
 
 
 def refuse_changeable(position: Position) -> RulesError:

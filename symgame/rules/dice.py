@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from itertools import combinations_with_replacement, groupby, product
 from typing import Any, TypeVar
@@ -21,19 +21,24 @@ Maker = TypeVar("Maker", bound=Callable[..., Any])
 _MAX_ITEMS = 20 * MAX_OUTCOMES
 
 
+_SCALARS = frozenset([int, str, range, Fraction, float])
+
+
 def _key(value: Any) -> Any:
     """Return a key that tells apart all that rules can: `True` from `1`, and any order."""
     kind = type(value)
-    if kind is int or kind is str or kind is range:
+    if kind is int or kind is str:
         return value
     if kind is tuple or kind is list:
-        return kind, *map(_key, value)
-    if isinstance(value, Distribution):
-        return Distribution, _key(value._weights), value._total
+        return (kind, *value) if {*map(type, value)} <= {int} else (kind, *map(_key, value))
     if kind is dict or kind is Counter:
         return dict, *map(_key, value.items())
-    if isinstance(value, Iterator):
-        raise TypeError("an iterator gives other items each time")
+    if isinstance(value, Distribution):
+        return Distribution, _key(value._weights), value._total
+    if isinstance(value, tuple | frozenset):
+        return kind, *map(_key, value)
+    if isinstance(value, Iterable) and kind is not range:
+        raise TypeError("it may give other items next time")
     return kind, value
 
 
@@ -45,9 +50,14 @@ def _remembered(make: Maker) -> Maker:
     @functools.wraps(make)
     def remembering(*arguments: Any, **named: Any) -> Any:
         nonlocal weight
+        key: Any = arguments
         try:
-            plain = not named and len(arguments) == 1 and type(arguments[0]) is int
-            key = arguments if plain else (_key(arguments), (named and _key(named)) or None)
+            for argument in arguments:
+                if type(argument) not in _SCALARS:
+                    key = _key(arguments)
+                    break
+            if named:
+                key = key, _key(named)
             return made[key]
         except TypeError:
             key = None
@@ -251,7 +261,7 @@ def subsets(combination: Iterable[Any]) -> list[tuple[Any, ...]]:
     >>> subsets((1, 1, 2))
     [(), (1,), (2,), (1, 1), (1, 2), (1, 1, 2)]
     """
-    if not isinstance(combination, Iterable):
+    if type(combination) is not tuple and not isinstance(combination, Iterable):
         raise RulesError(f"subsets takes a tuple of dice or cards, not {show(combination)}.")
     return list(_subsets(tuple(combination)))
 

@@ -111,19 +111,22 @@ class MenuReader:
 
     def flip(self, p: object) -> Menu:
         """Return the menu of a coin that shows `True` with probability `p`."""
-        key = ("flip", type(p), p if isinstance(p, Hashable) else None)
+        if type(p) is Fraction:  # which is slow to hash
+            key: Hashable = ("flip", p.as_integer_ratio())
+        else:
+            key = ("flip", type(p), p if isinstance(p, Hashable) else None)
         if key not in self._menus:
             self._menus[key] = self.roll(coin(p))
         return self._menus[key]
 
     def roll(self, outcomes: Any) -> Menu:
         """Return the menu of a distribution, a mapping or equally likely outcomes."""
+        if known := self._by_identity.get(id(outcomes)):
+            return known[1]
         if isinstance(outcomes, Distribution):
-            known = self._by_identity.get(id(outcomes))
-            if known is None:
-                if len(self._by_identity) > 10_000:  # the rules make new ones at each call
-                    self._by_identity.clear()
-                known = self._by_identity[id(outcomes)] = outcomes, self._lottery(outcomes)
+            if len(self._by_identity) > 10_000:  # the rules make new ones at each call
+                self._by_identity.clear()
+            known = self._by_identity[id(outcomes)] = outcomes, self._lottery(outcomes)
             return known[1]
         if isinstance(outcomes, Mapping):
             offer = (*outcomes, *outcomes.values())
@@ -144,7 +147,11 @@ class MenuReader:
 
     def choose(self, options: Any, by: object) -> Menu:
         """Return the menu of a choice."""
-        moves = listed(options, "choose", "options", "choose(['roll', 'hold'])")
+        if type(options) is range and isinstance(by, str):
+            if (by, options) not in self._menus:
+                self._menus[by, options] = self.choose(_listed_options(options), by)
+            return self._menus[by, options]
+        moves = _listed_options(options)
         key = ("choose", by, moves, _types(moves))
         try:
             return self._menus[key]
@@ -152,6 +159,10 @@ class MenuReader:
             distinct = tuple(dict.fromkeys(map(read_outcome, moves)))
             menu = self._menus[key] = self.intern(read_aim(by), distinct)
             return menu
+
+
+def _listed_options(options: Any) -> tuple[Any, ...]:
+    return listed(options, "choose", "options", "choose(['roll', 'hold'])")
 
 
 def _types(values: tuple[Any, ...]) -> tuple[type, ...]:

@@ -145,6 +145,17 @@ class Position(Expression):
     def _parts(self) -> tuple[Link, Position]:
         return PLAIN, self
 
+    # `3 + f(...)` and `1 - f(...)` are on most paths of most games, so they take a shortcut.
+    def __add__(self, other: object) -> Expression:
+        if type(other) is not int:
+            return super().__add__(other)
+        return Affine((other, 1), self) if other else self
+
+    def __rsub__(self, other: object) -> Expression:
+        return Affine((other, -1), self) if type(other) is int else super().__rsub__(other)
+
+    __radd__ = __add__
+
     def _arguments(self) -> dict[str, Any]:
         """Return the state, then the settings that are not open."""
         rule = self._rule

@@ -15,6 +15,7 @@ import networkx as nx
 from symgame.rules.menus import CHANCE, HIGH, LOW
 
 OUT = -1  # the target of an edge that leaves; its reward is all that it is worth
+_POCKET = 12
 
 # Probability (1 at a choice), reward, factor, target.
 Edge: TypeAlias = tuple[Any, Any, Any, int]
@@ -108,16 +109,50 @@ def end_components(arena: Arena, moves: Moves) -> Iterator[dict[int, list[int]]]
     """Yield each largest set in which the players together can go round for ever, undiscounted."""
     pending = [moves]
     while pending:
-        kept = trap(arena, pending.pop(), (HIGH, LOW))
-        if not kept:
-            continue
-        graph = nx.DiGraph({n: [arena.edges[n][place][3] for place in kept[n]] for n in kept})
-        parts = list(nx.strongly_connected_components(graph))
-        if len(parts) == 1:
-            yield kept
+        kept, pockets = _without_pockets(arena, trap(arena, pending.pop(), (HIGH, LOW)))
+        for part in filter(None, (kept, *pockets)):
+            graph = nx.DiGraph({n: [arena.edges[n][place][3] for place in part[n]] for n in part})
+            parts = list(nx.strongly_connected_components(graph))
+            if len(parts) == 1:
+                yield part
+            else:
+                loops = (
+                    nodes for nodes in parts if len(nodes) > 1 or graph.has_edge(*nodes, *nodes)
+                )
+                pending += [{node: part[node] for node in sorted(nodes)} for nodes in loops]
+
+
+def _without_pockets(
+    arena: Arena, moves: Moves
+) -> tuple[dict[int, list[int]], list[dict[int, list[int]]]]:
+    """Split a closed set into small closed pockets and the rest, less all edges into pockets.
+
+    A gambler who may stake nothing has a pocket at each purse, and each shows only when the last
+    has gone. Finding them one search of the whole game at a time would take quadratic time.
+    """
+    kept = {node: set(places) for node, places in moves.items()}
+    entries: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    for node, places in moves.items():
+        for place in places:
+            entries[arena.edges[node][place][3]].append((node, place))
+    pockets, suspects = [], list(kept)
+    while suspects:
+        pocket = [suspects.pop()]
+        for node in pocket:
+            if node not in kept or len(kept[node]) + len(pocket) > _POCKET:
+                break
+            pocket += {arena.edges[node][place][3] for place in kept[node]}.difference(pocket)
         else:
-            loops = (part for part in parts if len(part) > 1 or graph.has_edge(*part, *part))
-            pending += [{node: kept[node] for node in sorted(part)} for part in loops]
+            pockets.append({node: sorted(kept.pop(node)) for node in sorted(pocket)})
+            for gone in pocket:
+                for node, place in entries[gone]:
+                    if node in kept:
+                        kept[node].discard(place)
+                        suspects.append(node)
+                        if arena.kinds[node] == CHANCE or not kept[node]:
+                            del kept[node]
+                            pocket.append(node)
+    return {node: sorted(places) for node, places in kept.items()}, pockets
 
 
 def under(arena: Arena, policy: Sequence[int]) -> dict[int, Sequence[int]]:

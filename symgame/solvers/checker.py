@@ -107,7 +107,11 @@ class _Checker:
             self.require(len(infinite) == 1, node, "rolls between oo and -oo")
             right = infinite.pop()
         elif kind == CHANCE:
-            right = sum(p * q for p, q in zip(self.chances[self.menu[node]], worths, strict=True))
+            chances = self.chances[self.menu[node]]
+            if chances.count(chances[0]) == len(chances):  # fewer steps with huge numbers
+                right = sum(worths[1:], worths[0]) * chances[0]
+            else:
+                right = sum(p * q for p, q in zip(chances, worths, strict=True))
         else:
             finite = [worth for worth in worths if _finite(worth)]
             right = (max if kind > 0 else min)(finite) if finite else -kind * math.inf
@@ -129,7 +133,8 @@ class _Checker:
                 self.require(quiet, node, "lies on a loop whose total swings")
                 enough = endless >= seat * values[node] if _finite(endless) else endless > 0
                 self.require(enough, node, "can be stalled for ever, which is worth less")
-        for loop in _end_components(self.ways(claim, sides, best_only=False)):
+        risky = sides if any(not _finite(self.endless(node)) for node in circling) else []
+        for loop in _end_components(self.ways(claim, risky, best_only=False)):
             for node, seat in loop:
                 self.require(_times(seat, self.endless(node)) != -math.inf, node, "can be stalled")
         sides = [(n, 1 if v > 0 else -1) for n, v in claim.values.items() if not _finite(v)]

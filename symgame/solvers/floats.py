@@ -10,7 +10,7 @@ never left) is solved in exact arithmetic instead.
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -20,9 +20,10 @@ from symgame.errors import SymgameError
 from symgame.rules.menus import CHANCE, END, HIGH, LOW
 from symgame.solvers import kernels
 from symgame.solvers.compiling import Runner
+from symgame.solvers.equations import Equations
 from symgame.solvers.exact import ExactValues
 from symgame.solvers.kernels import HEAD, MARGIN, MAX_HEADS, TINY, ULP
-from symgame.solvers.sparse import FloatSystem
+from symgame.solvers.sparse import head_solver
 from symgame.values.numbers import to_float, to_mpq
 from symgame.values.progress import Progress
 
@@ -80,10 +81,7 @@ class FloatValues:
             *(self.values, self.errors, self._fresh, self._needed),
             *(exact.guess, self._widest, exact.live),
         )
-        kinds = {menu.kind for menu in arrays.menus}
-        two_players = {HIGH, LOW} <= kinds or any(b < 0 for _, b in equations.links)
-        rewards = any(a for a, _ in equations.links) or any(equations.endless)
-        self._bound_all(2 if two_players and rewards else int(growth.max() > 0))
+        self._bound_all(2 if _may_be_unclear(equations) else int(growth.max() > 0))
 
     def _bound_all(self, screen: int) -> None:
         starts, runner = self._starts, self._runner
@@ -115,15 +113,8 @@ class FloatValues:
     def _bound_tangle(self, begin: int, end: int) -> bool:
         """Do as `kernels.bound_cycle` does, for a component with many heads."""
         nodes = self._order[begin:end]
-        places = np.flatnonzero(self._flags[nodes] & HEAD)
-        heads = nodes[places]
+        heads = nodes[np.flatnonzero(self._flags[nodes] & HEAD)]
         sweep = (self._game, self._parts, self._state, begin, end)
-
-        def newton_step(system: FloatSystem, residuals: NDArray[np.float64]) -> Any:
-            right = np.zeros(len(nodes))
-            right[places] = residuals
-            return system.solve(right)[places]
-
         previous, system = math.inf, None
         for _ in range(100 + math.isqrt(len(nodes))):
             changed = self._runner.kernel(kernels.sweep_values)(*sweep)
@@ -134,8 +125,8 @@ class FloatValues:
             if kernels.has_converged(residual, previous, size, changed):
                 break
             if changed or system is None:
-                system = self._system(nodes, self.exact.guess, self._factor)
-            self.values[heads] += newton_step(system, residuals)
+                system = self._newton(nodes, self.exact.guess, self._factor)
+            self.values[heads] += system(residuals)
             previous = residual
         else:
             return False
@@ -146,13 +137,14 @@ class FloatValues:
                 return bool((np.abs(self.values[nodes]) + self.errors[nodes] < 1e300).all())
             # The solver is accurate only relative to the largest entry.
             short = np.maximum(needed * MARGIN - assumed, 0)
-            system = self._system(nodes, self._widest, np.abs(self._factor))
-            self.errors[heads] += np.abs(newton_step(system, short + short.max() / 1000))
+            system = self._newton(nodes, self._widest, np.abs(self._factor))
+            self.errors[heads] += np.abs(system(short + short.max() / 1000))
             if not self.errors[heads].max() < 1e9 * (short.max() + assumed.max()):
                 break
         return False
 
-    def _system(self, nodes: NDArray[Any], taken: NDArray[Any], factor: Any) -> FloatSystem:
+    def _newton(self, nodes: NDArray[Any], taken: NDArray[Any], factor: Any) -> Callable[..., Any]:
+        """Return the function from the heads' residuals to how far they must move."""
         arrays = self.arrays
         edges, sources = arrays.edges_of(nodes)
         owners = nodes[sources]
@@ -161,7 +153,8 @@ class FloatValues:
         used = (rolls | (taken[owners] == edges)) & (columns >= 0)
         weights = factor[arrays.link[edges]]
         weights[rolls] *= self._chance[(self._offset[owners] + edges)[rolls]]
-        return FloatSystem(len(nodes), sources[used], columns[used], weights[used])
+        is_head = self._flags[nodes] & HEAD > 0
+        return head_solver(is_head, sources[used], columns[used], weights[used])
 
     def _solve_exactly(self, members: NDArray[Any]) -> None:
         exact, nodes = self.exact, members.tolist()
@@ -238,6 +231,17 @@ class FloatValues:
         if node in self._safe_edges:
             return [edge - int(self.arrays.first[node]) for edge in self._safe_edges[node]]
         return self.best(node)
+
+
+def _may_be_unclear(equations: Equations) -> bool:
+    """Tell whether endless play might have to be refused, even where best play avoids it."""
+    menus = list(zip(equations.arrays.menus, equations.endless, strict=True))
+    worths = {endless for menu, endless in menus if menu.kind != END}
+    rewards = [reward for reward, _ in equations.links if reward]
+    if {HIGH, LOW} <= {menu.kind for menu, _ in menus} or any(b < 0 for _, b in equations.links):
+        return bool(rewards) or any(worths)
+    infinite = [worth for worth in worths if type(worth) is float]
+    return any(len(worths) > 1 or any(a * worth < 0 for a in rewards) for worth in infinite)
 
 
 def _rounding(values: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -175,10 +175,10 @@ def sweep_errors(game: Any, parts: Any, state: Any, begin: int, end: int) -> Non
             error[node] = bound
 
 
-def needs_exact_rules(game: Any, parts: Any, begin: int, end: int, two_sided: bool) -> bool:
+def needs_exact_rules(game: Any, parts: Any, begin: int, end: int, unclear: bool) -> bool:
     """Tell whether a component might have to be refused, however well floats converge.
 
-    That is so if a loop has a factor above 1, or if two players can keep play going for ever.
+    That is so if a loop has a factor above 1, or if play can go on for ever and may be `unclear`.
     """
     kind, first, target, link, _, _, _, _, growth = game
     order, _, flags, rank = parts
@@ -186,7 +186,7 @@ def needs_exact_rules(game: Any, parts: Any, begin: int, end: int, two_sided: bo
         for e in range(first[order[i]], first[order[i] + 1]):
             if growth[link[e]] > 0 and rank[target[e]] >= begin:
                 return True
-    left, before, forwards = end - begin if two_sided else 0, -1, True
+    left, before, forwards = end - begin if unclear else 0, -1, True
     while 0 < left != before:
         before = left
         for i in range(begin, end):
@@ -311,7 +311,7 @@ def bound_components(
     """Value components from `begin` up to `end`, or up to one that floats cannot settle here.
 
     Return where that stopped, and whether too many heads were the cause. `screen` is 1 if some
-    factor is above 1, and 2 if two players meet rewards.
+    factor is above 1, and 2 if endless play may be unclear.
     """
     order, starts, flags, _ = parts
     value, error = state[0], state[1]

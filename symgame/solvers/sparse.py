@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,36 +16,62 @@ class FloatSystem:
     """
 
     def __init__(
-        self,
-        size: int,
-        rows: Sequence[int] | NDArray[Any],
-        columns: Sequence[int] | NDArray[Any],
-        weights: Sequence[float] | NDArray[Any],
+        self, size: int, rows: NDArray[Any], columns: NDArray[Any], weights: NDArray[Any]
     ) -> None:
         from scipy import sparse
+        from scipy.sparse.csgraph import connected_components
 
-        self._identity = sparse.identity(size, format="csr")
-        self._matrix = self._identity - sparse.csr_matrix((weights, (rows, columns)), (size, size))
+        steps = sparse.csr_matrix((weights, (rows, columns)), (size, size))
+        # Where play never ends there is no solution. A discount gives a large one instead.
+        _, part = connected_components(steps, connection="strong")
+        kept = np.bincount(rows, np.abs(weights) * (part[rows] == part[columns]), size)
+        closed = np.bincount(part, kept < 1 - 1e-13)[part] == 0
+        self._matrix = (sparse.diags(1 + closed / 1000) - steps).tocsr()
         self._factors: Any = None
 
     def solve(self, right: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Return the solution, which is only huge if play never ends."""
+        """Return the solution, or `nan` if floats cannot find one."""
         from scipy.sparse import linalg
 
         size = float(np.abs(right).max()) or 1.0
         with np.errstate(all="ignore"):
             if self._factors is None:
-                for method in (self._bicgstab, self._gmres):
-                    guess = method(linalg, right / size)
-                    if np.abs(self._matrix @ guess - right / size).max() < 1e-9:
-                        return guess * size  # type: ignore[no-any-return]
-                nudged = self._matrix + 2.0**-48 * self._identity  # never exactly singular
-                self._factors = linalg.splu(nudged.tocsc())
+                # From zeros, the method breaks down when `right` is nearly all zeros too.
+                start = np.cos(np.arange(len(right)))
+                guess, _ = linalg.bicgstab(
+                    self._matrix, right / size, start, rtol=1e-13, maxiter=200
+                )
+                if np.abs(self._matrix @ guess - right / size).max() < 1e-9:
+                    return guess * size  # type: ignore[no-any-return]
+                try:
+                    self._factors = linalg.splu(self._matrix.tocsc())
+                except RuntimeError:
+                    return np.full(len(right), np.nan)
             return self._factors.solve(right)  # type: ignore[no-any-return]
 
-    def _bicgstab(self, linalg: Any, right: NDArray[np.float64]) -> Any:
-        return linalg.bicgstab(self._matrix, right, rtol=1e-12, maxiter=150)[0]
 
-    def _gmres(self, linalg: Any, right: NDArray[np.float64]) -> Any:
-        """Slower, but it does not break down when `right` is nearly all zeros."""
-        return linalg.gmres(self._matrix, right, rtol=1e-12, restart=40, maxiter=4)[0]
+def head_solver(
+    is_head: NDArray[Any], rows: NDArray[Any], columns: NDArray[Any], weights: NDArray[Any]
+) -> Callable[[NDArray[np.float64]], NDArray[np.float64]]:
+    """Return a solver whose right-hand sides and solutions are at the heads alone.
+
+    Most other nodes are choices, which have one successor. They are skipped over.
+    """
+    size = len(is_head)
+    kept = is_head | (np.bincount(rows, minlength=size) != 1)
+    passing = ~kept[rows]
+    onward, factor = np.arange(size), np.ones(size)
+    onward[rows[passing]], factor[rows[passing]] = columns[passing], weights[passing]
+    while not kept[onward].all():
+        onward, factor = onward[onward], factor * factor[onward]
+    place = np.cumsum(kept) - 1
+    rows, columns, weights = rows[~passing], columns[~passing], weights[~passing]
+    count, heads = int(kept.sum()), place[is_head]
+    system = FloatSystem(count, place[rows], place[onward[columns]], weights * factor[columns])
+
+    def solve(residuals: NDArray[np.float64]) -> NDArray[np.float64]:
+        right = np.zeros(count)
+        right[heads] = residuals
+        return system.solve(right)[heads]
+
+    return solve

@@ -4,9 +4,7 @@ import os
 import tempfile
 
 from hypothesis import HealthCheck, settings
-
-# SYMGAME_EXAMPLES=100 runs each property test on a hundred times the examples.
-EXAMPLES = int(os.environ.get("SYMGAME_EXAMPLES", "1"))
+from random_games import EXAMPLES
 
 settings.register_profile(
     "seeded",
