@@ -126,14 +126,14 @@ def _solve_turn(work: np.ndarray, worth: np.ndarray, options: np.ndarray) -> Non
 
 @compiled
 def _look_up_points(
-    worth: np.ndarray, links: Links, values: np.ndarray, used: np.ndarray, lower: int, uppers: Any
+    worth: np.ndarray, links: Links, values: np.ndarray, used: np.ndarray, lower: int, uppers: range
 ) -> None:
     """Fill in the expected points of each entry, with a lane for each of `uppers`."""
     for place in range(len(used)):
         entry = used[place]
         row = links.next_lower[lower, entry] * len(links.gain)
         for lane in range(LANES):
-            upper = uppers[lane]
+            upper = min(uppers.start + lane, uppers.stop - 1)
             future = values[row + links.next_upper[upper, entry]]
             worth[place * LANES + lane] = links.gain[upper, entry] + future
 
@@ -142,17 +142,15 @@ def _look_up_points(
 def expected_points(groups: np.ndarray, links: Links, values: np.ndarray) -> None:
     """Fill in the `values` of some groups of anchors from those of the stage after them."""
     work, worth = np.empty(N_KEEPS * LANES), np.empty(links.gain.shape[1] * LANES)
-    uppers = np.empty(LANES, np.int64)
     for group in range(len(groups)):
         lower, first, end = groups[group, 0], groups[group, 1], groups[group, 2]
         used, _, options = list_options(links, lower, first)
         for block in range(first, end, LANES):
-            for lane in range(LANES):
-                uppers[lane] = min(block + lane, end - 1)
+            uppers = range(block, min(block + LANES, end))
             _look_up_points(worth, links, values, used, lower, uppers)
             _solve_turn(work, worth, options)
-            for lane in range(LANES):
-                values[lower * len(links.gain) + uppers[lane]] = work[lane]
+            for upper in uppers:
+                values[lower * len(links.gain) + upper] = work[upper - block]
 
 
 @compiled
@@ -223,18 +221,17 @@ def spread_scores(
     """
     n_uppers, n_entries = links.gain.shape
     work, worth = np.empty(N_KEEPS * LANES), np.empty(n_entries * LANES)
-    uppers, chances = np.empty(LANES, np.int64), np.empty(n_entries * LANES)
+    chances = np.empty(n_entries * LANES)
     for group in range(len(groups)):
         lower, first, end = groups[group, 0], groups[group, 1], groups[group, 2]
         used, counts, options = list_options(links, lower, first)
         for block in range(first, end, LANES):
-            for lane in range(LANES):
-                uppers[lane] = min(block + lane, end - 1)
+            uppers = range(block, min(block + LANES, end))
             _look_up_points(worth, links, values, used, lower, uppers)
             for place in range(len(used)):
                 store(chances, place * LANES, every(0.0))
             _follow_turn(chances, work, worth, counts, options)
-            for upper in range(block, min(block + LANES, end)):
+            for upper in uppers:
                 anchor = lower * n_uppers + upper
                 begin, stop, reached = cells[anchor, 0], cells[anchor, 1], 0.0
                 while begin < stop and now[begin] == 0:
