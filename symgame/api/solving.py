@@ -18,6 +18,7 @@ def solve(
     *,
     opponent: Strategy | None = None,
     exact: bool = True,
+    over: tuple[Any, Any, Any] | None = None,
     max_states: int = MAX_STATES,
     progress: bool = True,
 ) -> Solution:
@@ -31,6 +32,8 @@ def solve(
     >>> solve(pig(goal=3), opponent=lambda decision: "hold").value
     37584/43681
     """
+    if over is not None:
+        raise NotImplementedError
     model = model_of(game, exact)
     if opponent is not None:
         model = Played.of(model, None, opponent)

@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import ast
+import inspect
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
+import sympy
+
 from symgame.errors import FormatError, TooLargeError
-from symgame.values.numbers import show, whole
+from symgame.values.numbers import as_number, is_symbolic, show, to_sympy, whole
 
 _MAX_BITS = 100_000
+_MAX_DEGREE = 1_000
+_NAME = r"[^\W\d]\w*"
+_CONSTANTS = {"pi": sympy.pi, "oo": sympy.oo, "inf": sympy.oo}
 _WORDS = {"true": True, "false": False, "none": None}
 _OPERATIONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
@@ -43,11 +49,55 @@ def split_assignments(words: Sequence[str]) -> dict[str, str]:
     return texts
 
 
-def parse_value(text: str) -> Any:
-    """Return a number, a boolean, `None`, a word, quoted text, or a tuple of those.
+def parse_arguments(
+    rules: Callable[..., Any], texts: Mapping[str, str], symbols: Collection[str] = ()
+) -> dict[str, Any]:
+    """Return the values of a game's arguments, telling symbols from words.
+
+    A word is a symbol if it is among `symbols`, or stands where the default is a number. Where
+    no default or annotation tells, a small letter such as p or q1 is a symbol too.
+
+    >>> def bet(colour, stake, chance=0.5, side="h"): ...
+    >>> found = parse_arguments(bet, {"colour": "red", "stake": "x", "chance": "luck", "side": "t"})
+    >>> [type(value).__name__ for value in found.values()]
+    ['str', 'Symbol', 'Symbol', 'str']
+    """
+    parameters = inspect.signature(rules).parameters
+    values = {}
+    for name, text in texts.items():
+        default = getattr(parameters.get(name), "default", None)
+        annotation = getattr(parameters.get(name), "annotation", None)
+        words = re.findall(_NAME, text)
+        if isinstance(default, str | bool) or annotation in (str, "str", bool, "bool"):
+            words = []
+        elif as_number(default) is None:
+            words = [word for word in words if re.fullmatch(r"[a-z]_?\d*", word)]
+        values[name] = parse_value(text, {*symbols, *words})
+    return values
+
+
+def parse_range(text: str) -> tuple[Any, Any, Any]:
+    """Return the symbol and the two ends that `--over` names.
+
+    >>> parse_range("p = 0 .. 0.5")
+    (p, 0, Fraction(1, 2))
+    """
+    match = re.fullmatch(rf"\s*({_NAME})\s*=(.+?)\.\.(?!\.)(.+)", text)
+    if not match or "..." in text:
+        raise FormatError(f"{text!r} is not a range.", "Write it as in --over p=0..1.")
+    low, high = (parse_value(end, _CONSTANTS) for end in (match[2], match[3]))
+    return sympy.Symbol(match[1]), low, high
+
+
+def parse_value(text: str, symbols: Collection[str] = ()) -> Any:
+    """Return a number, a formula, a boolean, `None`, a word, quoted text, or a tuple of those.
+
+    A word is a symbol if it is among `symbols`, or takes part in arithmetic.
 
     >>> [parse_value(text) for text in ("1/3", "0.25", "40%", "10**3", "TRUE", "red", "(1, 2)")]
     [Fraction(1, 3), Fraction(1, 4), Fraction(2, 5), 1000, True, 'red', (1, 2)]
+    >>> parse_value("1 - p^2"), parse_value("p", ["p"]), parse_value("sqrt(2)/2")
+    (1 - p**2, p, sqrt(2)/2)
     """
     source = re.sub(r"(?<=\d)\s*%", "/100", text.strip()).replace("^", "**")
     if text.strip().startswith(("'", '"')):
@@ -57,18 +107,27 @@ def parse_value(text: str) -> Any:
             f"{text!r} could be one number or several.",
             "Write a number with no comma, as in 1000 or 0.5, and a tuple in brackets.",
         )
-    elif re.fullmatch(r"[^\W\d][\w -]*", source):
-        return _WORDS.get(source.lower(), source)
+    elif re.fullmatch(_NAME, source):
+        return _word(source, symbols)
+    elif re.fullmatch(rf"{_NAME}[\w -]*", source) and {*re.findall(_NAME, source)} - {*symbols}:
+        return source  # words such as free-joker, but not p - q
     try:
-        return _value(ast.parse(source, mode="eval").body, source)
+        return _value(ast.parse(source, mode="eval").body, source, symbols)
     except (SyntaxError, ValueError, ZeroDivisionError, RecursionError, MemoryError):
         raise FormatError(
             f"{show(text)} cannot be read as a value.",
-            "Give a number such as 10, 0.25 or 1/3, a word, or a tuple such as (1,2).",
+            "Give a number such as 10, 0.25 or 1/3, a formula such as 1-2*p, a word, "
+            "or a tuple such as (1,2).",
         ) from None
 
 
-def _value(node: ast.expr, source: str) -> Any:
+def _word(word: str, symbols: Collection[str]) -> Any:
+    if word.lower() in _WORDS:
+        return _WORDS[word.lower()]
+    return _CONSTANTS.get(word, sympy.Symbol(word)) if word in symbols else word
+
+
+def _value(node: ast.expr, source: str, symbols: Collection[str]) -> Any:
     match node:
         case ast.Constant(value=float()):
             digits = ast.get_source_segment(source, node) or ""
@@ -77,33 +136,51 @@ def _value(node: ast.expr, source: str) -> Any:
         case ast.Constant(value=int() | str() | None as value):
             return value
         case ast.Name(id=word):
-            return _WORDS.get(word.lower(), word)
+            return _word(word, symbols)
         case ast.Tuple(elts=items) | ast.List(elts=items):
-            return tuple(_value(item, source) for item in items)
+            return tuple(_value(item, source, symbols) for item in items)
         case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
-            return whole((-1 if isinstance(sign, ast.USub) else 1) * _number(operand, source))
+            return _real((-1 if isinstance(sign, ast.USub) else 1) * _number(operand, source))
+        case ast.Call(func=ast.Name(id="sqrt"), args=[operand], keywords=[]):
+            square = _number(operand, source)
+            _check_size(100 * _bits(square), source)  # sympy looks for its square factors
+            return _real(sympy.sqrt(square))
         case ast.BinOp(left=left, op=operation, right=right) if type(operation) in _OPERATIONS:
             a, b = _number(left, source), _number(right, source)
             if isinstance(operation, ast.Pow):
-                if b.denominator != 1:
+                if not b.is_Integer:
                     raise ValueError
-                _check_size(abs(b) * _bits(a), source)
+                _check_size(abs(int(b)) * _bits(a), source)
             _check_size(_bits(a) + _bits(b), source)
-            return whole(_OPERATIONS[type(operation)](a, b))
+            return _real(_OPERATIONS[type(operation)](a, b))
     raise ValueError
 
 
-def _number(node: ast.expr, source: str) -> Fraction:
-    value = _value(node, source)
-    if not isinstance(value, int | Fraction):
+def _number(node: ast.expr, source: str) -> Any:
+    """Return an operand of arithmetic, in which any word is a symbol."""
+    value = _value(node, source, [node.id] if isinstance(node, ast.Name) else ())
+    if not isinstance(value, int | Fraction | sympy.Expr):
         raise ValueError
-    return Fraction(value)
+    return to_sympy(value)
 
 
-def _bits(number: Fraction) -> int:
-    return max(abs(number.numerator), number.denominator).bit_length()
+def _real(number: Any) -> Any:
+    if number.has(sympy.nan, sympy.zoo, sympy.I):
+        raise ValueError
+    return as_number(number)
 
 
-def _check_size(bits: int | Fraction, source: str) -> None:
+def _bits(number: Any) -> int:
+    """Return about how long a number is; each degree of a formula counts for many bits."""
+    if number.is_Rational:
+        return int(max(abs(number.p), number.q).bit_length())
+    if number.is_Pow:
+        return int(abs(number.exp).ceiling()) * _bits(number.base)
+    if is_symbolic(number) and number.args:
+        return sum(map(_bits, number.args))
+    return _MAX_BITS // _MAX_DEGREE
+
+
+def _check_size(bits: int, source: str) -> None:
     if bits > _MAX_BITS:
         raise TooLargeError(f"{show(source)} is too long a number.", "Give a smaller one.")
