@@ -1,0 +1,171 @@
+"""The exact values of the goal-driven policies, from goal utilities and compiled chances.
+
+Playing a policy out gives the same values, but visits every pair of a node and a goal.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache, cached_property, lru_cache
+from typing import TypeAlias
+
+from symgame.four21.combinations import every, plus, ways
+from symgame.four21.constant_goals import Weights
+from symgame.four21.goals import Goals, Worth, choices, expectation, result
+from symgame.four21.payoffs import Ending, greatest, read_payoffs
+from symgame.four21.policies import POLICIES, GoalDriven
+from symgame.four21.reading import Combination
+from symgame.four21.sizes import Size, check_policies, end_dates
+from symgame.four21.utility_functions import Utility
+from symgame.values.numbers import Number
+
+Values: TypeAlias = Mapping[Combination, Worth]  # of the states at one date
+# The value of a node, from its date, its state, and the values at the next date.
+Step: TypeAlias = Callable[[int, Combination, Values], Worth]
+# The states that are drawn from, given a step's arguments and the cast.
+Pick: TypeAlias = Callable[[int, Combination, Values, Combination], list[Combination]]
+
+
+def judge_of(size: Size, utility: Utility) -> Judge:
+    """Return the judge of a round under a utility."""
+    check_policies(size)
+    # Remembered by what the utility pays, since a function can change its answers.
+    return _judge_of(size, tuple(read_payoffs(size, utility).items()))
+
+
+@lru_cache(maxsize=4)
+def _judge_of(size: Size, payoffs: tuple[tuple[Ending, Number], ...]) -> Judge:
+    return Judge(Goals(size, dict(payoffs)))
+
+
+@lru_cache(maxsize=64)
+def _one_cast(dice: int, faces: int) -> Weights:
+    return Weights(tuple(map(ways, every(dice, faces))), faces**dice)
+
+
+def _mean(worths: list[Worth]) -> Worth:
+    return worths[0] if len(worths) == 1 else sum(worths) / len(worths)
+
+
+class Judge:
+    """The policies of one round under one utility."""
+
+    def __init__(self, goals: Goals) -> None:
+        self.goals = goals
+        self._size = goals.size
+        self.value = cache(self._value)
+
+    def _value(self, policy: GoalDriven, pruned: bool) -> Worth:
+        """Return the expected utility of playing a policy."""
+        goals, serendipity = self.goals, policy.serendipity
+        if self._size.casts == 1:
+            return self._last_cast(())
+        if policy.horizon == 0:
+            if policy.dynamism:
+                return self._from_the_end(self._for_one_cast(serendipity))
+            return self._to_the_end(0, (), serendipity)
+        look_ahead = self._after_the_cast(
+            lambda date, kept, _, cast: goals.best_states(date, kept, cast, serendipity, pruned)
+        )
+        if policy.dynamism:
+            return self._from_the_end(look_ahead)
+        later = {kept: self._to_the_end(1, kept, serendipity) for kept in self._open_states(1)}
+        return look_ahead(0, (), later | self._stops(1))
+
+    @cached_property
+    def random(self) -> Worth:
+        """The value of the completely random strategy, on the unpruned tree."""
+        player = self._size.player
+        return self._from_the_end(
+            self._after_the_cast(lambda _, kept, later, cast: list(choices(player, kept, cast)))
+        )
+
+    @cached_property
+    def best(self) -> Worth:
+        """The mean-max value, on the unpruned tree."""
+
+        def pick(_: int, kept: Combination, later: Values, cast: Combination) -> list[Combination]:
+            return greatest({s: later[s] for s in choices(self._size.player, kept, cast)})[:1]
+
+        return self._from_the_end(self._after_the_cast(pick))
+
+    def policy_utility(self, policy: GoalDriven, pruned: bool) -> Worth | None:
+        """Return a policy's value on the scale from random to best, unless that is 0/0."""
+        return self._scaled(self.value(policy, pruned) - self.random)
+
+    def gains(self, pruned: bool) -> dict[GoalDriven, Worth | None]:
+        """Return the policy utility that serendipity adds to each policy without it."""
+        return {p: self._scaled(self._gain(p, pruned)) for p in POLICIES if not p.serendipity}
+
+    def is_fuzzy(self, pruned: bool) -> bool:
+        """Tell whether serendipity makes every policy strictly better."""
+        return all(
+            greatest({s: self.value(replace(p, serendipity=s), pruned) for s in (False, True)})
+            == [True]
+            for p in POLICIES
+            if not p.serendipity
+        )
+
+    def _gain(self, policy: GoalDriven, pruned: bool) -> Worth:
+        return self.value(replace(policy, serendipity=True), pruned) - self.value(policy, pruned)
+
+    def _scaled(self, gap: Worth) -> Worth | None:
+        if len(greatest({"best": self.best, "random": self.random})) == 2:
+            return None
+        scaled = result(gap) / result(self.best - self.random)
+        return scaled if scaled.is_Rational else scaled.cancel()
+
+    def _open_states(self, date: int) -> list[Combination]:
+        held = range(self._size.dice if date else 1)
+        return [kept for count in held for kept in every(count, self._size.faces)]
+
+    def _stops(self, date: int) -> dict[Combination, Worth]:
+        if date not in end_dates(self._size):
+            return {}
+        return {c: self.goals.utility[date, c] for c in every(self._size.dice, self._size.faces)}
+
+    def _last_cast(self, kept: Combination) -> Worth:
+        chances = _one_cast(self._size.dice - len(kept), self._size.faces)
+        return expectation(chances, self.goals.last_payoffs(kept))
+
+    def _to_the_end(self, date: int, kept: Combination, serendipity: bool) -> Worth:
+        """Return the value of drawing a driving goal and holding it. Misses count, as ever."""
+        if date + 1 == self._size.casts:
+            return self._last_cast(kept)
+        drive = self.goals.drive(date, kept, serendipity)
+        if serendipity:
+            return drive.worth
+        return _mean([self.goals.worth(date, kept, goal, True) for goal in drive.goals])
+
+    def _from_the_end(self, step: Step) -> Worth:
+        """Return the value at the root, for play that depends only on the node."""
+        last = self._size.casts - 1
+        values = {kept: self._last_cast(kept) for kept in self._open_states(last)}
+        for date in reversed(range(last)):
+            later = values | self._stops(date + 1)
+            values = {kept: step(date, kept, later) for kept in self._open_states(date)}
+        return values[()]
+
+    def _after_the_cast(self, pick: Pick) -> Step:
+        """Return the step that casts, and then draws one of the states that `pick` gives."""
+
+        def step(date: int, kept: Combination, later: Values) -> Worth:
+            throw = self._size.dice - len(kept), self._size.faces
+            picks = (pick(date, kept, later, cast) for cast in every(*throw))
+            return expectation(_one_cast(*throw), (_mean([later[s] for s in p]) for p in picks))
+
+        return step
+
+    def _for_one_cast(self, serendipity: bool) -> Step:
+        """Return the step that draws a driving goal, and follows it for one cast."""
+
+        def step(date: int, kept: Combination, later: Values) -> Worth:
+            worths = []
+            for goal in self.goals.drive(date, kept, serendipity).goals:
+                moves = self.goals.pursuit.first_move(goal, self._size.casts - date)
+                chances = Weights.of(list(moves.values()))
+                worths.append(expectation(chances, (later[plus(kept, move)] for move in moves)))
+            return _mean(worths)
+
+        return step
