@@ -1,5 +1,6 @@
 """Exact analysis of games of chance: rules in, proved fractions out."""
 
+from symgame import formats
 from symgame.api.solution import Solution
 from symgame.api.solving import evaluate, mean_max, mean_mean, solve
 from symgame.errors import (
@@ -11,6 +12,7 @@ from symgame.errors import (
     SymgameError,
     TooLargeError,
 )
+from symgame.formats.saving import load, save
 from symgame.graphs.game_graph import GameGraph, explore, force
 from symgame.graphs.pruning import prune
 from symgame.rules.asking import choose, flip, roll
@@ -49,13 +51,16 @@ __all__ = [
     "explore",
     "flip",
     "force",
+    "formats",
     "game",
+    "load",
     "mean_max",
     "mean_mean",
     "pool",
     "prune",
     "purify",
     "roll",
+    "save",
     "solve",
     "subsets",
     "uniform",

@@ -1,0 +1,189 @@
+"""Numbers, states and moves as JSON, and back. docs/files.md describes each form."""
+
+from __future__ import annotations
+
+import json
+import math
+from contextlib import suppress
+from enum import Enum
+from typing import Any
+
+import gmpy2
+import sympy
+
+from symgame.errors import FormatError
+from symgame.formats.formulas import formula_tree, read_tree
+from symgame.formats.numerals import plain, read_rational
+from symgame.formats.replicas import (
+    SavedMember,
+    SavedRecord,
+    SavedTuple,
+    record_of,
+    saved_position,
+)
+from symgame.graphs.model import Midway, OtherSeat
+from symgame.rules.positions import OPEN, Affine, Position
+from symgame.values.numbers import Number, as_number, canonical, read_number, show
+
+_SAFE_INTEGER = 2**53  # what every JSON reader keeps exactly
+_INFINITIES = {"oo": sympy.oo, "-oo": -sympy.oo}
+
+
+class Numeral(str):
+    """A JSON number with a point or an exponent, kept as text so that nothing is rounded."""
+
+
+to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+_DECODER = json.JSONDecoder(parse_float=Numeral, parse_constant=Numeral)
+
+
+def from_json(text: str) -> Any:
+    """Return the contents of one line."""
+    try:
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        place = f" at character {error.pos + 1}"
+    except (ValueError, RecursionError):
+        place = ""
+    raise FormatError(f"The line is cut short or corrupt{place}.")
+
+
+def encode_number(number: Any) -> Any:
+    """Return an exact number as text, or a formula as a tree; a float can only be infinite."""
+    if isinstance(number, sympy.Basic) and not number.is_Number:
+        return formula_tree(number)
+    if isinstance(number, float) or number in _INFINITIES.values():
+        return "oo" if number > 0 else "-oo"
+    if type(number) is not gmpy2.mpq:
+        number = gmpy2.mpq(int(number.numerator), int(number.denominator))
+    return str(number)
+
+
+def decode_number(item: Any) -> Number:
+    """Return what `encode_number` wrote, in the form in which rules give numbers."""
+    if type(item) is int:
+        return item
+    if isinstance(item, str):
+        return _INFINITIES[item] if item in _INFINITIES else plain(read_rational(item))
+    return read_number(read_tree(item))
+
+
+def decode_rational(item: Any) -> Any:
+    """Return a number as the exact solver holds it: a `gmpy2.mpq`, or an infinite float."""
+    if type(item) is not int and not isinstance(item, str):
+        raise FormatError(f"{show(item, 60)} is not a number.")
+    return float(_INFINITIES[item]) if item in _INFINITIES else read_rational(str(item))
+
+
+def encode_float(number: float) -> Any:
+    """Return a float as JSON can hold it."""
+    if math.isnan(number):
+        raise FormatError("nan cannot be saved.")
+    return float(number) if math.isfinite(number) else encode_number(number)
+
+
+def decode_float(item: Any) -> float:
+    """Return the float nearest to a number."""
+    try:
+        near = float(item if type(item) is Numeral else decode_rational(item))
+        if math.isfinite(near) or item in _INFINITIES:
+            return near
+    except OverflowError:
+        pass
+    raise FormatError(f"{show(item, 60)} is not a float.")
+
+
+def encode(value: Any) -> Any:
+    """Return a state, a move, a key or an attribute as JSON data.
+
+    >>> from fractions import Fraction
+    >>> encode((1, "two", None, Fraction(1, 2), frozenset([3])))
+    [1, 'two', None, {'number': '1/2'}, {'set': [3]}]
+    """
+    kind = type(value)
+    if kind is int and abs(value) < _SAFE_INTEGER:
+        return value
+    if kind is str or kind is bool or value is None:
+        return value
+    if kind is tuple:
+        return [encode(item) for item in value]
+    if isinstance(value, Position):
+        rule = value._rule
+        settings = zip(rule.defaults, value._settings, strict=True)
+        return {
+            "position": rule.name,
+            "state": dict(zip(rule.parameters, map(encode, value._state), strict=True)),
+            "settings": {name: encode(x) for name, x in settings if x is not OPEN},
+        }
+    if kind is frozenset:
+        return {"set": sorted(map(encode, value), key=to_json)}
+    if kind is Affine:
+        return {"link": list(map(encode_number, value._link)), "to": encode(value._position)}
+    if kind is Midway:
+        return {"midway": encode(value.state), "seen": encode(value.seen)}
+    if kind is OtherSeat:
+        return {"other_seat": encode(value.key)}
+    if isinstance(value, Enum | SavedMember):
+        return _encode_member(value)
+    if isinstance(value, float):
+        return {"float": encode_float(value)}
+    if (record := record_of(value)) is not None:
+        fields = {name: encode(item) for name, item in record[1].items()}
+        return {"tuple" if isinstance(value, tuple) else "record": record[0], "fields": fields}
+    if type(read := canonical(value)) is not kind:
+        return encode(read)
+    if as_number(value) is not None:
+        return {"number": encode_number(value)}
+    raise FormatError(
+        f"{show(value)}, of type {kind.__name__}, cannot be saved.",
+        "A file holds numbers, formulas, text, None, tuples, frozensets, positions, "
+        "dataclasses, named tuples and enums.",
+    )
+
+
+def _encode_member(member: Enum | SavedMember) -> dict[str, Any]:
+    if isinstance(member, SavedMember):
+        enum, is_plain = member.enum, member.plain
+    else:
+        enum, is_plain = type(member).__name__, member == member.value
+    value = None
+    with suppress(*() if is_plain else (FormatError,)):  # the name is enough to know it by
+        value = encode(member.value)
+    return {"enum": enum, "name": member.name, "value": value, "plain": is_plain}
+
+
+def decode(item: Any) -> Any:
+    """Return what `encode` wrote."""
+    kind = type(item)
+    if kind is list:
+        return tuple([x if type(x) is int else decode(x) for x in item])
+    if kind is not dict:
+        return decode_number(item) if kind is Numeral else item
+    match item:
+        case {"position": str(name), "state": dict(state), "settings": dict(settings)}:
+            return saved_position(name, decode_fields(state), decode_fields(settings))
+        case {"number": number}:
+            return decode_number(number)
+        case {"set": list(members)}:
+            return frozenset(map(decode, members))
+        case {"float": number}:
+            return decode_float(number)
+        case {"link": [reward, factor], "to": {"position": _} as position}:
+            if isinstance(position := decode(position), Position):
+                return Affine((decode_number(reward), decode_number(factor)), position)
+        case {"midway": state, "seen": list(seen)}:
+            return Midway(decode(state), decode(seen))
+        case {"other_seat": key}:
+            return OtherSeat(decode(key))
+        case {"record": str(name), "fields": dict(fields)}:
+            return SavedRecord(name, decode_fields(fields))
+        case {"tuple": str(name), "fields": dict(fields)}:
+            return SavedTuple(name, decode_fields(fields))
+        case {"enum": str(enum), "name": str() | None as name, "value": value, "plain": bool(same)}:
+            return SavedMember(enum, name, decode(value), same)
+    raise FormatError(f"{show(item, 80)} is no kind of thing that a file holds.")
+
+
+def decode_fields(fields: dict[str, Any]) -> dict[str, Any]:
+    """Return named things, each decoded."""
+    return {name: x if type(x) is int else decode(x) for name, x in fields.items()}

@@ -1,0 +1,161 @@
+"""Formulas in files. They are built one operation at a time, and never run as code."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import sympy
+from sympy.core.function import AppliedUndef
+
+from symgame.errors import FormatError, TooLargeError
+from symgame.formats.numerals import MAX_EXPONENT, read_rational
+from symgame.values.numbers import show, to_sympy
+from symgame.values.text import as_text
+
+_MAX_BITS = 10**6
+_MAX_ROOT_DEGREE = 2_000
+
+_CONSTANTS = {
+    name: getattr(sympy, name) for name in ("pi", "E", "GoldenRatio", "EulerGamma", "Catalan")
+}
+_FUNCTIONS = {
+    name: getattr(sympy, name)
+    for name in (
+        *("exp", "log", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh"),
+        *("erf", "Abs", "sign", "floor", "ceiling", "Max", "Min"),
+    )
+}
+_NAMES = {
+    **{sympy.Add: "+", sympy.Mul: "*", sympy.Pow: "^"},
+    **{function: name for name, function in _FUNCTIONS.items()},
+    **{type(constant): name for name, constant in _CONSTANTS.items()},
+}
+_FACTS = sympy.Symbol("x", prime=True).assumptions0.keys() - {"commutative"} | {"even", "odd"}
+
+# A numeral that is no part of a name.
+_NUMERAL = re.compile(r"(?<![\w.])(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+
+
+def power(base: Any, exponent: Any) -> Any:
+    """Return a power, unless working it out would never end."""
+    size = max((abs(x.p) for x in exponent.atoms(sympy.Rational)), default=1)
+    inner = max((abs(x.exp.p) for x in base.atoms(sympy.Pow) if x.exp.is_Rational), default=1)
+    bits = max((max(abs(x.p), x.q).bit_length() for x in base.atoms(sympy.Rational)), default=0)
+    if size > 1 and (size * inner > MAX_EXPONENT or size * bits > _MAX_BITS):
+        raise TooLargeError("A formula has a power that is too large to work out.")
+    return base**exponent
+
+
+def formula_tree(formula: Any) -> Any:
+    """Return a formula as nested lists, each an operation and its operands.
+
+    >>> formula_tree(sympy.Symbol("p", positive=True) ** 2 / 3)
+    ['*', '1/3', ['^', ['symbol', 'p', {'positive': True}], '2']]
+    """
+    kind = type(formula)
+    if formula.is_Rational:
+        return as_text(formula)
+    if kind is sympy.Symbol:
+        assumed = {k: v for k, v in formula._assumptions_orig.items() if k != "commutative"}
+        return ["symbol", formula.name, *[assumed] * bool(assumed)]
+    if kind is sympy.CRootOf:
+        return ["root", [as_text(c) for c in formula.poly.all_coeffs()], int(formula.index)]
+    if kind is sympy.Indexed:
+        return ["indexed", *map(formula_tree, (formula.base.label, *formula.indices))]
+    if isinstance(formula, AppliedUndef) and formula.func == sympy.Function(formula.name):
+        return ["function", formula.name, *map(formula_tree, formula.args)]
+    if kind not in _NAMES:
+        raise FormatError(
+            f"{show(formula)} cannot be saved as part of a formula.",
+            f"Formulas may have fractions, symbols, arithmetic and {', '.join(_FUNCTIONS)}.",
+        )
+    return [_NAMES[kind], *map(formula_tree, formula.args)]
+
+
+def read_tree(tree: Any) -> Any:
+    """Return the formula that `formula_tree` wrote."""
+    try:
+        return _build(tree)
+    except (ValueError, TypeError, IndexError, NotImplementedError, sympy.BasePolynomialError):
+        raise FormatError(f"{show(tree, 80)} is not a formula.") from None
+
+
+def _build(tree: Any) -> Any:
+    # sympy would parse text as code, so it gets only what has been built here.
+    match tree:
+        case str():
+            return to_sympy(read_rational(tree))
+        case ["symbol", str(name)]:
+            return sympy.Symbol(name)
+        case ["symbol", str(name), dict(assumed)] if all(
+            type(holds) is bool and fact in _FACTS for fact, holds in assumed.items()
+        ):
+            return sympy.Symbol(name, **assumed)
+        case ["root", list(coefficients), int(index)] if len(coefficients) <= _MAX_ROOT_DEGREE:
+            polynomial = sympy.Poly(list(map(_build, coefficients)), sympy.Symbol("x"), domain="QQ")
+            return sympy.CRootOf(polynomial, index)
+        case ["indexed", ["symbol", *_] as base, *indices] if indices:
+            return sympy.IndexedBase(_build(base))[tuple(map(_build, indices))]
+        case ["function", str(name), *operands]:
+            return sympy.Function(name)(*map(_build, operands))
+        case ["+", *terms]:
+            return sympy.Add(*map(_build, terms))
+        case ["*", str(number), ["+", *_] as terms]:  # sympy would multiply it out
+            return sympy.Mul(_build(number), _build(terms), evaluate=False)
+        case ["*", *factors]:
+            return sympy.Mul(*map(_build, factors))
+        case ["^", base, exponent]:
+            return power(_build(base), _build(exponent))
+        case [str(name)] if name in _CONSTANTS:
+            return _CONSTANTS[name]
+        case [str(name), *operands] if name in _FUNCTIONS and operands:
+            return _FUNCTIONS[name](*map(_build, operands))
+    raise ValueError
+
+
+def read_infix(text: str, symbols: Mapping[str, Any]) -> Any:
+    """Return a ratio of polynomials written as Storm writes it.
+
+    >>> read_infix("(-1)*p^2+0.5", {"p": sympy.Symbol("p")})
+    1/2 - p**2
+    """
+    # Names and numerals become quoted text, so that Python has no opinion on either.
+    tokens = re.sub(
+        rf"{_NUMERAL.pattern}|\w+", lambda match: f" ('{match[0]}') ", text.replace("^", "**")
+    )
+
+    def build(node: ast.expr) -> Any:
+        terms = []
+        while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
+            terms.append(build(node.right) * (1 if isinstance(node.op, ast.Add) else -1))
+            node = node.left
+        if terms:
+            return sympy.Add(build(node), *terms)
+        match node:
+            case ast.Constant(value=str(word)) if word in symbols:
+                return symbols[word]
+            case ast.Constant(value=str(word)) if _NUMERAL.fullmatch(word):
+                return to_sympy(read_rational(word))
+            case ast.UnaryOp(op=ast.USub() | ast.UAdd()):
+                return build(node.operand) * (1 if isinstance(node.op, ast.UAdd) else -1)
+            case ast.BinOp(op=ast.Mult()):
+                return build(node.left) * build(node.right)
+            case ast.BinOp(op=ast.Div()) if (divisor := build(node.right)) != 0:
+                return build(node.left) / divisor
+            case ast.BinOp(op=ast.Pow()) if (exponent := build(node.right)).is_Integer:
+                if (base := build(node.left)) != 0 or exponent >= 0:
+                    return power(base, exponent)
+        raise ValueError
+
+    try:
+        if not re.fullmatch(r"[\w\s.+*/^()-]+", text):
+            raise ValueError
+        return build(ast.parse(tokens.strip(), mode="eval").body)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise FormatError(
+            f"{show(text, 60)} is no number or formula in {', '.join(symbols)}.",
+            "Write it with + - * / and ^, as in (1-p)^2.",
+        ) from None

@@ -1,0 +1,211 @@
+"""The game in a solution's file, as a model. Nothing in it is trusted."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from symgame.errors import FormatError, RulesError, StrategyError
+from symgame.formats.codec import decode, decode_number, encode
+from symgame.formats.records import Records, misplaced, pick
+from symgame.formats.replicas import saved_position
+from symgame.graphs.graph_model import GraphModel
+from symgame.graphs.model import Edges, Midway, Model, Node
+from symgame.graphs.played import Played, Seated
+from symgame.rules.menus import CHANCE, HIGH, LOW, Menu
+from symgame.rules.positions import PLAIN, Affine, Expression, Link, Position
+from symgame.rules.strategies import Decision
+from symgame.values.distribution import check_sum, read_weight
+from symgame.values.numbers import Number, is_infinite, show, to_sympy
+
+_BEYOND = "A loaded solution knows only what its file holds. Solve the game itself to go beyond it."
+
+
+class _Row(NamedTuple):
+    state: Any
+    seen: tuple[Any, ...]
+    menu: Menu
+    links: list[Link]
+    targets: list[int | None]
+
+
+class SavedModel(GraphModel):
+    """The nodes of a file under their keys in the game's graph, and looked up as in a graph."""
+
+    def __init__(self, records: Records, exact: bool) -> None:
+        self.exact = exact
+        self.graph: dict[Node, _Row] = {}
+        self.keys: list[Node] = []
+        self._readers = {}
+        self._answers: dict[tuple[Decision, int | None], dict[Any, Any]] = {}
+        self._rules: dict[tuple[str, frozenset[str]], Any] = {}
+        match records.header:
+            case {"given": [] as given, "seats": False as seats}:
+                pass
+            case {"given": [0, 1] as given, "seats": bool(seats)}:
+                pass
+            case {"given": [1] as given, "seats": True as seats}:
+                pass
+            case _:
+                raise FormatError("The header does not say who follows a given strategy.")
+        self._given, self._seats = given, seats
+        self._read_game(records)
+        self.start = self.keys[0]
+
+    def _read_game(self, records: Records) -> None:
+        states: list[Any] = []
+        menus: list[Menu] = []
+        links, size = [PLAIN], records.nodes
+        for record in records.game():
+            match record:
+                case ["node", state, list(seen), menu, list(targets), list(out), *key]:
+                    row = _Row(
+                        pick(states, state, "state"),
+                        decode(seen),
+                        pick(menus, menu, "menu"),
+                        [pick(links, link, "link") for link in out],
+                        targets,
+                    )
+                    if not len(targets) == len(out) == len(row.menu.labels) or len(key) > 1:
+                        raise FormatError("The node's edges are not those of its menu.")
+                    for to in targets:
+                        if (type(to) is not int or not 0 <= to < size) and to is not None:
+                            raise FormatError(f"There is no node number {show(to, 60)}.")
+                    self._add(decode(key[0]) if key else _usual_key(row), row, size)
+                case ["state", data]:
+                    states.append(state := decode(data))
+                    if isinstance(state, Position):
+                        rule = state._rule
+                        self._rules[rule.name, frozenset((*rule.parameters, *rule.defaults))] = rule
+                case ["menu", kind, endless, *rest]:
+                    menus.append(self._read_menu(kind, decode_number(endless), rest))
+                case ["link", reward, factor]:
+                    link = decode_number(reward), decode_number(factor)
+                    if link[1] == 0 or any(map(is_infinite, link)):
+                        raise FormatError("A reward and a factor are finite, and no factor is 0.")
+                    links.append(link)
+                case ["answer", node, None | 0 | 1 as player, list(places), list(chances)]:
+                    self._read_answer(pick(self.keys, node, "node"), player, places, chances)
+                case _:
+                    raise misplaced(record)
+        records.require_nodes(len(self.keys))
+
+    def _add(self, key: Node, row: _Row, size: int) -> None:
+        if len(self.keys) == size:
+            raise FormatError(f"The file has more nodes than the {size:,} that its header says.")
+        if key is None or self.graph.setdefault(key, row) is not row:
+            raise FormatError(f"The node {show(key)} comes twice, or has no name.")
+        self.keys.append(key)
+
+    def _read_menu(self, kind: Any, endless: Number, rest: list[Any]) -> Menu:
+        reader = self._reader(endless)
+        match kind, rest:
+            case "end", [payoff]:
+                return reader.end(decode_number(payoff))
+            case "chance", [list(outcomes), list(chances)]:
+                return reader.intern(CHANCE, decode(outcomes), _chances(chances, len(outcomes)))
+            case "max" | "min", [[_, *_] as moves] if len(set(decode(moves))) == len(moves):
+                return reader.intern(HIGH if kind == "max" else LOW, decode(moves))
+        raise misplaced(["menu", kind, *rest])
+
+    def _read_answer(self, node: Node, player: Any, places: list[Any], chances: list[Any]) -> None:
+        labels = self.menu(node).labels
+        moves = dict.fromkeys(pick(labels, place, "move") for place in places)
+        answer = zip(moves, map(to_sympy, _chances(chances, len(moves))), strict=True)
+        self._answers[self._decision(node), player] = dict(answer)
+
+    def _decision(self, node: Node) -> Decision:
+        return Decision(self.state(node), self.seen(node), self.menu(node).labels, 0)
+
+    def played(self) -> Model:
+        """Return the model that was solved, in which any given strategies make their choices."""
+        if not self._given:
+            return self
+        strategy = self._answer
+        players = (strategy if 0 in self._given else None, strategy)
+        return Played(Seated(self) if self._seats else self, players)
+
+    def played_node(self, node: Node, seat: int) -> Node:
+        """Return the node of `played()` that a line means; `seat` is 1 for the other seat."""
+        return (node, -1 if seat else 1) if self._seats else None if seat else node
+
+    def _answer(self, decision: Decision) -> dict[Any, Any]:
+        player = decision.player if self._seats else None
+        known = decision
+        if (known, player) not in self._answers:
+            known = self._decision(self.locate(decision.state, decision.seen)[1])
+        if (known, player) not in self._answers:
+            raise StrategyError(f"The file does not say what is played at {decision}.", _BEYOND)
+        return dict(self._answers[known, player])
+
+    def menu(self, node: Node) -> Menu:
+        return self.graph[node].menu
+
+    def expand(self, node: Node, menu: Menu, places: Sequence[int] | None = None) -> Edges:
+        row, keys = self.graph[node], self.keys
+        links, targets = row.links, row.targets
+        if places is not None:
+            links, targets = [links[i] for i in places], [targets[i] for i in places]
+        if None in targets:
+            label = next(
+                row.menu.labels[i] for i in places or range(len(links)) if row.targets[i] is None
+            )
+            raise RulesError(
+                f"The file does not say what follows {show(label)} at {self.describe(node)}.",
+                _BEYOND,
+            )
+        return links, [keys[to] for to in targets]  # type: ignore[index]
+
+    def state(self, node: Node) -> Any:
+        return self.graph[node].state
+
+    def seen(self, node: Node) -> tuple[Any, ...]:
+        return self.graph[node].seen
+
+    def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[Link, Node]:
+        if isinstance(game, Expression):
+            link, position = game._parts()
+            position = self._replica(position)
+            game = position if link == PLAIN else Affine(link, position)
+        else:
+            game = _replica(game)
+        try:
+            return super().locate(game, _replica(tuple(seen)), **context)
+        except RulesError as error:
+            if error.problem.startswith("The graph has no"):
+                error.problem, error.advice = error.problem.replace("graph", "file", 1), _BEYOND
+            raise
+
+    def _replica(self, position: Position) -> Position:
+        """Return a position as the file has it, whatever the order of its arguments now."""
+        rule = position._rule
+        settings = rule.fill(position._settings, self.settings(self.start))
+        arguments = Position(rule, position._state, settings)._arguments()
+        saved = self._rules.get((rule.name, frozenset(arguments)))
+        if saved is None:
+            return position
+        state, chosen = (
+            {name: _replica(arguments[name]) for name in names}
+            for names in (saved.parameters, saved.defaults)
+        )
+        return saved_position(rule.name, state, chosen)
+
+
+def _replica(value: Any) -> Any:
+    """Return a value as it would be loaded, since a user's class may hash in its own way."""
+    with suppress(FormatError):
+        return decode(encode(value))
+    return value
+
+
+def _usual_key(row: _Row) -> Node:
+    return Midway(row.state, row.seen) if row.seen else row.state
+
+
+def _chances(items: list[Any], count: int) -> tuple[Number, ...]:
+    chances = tuple(read_weight(decode_number(item)) for item in items)
+    if len(chances) != count or 0 in chances:
+        raise FormatError("Each outcome or move needs one chance, which is not 0.")
+    check_sum(chances, "If they were rounded, write fractions such as 1/3.")
+    return chances

@@ -1,0 +1,79 @@
+"""Text files, line by line, with errors that name the file and the line."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TextIO, TypeAlias
+
+from symgame.errors import FormatError, SymgameError, TooLargeError
+from symgame.values.files import replacing
+from symgame.values.numbers import show
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+MAX_LINE = 2**28
+
+
+class FileTooLargeError(FormatError, TooLargeError):
+    """A file passes a limit, or is corrupt and claims to."""
+
+
+class Lines:
+    """The lines that are not blank, stripped. `number` is the one that an error is blamed on."""
+
+    def __init__(self, file: TextIO) -> None:
+        self._file = file
+        self._count = 0
+        self.number = 1
+
+    def __iter__(self) -> Iterator[str]:
+        while line := self._file.readline(MAX_LINE):
+            self._count += 1
+            if text := line.strip():
+                self.number = self._count
+                if len(line) == MAX_LINE:
+                    raise FileTooLargeError(f"The line has more than {MAX_LINE:,} characters.")
+                yield text
+
+
+def require_text(line: str) -> None:
+    """Refuse a line that held bytes which are not UTF-8."""
+    if "\N{REPLACEMENT CHARACTER}" in line or "\0" in line:
+        raise FormatError(
+            "This is not UTF-8 text.", "Unpack the file if it is compressed, or save it as UTF-8."
+        )
+
+
+@contextmanager
+def reading(path: FilePath) -> Iterator[Lines]:
+    """Open a file; whatever symgame then refuses becomes a `FormatError` about a line of it."""
+    with open(_name(path), encoding="utf-8-sig", errors="replace") as file:
+        lines = Lines(file)
+        try:
+            yield lines
+        except SymgameError as error:
+            kind = FileTooLargeError if isinstance(error, TooLargeError) else FormatError
+            raise kind(
+                f"{_name(path)}, line {lines.number}: {error.problem}", error.advice
+            ) from None
+
+
+def write_lines(path: FilePath, lines: Iterable[str]) -> None:
+    """Write a file whole, or leave what was there."""
+    name = _name(path)
+    try:
+        with replacing(name) as file:
+            for line in lines:
+                file.write(f"{line}\n".encode())
+    except OSError as error:
+        if error.errno is None:
+            raise
+        raise OSError(error.errno, error.strerror, name) from None  # not the temporary name
+
+
+def _name(path: FilePath) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise FormatError(f"{show(path)} is not a file's name.", "Give text or a pathlib.Path.")
+    return os.path.expanduser(path)
