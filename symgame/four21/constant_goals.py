@@ -65,6 +65,7 @@ class ConstantGoals:
         self._endings: dict[tuple[Combination, Combination, int], dict[int, Chance]] = {}
         self.moves = cache(self._moves)
         self.first_move = cache(self._first_move)
+        self.first_weights = cache(self._first_weights)
         self.successes = cache(self._success_weights)
         self.failures = cache(self._failure_weights)
 
@@ -128,6 +129,10 @@ class ConstantGoals:
             for move in subsets(common(goal, final))
             if move in moves and move != goal
         )
+
+    def _first_weights(self, goal: Combination, casts: int) -> Weights:
+        """Return the chances of `first_move`, in its order."""
+        return Weights.of(list(self.first_move(goal, casts).values()))
 
     def _success_weights(self, goal: Combination, casts: int) -> Weights:
         """Return the chances of ending on a goal, by date."""

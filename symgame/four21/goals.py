@@ -14,12 +14,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 import sympy
 
-from symgame.four21.combinations import every, plus
+from symgame.four21.combinations import every, plus, ways
 from symgame.four21.constant_goals import Weights, constant_goals
 from symgame.four21.fate_trees import offered
 from symgame.four21.payoffs import Ending, check_exact, greatest, has_formulas, pruned_stops
 from symgame.four21.reading import Combination
-from symgame.four21.sizes import Size
+from symgame.four21.sizes import Size, end_dates
 from symgame.values.numbers import Number, to_mpq, to_sympy
 
 # All gmpy2 rationals or all sympy expressions. The two must not mix, so weights are Python ints.
@@ -53,33 +53,69 @@ class Goals:
         self.pursuit = constant_goals(size.player, size.faces)
         convert = to_sympy if has_formulas(payoffs) else to_mpq
         self.utility = {ending: convert(payoff) for ending, payoff in payoffs.items()}
-        self.last_payoffs = cache(self._last_payoffs)
         self.drive = cache(self._drive)
+        self.last_cast = cache(self._last_cast)
+        self._last_payoffs = cache(self._find_last_payoffs)
+        self._successes = cache(self._weigh_successes)
+        self._promises = cache(self._find_promises)
 
-    def _last_payoffs(self, kept: Combination) -> list[Worth]:
+    def _find_last_payoffs(self, kept: Combination) -> list[Worth]:
         """Return the payoff, at the last date, of each way to complete `kept`."""
-        rests = every(self.size.dice - len(kept), self.size.faces)
-        return [self.utility[self.size.casts, plus(kept, rest)] for rest in rests]
+        return [self.utility[self.size.casts, final] for final in _finals(self.size, kept)]
+
+    def _last_cast(self, kept: Combination) -> Worth:
+        """Return the value of a state with one cast left, which falls the same for any goal."""
+        chances = one_cast(self.size.dice - len(kept), self.size.faces)
+        return expectation(chances, self._last_payoffs(kept))
 
     def worth(self, date: int, kept: Combination, goal: Combination, serendipity: bool) -> Worth:
         """Return the goal utility of a combination of the dice that are still to be cast."""
         if not goal:
             return self.utility[date, kept]
-        casts, final = self.size.casts - date, plus(kept, goal)
-        successes = self.pursuit.successes(goal, casts)
-        dated = enumerate(successes.weights, date + 1)
-        worth = sum(w * self.utility[end, final] for end, w in dated if w) / successes.total
-        if serendipity:
-            worth += expectation(self.pursuit.failures(goal, casts), self.last_payoffs(kept))
-        return worth
+        success = self._success(date, goal, plus(kept, goal))
+        return success + self._failure(date, kept, goal) if serendipity else success
+
+    def _success(self, date: int, goal: Combination, final: Combination) -> Worth:
+        weights, total = self.pursuit.successes(goal, self.size.casts - date)
+        worth = 0
+        for end, weight in enumerate(weights, date + 1):
+            if weight:
+                worth += weight * self.utility[end, final]
+        return worth / total
+
+    def _failure(self, date: int, kept: Combination, goal: Combination) -> Worth:
+        chances = self.pursuit.failures(goal, self.size.casts - date)
+        return expectation(chances, self._last_payoffs(kept))
+
+    def _weigh_successes(self, date: int, kept: Combination) -> dict[Combination, Worth]:
+        goals = every(self.size.dice - len(kept), self.size.faces)
+        pairs = zip(goals, _finals(self.size, kept), strict=True)
+        return {goal: self._success(date, goal, final) for goal, final in pairs}
 
     def _drive(self, date: int, kept: Combination, serendipity: bool) -> Drive:
-        goals = every(self.size.dice - len(kept), self.size.faces)
-        if serendipity and date + 1 == self.size.casts:  # one cast falls the same for any goal
-            return Drive(list(goals), self.worth(date, kept, goals[0], serendipity))
-        worths = {goal: self.worth(date, kept, goal, serendipity) for goal in goals}
+        if serendipity and date + 1 == self.size.casts:
+            goals = every(self.size.dice - len(kept), self.size.faces)
+            return Drive(list(goals), self.last_cast(kept))
+        worths = self._successes(date, kept)
+        if serendipity:
+            worths = {goal: x + self._failure(date, kept, goal) for goal, x in worths.items()}
         driving = greatest(worths)
         return Drive(driving, worths[driving[0]])
+
+    def open_states(self, date: int) -> list[Combination]:
+        """Return the states at a date that leave dice to cast."""
+        held = range(self.size.dice if date else 1)
+        return [kept for count in held for kept in every(count, self.size.faces)]
+
+    def stops(self, date: int) -> dict[Combination, Worth]:
+        """Return the final states at a date, with their payoffs."""
+        finals = every(self.size.dice, self.size.faces) if date in end_dates(self.size) else ()
+        return {final: self.utility[date, final] for final in finals}
+
+    def _find_promises(self, date: int, serendipity: bool) -> dict[Combination, Worth]:
+        """Return the worth of the driving goals of each state at a date."""
+        going_on = {s: self.drive(date, s, serendipity).worth for s in self.open_states(date)}
+        return going_on | self.stops(date)
 
     @cached_property
     def forbidden(self) -> frozenset[Ending]:
@@ -95,7 +131,18 @@ class Goals:
             states = states[:-1]
         if len(states) == 1:
             return list(states)
-        return greatest({s: self.drive(date + 1, s, serendipity).worth for s in states})
+        return greatest(self._promises(date + 1, serendipity), states)
+
+
+@lru_cache(maxsize=2**12)
+def _finals(size: Size, kept: Combination) -> list[Combination]:
+    return [plus(kept, rest) for rest in every(size.dice - len(kept), size.faces)]
+
+
+@lru_cache(maxsize=64)
+def one_cast(dice: int, faces: int) -> Weights:
+    """Return the chance of each combination, in order."""
+    return Weights(tuple(map(ways, every(dice, faces))), faces**dice)
 
 
 @lru_cache(maxsize=2**17)

@@ -10,13 +10,12 @@ from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 from typing import TypeAlias
 
-from symgame.four21.combinations import every, plus, ways
-from symgame.four21.constant_goals import Weights
-from symgame.four21.goals import Goals, Worth, choices, expectation, result
+from symgame.four21.combinations import every, plus
+from symgame.four21.goals import Goals, Worth, choices, expectation, one_cast, result
 from symgame.four21.payoffs import Ending, greatest, read_payoffs
 from symgame.four21.policies import POLICIES, GoalDriven
 from symgame.four21.reading import Combination
-from symgame.four21.sizes import Size, check_policies, end_dates
+from symgame.four21.sizes import Size, check_policies
 from symgame.four21.utility_functions import Utility
 from symgame.values.numbers import Number
 
@@ -39,13 +38,8 @@ def _judge_of(size: Size, payoffs: tuple[tuple[Ending, Number], ...]) -> Judge:
     return Judge(Goals(size, dict(payoffs)))
 
 
-@lru_cache(maxsize=64)
-def _one_cast(dice: int, faces: int) -> Weights:
-    return Weights(tuple(map(ways, every(dice, faces))), faces**dice)
-
-
 def _mean(worths: list[Worth]) -> Worth:
-    return worths[0] if len(worths) == 1 else sum(worths) / len(worths)
+    return sum(worths) / len(worths)
 
 
 class Judge:
@@ -60,7 +54,7 @@ class Judge:
         """Return the expected utility of playing a policy."""
         goals, serendipity = self.goals, policy.serendipity
         if self._size.casts == 1:
-            return self._last_cast(())
+            return self.goals.last_cast(())
         if policy.horizon == 0:
             if policy.dynamism:
                 return self._from_the_end(self._for_one_cast(serendipity))
@@ -70,8 +64,8 @@ class Judge:
         )
         if policy.dynamism:
             return self._from_the_end(look_ahead)
-        later = {kept: self._to_the_end(1, kept, serendipity) for kept in self._open_states(1)}
-        return look_ahead(0, (), later | self._stops(1))
+        later = {kept: self._to_the_end(1, kept, serendipity) for kept in self.goals.open_states(1)}
+        return look_ahead(0, (), later | self.goals.stops(1))
 
     @cached_property
     def random(self) -> Worth:
@@ -86,7 +80,7 @@ class Judge:
         """The mean-max value, on the unpruned tree."""
 
         def pick(_: int, kept: Combination, later: Values, cast: Combination) -> list[Combination]:
-            return greatest({s: later[s] for s in choices(self._size.player, kept, cast)})[:1]
+            return greatest(later, choices(self._size.player, kept, cast))[:1]
 
         return self._from_the_end(self._after_the_cast(pick))
 
@@ -100,12 +94,9 @@ class Judge:
 
     def is_fuzzy(self, pruned: bool) -> bool:
         """Tell whether serendipity makes every policy strictly better."""
-        return all(
-            greatest({s: self.value(replace(p, serendipity=s), pruned) for s in (False, True)})
-            == [True]
-            for p in POLICIES
-            if not p.serendipity
-        )
+        values = {policy: self.value(policy, pruned) for policy in POLICIES}
+        pairs = [(p, replace(p, serendipity=True)) for p in POLICIES if not p.serendipity]
+        return all(greatest(values, pair) == [pair[1]] for pair in pairs)
 
     def _gain(self, policy: GoalDriven, pruned: bool) -> Worth:
         return self.value(replace(policy, serendipity=True), pruned) - self.value(policy, pruned)
@@ -116,23 +107,10 @@ class Judge:
         scaled = result(gap) / result(self.best - self.random)
         return scaled if scaled.is_Rational else scaled.cancel()
 
-    def _open_states(self, date: int) -> list[Combination]:
-        held = range(self._size.dice if date else 1)
-        return [kept for count in held for kept in every(count, self._size.faces)]
-
-    def _stops(self, date: int) -> dict[Combination, Worth]:
-        if date not in end_dates(self._size):
-            return {}
-        return {c: self.goals.utility[date, c] for c in every(self._size.dice, self._size.faces)}
-
-    def _last_cast(self, kept: Combination) -> Worth:
-        chances = _one_cast(self._size.dice - len(kept), self._size.faces)
-        return expectation(chances, self.goals.last_payoffs(kept))
-
     def _to_the_end(self, date: int, kept: Combination, serendipity: bool) -> Worth:
         """Return the value of drawing a driving goal and holding it. Misses count, as ever."""
         if date + 1 == self._size.casts:
-            return self._last_cast(kept)
+            return self.goals.last_cast(kept)
         drive = self.goals.drive(date, kept, serendipity)
         if serendipity:
             return drive.worth
@@ -141,10 +119,10 @@ class Judge:
     def _from_the_end(self, step: Step) -> Worth:
         """Return the value at the root, for play that depends only on the node."""
         last = self._size.casts - 1
-        values = {kept: self._last_cast(kept) for kept in self._open_states(last)}
+        values = {kept: self.goals.last_cast(kept) for kept in self.goals.open_states(last)}
         for date in reversed(range(last)):
-            later = values | self._stops(date + 1)
-            values = {kept: step(date, kept, later) for kept in self._open_states(date)}
+            later = values | self.goals.stops(date + 1)
+            values = {kept: step(date, kept, later) for kept in self.goals.open_states(date)}
         return values[()]
 
     def _after_the_cast(self, pick: Pick) -> Step:
@@ -153,7 +131,8 @@ class Judge:
         def step(date: int, kept: Combination, later: Values) -> Worth:
             throw = self._size.dice - len(kept), self._size.faces
             picks = (pick(date, kept, later, cast) for cast in every(*throw))
-            return expectation(_one_cast(*throw), (_mean([later[s] for s in p]) for p in picks))
+            worths = (later[p[0]] if len(p) == 1 else _mean([later[s] for s in p]) for p in picks)
+            return expectation(one_cast(*throw), worths)
 
         return step
 
@@ -161,11 +140,10 @@ class Judge:
         """Return the step that draws a driving goal, and follows it for one cast."""
 
         def step(date: int, kept: Combination, later: Values) -> Worth:
-            worths = []
+            pursuit, casts, worths = self.goals.pursuit, self._size.casts - date, []
             for goal in self.goals.drive(date, kept, serendipity).goals:
-                moves = self.goals.pursuit.first_move(goal, self._size.casts - date)
-                chances = Weights.of(list(moves.values()))
-                worths.append(expectation(chances, (later[plus(kept, move)] for move in moves)))
+                states = (later[plus(kept, move)] for move in pursuit.first_move(goal, casts))
+                worths.append(expectation(pursuit.first_weights(goal, casts), states))
             return _mean(worths)
 
         return step

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import sympy
@@ -65,16 +65,20 @@ def check_exact(payoffs: Mapping[Ending, Number]) -> None:
             )
 
 
-def greatest(values: Mapping[Key, Any]) -> list[Key]:
-    """Return all the keys that tie for the greatest value."""
-    if not isinstance(next(iter(values.values())), sympy.Basic):
-        top = max(values.values())
-        return [key for key, value in values.items() if value == top]
-    top = next(iter(values.values()))
-    for value in values.values():
-        if _sign(value, top) == 1:
-            top = value
-    signs = {key: _sign(value, top) for key, value in values.items()}
+def greatest(values: Mapping[Key, Any], among: Sequence[Key] | None = None) -> list[Key]:
+    """Return all the keys, or those `among` some, that tie for the greatest value."""
+    keys = list(values) if among is None else among
+    top = values[keys[0]]
+    if not isinstance(top, sympy.Basic):
+        worths = [values[key] for key in keys]
+        top = max(worths)
+        if worths.count(top) == 1:
+            return [keys[worths.index(top)]]
+        return [key for key, worth in zip(keys, worths, strict=True) if worth == top]
+    for key in keys:
+        if _sign(values[key], top) == 1:
+            top = values[key]
+    signs = {key: _sign(values[key], top) for key in keys}
     for key, sign in signs.items():
         if sign is None or sign > 0:
             raise SymbolicError(
