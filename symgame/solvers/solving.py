@@ -11,8 +11,10 @@ from symgame.rules.positions import Link
 from symgame.solvers.arena import through
 from symgame.solvers.exact import ExactValues
 from symgame.solvers.floats import FloatValues
-from symgame.solvers.proving import prove, within_bounds
-from symgame.values.numbers import Number, as_number, to_float, to_mpq, to_sympy
+from symgame.solvers.proving import prove_exact, prove_rounded
+from symgame.solvers.symbolic.generic import SymbolicValues, linked
+from symgame.solvers.symbolic.uses import symbolic_uses
+from symgame.values.numbers import Number, as_number, is_symbolic, to_float, to_mpq, to_sympy
 
 
 class Values(Protocol):
@@ -47,7 +49,14 @@ def solve_arrays(
 ) -> Values:
     """Solve a game, exactly or with bounds as its model says; `slack` is of uncertain ends."""
     if arrays.is_symbolic:
-        raise SymbolicError("The game has symbols in it.", "Put numbers in for them.")
+        if not arrays.model.exact:
+            use = next(symbolic_uses(arrays))
+            error = SymbolicError(
+                f"{use.describe(arrays)} is not a rational number, so exact=False cannot use it.",
+                "Leave exact=False out to get a formula, or put a fraction or a float in its place.",
+            )
+            raise arrays.blame(error, use.node)
+        return SymbolicValues(arrays, progress)
     if arrays.model.exact:
         return RationalValues(arrays, progress)
     return RoundedValues(arrays, progress, slack)
@@ -66,13 +75,15 @@ class RationalValues(ExactValues):
         self.settle([0])
 
     def result(self, node: int, link: Link) -> Any:
+        if any(map(is_symbolic, link)):
+            return linked(link, to_sympy(self.value(node)))
         return to_sympy(through(*_rational(link), self.value(node)))
 
     def as_payoff(self, node: int) -> tuple[Number, float]:
         return as_number(to_sympy(self.value(node))), 0.0
 
     def verify(self) -> None:
-        prove(self.arrays, self.claims(), self.progress)
+        prove_exact(self)
 
 
 class RoundedValues(FloatValues):
@@ -90,11 +101,10 @@ class RoundedValues(FloatValues):
         return as_number(to_sympy(to_mpq(self.value(node)))), float(self.errors[node])
 
     def verify(self) -> None:
-        exact = RationalValues(self.arrays, self.exact.progress)
-        prove(self.arrays, within_bounds(exact.claims(), self), exact.progress)
+        prove_rounded(self, lambda: RationalValues(self.arrays, self.exact.progress))
 
 
 def _rational(link: Link) -> tuple[Any, Any]:
     if not all(hasattr(number, "as_integer_ratio") for number in link):
-        raise SymbolicError("Only numbers can be used to look up a game that has no symbols.")
+        raise SymbolicError("With exact=False, only numbers can be used in a look-up.")
     return to_mpq(link[0]), to_mpq(link[1])

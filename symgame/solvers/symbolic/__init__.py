@@ -1,0 +1,1 @@
+"""Games with symbols: the exact solvers, run on rational functions."""

@@ -1,0 +1,190 @@
+"""One formula for each node, where no move has to be chosen by the size of a symbol."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from symgame.errors import RulesError, SymbolicError, SymgameError
+from symgame.graphs.arrays import Arrays
+from symgame.graphs.model import changes_seats
+from symgame.rules.menus import CHANCE, END
+from symgame.rules.positions import PLAIN, Link
+from symgame.solvers.arena import through
+from symgame.solvers.checker import Claim
+from symgame.solvers.components import ComponentFinder
+from symgame.solvers.equations import Block, Equations
+from symgame.solvers.exact import ExactValues
+from symgame.solvers.proving import prove
+from symgame.solvers.symbolic.assumed import AssumedField, Unsettled, tidy
+from symgame.solvers.symbolic.uses import Use, symbolic_uses
+from symgame.values.numbers import Number, as_number, is_infinite, to_sympy
+
+
+class SymbolicValues(ExactValues):
+    """Best play in rational functions, which count as between 0 and 1 as chances and factors."""
+
+    def __init__(self, arrays: Arrays, progress: bool) -> None:
+        uses = list(symbolic_uses(arrays))
+        self.field = field = AssumedField(use.number for use in uses)
+        field.positives = _positives(arrays, field, uses)
+        super().__init__(arrays, field.read, progress)
+        self.equations = _Equations(arrays, field)
+        self.settle([0])
+        if field.borderline is not None and (self.safe_edges or self._loops_to_infinity()):
+            raise SymbolicError(
+                f"What endless play is worth may change where {field.borderline} is 0.",
+                "Declare the symbols positive=True, or solve with over=(symbol, low, high).",
+            )
+
+    def _loops_to_infinity(self) -> bool:
+        infinite = any(type(value) is float for value in self.known)
+        return infinite and bool(_looping_edges(self.arrays).any())
+
+    def inward(self, number: Number) -> Any:
+        return self.field.read(number)
+
+    def outward(self, element: Any) -> Any:
+        return self.field.express(self.field.read(element))
+
+    def result(self, node: int, link: Link) -> Any:
+        value = self.value(node)
+        if link != PLAIN and type(value) is not float:
+            try:
+                return self.outward(through(self.inward(link[0]), self.inward(link[1]), value))
+            except KeyError:  # the look-up has a symbol of its own
+                pass
+        return linked(link, self.outward(value))
+
+    def as_payoff(self, node: int) -> tuple[Number, float]:
+        return as_number(self.result(node, PLAIN)), 0.0
+
+    def verify(self) -> None:
+        with _lenient(self.field):
+            prove(self.arrays, self._compared(self.claims()), self.progress, self.field.read)
+
+    def _compared(self, claims: Iterator[Claim]) -> Iterator[Claim]:
+        """Pass on claims; the checker's `max` is lenient, so prove too that no move is better."""
+        for claim in claims:
+            yield claim
+            for node in claim.best:
+                if not _is_best(self.equations, node, claim.values[node], self.known):
+                    place = self.arrays.describe(node)
+                    raise SymgameError(f"The proof fails: {place} has a better move.")
+
+
+def linked(link: Link, value: Any) -> Any:
+    """Return `reward + factor * value` for a sympy value, whatever symbols they have."""
+    reward, factor = map(to_sympy, link)
+    if link == PLAIN:
+        return value
+    if is_infinite(value):
+        return reward if tidy(factor) == 0 else -value if changes_seats(factor) else value
+    return tidy(reward + factor * value)
+
+
+class _Equations(Equations):
+    """Names the position at which a comparison cannot be settled."""
+
+    def __init__(self, arrays: Arrays, field: AssumedField) -> None:
+        super().__init__(arrays, field.read)
+        self.field = field
+
+    def backup(self, node: int, live: Any, known: Any) -> Any:
+        try:
+            if self.kind[node] == CHANCE:
+                return super().backup(node, live, known)
+            # Two moves need not be compared with each other if a third beats both.
+            with _lenient(self.field):
+                value = super().backup(node, live, known)
+            _is_best(self, node, value, known)
+            return value
+        except Unsettled as unsettled:
+            raise self._refusal(unsettled, [node]) from None
+
+    def solve(self, nodes: Sequence[int], *arguments: Any, **options: Any) -> Block:
+        try:
+            return super().solve(nodes, *arguments, **options)
+        except Unsettled as unsettled:
+            raise self._refusal(unsettled, nodes) from None
+
+    def _refusal(self, unsettled: Unsettled, nodes: Sequence[int]) -> SymbolicError:
+        arrays = self.arrays
+        choices = [
+            n for n in nodes if self.kind[n] not in (CHANCE, END) and len(arrays.edges(n)) > 1
+        ]
+        node = min(choices or nodes)
+        place = arrays.describe(node)
+        if len(nodes) > 1:
+            place = f"in the loop through {place}"
+        what = "Which move is best" if choices else "What play is worth"
+        symbols = sorted(map(str, self.field.express(unsettled.formula).free_symbols)) or ["p"]
+        error = SymbolicError(
+            f"{what} {'at ' * (len(nodes) == 1)}{place} depends on the sign of {unsettled.formula}.",
+            f"Solve with over=({symbols[0]}, low, high) for a formula in each region, "
+            f"with numbers for any other symbols{', or evaluate a strategy' * bool(choices)}.",
+        )
+        return arrays.blame(error, node)
+
+
+@contextmanager
+def _lenient(field: AssumedField) -> Iterator[None]:
+    before, field.lenient = field.lenient, True
+    try:
+        yield
+    finally:
+        field.lenient = before
+
+
+def _is_best(equations: Equations, node: int, value: Any, known: Any) -> bool:
+    """Tell whether no move beats a value, or raise `Unsettled`."""
+    worths = equations.worths(equations.arrays.edges(node), known)
+    finite = [] if type(value) is float else [x for x in worths if type(x) is not float]
+    return all((value - worth) * equations.kind[node] >= 0 for worth in finite)
+
+
+def _positives(arrays: Arrays, field: AssumedField, uses: list[Use]) -> list[Any]:
+    """Return the formulas that count as positive, and refuse any that is 0 in disguise."""
+    positives = []
+    looping = set()
+    if any(use.role == "factor" for use in uses):
+        looping = {arrays.links[link][1] for link in set(arrays.link[_looping_edges(arrays)])}
+    for use in uses:
+        try:
+            number = field.read(use.number)
+        except ZeroDivisionError:
+            raise arrays.blame(
+                RulesError(f"{use.describe(arrays)} divides by 0."), use.node
+            ) from None
+        if use.role not in ("probability", "factor"):
+            continue
+        if not number and _edges_matter(arrays):
+            error = SymbolicError(
+                f"{use.describe(arrays)} is always 0.", "Write it as 0, or pass it to sympy.cancel."
+            )
+            raise arrays.blame(error, use.node)
+        if use.role == "probability":
+            positives += [number, 1 - number]
+        else:
+            size = -number if changes_seats(use.number) else number
+            # Outside loops a factor may be a stake, of any size.
+            positives += [size, 1 - size, 1 + size] if use.number in looping else [size]
+    return [formula for formula in positives if formula]
+
+
+def _edges_matter(arrays: Arrays) -> bool:
+    """Tell whether an edge of weight 0 could be taken for a way out, or a way to infinity."""
+    infinite = any(is_infinite(menu.payoff) for menu in arrays.menus)
+    return infinite or bool(_looping_edges(arrays).any())
+
+
+def _looping_edges(arrays: Arrays) -> Any:
+    """Return, for each edge, whether play can pass it twice."""
+    live, settled = np.ones(len(arrays.target), np.uint8), np.zeros(len(arrays), np.uint8)
+    order, starts, _ = ComponentFinder(arrays).find([0], live, settled)
+    component = np.zeros(len(arrays), np.int64)
+    component[order] = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    return np.repeat(component, np.diff(arrays.first)) == component[arrays.target]
