@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+from symgame.api.regions import PiecewiseSolution
 from symgame.api.solution import Solution
+from symgame.errors import SymbolicError
 from symgame.graphs.game_graph import explore_played, model_of
 from symgame.graphs.limits import MAX_STATES
 from symgame.graphs.model import Model
 from symgame.graphs.played import Played, no_strategy
 from symgame.rules.strategies import Strategy
 from symgame.solvers.solving import solve_arrays
+from symgame.solvers.symbolic.piecewise import PiecewiseValues, read_over
 
 
 def solve(
@@ -25,6 +28,8 @@ def solve(
     """Return best play for both players, or the best reply to a known `opponent`.
 
     With `exact=False` the values are floats, and `bounds` is proved to contain the true one.
+    With `over=(p, low, high)` they are piecewise formulas in the symbol `p`, and each of the
+    solution's `regions` has a strategy.
 
     >>> from symgame.games import pig
     >>> solve(pig(goal=10)).value
@@ -33,11 +38,19 @@ def solve(
     37584/43681
     """
     if over is not None:
-        raise NotImplementedError
+        over = read_over(over)
+        if not exact:
+            raise SymbolicError(
+                "over gives exact formulas, so it does not go with exact=False.",
+                "Leave one of them out; sweep gives floats on a grid of numbers.",
+            )
     model = model_of(game, exact)
     if opponent is not None:
         model = Played.of(model, None, opponent)
-    return _solution(model, max_states, progress)
+    if over is None:
+        return _solution(model, max_states, progress)
+    arrays = explore_played(model, max_states, progress)
+    return PiecewiseSolution(PiecewiseValues(arrays, over, progress), max_states, progress)
 
 
 def evaluate(

@@ -28,6 +28,9 @@ class Values(Protocol):
     def outward(self, element: Any) -> Any:
         """Return a computed number as users get it."""
 
+    def value(self, node: int) -> Any:
+        """Return a node's value in the form that is computed with; an infinity is a float."""
+
     def result(self, node: int, link: Link) -> Any:
         """Return `reward + factor * value`, as users get it."""
 

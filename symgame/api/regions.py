@@ -1,0 +1,225 @@
+"""What `solve(game, over=(p, low, high))` returns."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import sympy
+
+from symgame.api.atlas import Atlas
+from symgame.api.solution import Solution, looks_up
+from symgame.errors import StrategyError, SymbolicError, SymgameError
+from symgame.graphs.explorer import explore_arrays
+from symgame.graphs.model import Node
+from symgame.graphs.played import Played
+from symgame.rules.menus import HIGH, LOW
+from symgame.rules.strategies import Decision, Strategy, equal_chances
+from symgame.solvers.solving import Values
+from symgame.solvers.symbolic.matching import Matcher
+from symgame.solvers.symbolic.piecewise import PiecewiseValues, ask_regions
+from symgame.solvers.symbolic.plans import Plan, plans_of
+from symgame.solvers.symbolic.sweeping import Moves
+from symgame.values.numbers import show
+from symgame.values.table import Table
+
+
+@dataclass(frozen=True, repr=False)
+class Region:
+    """A part of a range on which one formula is the value, and one strategy attains it.
+
+    The strategy plays the game with the symbol in it, or with a number in the symbol's place.
+
+    >>> from sympy import Symbol
+    >>> from symgame import evaluate, solve
+    >>> from symgame.games import coins
+    >>> p = Symbol("p")
+    >>> region = solve(coins(2, goal=3, heads=p), over=(p, 0, 1)).regions[0]
+    >>> region.interval, region.value, region.best(coins(2))
+    (Interval(0, 1), -3*p**4 + 4*p**3, (1,))
+    >>> evaluate(coins(2, goal=3, heads=1 / 2), region.strategy).value
+    5/16
+    """
+
+    low: Any
+    high: Any
+    includes_low: bool
+    includes_high: bool
+    value: Any
+    strategy: Strategy = field(compare=False)
+    _best: Callable[..., tuple[Any, ...]] = field(compare=False)
+    _where: str = field(compare=False)
+
+    @property
+    def interval(self) -> Any:
+        """The region as a sympy set: an `Interval`, or a `FiniteSet` of one point."""
+        return sympy.Interval(self.low, self.high, not self.includes_low, not self.includes_high)
+
+    def best(self, position: Any, *seen: Any, **context: Any) -> tuple[Any, ...]:
+        """Return the moves at a choice that are best throughout the region."""
+        return self._best(position, *seen, **context)
+
+    def __repr__(self) -> str:
+        return f"<Region {self._where}: {show(self.value)}>"
+
+
+class PiecewiseSolution(Solution):
+    """Best play on a closed range of one symbol: every value is a `sympy.Piecewise`.
+
+    >>> from sympy import Rational, Symbol
+    >>> from symgame import choose, game, solve
+    >>> p = Symbol("p")
+    >>> @game
+    ... def offer():
+    ...     return p if choose(["gamble", "settle"]) == "gamble" else Rational(1, 3)
+    >>> best = solve(offer(), over=(p, 0, 1))
+    >>> best.regions
+    (<Region 0 <= p <= 1/3: 1/3>, <Region 1/3 < p <= 1: p>)
+    >>> best.value.subs(p, Rational(1, 2)), best.verify()
+    (1/2, True)
+    """
+
+    def __init__(self, values: PiecewiseValues, max_states: int, progress: bool) -> None:
+        super().__init__(values, max_states, progress)
+        self._whole = values
+        self._atlas = _RangeAtlas(values, max_states, progress)
+
+    @property
+    def over(self) -> tuple[Any, Any, Any]:
+        """The symbol, and the two ends of its range."""
+        return self._whole.over
+
+    @property
+    def regions(self) -> tuple[Region, ...]:
+        """The regions from low to high; each number of the range is in exactly one."""
+        return self._regions
+
+    @functools.cached_property
+    def _plans(self) -> list[Plan]:
+        return plans_of(self._whole.stretches, self._whole.pieces)
+
+    @functools.cached_property
+    def _regions(self) -> tuple[Region, ...]:
+        return tuple(map(self._region, self._plans))
+
+    def _region(self, plan: Plan) -> Region:
+        start, end = plan.start, plan.end
+        return Region(
+            start.point.number,
+            end.point.number,
+            not start.above,
+            end.above,
+            self._whole.express(plan.value, start, end),
+            functools.partial(self._play, plan),
+            functools.partial(self._best_in, plan),
+            self._whole.field.where(start, end),
+        )
+
+    @property
+    def strategy(self) -> Strategy:
+        """Refused: each of the `regions` has its own."""
+        ask_regions("the strategy")
+
+    def _best(self, node: Node) -> tuple[Any, ...]:
+        ask_regions("the best move")
+
+    def table(self, where: Callable[[Decision], Any] | None = None) -> Table:
+        """Refused: the best moves change from one of the `regions` to the next."""
+        ask_regions("the best move")
+
+    @looks_up
+    def _best_in(self, plan: Plan, position: Any, *seen: Any, **context: Any) -> tuple[Any, ...]:
+        node = self._choice(position, seen, context)[1]
+        values, place = self._atlas.find(node)
+        menu, described = values.arrays.menu_of(place), values.arrays.describe(place)
+        if menu.kind not in (HIGH, LOW):
+            raise SymbolicError(
+                f"The opponent's strategy makes the choice at {described}.",
+                "solution.moves(...) tells what each move is worth there.",
+            )
+        best = _shared([moves.best for moves in _moves_within(values, place, plan)])
+        if not best:
+            raise SymbolicError(
+                f"No one move is best at {described} for all of "
+                f"{self._whole.field.where(plan.start, plan.end)}: best play does not go there.",
+                "Solve from that position to get its own regions, or see solution.moves(...).",
+            )
+        return tuple(menu.labels[move] for move in best)
+
+    @functools.cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self._arrays, self.over[0])
+
+    @looks_up
+    def _play(self, plan: Plan, decision: Decision) -> Any:
+        model = self._atlas.model
+        if isinstance(model, Played) and (given := model.strategies[decision.player]):
+            return given(decision)
+        ends = plan.start.point.number, plan.end.point.number
+        places = self._matcher.find(decision.state, decision.seen, *ends)
+        values: Values = self._whole
+        if places:
+            place = min(places, key=lambda place: place not in plan.moves)
+        else:
+            _, node = model.locate(decision.state, decision.seen)
+            if isinstance(model, Played):
+                # Player 0 makes a choice that is MIN's from the other seat.
+                node = node[0], -1 if model.inner.menu(node).kind == LOW else 1
+            values, place = self._atlas.find(node)
+        menu = values.arrays.menu_of(place)
+        if menu.kind not in (HIGH, LOW):
+            raise StrategyError(f"The game that was solved has no choice at {decision}.")
+        moves = plan.moves.get(place) if values is self._whole else None
+        if moves is None:
+            safe = [moves.safe for moves in _moves_within(values, place, plan)]
+            moves = _shared(safe) or (safe[len(safe) // 2] if safe else (0,))
+        return _answer(decision, menu.labels, moves)
+
+    @looks_up
+    def verify(self) -> bool:
+        """Prove every formula and best move on all of the range; return `True` or raise."""
+        super().verify()
+        plans = plans_of(self._whole.stretches, self._whole.pieces)
+        proved = [plan._replace(value=None) for plan in plans], tuple(map(self._region, plans))
+        if proved != ([plan._replace(value=None) for plan in self._plans], self.regions):
+            raise SymgameError("The proof fails: the regions are not those of the proved values.")
+        return True
+
+
+class _RangeAtlas(Atlas):
+    """Solves each new part whole: a piecewise value cannot stand in as a payoff."""
+
+    def __init__(self, main: PiecewiseValues, max_states: int, progress: bool) -> None:
+        super().__init__(main.arrays.model, max_states, progress, main)
+        self._over = main.over
+
+    def find(self, node: Node) -> tuple[Values, int]:
+        if (found := self.known(node)) is not None:
+            return found
+        arrays = explore_arrays(self.model, node, self.max_states, self.progress)
+        values = PiecewiseValues(arrays, self._over, self.progress)
+        self._others.update({each: (values, place) for place, each in enumerate(arrays.nodes)})
+        return values, 0
+
+
+def _moves_within(values: Values, place: int, plan: Plan) -> list[Moves]:
+    assert isinstance(values, PiecewiseValues)
+    pieces = values.pieces.moves[place].pieces(plan.start, plan.end)
+    return [moves for _, _, moves in pieces if moves.best]
+
+
+def _shared(choices: list[tuple[int, ...]]) -> tuple[int, ...]:
+    return tuple(sorted(set.intersection(*map(set, choices)))) if choices else ()
+
+
+def _answer(decision: Decision, labels: tuple[Any, ...], moves: tuple[int, ...]) -> Any:
+    """Return equal chances over some moves, as the decision names them."""
+    options = decision.options
+    named = [labels[move] for move in moves if labels[move] in options]
+    if named:
+        return equal_chances(named)
+    if len(options) == len(labels):  # moves that are formulas have become numbers
+        return equal_chances(options[move] for move in moves)
+    return equal_chances(options if len(options) == 1 else (labels[move] for move in moves))

@@ -1,0 +1,226 @@
+"""Best play on a closed range of one symbol: a piecewise formula for every node."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import sympy
+from flint import fmpq, fmpq_poly
+from sympy.polys.polyerrors import NotAlgebraic
+
+from symgame.errors import FormatError, RulesError, SymbolicError, SymgameError
+from symgame.graphs.arrays import Arrays
+from symgame.graphs.explorer import sparing_collector
+from symgame.rules.positions import PLAIN, Link
+from symgame.solvers.symbolic.certifying import certify
+from symgame.solvers.symbolic.formulas import Formula, atoms_of
+from symgame.solvers.symbolic.line import Cut, LineField, Track, add_value
+from symgame.solvers.symbolic.points import Point
+from symgame.solvers.symbolic.stretches import stretches_of
+from symgame.solvers.symbolic.sweeping import Moves, Pieces, sweep
+from symgame.values.numbers import (
+    Number,
+    as_number,
+    is_infinite,
+    is_symbolic,
+    require_exact,
+    show,
+    to_sympy,
+)
+
+_EXAMPLE = "Write over=(p, 0, 1), where p = sympy.Symbol('p') is the symbol in the game."
+
+
+def read_over(over: Any) -> tuple[Any, Any, Any]:
+    """Return a symbol and the two ends of its range as sympy objects, or refuse them."""
+    if not isinstance(over, tuple | list | sympy.Tuple) or len(over) != 3:
+        raise SymbolicError(f"over takes a symbol and two ends, not {show(over)}.", _EXAMPLE)
+    symbol, *given = over
+    if not isinstance(symbol, sympy.Symbol):
+        raise SymbolicError(f"over starts with a sympy Symbol, not {show(symbol)}.", _EXAMPLE)
+    low, high = map(_read_end, given)
+    if Point.of(high) < Point.of(low):
+        raise SymbolicError(
+            f"The range from {low} to {high} is empty.", "Give the lower end first."
+        )
+    return symbol, low, high
+
+
+def _read_end(given: Any) -> Any:
+    number = as_number(given)
+    try:
+        if number is not None and not is_infinite(number):
+            end = to_sympy(require_exact(number))
+            if end.is_number and Point.of(end):
+                return end
+    except (NotAlgebraic, NotImplementedError):
+        pass
+    raise SymbolicError(
+        f"A range cannot end at {show(given)}.",
+        "Give a finite number: a fraction, or a root such as sqrt(2)/2.",
+    )
+
+
+def ask_regions(what: str) -> NoReturn:
+    """Refuse something that has no one answer on a whole range."""
+    raise SymbolicError(
+        f"This solution is over a range, along which {what} may change.",
+        "Each of its regions has a strategy and best moves of its own, as in "
+        "solution.regions[0].strategy; evaluate(game, that strategy) analyses it further.",
+    )
+
+
+class PiecewiseValues:
+    """The values and moves of every node, found by a sweep or else taken from `records`."""
+
+    def __init__(
+        self, arrays: Arrays, over: Any, progress: bool = True, records: Any = None
+    ) -> None:
+        self.arrays, self.progress = arrays, progress
+        self.over = symbol, low, high = read_over(over)
+        self.start, self.end = Cut(Point.of(low), False), Cut(Point.of(high), True)
+        self.field = LineField(symbol, self.start)
+        self.stretches = stretches_of(arrays, self.field, self.start.point, self.end.point)
+        with sparing_collector():
+            if records is None:
+                self.pieces = sweep(self.stretches, self.field, progress)
+            else:
+                self.pieces = self._restore(records)
+
+    def inward(self, number: Number) -> Any:
+        ask_regions("best play")
+
+    def outward(self, element: Any) -> Any:
+        ask_regions("best play")
+
+    def value(self, node: int) -> Any:
+        ask_regions("best play")
+
+    def best(self, node: int) -> list[int]:
+        ask_regions("the best move")
+
+    def safe(self, node: int) -> list[int]:
+        ask_regions("the best move")
+
+    def as_payoff(self, node: int) -> tuple[Number, float]:
+        ask_regions("the value's formula")
+
+    def result(self, node: int, link: Link) -> Any:
+        """Return `reward + factor * value` as a `Piecewise`, undefined outside the range."""
+        track = self.pieces.values[node] if link == PLAIN else self._linked(node, link)
+        branches = [
+            (self.express(value, start, end), self._condition(start, end))
+            for start, end, value in track.pieces(self.start, self.end)
+        ]
+        return sympy.Piecewise(*branches, evaluate=False)
+
+    def express(self, value: Any, start: Cut, end: Cut) -> Any:
+        """Return the value on a range as users get it, or raise the reason why there is none."""
+        if isinstance(value, SymgameError):
+            raise copy.copy(value)
+        if isinstance(value, Formula) and start.point == end.point:
+            value = self.field.at(value, start.point)
+        return self.field.express(value)
+
+    def _condition(self, start: Cut, end: Cut) -> Any:
+        symbol, low, high = self.field.symbol, start.point.number, end.point.number
+        if start.point == end.point:
+            return sympy.Eq(symbol, low, evaluate=False)
+        return sympy.And(
+            sympy.Rel(symbol, low, ">" if start.above else ">=", evaluate=False),
+            sympy.Rel(symbol, high, "<=" if end.above else "<", evaluate=False),
+        )
+
+    def _linked(self, node: int, link: Link) -> Track[Any]:
+        field = self.field
+        if any(atoms_of(number) - {field.symbol} for number in filter(is_symbolic, link)):
+            raise SymbolicError(
+                f"A look-up over {field.symbol} takes only quotients of polynomials in it.",
+                "Look up the position alone, and compute with the result.",
+            )
+        reward, factor = map(field.read, link)
+        track: Track[Any] = Track()
+        for cut, limit, value in self.pieces.values[node].pieces(self.start, self.end):
+            while cut < limit:
+                poles = reward.bottom * factor.bottom
+                if not cut.above and cut.point.is_root_of(poles):
+                    raise RulesError(f"The look-up divides by 0 for {field.symbol} = {cut.point}.")
+                sign = cut.sign(factor)
+                if not sign or isinstance(value, Formula):
+                    add_value(track, cut, reward + factor * value if sign else reward)
+                else:
+                    add_value(track, cut, sign * value if type(value) is float else value)
+                onward = cut.next_root(poles * factor.top if factor.top else poles, limit)
+                cut = onward if cut.above else Cut(cut.point, True)
+        return track
+
+    def verify(self) -> None:
+        with sparing_collector():
+            certify(self.stretches, self.field, self.pieces, self.progress)
+
+    def records(self) -> list[Any]:
+        """Return all that was found as nested lists of ints and `None`: points, then nodes.
+
+        A point is a polynomial, lowest power first, and which of its real roots. A node is its
+        values and its moves, as pieces that begin with a point's place and 1 for "just above".
+        A value is two polynomials, 1 or -1 for an infinity, or `None` where there is none.
+        """
+        points: dict[Point, int] = {}
+
+        def pieces(track: Track[Any], write: Any) -> list[Any]:
+            pairs = zip(track.starts, track.items, strict=True)
+            return [[points.setdefault(p, len(points)), int(up), write(x)] for (p, up), x in pairs]
+
+        nodes = [
+            [pieces(values, _write_value), pieces(moves, lambda both: [*map(list, both)])]
+            for values, moves in zip(*self.pieces, strict=True)
+        ]
+        return [[list(point.record()) for point in points], nodes[: len(self.arrays)]]
+
+    def _restore(self, records: Any) -> Pieces:
+        try:
+            points = [Point.root(*point) for point in records[0]]
+            pieces = Pieces([], [])
+            for node, (values, moves) in enumerate(records[1]):
+                pieces.values.append(self._track(points, values, self._read_value))
+                pieces.moves.append(self._track(points, moves, lambda x: Moves(*map(tuple, x))))
+                places = {place for both in pieces.moves[-1].items for x in both for place in x}
+                if not places <= set(range(len(self.arrays.edges(node)))):
+                    raise ValueError
+            if len(pieces.values) != len(self.arrays):
+                raise ValueError
+        except (ValueError, TypeError, LookupError, ZeroDivisionError):
+            raise FormatError("The pieces of the formulas do not fit the game.") from None
+        pieces.values.append(Track())
+        pieces.moves.append(Track())
+        pieces.values[-1].append(self.start, self.field.read(0))
+        pieces.moves[-1].append(self.start, Moves((), ()))
+        return pieces
+
+    def _track(self, points: Sequence[Point], pieces: Any, read: Any) -> Track[Any]:
+        track: Track[Any] = Track()
+        for place, above, item in pieces:
+            track.append(Cut(points[place], bool(above)), read(item))
+        cuts = [*track.starts, self.end]
+        if cuts[0] != self.start or any(b <= a for a, b in zip(cuts, cuts[1:], strict=False)):
+            raise ValueError
+        return track
+
+    def _read_value(self, record: Any) -> Any:
+        if record is None:
+            return SymgameError("The position has no value on part of the range.")
+        if record in (1, -1):
+            return record * float("inf")
+        field = self.field
+        top, bottom = (field.formula(fmpq_poly([*map(fmpq, x)]), field.one) for x in record)
+        return top / bottom
+
+
+def _write_value(value: Any) -> Any:
+    if not isinstance(value, Formula):
+        return None if isinstance(value, SymgameError) else 1 if value > 0 else -1
+    top, bottom = value.top, value.bottom
+    parts = top.numer() * bottom.denom(), bottom.numer() * top.denom()
+    return [[int(x) for x in part.coeffs()] for part in parts]

@@ -1,0 +1,87 @@
+"""The regions of a range: each is as wide as one formula and one plan of play can make it.
+
+A plan covers the choices that a player who keeps to it can meet, whatever the other does. A
+better move at a position that neither will come to therefore starts no new region.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from symgame.rules.menus import HIGH, LOW
+from symgame.solvers.symbolic.line import Cut, agree, is_same
+from symgame.solvers.symbolic.stretches import Stretch
+from symgame.solvers.symbolic.sweeping import Pieces
+
+
+class Plan(NamedTuple):
+    """From `start` up to `end`, the start's value and the places of the moves that secure it."""
+
+    start: Cut
+    end: Cut
+    value: Any
+    moves: dict[int, tuple[int, ...]]
+
+
+def plans_of(stretches: Sequence[Stretch], pieces: Pieces) -> list[Plan]:
+    """Return the plans that together cover the range, in order."""
+    planner = _Planner(stretches, pieces)
+    plans: list[Plan] = []
+    cut = stretches[0].start
+    while cut < stretches[-1].end:
+        last = plans[-1] if plans else None
+        if last and (end := planner.extent(last, cut)):
+            plans[-1] = last._replace(end=end)
+        else:
+            plan = planner.plan(cut)
+            # A lone point belongs to the region after it, if that one's plan works there.
+            if last and last.start == (cut.point, False) and planner.extent(plan, last.start):
+                plan = plan._replace(start=plans.pop().start)
+            plans.append(plan)
+        cut = plans[-1].end
+    return plans
+
+
+class _Planner:
+    def __init__(self, stretches: Sequence[Stretch], pieces: Pieces) -> None:
+        self.stretches, self.pieces = stretches, pieces
+        self.starts = [stretch.start for stretch in stretches]
+
+    def plan(self, cut: Cut) -> Plan:
+        """Return the plan that plays all the safe moves at a cut."""
+        value, end = self.pieces.values[0].at(cut, self.stretches[-1].end)
+        moves: dict[int, tuple[int, ...]] = {}
+        return Plan(cut, self._follow(moves, cut, end, filling=True) or end, value, moves)
+
+    def extent(self, plan: Plan, cut: Cut) -> Cut | None:
+        """Return how far from a cut a plan is sure to hold, or `None` if it fails there."""
+        value, end = self.pieces.values[0].at(cut, self.stretches[-1].end)
+        holds = is_same(plan.value, value) if cut.above else agree(plan.value, value, cut.point)
+        return self._follow(plan.moves, cut, end, filling=False) if holds else None
+
+    def _follow(
+        self, moves: dict[int, tuple[int, ...]], cut: Cut, end: Cut, filling: bool
+    ) -> Cut | None:
+        stretch = self.stretches[bisect_right(self.starts, cut) - 1]
+        kinds, successors = stretch.arrays.kind.tolist(), stretch.successors
+        end = min(end, stretch.end) if cut.above else Cut(cut.point, True)
+        # Each node comes with the kind of choice that keeps to the plan.
+        pending = [(0, HIGH), (0, LOW)]
+        met = set(pending)
+        while pending:
+            node, keeper = pending.pop()
+            edges = successors[node]
+            if kinds[node] == keeper:
+                (_, safe), end = self.pieces.moves[node].at(cut, end)
+                if filling:
+                    moves[node] = safe
+                elif node not in moves or not set(moves[node]) <= set(safe):
+                    return None
+                edges = [edges[place] for place in moves[node]]
+            for to, sign in edges:
+                if (side := (to, sign * keeper)) not in met:
+                    met.add(side)
+                    pending.append(side)
+        return end

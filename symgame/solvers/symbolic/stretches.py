@@ -1,0 +1,214 @@
+"""A symbol's range, cut into stretches on each of which the game's graph keeps one shape.
+
+Where a probability is 0 its edge is gone, and where a factor is 0 play ends. That can close a
+loop or shut out an infinity, so such a point is a game of its own.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import sympy
+
+from symgame.errors import RulesError, SymbolicError, SymgameError
+from symgame.graphs.arrays import Arrays
+from symgame.graphs.model import changes_seats
+from symgame.graphs.played import Played
+from symgame.rules.menus import END, Menu
+from symgame.solvers.components import ComponentFinder
+from symgame.solvers.kernels import HEAD
+from symgame.solvers.symbolic.formulas import atoms_of
+from symgame.solvers.symbolic.line import Cut, LineField
+from symgame.solvers.symbolic.points import Point, roots_within
+from symgame.solvers.symbolic.uses import Use, symbolic_uses
+from symgame.values.numbers import Number, is_symbolic, show
+
+
+@dataclass(frozen=True, eq=False)
+class View(Arrays):
+    """A game made from another, whose nodes messages name as that game does."""
+
+    origin: Arrays
+    numbers: Sequence[int]  # of each node in `origin`
+
+    @classmethod
+    def of(
+        cls,
+        origin: Arrays,
+        numbers: Sequence[int],
+        menus: Sequence[Menu],
+        edges: Sequence[Sequence[tuple[tuple[Number, Number], int]]],
+    ) -> View:
+        """Make one from each node's menu, and the link and the target of each of its edges."""
+        distinct: dict[Menu, int] = {}
+        links: dict[tuple[Number, Number], int] = {(0, 1): 0}
+        menu = [distinct.setdefault(each, len(distinct)) for each in menus]
+        link = [links.setdefault(each, len(links)) for out in edges for each, _ in out]
+        return cls(
+            *(origin.model, origin.nodes, origin.index, list(distinct), list(links)),
+            menu=np.array(menu, np.int32),
+            first=np.cumsum([0, *map(len, edges)], dtype=np.int64),
+            target=np.array([to for out in edges for _, to in out], np.int32),
+            link=np.array(link, np.int32),
+            origin=origin,
+            numbers=numbers,
+        )
+
+    def describe(self, node: int) -> str:
+        return self.origin.describe(self.numbers[node])
+
+    def route(self, node: int) -> str:
+        return self.origin.route(self.numbers[node])
+
+
+def edges_of(arrays: Arrays, node: int) -> list[tuple[tuple[Number, Number], int]]:
+    """Return the link and the target of each edge of a node."""
+    span = slice(arrays.first[node], arrays.first[node + 1])
+    links = map(arrays.links.__getitem__, arrays.link[span].tolist())
+    return list(zip(links, arrays.target[span].tolist(), strict=True))
+
+
+class Stretch:
+    """The game from `start` up to `end`. Its nodes keep their numbers, and choices their moves.
+
+    One more node follows them: an end worth 0, to which factors of 0 lead.
+    """
+
+    def __init__(
+        self, game: Arrays, field: LineField, uses: Sequence[Use], start: Cut, end: Cut
+    ) -> None:
+        self.start, self.end = start, end
+        self.faults: dict[int, SymgameError] = {}  # of the nodes whose numbers make no sense here
+        self._game, self._field = game, field
+        self._signs = {use.number: self._sign(use.number) for use in uses}
+        menus, edges = [], []
+        trimmed = [self._trim(menu) for menu in game.menus]
+        for node, place in enumerate(game.menu.tolist()):
+            menu, kept = trimmed[place]
+            out = edges_of(game, node)
+            out = [out[place] for place in kept]
+            if fault := self._fault(node, game.menus[place], [link for link, _ in out]):
+                self.faults[node] = game.blame(fault, node)
+                menu, out = Menu(END), []
+            menus.append(menu)
+            edges.append(
+                [((a, b), to) if self.sign(b) else ((a, 1), len(game)) for (a, b), to in out]
+            )
+        numbers = [*range(len(game)), 0]
+        self.arrays = View.of(game, numbers, [*menus, Menu(END)], [*edges, []])
+        for nodes, _ in self._components([0]) if self.faults else ():
+            for node in self.faults.keys() & nodes:
+                raise self.faults[node]
+
+    def _sign(self, number: Number) -> int | None:
+        try:
+            formula = self._field.read(number)
+        except ZeroDivisionError:
+            return None
+        pole = not self.start.above and self.start.point.is_root_of(formula.bottom)
+        return None if pole else self.start.sign(formula)
+
+    def sign(self, number: Number) -> int | None:
+        """Return the sign here of a probability or a factor, or `None` if it divides by 0."""
+        if is_symbolic(number):
+            return self._signs[number]
+        return 1 if number > 0 else -1 if number < 0 else 0
+
+    def _trim(self, menu: Menu) -> tuple[Menu, Sequence[int]]:
+        """Return a menu without the outcomes that cannot happen, and the places of the rest."""
+        kept = [place for place, chance in enumerate(menu.chances) if self.sign(chance) != 0]
+        if len(kept) == len(menu.chances):
+            return menu, range(len(menu.labels))
+        labels, chances = (tuple(items[i] for i in kept) for items in (menu.labels, menu.chances))
+        return replace(menu, labels=labels, chances=chances), kept
+
+    def _fault(self, node: int, menu: Menu, links: Sequence[Any]) -> SymgameError | None:
+        game, symbol = self._game, self._field.symbol
+        roles = [(chance, "probability") for chance in menu.chances]
+        roles += [(menu.payoff, "payoff"), (menu.endless, "endless value")]
+        roles += [pair for link in links for pair in zip(link, ("reward", "factor"), strict=True)]
+        for number, role in (pair for pair in roles if is_symbolic(pair[0])):
+            sign, kind = self._signs[number], RulesError
+            if sign is None:
+                problem, advice = "divides by 0", "Narrow the range to leave that out."
+            elif role == "probability" and sign < 0:
+                problem = "is negative"
+                advice = f"Narrow the range of {symbol} to where every probability is from 0 to 1."
+            elif role == "factor" and _by_seats(game) and sign * (-1) ** changes_seats(number) < 0:
+                problem, kind = "has another sign than for a small symbol", SymbolicError  # type: ignore[assignment]
+                advice = "Its sign says who the opponent is: write it as d or -d, with d >= 0."
+            else:
+                continue
+            where = self._field.where(self.start, self.end)
+            return kind(f"{Use(number, role, node).describe(game)} {problem} for {where}.", advice)
+        return None
+
+    def _components(self, roots: Sequence[int]) -> list[tuple[list[int], bool]]:
+        arrays = self.arrays
+        live, settled = np.ones(len(arrays.target), np.uint8), np.zeros(len(arrays), np.uint8)
+        found = ComponentFinder(arrays).find(roots, live, settled)
+        return [(nodes, bool(flags[-1] & HEAD)) for nodes, flags in found.each()]
+
+    @cached_property
+    def components(self) -> list[tuple[list[int], bool]]:
+        """The nodes of each component, successors first, and whether it has a loop."""
+        return self._components(range(len(self.arrays)))
+
+    @cached_property
+    def successors(self) -> list[list[tuple[int, int]]]:
+        """For each edge of each node, its target and the sign of its factor."""
+        arrays = self.arrays
+        signs = [self.sign(factor) or 1 for _, factor in arrays.links]
+        pairs = list(
+            zip(arrays.target.tolist(), [signs[i] for i in arrays.link.tolist()], strict=True)
+        )
+        return [pairs[low:high] for low, high in pairwise(arrays.first.tolist())]
+
+    def exits(self, nodes: Sequence[int]) -> list[int]:
+        """Return the nodes that a component leads to."""
+        return sorted({to for node in nodes for to, _ in self.successors[node]}.difference(nodes))
+
+
+def _by_seats(game: Arrays) -> bool:
+    return isinstance(game.model, Played) and game.model.is_seated
+
+
+def stretches_of(game: Arrays, field: LineField, low: Point, high: Point) -> list[Stretch]:
+    """Return the stretches of a closed range, in order; refuse what is no game on all of it."""
+    uses = list(symbolic_uses(game))
+    special: set[Point] = set()
+    for use in uses:
+        _check_atoms(game, use, field.symbol)
+        try:
+            formula = field.read(use.number)
+        except ZeroDivisionError:
+            continue
+        shaping = use.role in ("probability", "factor") and not formula.top.is_zero()
+        polynomial = formula.bottom * formula.top if shaping else formula.bottom
+        special.update(roots_within(polynomial.numer(), low, high))
+        special.update([low] if low.is_root_of(polynomial) else [])
+    cuts = {Cut(point, above) for point in special for above in (False, True)}
+    ends = sorted({Cut(low, False), Cut(high, True), *cuts})
+    # Wide stretches are made first, so that a complaint names the whole of what is wrong.
+    spans = sorted(pairwise(ends), key=lambda span: span[0].point == span[1].point)
+    return sorted((Stretch(game, field, uses, *span) for span in spans), key=lambda s: s.start)
+
+
+def _check_atoms(game: Arrays, use: Use, symbol: Any) -> None:
+    for atom in sympy.ordered(atoms_of(use.number) - {symbol}):
+        if not atom.is_Symbol:
+            problem = f"has {show(atom)} in it, but over takes quotients of polynomials in {symbol}"
+            advice = "Use rational coefficients. For a root, let the symbol be the root itself."
+        elif atom.name == symbol.name:
+            problem = f"has another symbol named {symbol}, with other assumptions"
+            advice = "Give over the very Symbol that the game uses."
+        else:
+            problem = f"has the symbol {atom}, but over gives a range only to {symbol}"
+            advice = f"Put a number in for {atom}, or use evaluate, which takes several symbols."
+        error = SymbolicError(f"{use.describe(game)} {problem}.", advice)
+        raise game.blame(error, use.node)

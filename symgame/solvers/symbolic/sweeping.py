@@ -1,0 +1,154 @@
+"""Every node's value and moves along a range, one component at a time, from the end.
+
+A component is solved at the first place, by the ordinary solver. That solution holds until a
+successor's formula changes or one of its comparisons reaches a root. There it is solved again.
+"""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from symgame.errors import EndlessPlayError, RulesError, SymgameError
+from symgame.rules.menus import END, HIGH, LOW
+from symgame.solvers.equations import Equations
+from symgame.solvers.symbolic.formulas import Formula
+from symgame.solvers.symbolic.line import Cut, LineField, Track, add_value
+from symgame.solvers.symbolic.stretches import Stretch
+from symgame.values.progress import Progress
+
+
+class Moves(NamedTuple):
+    """The places of the moves that tie for best, and of those among them that cannot stall."""
+
+    best: tuple[int, ...]
+    safe: tuple[int, ...]
+
+
+NO_MOVES = Moves((), ())
+
+
+class Pieces(NamedTuple):
+    """By node: its values, and its moves if it is a choice.
+
+    A value is a `Formula`, an infinity, or the error that says why there is none.
+    """
+
+    values: list[Track[Any]]
+    moves: list[Track[Moves]]
+
+
+def cells(
+    stretch: Stretch, tracks: Sequence[Track[Any]], nodes: Sequence[int], known: Any
+) -> Iterator[tuple[Cut, Cut]]:
+    """Yield each part of a stretch on which some nodes' values, put in `known`, do not change."""
+    changes = []
+    for node in nodes:
+        track = tracks[node]
+        for cut, value in zip(track.starts, track.items, strict=True):
+            if not stretch.start < cut:
+                known[node] = value
+            elif cut < stretch.end:
+                changes.append((cut, node, value))
+    start = stretch.start
+    for cut, node, value in sorted(changes, key=itemgetter(0)):
+        if cut != start:
+            yield start, cut
+            start = cut
+        known[node] = value
+    yield start, stretch.end
+
+
+def sweep(stretches: Sequence[Stretch], field: LineField, progress: bool) -> Pieces:
+    """Return the pieces of every node."""
+    size = len(stretches[0].arrays)
+    pieces = Pieces([Track() for _ in range(size)], [Track() for _ in range(size)])
+    weights = [1 if s.start.point == s.end.point else 20 for s in stretches]
+    with Progress("regions", size * sum(weights), unit="steps", wanted=progress) as bar:
+        for stretch, weight in zip(stretches, weights, strict=True):
+            sweeper = _Sweeper(stretch, field, pieces)
+            for nodes, loops in stretch.components:
+                sweeper.sweep(nodes, loops)
+                bar.advance(weight * len(nodes))
+    return pieces
+
+
+class _Sweeper:
+    def __init__(self, stretch: Stretch, field: LineField, pieces: Pieces) -> None:
+        arrays = stretch.arrays
+        self.stretch, self.field, self.pieces = stretch, field, pieces
+        self.equations = Equations(arrays, field.read)
+        self.live = bytes([1]) * len(arrays.target)
+        self.known: list[Any] = [None] * len(arrays)
+        self.guess = arrays.first[:-1].tolist()
+
+    def sweep(self, nodes: list[int], loops: bool) -> None:
+        stretch, field, known = self.stretch, self.field, self.known
+        exits = stretch.exits(nodes)
+        for cut, limit in cells(stretch, self.pieces.values, exits, known):
+            errors = [known[to] for to in exits if isinstance(known[to], SymgameError)]
+            errors += [stretch.faults[nodes[0]]] if nodes[0] in stretch.faults else []
+            if errors:
+                self._fail(nodes, cut, errors[0])
+                continue
+            while cut < limit:
+                field.move(cut, watching=loops)
+                try:
+                    moves = self._solve_loop(nodes) if loops else self._solve_node(nodes[0])
+                except (EndlessPlayError, RulesError) as error:
+                    # Play may not come here, so whether this matters is seen at the start.
+                    end = field.horizon(limit)
+                    self._fail(nodes, cut, _located(error, field, cut, end))
+                else:
+                    end = field.horizon(limit)
+                    for node in nodes:
+                        self._keep(node, cut, known[node], moves.get(node, NO_MOVES))
+                cut = end
+
+    def _solve_node(self, node: int) -> dict[int, Moves]:
+        equations, known, field = self.equations, self.known, self.field
+        if equations.kind[node] == END:
+            known[node] = equations.payoffs[equations.menu[node]]
+            return {}
+        known[node] = equations.backup(node, self.live, known)
+        # How the other moves rank among themselves is of no account.
+        field.move(field.cut, watching=True)
+        return self._moves([node], {})
+
+    def _solve_loop(self, nodes: list[int]) -> dict[int, Moves]:
+        block = self.equations.solve(nodes, self.live, self.known, self.guess)
+        for place, node in enumerate(nodes):
+            self.known[node] = block.value(place)
+        return self._moves(nodes, block.safe)
+
+    def _moves(self, nodes: list[int], safe: dict[int, list[int]]) -> dict[int, Moves]:
+        equations, known, moves = self.equations, self.known, {}
+        for node in nodes:
+            if equations.kind[node] in (HIGH, LOW):
+                first = equations.first[node]
+                worths = equations.worths(range(first, equations.first[node + 1]), known)
+                best = tuple(place for place, worth in enumerate(worths) if worth == known[node])
+                kept = tuple(edge - first for edge in safe[node]) if node in safe else best
+                moves[node], self.guess[node] = Moves(best, kept), first + kept[0]
+        return moves
+
+    def _keep(self, node: int, cut: Cut, value: Any, moves: Moves) -> None:
+        if isinstance(value, Formula) and not cut.above and cut.point.is_rational:
+            value = self.field.at(value, cut.point)
+        add_value(self.pieces.values[node], cut, value)
+        track = self.pieces.moves[node]
+        if not track.items or track.items[-1] != moves:
+            track.append(cut, moves)
+
+    def _fail(self, nodes: list[int], cut: Cut, error: SymgameError) -> None:
+        for node in nodes:
+            self._keep(node, cut, error, NO_MOVES)
+
+
+def _located(error: SymgameError, field: LineField, start: Cut, end: Cut) -> SymgameError:
+    error = copy.copy(error)
+    error.problem = f"For {field.where(start, end)}: {error.problem}"
+    error.advice = f"{error.advice} Or narrow the range of {field.symbol} to leave that out."
+    return error
