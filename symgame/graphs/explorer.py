@@ -1,10 +1,11 @@
-"""Exploring a model, breadth first, into arrays."""
+"""Exploring a model, breadth first, into arrays: node by node, or by tracing where that pays."""
 
 from __future__ import annotations
 
 import gc
+import itertools
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -21,13 +22,17 @@ from symgame.graphs.limits import (
 )
 from symgame.graphs.model import Model, Node
 from symgame.graphs.purity import impure, random_state
+from symgame.graphs.tracing import may_trace, trace
 from symgame.rules.menus import Menu
 from symgame.rules.positions import PLAIN, Link
 from symgame.values.progress import Progress
 
+_BATCH = 128  # nodes between two looks at their size
 _STRETCH = 1024  # nodes between two rounds of checks
 _SLICE = 10_000  # edges of a wide roll between two checks of the limits
 _AUDITS = 8
+# Tracing is tried once, when so many edges are done and so many nodes wait their turn.
+_WARM_UP, _WAITING = 5_000, 50
 
 
 def explore_arrays(
@@ -73,8 +78,12 @@ class _Explorer:
         self.menu, self.target, self.link = array("i"), array("i"), array("i")
         self.first = array("q", [0])
         self.at = 0  # the node to blame for an error
+        self.may_trace = root is model.start and may_trace(model)
+        self.traced: Arrays | None = None
 
     def arrays(self) -> Arrays:
+        if self.traced is not None:
+            return self.traced
         return Arrays(
             self.model,
             self.nodes,
@@ -94,12 +103,18 @@ class _Explorer:
         done = checked = 0
         generators, false_alarms = random_state(), 0
         while done < len(nodes):
-            stop = min(len(nodes), done + _STRETCH)
+            stop = min(len(nodes), done + _BATCH)
             self._expand(range(done, stop))
             room -= max(0, bytes_of(model.state(nodes[-1])) - usual) * (len(nodes) - stop)
             if room < 0:
-                raise self._too_large("positions too large to keep")
+                raise too_large("positions too large to keep", model, nodes, list(self.menus))
             done = stop
+            if self.may_trace and len(nodes) - done >= _WAITING and len(self.target) >= _WARM_UP:
+                self._trace(bar)
+                if self.traced is not None:
+                    return
+                if len(self.menu) > done:
+                    done = checked = len(self.menu)
             if done - checked < _STRETCH and done < len(nodes):
                 continue
             if false_alarms < 3 and random_state() != generators:
@@ -113,6 +128,26 @@ class _Explorer:
             gc.collect(0)
         self._audit([i * len(nodes) // _AUDITS for i in range(_AUDITS)])
 
+    def _trace(self, bar: Progress) -> None:
+        """Let tracing go as far as it can, and get ready to go on from there."""
+        self.may_trace = False
+        found = trace(self.model, self.nodes, len(self.menu), self.max_states, bar)
+        if found is None:
+            return
+        self.traced, self.at = found, len(found) - 1
+        self._check_limits(found.nodes, len(found.target), found.menus)
+        if len(found) < len(found.nodes):
+            self.traced = None
+            known = len(self.nodes)
+            self.nodes += itertools.islice(found.nodes, known, None)
+            self.index.update(zip(self.nodes[known:], itertools.count(known), strict=False))
+            self.menus = {menu: place for place, menu in enumerate(found.menus)}
+            self.links = {link: place for place, link in enumerate(found.links)}
+            self.menu, self.target, self.link = (
+                array("i", column.tobytes()) for column in (found.menu, found.target, found.link)
+            )
+            self.first = array("q", found.first.tobytes())
+
     def _expand(self, batch: range) -> None:
         nodes, menus, links, target, link = (
             self.nodes,
@@ -123,6 +158,7 @@ class _Explorer:
         )
         menu_at, expand, number = self.model.menu, self.model.expand, self.index.setdefault
         count, max_states = len(nodes), self.max_states
+        max_edges = EDGES_PER_STATE * max_states
         for self.at in batch:
             node = nodes[self.at]
             menu = menu_at(node)
@@ -139,14 +175,15 @@ class _Explorer:
                     target.append(place)
                 for each in found_links:
                     link.append(0 if each is PLAIN else links.setdefault(each, len(links)))
-                if count > max_states:
-                    raise self._too_large(f"more than {max_states:,} nodes")
-                if len(target) > EDGES_PER_STATE * max_states:
-                    raise self._too_large(f"more than {EDGES_PER_STATE * max_states:,} edges")
+                if count > max_states or len(target) > max_edges:
+                    self._check_limits(nodes, len(target), menus)
             self.first.append(len(target))
 
-    def _too_large(self, what: str) -> SymgameError:
-        return too_large(what, self.model, self.nodes, list(self.menus))
+    def _check_limits(self, nodes: Sequence[Node], edges: int, menus: Iterable[Menu]) -> None:
+        limits = (len(nodes), 1, "nodes"), (edges, EDGES_PER_STATE, "edges")
+        for size, per_state, unit in limits:
+            if size > (limit := per_state * self.max_states):
+                raise too_large(f"more than {limit:,} {unit}", self.model, nodes, list(menus))
 
     def _audit(self, sample: Sequence[int], edges: int = 3) -> None:
         """Expand some nodes again, each along up to about so many `edges`."""

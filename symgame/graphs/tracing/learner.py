@@ -1,0 +1,133 @@
+"""Growing the tree: each new path is traced and replayed for one witness, and both must agree.
+
+Menus, payoffs, rewards and factors are replay's own. Tracing adds only which other positions
+share them, and where those positions go.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from symgame.graphs.model import Model, Node
+from symgame.graphs.tracing.budget import Budget
+from symgame.graphs.tracing.sandbox import Asking, Sandbox
+from symgame.graphs.tracing.sealing import Call, pin
+from symgame.graphs.tracing.shapes import Shape, Shapes, count_integers, match
+from symgame.graphs.tracing.standins import MAX_VALUE, Untraceable, Whole
+from symgame.graphs.tracing.tree import Site, Table, Tree, grown
+from symgame.rules.menus import END
+from symgame.rules.positions import PLAIN, Affine, Link
+
+_MAX_WIDTH = 10_000
+_MAX_SEEN = 50
+_DIFFERS = "the traced run differs from replay"
+
+
+class Learner:
+    """A tree, and what its leaves refer to."""
+
+    def __init__(self, model: Model, columns: int, budget: Budget) -> None:
+        self.model = model
+        self.shapes = Shapes(columns)
+        self.tree = Tree(budget, columns)
+        self.roots = np.zeros(0, np.int64)  # of each shape
+        self.links: dict[Link, int] = {PLAIN: 0}
+        # A jump is the number of a matrix, then a shift: it leads to `matrix @ row + shift`.
+        self.matrices, self.jumps = Table(columns, columns), Table(1 + columns)
+        self._units = [tuple(unit) for unit in np.eye(columns, dtype=int).tolist()]
+        self._zeros = (0,) * columns
+        self._stay = self.jumps.number((self.matrices.number(tuple(self._units)), *self._zeros))
+        self._budget = budget
+        self._sandbox = Sandbox()
+        self._twins: dict[tuple[object, int], int] = {}
+
+    def row(self, position: Node) -> list[int]:
+        """Return the row of a position, giving its shape a root if it is new."""
+        known = len(self.shapes.all)
+        row = self.shapes.add(*position)
+        if row[0] == known:
+            self._budget.note_pin()
+            self.roots = grown(self.roots, known + 1)
+            self.roots[known] = self.tree.add_steps(1, 0)
+        return row
+
+    def learn_position(self, step: int, row: Sequence[int]) -> None:
+        """Trace a position up to its first roll, choice or return."""
+        shape = self.shapes.all[row[0]]
+        result = self._trace(shape, row, (), is_first=False)
+        site = self._site((shape.phase, shape.state(row)), result, shape)
+        self.tree.graft(step, self._sandbox.log.questions, (site, self._stay, 0))
+
+    def learn_edge(self, step: int, row: Sequence[int], number: int, place: int) -> None:
+        """Trace one edge of a site."""
+        tree, shape = self.tree, self.shapes.all[row[0]]
+        site = tree.sites[number]
+        label, is_first = site.menu.labels[place], step == tree.start[number] + place
+        if is_first and site.stem is not None and type(label) is int:
+            twin = self._twins.setdefault((site.stem, label), step)
+            if twin != step:
+                tree.copy(twin, step)
+                return
+        (link,), (child,) = self.model.expand(site.node(shape, row), site.menu, [place])
+        result = self._trace(shape, row, () if site.goes_on else (*site.seen, label), is_first)
+        if self.model.seen(child):
+            leaf = self._site(child, result, (number, place)), self._stay
+        else:
+            leaf = -1, self._jump(child, result)
+        link_number = self.links.setdefault(link, len(self.links))
+        tree.graft(step, self._sandbox.log.questions, (*leaf, link_number))
+
+    def _trace(
+        self, shape: Shape, row: Sequence[int], script: Sequence[Any], is_first: bool
+    ) -> Any:
+        log = self._sandbox.log
+        log.questions.clear()
+        log.pinned.clear()
+        if shape.types[1:] == (Affine,) and row[0] == 0:
+            return _OPENING
+        result = self._sandbox.run(shape.phase, shape.standins(row, log, self._units), script)
+        if type(result) is not Call and type(result) is not Asking:
+            pin(result)
+        self._budget.pay_for_run(is_first and len(log.pinned) < shape.size, len(log.questions))
+        return result
+
+    def _site(self, node: Node, result: Any, origin: object) -> int:
+        menu, seen = self.model.menu(node), self.model.seen(node)
+        if len(menu.labels) > _MAX_WIDTH or len(seen) > _MAX_SEEN:
+            raise Untraceable("a call is too wide or too long")
+        questions, asks = self._sandbox.log.questions, type(result) is Asking
+        goes_on = menu is node[0].reader.go_on
+        if (goes_on and type(result) is not Call) or asks == (goes_on or menu.kind == END):
+            raise Untraceable(_DIFFERS)
+        stem = None
+        if asks and result.stem < len(questions):
+            # What the menu alone asked, the rest of the call cannot know.
+            stem = origin, *questions[: result.stem]
+        return self.tree.add_site(Site(seen, menu, goes_on, stem), len(questions) * goes_on)
+
+    def _jump(self, child: Node, call: Any) -> int:
+        phase, state = child
+        slots: list[Whole | None] = [None]
+        if type(call) is not Call or (call._rule is not phase.rule and call is not _OPENING):
+            raise Untraceable(_DIFFERS)
+        given = dict(zip(phase.rule.parameters, call._given, strict=False)) | call._named
+        for name, value in zip(phase.rule.parameters, state, strict=True):
+            if name in given:
+                match(given.pop(name), value, slots)
+            else:
+                slots += [None] * count_integers(value)
+        pin(given)  # the settings
+        shift, matrix = self.row(child), [self._zeros] * len(self._zeros)
+        for column, whole in enumerate(slots):
+            if whole is not None:
+                matrix[column], shift[column] = whole._terms, whole._constant
+        if max(map(abs, shift)) >= MAX_VALUE:
+            raise Untraceable("a number is too large")
+        return self.jumps.number((self.matrices.number(tuple(matrix)), *shift))
+
+
+# An expression at the start has no integers, so whatever it leads to is fixed.
+_OPENING = Call(None, (), {})

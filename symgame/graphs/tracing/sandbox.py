@@ -1,0 +1,160 @@
+"""Running a copy of the rules in which every global name means something known to be safe."""
+
+from __future__ import annotations
+
+import builtins
+import functools
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from types import BuiltinFunctionType, CellType, FunctionType, ModuleType
+from typing import Any
+
+import sympy
+
+from symgame.graphs.replay import Phase
+from symgame.graphs.tracing.bytecode import globals_read
+from symgame.graphs.tracing.sealing import (
+    Call,
+    Inside,
+    Outside,
+    Sealed,
+    Span,
+    is_record,
+    pin,
+    seal,
+)
+from symgame.graphs.tracing.standins import Log, Untraceable, Whole
+from symgame.rules.asking import choose, flip, roll
+from symgame.rules.dice import binomial, dice, die, draw, pool, subsets, weighted
+
+# These reach a number only through its operators, whatever its type.
+_BLIND = (
+    *(abs, all, any, bool, dict, divmod, enumerate, filter, len, list, map, max, min, next),
+    *(reversed, round, sorted, tuple, zip, itertools.accumulate, itertools.chain),
+    *(itertools.combinations, itertools.combinations_with_replacement, itertools.pairwise),
+    *(itertools.permutations, itertools.product),
+)
+_PURE = (
+    *(binomial, dice, die, draw, pool, subsets, weighted),
+    *(Fraction, float, frozenset, pow, set, str, sympy.Integer, sympy.Rational),
+)
+_CACHED = type(functools.cache(len))
+_MAX_FUNCTIONS = 100
+
+
+class Asking(BaseException):
+    """Stops a traced run at a new roll or choice."""
+
+    def __init__(self, stem: int) -> None:
+        self.stem = stem  # how many questions came before those that only shape the menu
+
+
+class Sandbox:
+    """Copies of one game's functions, and the log of the run under way."""
+
+    def __init__(self) -> None:
+        self.log = Log()
+        self._script: Iterator[Any] = iter(())
+        self._runs: dict[Phase, Callable[..., Any]] = {}
+        self._copies: dict[FunctionType, FunctionType] = {}
+        versions: dict[Any, Any] = {function: function for function in _BLIND}
+        versions |= dict.fromkeys((roll, flip, choose), self._ask)
+        versions |= {int: _int, range: _range, sum: _sum}
+        self._known: dict[int, Any] = {id(f): Inside(f, version) for f, version in versions.items()}
+        self._known |= {id(function): Outside(function) for function in _PURE}
+
+    def run(self, phase: Phase, state: Sequence[Any], script: Iterable[Any]) -> Any:
+        """Return what the rules return after some outcomes and moves, or else an `Asking`."""
+        if phase not in self._runs:
+            settings = dict(zip(phase.rule.defaults, map(self._admit, phase.values), strict=True))
+            self._runs[phase] = functools.partial(self._admit(phase.rule.function), **settings)
+        self._script = iter(script)
+        try:
+            result = self._runs[phase](*state)
+        except Asking as asking:
+            return asking.with_traceback(None)
+        for _ in self._script:
+            raise Untraceable("the traced run asks less than replay")
+        return result
+
+    def _ask(self, *offer: Any, **named: Any) -> Any:
+        questions = self.log.questions
+        for answer in self._script:
+            questions.clear()
+            return seal(answer)
+        stem = len(questions)
+        pin((offer, named))
+        raise Asking(stem)
+
+    def _admit(self, value: Any) -> Any:
+        """Return what traced code gets in place of a global, a default or a setting."""
+        kind = type(value)
+        if id(value) in self._known:
+            return self._known[id(value)]
+        if kind is FunctionType:
+            rule = getattr(value, "_rule", None)
+            if rule is not None and rule.decorated is value:
+                return Inside(value, lambda *given, **named: Call(rule, given, named))
+            return Inside(value, self._copy(value))
+        if kind is _CACHED or (kind is BuiltinFunctionType and value.__self__ is math):
+            return Outside(value)
+        if kind is ModuleType:
+            return _Module(value, self._admit)
+        if kind is type and is_record(value):
+            return value
+        return seal(value)
+
+    def _copy(self, function: FunctionType) -> FunctionType:
+        if function in self._copies:
+            return self._copies[function]
+        if len(self._copies) >= _MAX_FUNCTIONS:
+            raise Untraceable("the rules call too many functions")
+        names = globals_read(function.__code__)
+        scope: dict[str, Any] = {"__builtins__": {}}
+        outer = function.__closure__ or ()
+        cells = tuple(CellType() for _ in outer)
+        copy = self._copies[function] = FunctionType(function.__code__, scope, closure=cells)
+        # What cannot be admitted stays unbound, which stops only a run that needs it.
+        visible = getattr(function, "__builtins__", vars(builtins)) | function.__globals__
+        for name in sorted(names & visible.keys()):
+            with suppress(Untraceable):
+                scope[name] = self._admit(visible[name])
+        for cell, original in zip(cells, outer, strict=True):
+            with suppress(Untraceable, ValueError):
+                cell.cell_contents = self._admit(original.cell_contents)
+        with suppress(Untraceable):
+            copy.__defaults__ = tuple(map(self._admit, function.__defaults__ or ()))
+        with suppress(Untraceable):
+            named = function.__kwdefaults__ or {}
+            copy.__kwdefaults__ = {name: self._admit(value) for name, value in named.items()}
+        return copy
+
+
+class _Module(Sealed):
+    __slots__ = ("_admit",)
+
+    def __init__(self, real: ModuleType, admit: Callable[[Any], Any]) -> None:
+        self._real = real
+        self._admit = admit
+
+    def __getattr__(self, name: str) -> Any:
+        return self._admit(vars(self._real)[name])
+
+
+def _int(value: Any = 0) -> Any:
+    return value if type(value) is Whole else int(pin(value))
+
+
+def _range(*ends: Any) -> Any:
+    # With a step, making the range could fail for some positions only.
+    return Span(ends) if len(ends) < 3 else Sealed(range(*map(pin, ends)))
+
+
+def _sum(items: Iterable[Any], /, start: Any = 0) -> Any:
+    terms = [start, *items]
+    if any(type(term) is float for term in terms):  # sum rounds less among true ints and floats
+        terms = [term._pin() if type(term) is Whole else term for term in terms]
+    return sum(terms[1:], terms[0])

@@ -1,0 +1,208 @@
+"""The border between traced rules and all else: no stand-in goes out, nothing unknown comes in.
+
+Traced code holds only stand-ins, plain values, containers of its own, and sealed objects. To use
+a sealed object is to pin the operands, use the real one, and seal the result.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections import namedtuple
+from collections.abc import Callable, Iterator
+from enum import Enum, EnumMeta
+from fractions import Fraction
+from itertools import islice
+from types import FunctionType
+from typing import Any
+
+import sympy
+
+from symgame.graphs.tracing.standins import Untraceable, Whole, give_up
+from symgame.values.distribution import Distribution
+
+_PLAIN = frozenset({int, bool, float, str, Fraction, type(None)})
+_VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
+_READERS = frozenset({"get", "keys", "values", "items", "index", "count", "copy", "fromkeys"})
+_MAX_ITEMS = 100_000
+
+# What any named tuple's class holds, beside its fields.
+_RECORD = frozenset(vars(namedtuple("Record", ""))) | {
+    *("__annotations__", "__orig_bases__", "__firstlineno__", "__static_attributes__"),
+    *("__annotate_func__", "__annotations_cache__", "__classdictcell__"),
+}
+
+
+def is_record(kind: Any) -> bool:
+    """Tell whether a class is a named tuple with no code of its own."""
+    if kind.__bases__ != (tuple,) or not hasattr(kind, "_field_defaults"):
+        return False
+    members = vars(kind)
+    return (
+        members.keys() - kind._fields <= _RECORD
+        and all(type(value) in _PLAIN for value in kind._field_defaults.values())
+        and all(
+            member.__globals__["__name__"] == "collections"
+            for member in members.values()
+            if type(member) is FunctionType
+        )
+    )
+
+
+def pin(value: Any) -> Any:
+    """Return what replay would hold in place of a traced value."""
+    kind = type(value)
+    if kind in _PLAIN:
+        return value
+    if kind is Whole or isinstance(value, Sealed):
+        return value._pin()
+    if kind is tuple or kind is list:
+        return kind(map(pin, value))
+    if kind is dict:
+        return {pin(key): pin(item) for key, item in value.items()}
+    if kind is set or kind is frozenset:
+        # A copy may list its items in another order.
+        return value if _PLAIN.issuperset(map(type, value)) else kind(map(pin, value))
+    if kind is slice:
+        return slice(pin(value.start), pin(value.stop), pin(value.step))
+    if is_record(kind):
+        return kind._make(map(pin, value))
+    if kind in _VIEWS:
+        return list(map(pin, value))
+    if isinstance(value, Iterator) and len(items := list(islice(value, _MAX_ITEMS))) < _MAX_ITEMS:
+        return iter(list(map(pin, items)))
+    raise Untraceable(f"a {kind.__name__} leaves the rules")
+
+
+def seal(value: Any) -> Any:
+    """Return data as traced code may hold it."""
+    kind = type(value)
+    if kind in _PLAIN:
+        return value
+    if kind is tuple:
+        return tuple(map(seal, value))
+    if kind is frozenset and _PLAIN.issuperset(map(type, value)):
+        return value
+    if kind in (Distribution, list, dict, set, frozenset, range, *_VIEWS):
+        return Sealed(value)
+    if isinstance(value, Enum | EnumMeta | sympy.Basic):
+        return Sealed(value)
+    if is_record(kind):
+        return kind._make(map(seal, value))
+    raise Untraceable(f"a {kind.__name__} enters the rules")
+
+
+def _through(operation: Callable[..., Any], reflected: bool = False) -> Callable[..., Any]:
+    def method(self: Sealed, *others: Any) -> Any:
+        if others and type(others[0]) is Call:
+            return NotImplemented
+        if reflected and type(others[0]) in (list, dict, set):
+            return NotImplemented  # it may be a `+=`, which must change the container itself
+        if reflected and operation is operator.pow and type(others[0]) is float:
+            raise Untraceable("Fraction ** x may have turned into float ** x")
+        operands = [self._pin(), *map(pin, others)]
+        return seal(operation(*(operands[::-1] if reflected else operands)))
+
+    return method
+
+
+def _in_place(operation: Callable[..., Any]) -> Callable[..., Any]:
+    apply = _through(operation)
+    return lambda self, other: (
+        give_up() if isinstance(self._pin(), list | dict | set) else apply(self, other)
+    )
+
+
+class Sealed:
+    """An object from outside the traced code, which may be read but not changed."""
+
+    __slots__ = ("_real",)
+
+    def __init__(self, real: Any) -> None:
+        self._real = real
+
+    def _pin(self) -> Any:
+        return self._real
+
+    def __getattr__(self, name: str) -> Any:
+        real = self._pin()
+        if isinstance(real, EnumMeta) or (isinstance(real, Enum) and name in ("name", "value")):
+            return seal(getattr(real, name))
+        if name in _READERS:
+            return Outside(getattr(real, name))
+        if name == "map" and type(real) is Distribution:
+            return lambda function: seal(real.map(_exported(function)))
+        raise Untraceable(f"the attribute {name} of a {type(real).__name__}")
+
+    def __iter__(self) -> Iterator[Any]:
+        for item in self._pin():
+            yield seal(item)
+
+    def __reversed__(self) -> Iterator[Any]:
+        return map(seal, reversed(self._pin()))
+
+    __repr__ = __str__ = __format__ = give_up
+    __hash__ = _through(hash)
+    __len__ = _through(len)
+    __bool__ = _through(bool)
+
+
+for _name in ("getitem", "contains", "eq", "ne", "lt", "le", "gt", "ge", "neg"):
+    setattr(Sealed, f"__{_name}__", _through(getattr(operator, _name)))
+for _name in ("add", "sub", "mul", "truediv", "pow", "and", "or", "xor"):
+    _operation = getattr(operator, f"__{_name}__")
+    setattr(Sealed, f"__{_name}__", _through(_operation))
+    setattr(Sealed, f"__r{_name}__", _through(_operation, reflected=True))
+    setattr(Sealed, f"__i{_name}__", _in_place(_operation))
+
+
+class Span(Sealed):
+    """A range whose ends are pinned only once it is used."""
+
+    __slots__ = ()
+
+    def _pin(self) -> range:
+        return range(*map(pin, self._real))
+
+
+class Outside(Sealed):
+    """A pure function that must get real values."""
+
+    __slots__ = ()
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return seal(self._real(*map(pin, arguments), **(named and pin(named))))
+
+
+class Inside(Sealed):
+    """A function with a version that may be given stand-ins."""
+
+    __slots__ = ("__call__",)
+
+    def __init__(self, real: Any, version: Callable[..., Any]) -> None:
+        self._real = real
+        self.__call__ = version
+
+
+def _exported(function: Any) -> Any:
+    if isinstance(function, Sealed) and function._real in (sum, max, min, len):
+        return function._real  # the distribution remembers these
+    return lambda outcome: pin(function(seal(outcome)))
+
+
+class Call:
+    """`a + b * position` in traced code. It pins `a` and `b`, and leaves them to replay."""
+
+    __slots__ = ("_given", "_named", "_rule")
+
+    def __init__(self, rule: Any, given: tuple[Any, ...], named: dict[str, Any]) -> None:
+        self._rule = rule
+        self._given = given
+        self._named = named
+
+    def _combine(self, number: Any = 0) -> Call:
+        pin(number)
+        return self
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = _combine
+    __neg__ = __pos__ = _combine
+    __eq__ = __hash__ = __bool__ = __repr__ = __format__ = give_up

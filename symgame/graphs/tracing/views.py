@@ -1,0 +1,79 @@
+"""Replay's nodes and their numbers, made only when they are asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from symgame.graphs.model import Node
+from symgame.graphs.tracing.numbering import Numbering
+from symgame.graphs.tracing.shapes import Shapes
+from symgame.graphs.tracing.tree import Integers, Site
+
+_BATCH = 2**12
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Nodes(Sequence[Node]):
+    """The node that has each number."""
+
+    shapes: Shapes
+    numbering: Numbering
+    sites: Sequence[Site]
+    site: Integers  # of each node; -1 for a position that has not had its turn
+
+    def __len__(self) -> int:
+        return len(self.site)
+
+    def __getitem__(self, place: Any) -> Any:
+        place = range(len(self))[place]
+        if isinstance(place, range):
+            return [self[each] for each in place]
+        row = self.numbering.packing.row(self.numbering.keys.item(place))
+        return self._node(row, self.site.item(place))
+
+    def __iter__(self) -> Iterator[Node]:
+        for low in range(0, len(self), _BATCH):
+            sites = self.site[low : low + _BATCH]
+            rows = self.numbering.packing.unpack(self.numbering.keys[low : low + len(sites)])
+            yield from map(self._node, rows.tolist(), sites.tolist())
+
+    def _node(self, row: list[int], site: int) -> Node:
+        shape = self.shapes.all[row[0]]
+        return (shape.phase, shape.state(row)) if site < 0 else self.sites[site].node(shape, row)
+
+
+class Index(Mapping[Node, int]):
+    """The number of each node, in a game that has been explored to the end."""
+
+    def __init__(self, nodes: Nodes, first: Integers, target: Integers) -> None:
+        self._nodes = nodes
+        self._first = first
+        self._target = target
+
+    def __len__(self) -> int:
+        return len(self._nodes)
+
+    def __iter__(self) -> Iterator[Node]:
+        return iter(self._nodes)
+
+    def __getitem__(self, node: Node) -> int:
+        nodes = self._nodes
+        row = nodes.shapes.find(node[0], node[1])
+        place = None if row is None else nodes.numbering.find(row)
+        if place is None:
+            raise KeyError(node)
+        if len(node) == 2:
+            return place
+        site = nodes.sites[nodes.site.item(place)]
+        for count, label in enumerate(node[2], 1):
+            if label not in site.menu.labels:
+                raise KeyError(node)
+            place = int(self._target.item(self._first.item(place) + site.menu.labels.index(label)))
+            site = nodes.sites[nodes.site.item(place)]
+            if len(site.seen) != count:
+                raise KeyError(node)
+        if site.menu is not node[3]:
+            raise KeyError(node)
+        return place

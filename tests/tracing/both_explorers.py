@@ -1,0 +1,58 @@
+"""Exploring a game with tracing and without, and comparing all that comes out."""
+
+import os
+from contextlib import ExitStack, contextmanager
+from unittest.mock import patch
+
+from symgame.graphs import explorer, tracing
+from symgame.graphs.game_graph import model_of
+from symgame.graphs.played import Played, no_strategy
+from symgame.graphs.tracing import budget
+from symgame.graphs.tracing.views import Nodes
+
+
+def switched(setting):
+    return patch.dict(os.environ, SYMGAME_TRACE=setting)
+
+
+@contextmanager
+def eagerly():
+    """Trace even tiny games at any cost, and with no last check to hide a fault."""
+    with ExitStack() as stack:
+        stack.enter_context(switched("1"))
+        stack.enter_context(patch.multiple(explorer, _WARM_UP=8, _WAITING=0))
+        stack.enter_context(patch.multiple(budget, _ADVANCE=10**9, _MOST_SAVED=10**9))
+        stack.enter_context(patch.object(tracing, "_spot_check"))
+        yield
+
+
+def outcome(game, max_states=100_000, without_choices=False):
+    """Return whether a game was traced to the end, and its nodes and edges or else its error."""
+    model = model_of(game)
+    if without_choices:
+        model = Played.of(model, no_strategy, None)
+    try:
+        arrays = explorer.explore_arrays(model, None, max_states)
+    except Exception as error:
+        return False, (type(error), str(error), getattr(error, "__notes__", None))
+    assert [arrays.index[node] for node in arrays.nodes] == list(range(len(arrays)))
+    # As text, since 1 and True must not pass for each other.
+    nodes = [f"{model.state(node)} {model.seen(node)}" for node in arrays.nodes]
+    links = [repr(link) for link in arrays.links]
+    return type(arrays.nodes) is Nodes, (
+        nodes,
+        [repr(menu) for menu in arrays.menus],
+        [links[link] for link in arrays.link.tolist()],
+        [column.tolist() for column in (arrays.menu, arrays.first, arrays.target)],
+    )
+
+
+def is_traced(game, eager=True, **options):
+    """Check that both explorers give the same, and tell whether tracing went all the way."""
+    with switched("0"):
+        traced, expected = outcome(game, **options)
+    assert not traced
+    with eagerly() if eager else switched("1"):
+        traced, found = outcome(game, **options)
+    assert found == expected
+    return traced

@@ -1,0 +1,318 @@
+"""Rules that could tell a stand-in from an integer, or keep one, and rules that go wrong.
+
+Each trap springs only past the first position of its path, so no witness gives it away.
+"""
+
+import dataclasses
+import functools
+import itertools
+import math
+import numbers
+import operator
+import random
+from collections import Counter, defaultdict
+from enum import IntEnum
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+import sympy
+from both_explorers import eagerly, is_traced, outcome, switched
+
+import symgame
+from symgame import RulesError, TooLargeError, choose, die, flip, game, roll, solve
+from symgame.games import coins, pig
+from symgame.graphs.tracing.learner import Learner
+from symgame.graphs.tracing.standins import Whole
+
+
+class Level(IntEnum):
+    HIGH = 20
+
+
+class Nosy(NamedTuple):
+    x: int
+
+    def is_high(self):
+        return isinstance(self.x, int) and self.x > 20
+
+
+@dataclasses.dataclass(frozen=True)
+class Box:
+    x: int
+
+
+def is_int(x):
+    return type(x) is int
+
+
+def attempt(x):
+    try:
+        return x.bit_length() > 4
+    except AttributeError:
+        return False
+
+
+def matched(x):
+    match x:
+        case int() if x > 20:
+            return True
+    return False
+
+
+def aliased(x, extra=[20]):  # noqa: B006
+    mine = alias = [1000]
+    mine += extra
+    return x > alias[-1]
+
+
+def repeated(x):
+    mine = alias = [0]
+    mine *= x
+    return len(alias) > 20
+
+
+@functools.singledispatch
+def dispatched(x):
+    return False
+
+
+dispatched.register(int, lambda x: x > 20)
+
+NAMES = {**globals(), **{m.__name__: m for m in (itertools, math, numbers, operator)}}
+NAMES |= {"TWENTY": 20, "HALF": sympy.Rational(1, 2), "ARRAY": np.arange(99), "np": np}
+NAMES |= {"COUNTS": Counter([25]), "Fraction": Fraction, "LAZY": defaultdict(int, {25: 1})}
+
+TRAPS = """
+isinstance(x, int) and x > 20
+isinstance(x, numbers.Integral) and x > 20
+type(x) == int and x > 20
+x.__class__ == int and x > 20
+is_int(x) and x > 20
+all(map(is_int, [x])) and x > 20
+(lambda: isinstance(x, int))() and x > 20
+hasattr(x, "real") and x > 20
+x > 20 and x.real > 25
+x is TWENTY
+x is (TWENTY if y < 99 else None)
+id(x) == id(TWENTY)
+operator.is_(x, TWENTY)
+attempt(x)
+matched(x)
+dispatched(x)
+aliased(x)
+repeated(x)
+Nosy(x).is_high()
+Box(x) == Box(20)
+x >= Level.HIGH
+"2" in str(x) + repr([y])
+"%d %s" % (x, y) > "2"
+"{:02}".format(x) > "2"
+hash(x) > 20
+x in {20: 1, 25: 2}
+x in range(20, 10**15, 2)
+COUNTS[x]
+LAZY[x]
+Counter([x, y])[20]
+ARRAY[x] > 20
+np.maximum(x, y) > 20
+Fraction(1, 3) ** x * 3**x == 1
+Fraction(x, 3).denominator == 1
+x * HALF > 10
+HALF * x > 10
+sympy.Integer(x) > 20
+x / 10 + 0.1 == 2.2
+sum([0.1, x, 0.2]) == 20.3
+x * 2**62 > 2**66
+x + 2**70 > 2**70 + 20
+x < 10**30
+x * 2**19 * 2**19 * 2**19 * 2**19 > 2**80
+(x << 70) >> 72 == 5
+x * y > 60
+x * x * (y - 3) > 100
+pow(x, 2, 7) == 1
+2**x > 10**6
+math.isqrt(x) == 4
+math.prod([x, y]) > 60
+any(a + b == 30 for a, b in itertools.combinations([x, y, 7], 2))
+sorted([x, y, 20], key=lambda z: -z)[0] == 20
+len({x, y, 20}) == 2
+list(range(x))[20:]
+(x > 20) is True
+x != float("nan") and x > 20.5
+1 // (x - 25)
+[1, 2, 3][x // 9]
+[1][0] if x < 25 else undefined
+x > 25 and x < "a"
+x > 25 and roll([])
+x > 25 and flip(x)
+x > 25 and choose([None, 1])
+x > 25 and walk(x, y) > 0
+x > 25 and walk([x], y)
+x > 25 and solve(pig(goal=2)).value > 0
+""".strip().splitlines()
+
+RESULTS = """
+walk(x + 1, y == 1)
+walk(x + 1, y or False)
+walk(x + 1.0, y)
+walk(x + Fraction(1, 2), y)
+walk(x + 2**40, y)
+walk(x + 2**64, y)
+walk(x + 1, y * 2**19 + 1)
+walk(x + 1, (y, y))
+walk(x + 1, Level.HIGH)
+walk(x + 1, y, end=25 + y)
+walk(x + 1, y, end=30.0)
+walk(x + 1, y, 3)
+x + walk(x + 1, y)
+walk(x + 1, y) / (x - 25)
+(x - 25) * walk(x + 1, y)
+walk(x + 1, y) + walk(x + 2, y)
+walk(x + 1, y) * HALF + x * HALF
+x / 7
+x * math.pi
+(x, y)
+None
+walk
+sympy.oo
+""".strip().splitlines()
+
+SOURCE = """
+@game
+def walk(x=0, y=0, *, end=30):
+    if x >= end:
+        return 0
+    if {trap}:
+        return {result}
+    return walk(x + roll(die(2)), y) if flip() else walk(x + 1, min(y + 1, 6))
+"""
+
+
+def walk_with(trap="x > 20", result="1"):
+    names = dict(NAMES)
+    exec(SOURCE.format(trap=trap, result=result), names)
+    return names["walk"]()
+
+
+def test_the_walk_itself_is_traced():
+    assert is_traced(walk_with())
+
+
+@pytest.mark.parametrize("trap", TRAPS)
+def test_a_branch_is_taken_as_in_replay(trap):
+    is_traced(walk_with(trap=trap))
+
+
+@pytest.mark.parametrize("result", RESULTS)
+def test_a_result_is_read_as_in_replay(result):
+    is_traced(walk_with(result=result))
+
+
+def test_no_standin_is_ever_kept():
+    kept, memo, last = [], {}, None
+
+    @functools.cache
+    def cached(x):
+        kept.append(x)
+        return x > 20
+
+    def by_hand(x):
+        return memo.setdefault(x, x) > 20
+
+    def by_default(x, seen=kept):
+        seen += [x]
+        return x > 20
+
+    def by_closure(x):
+        nonlocal last
+        kept.append(last := x)
+        return x > 20
+
+    def by_attribute(x):
+        by_attribute.last = x
+        return x > 20
+
+    for helper in (cached, by_hand, by_default, by_closure, by_attribute, kept.append):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setitem(NAMES, "helper", helper)
+            assert is_traced(walk_with("helper(x)")) == (helper is cached)
+    assert Whole not in map(type, [*kept, *memo, *memo.values(), last, by_attribute.last])
+
+
+@pytest.mark.parametrize("noise", [random.random, functools.lru_cache(0)(lambda: random.random())])
+def test_rules_that_turn_random_late_are_refused(noise):
+    with pytest.MonkeyPatch.context() as patch, eagerly():
+        patch.setitem(NAMES, "noise", noise)
+        with pytest.raises(RulesError, match="not pure"):
+            solve(walk_with("x > 20 and noise() > 2"))
+
+
+@pytest.mark.parametrize("max_states", [*range(20, 60, 3), 1070, 1071])
+def test_too_many_nodes_are_refused_at_the_same_node(max_states):
+    assert is_traced(pig(goal=10), max_states=max_states) == (max_states == 1071)
+
+
+@game
+def wide(x=0):
+    return wide((x + roll(die(200))) % 70) if x < 69 else 0
+
+
+def test_too_many_edges_are_refused_at_the_same_node():
+    assert not is_traced(wide(), max_states=100)
+    with eagerly(), pytest.raises(TooLargeError, match="5,000 edges"):
+        solve(wide(), max_states=100)
+
+
+def test_a_growing_argument_is_named():
+    @game
+    def drift(x=0, y=0):
+        return drift(x + roll(die(3)), y + choose([0, 1]))
+
+    assert not is_traced(drift(), eager=False, max_states=30_000)
+    with switched("1"), pytest.raises(TooLargeError, match="x keeps growing"):
+        solve(drift(), max_states=300_000)
+
+
+def test_an_endless_call_is_refused_alike():
+    @game
+    def stubborn(x=0):
+        while x > 5 and flip():
+            x += 1
+        return stubborn(x + roll(die(2))) if x < 9 else 0
+
+    with eagerly():
+        found = outcome(stubborn())
+        with switched("0"):
+            assert found == outcome(stubborn())
+    assert found[1][0] is TooLargeError
+
+
+def test_a_late_choice_needs_a_strategy():
+    start = walk_with("x > 20 and choose([0, 1])")
+    assert not is_traced(start, without_choices=True)
+    with eagerly(), pytest.raises(symgame.StrategyError):
+        symgame.evaluate(start)
+
+
+def test_replay_takes_over_when_a_wide_game_turns_narrow():
+    @game
+    def funnel(x=0, y=0):
+        if x >= 60:
+            return funnel(x + 1) if x < 3000 else 1
+        return funnel(x + 1, y + roll(die(8)))
+
+    assert not is_traced(funnel(), eager=False)
+
+
+def test_the_last_check_catches_a_faulty_trace(monkeypatch):
+    jump = Learner._jump
+    monkeypatch.setattr(Learner, "_jump", lambda *given: min(jump(*given), 3))
+    assert not is_traced(coins(10, goal=60), eager=False)
+
+
+@pytest.mark.parametrize("setting", ["0", " Off "])
+def test_the_switch_turns_tracing_off(setting):
+    with switched(setting):
+        assert not outcome(pig(goal=20))[0]
