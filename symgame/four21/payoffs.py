@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, TypeAlias, TypeVar
 
 import sympy
+from sympy import PrecisionExhausted
 
 from symgame import RulesError, SymbolicError
 from symgame.four21.combinations import every, text_of
@@ -92,10 +95,24 @@ def greatest(values: Mapping[Key, Any], among: Sequence[Key] | None = None) -> l
 
 def _sign(a: Any, b: Any) -> int | None:
     """Return the sign of `a - b`, or `None` if sympy's assumptions do not settle it."""
-    gap = sympy.S.Zero if a == b else sympy.expand(a - b)
+    if a == b:
+        return 0
+    x, y = _approximately(a), _approximately(b)
+    if abs(x - y) > 1e-9 * (abs(x) + abs(y)) + 1e-300:  # asking sympy takes far longer
+        return 1 if x > y else -1
+    gap = sympy.expand(a - b)
     if gap.is_zero:
         return 0
     return 1 if gap.is_extended_positive else -1 if gap.is_extended_negative else None
+
+
+@lru_cache(maxsize=2**14)
+def _approximately(value: Any) -> float:
+    """Return a constant to 15 digits, or `nan` if it has symbols or cannot be told from 0."""
+    try:
+        return float(value.evalf(strict=True)) if value.is_number else math.nan
+    except PrecisionExhausted:
+        return math.nan
 
 
 def pruned_stops(size: Size, payoffs: Mapping[Ending, Number]) -> frozenset[Ending]:

@@ -162,3 +162,11 @@ def test_formulas_are_compared_where_their_signs_are_known(scale):
         assert r.judge(policy, scaled, True) == scale * r.judge(policy, fitted, True)
         assert r.policy_utility(policy, scaled) == r.policy_utility(policy, fitted)
     assert r.best_policies(scaled) == r.best_policies(fitted)
+
+
+def test_irrational_utilities_are_told_apart_however_close_they_are():
+    def utility(date, final):
+        return sympy.sqrt(2) + sympy.Rational(fitted(date, final)) / 10**40
+
+    r, policy = Round("first", *SMALL), GoalDriven(True, 1, True)
+    assert r.judge(policy, utility) == sympy.sqrt(2) + r.judge(policy, fitted) / 10**40
