@@ -23,7 +23,7 @@ _TOLD = 12  # how many rolls and moves of a route a message tells
 
 @dataclass(frozen=True, eq=False)
 class Arrays:
-    """Nodes are numbered from the start, 0, each after some node that leads to it.
+    """Nodes are numbered from the start, 0, in the order in which edges first lead to them.
 
     The edges of node `n` are `first[n]` up to `first[n + 1]`, in the order of its menu.
     """
@@ -75,9 +75,7 @@ class Arrays:
     @cached_property
     def _arrivals(self) -> tuple[NDArray[Any], NDArray[Any]]:
         """For each node but the start, the first edge into it and that edge's source."""
-        edge = np.zeros(len(self.nodes), np.int64)
-        reached, earliest = np.unique(self.target, return_index=True)
-        edge[reached] = earliest
+        edge = np.searchsorted(np.maximum.accumulate(self.target), np.arange(len(self.nodes)))
         return edge, np.searchsorted(self.first, edge, side="right") - 1
 
     @cached_property

@@ -6,8 +6,9 @@ A position is the node `(phase, state)`. A later roll, choice or payoff of the s
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from types import FunctionType
 from typing import Any
 
 from symgame.errors import RulesError, SymbolicError, SymgameError, TooLargeError
@@ -33,8 +34,17 @@ class Phase:
         self.reader = reader
         own = dict(zip(rule.defaults, values, strict=True))
         self.inherited = {**start, **own}
-        self.run = partial(rule.function, **own) if own else rule.function
+        self.run = _with_settings(rule.function, own)
         self.callees: dict[tuple[Rule, tuple[Any, ...]], Phase] = {}
+
+
+def _with_settings(function: Any, settings: dict[str, Any]) -> Any:
+    if type(function) is not FunctionType or hasattr(function, "__wrapped__"):
+        return partial(function, **settings)
+    # A copy with other defaults runs at full speed, which a partial with keywords does not.
+    copy = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+    copy.__kwdefaults__ = settings
+    return copy
 
 
 class RulesModel(Model):
@@ -68,9 +78,7 @@ class RulesModel(Model):
     def expand(self, node: Node, menu: Menu, places: Sequence[int] | None = None) -> Edges:
         labels = menu.labels if places is None else [menu.labels[place] for place in places]
         if len(node) == 2:
-            if menu is node[0].reader.go_on:
-                return self._replay(node, ((),))
-            return self._replay(node, [(label,) for label in labels])
+            return self._replay(node, ((),) if menu is node[0].reader.go_on else zip(labels))
         seen = node[2]
         if len(seen) >= MAX_ASKS:
             raise TooLargeError(
@@ -80,7 +88,7 @@ class RulesModel(Model):
             )
         return self._replay(node, [(*seen, label) for label in labels])
 
-    def _replay(self, node: Node, paths: Sequence[tuple[Any, ...]]) -> Edges:
+    def _replay(self, node: Node, paths: Iterable[tuple[Any, ...]]) -> Edges:
         """Run the node's position along each path, up to its next roll, choice or return."""
         phase, state = node[0], node[1]
         run, rule, all_open = phase.run, phase.rule, phase.rule.all_open

@@ -34,7 +34,7 @@ def _key(value: Any) -> Any:
     if kind is dict or kind is Counter:
         return dict, *map(_key, value.items())
     if isinstance(value, Distribution):
-        return Distribution, _key(value._weights), value._total
+        return Distribution, _key(value._chances())
     if isinstance(value, tuple | frozenset):
         return kind, *map(_key, value)
     if isinstance(value, Iterable) and kind is not range:
@@ -114,8 +114,11 @@ def die(faces: Any) -> Distribution:
     >>> die([0, 0, 5])
     Distribution({0: 2/3, 5: 1/3})
     """
+    if isinstance(faces, Distribution):
+        faces._chances()  # refuses one with a tail
+        return faces
     if isinstance(faces, Mapping):
-        return faces if isinstance(faces, Distribution) else weighted(faces)
+        return weighted(faces)
     if not isinstance(faces, Iterable):
         faces = range(1, _count(faces, "The number of faces", least=1) + 1)
     return equally(listed(faces, "die", "faces", "die(6)"))

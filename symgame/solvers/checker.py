@@ -17,6 +17,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import networkx as nx
+import numpy as np
 
 from symgame.errors import SymgameError
 from symgame.graphs.arrays import Arrays
@@ -32,6 +33,8 @@ Ways: TypeAlias = dict[Side, list[list[Step]]]
 # Suggests potentials that show every loop of some ways to gain. The answer is checked.
 Hint: TypeAlias = Callable[[Ways], Mapping[Side, Any]]
 
+_RULED_OUT = (0, 1, -1)
+
 
 class Claim(NamedTuple):
     """Values times `scale`; and by choice, the places of the best moves and of the strategy's."""
@@ -43,18 +46,31 @@ class Claim(NamedTuple):
 
 
 def check(
-    arrays: Arrays, claims: Iterable[Claim], hint: Hint, number: Callable[[Number], Any] = to_mpq
+    arrays: Arrays,
+    claims: Iterable[Claim],
+    hint: Hint,
+    number: Callable[[Number], Any] = to_mpq,
+    live: Any = None,
 ) -> None:
-    """Prove claims that cover a whole game, or raise `SymgameError`."""
-    checker = _Checker(arrays, hint, number)
+    """Prove claims about the start and all that follows it, or raise `SymgameError`.
+
+    Moves that are not `live` have been proved worse already, and are not followed.
+    """
+    checker = _Checker(arrays, hint, number, live)
     for claim in claims:
         checker.check(claim)
-    for node in range(len(arrays)):
-        checker.require(node in checker.proved, node, "has no value")
+    checker.require(0 in checker.proved, 0, "has no value")
+
+
+def refusal(arrays: Arrays, node: int, fault: str) -> SymgameError:
+    """Return the error for a proof that fails at a node."""
+    return arrays.blame(SymgameError(f"The proof fails: {arrays.describe(node)} {fault}."), node)
 
 
 class _Checker:
-    def __init__(self, arrays: Arrays, hint: Hint, number: Callable[[Number], Any]) -> None:
+    def __init__(
+        self, arrays: Arrays, hint: Hint, number: Callable[[Number], Any], live: Any
+    ) -> None:
         self.arrays, self.hint, self.number = arrays, hint, number
         self.links = [(number(a), number(b)) for a, b in arrays.links]
         self.chances = [[number(p) for p in menu.chances] for menu in arrays.menus]
@@ -62,17 +78,19 @@ class _Checker:
             array.data
             for array in (arrays.kind, arrays.menu, arrays.first, arrays.target, arrays.link)
         )
-        self.entries = _count_entries(self.target, len(arrays))
+        used = np.ones(len(arrays.target), bool) if live is None else live > 0
+        self.live = used.data
+        self.entries = np.bincount(arrays.target[used], minlength=len(arrays)).data
         self.proved: dict[int, Any] = {}
 
     def require(self, holds: object, node: int, otherwise: str) -> None:
         if not holds:
-            error = SymgameError(f"The proof fails: {self.arrays.describe(node)} {otherwise}.")
-            raise self.arrays.blame(error, node)
+            raise refusal(self.arrays, node, otherwise)
 
     def edges(self, node: int) -> list[tuple[Any, Any, int]]:
         span = range(self.first[node], self.first[node + 1])
-        return [(*self.links[self.link[edge]], self.target[edge]) for edge in span]
+        links, link, target, live = self.links, self.link, self.target, self.live
+        return [(*links[link[edge]], target[edge]) if live[edge] else _RULED_OUT for edge in span]
 
     def check(self, claim: Claim) -> None:
         scale, values = claim.scale, dict(claim.values)
@@ -81,6 +99,9 @@ class _Checker:
             self.require(node not in self.proved and scale > 0, node, "is claimed wrongly")
             worths = []
             for reward, factor, to in self.edges(node):
+                if to < 0:
+                    worths.append(-self.kind[node] * math.inf)
+                    continue
                 self.entries[to] -= 1
                 if to in claim.values:
                     loops = True
@@ -161,7 +182,7 @@ class _Checker:
             return claim.strategy[node]
         if self.kind[node] == -seat and best_only:
             return claim.best[node]
-        return range(self.first[node + 1] - self.first[node])
+        return [place for place, edge in enumerate(self.edges(node)) if edge is not _RULED_OUT]
 
     def ways(self, claim: Claim, sides: list[Side], best_only: bool) -> Ways:
         """Return how play may go on, the player keeping to the strategy. Rewards are shifted."""
@@ -208,13 +229,6 @@ class _Checker:
             onward[side] = [steps] if self.kind[node] == CHANCE else [[step] for step in steps]
         for node, _ in _surely_ending(onward):
             self.require(False, node, "is not infinite")
-
-
-def _count_entries(targets: Iterable[int], size: int) -> list[int]:
-    entries = [0] * size
-    for target in targets:
-        entries[target] += 1
-    return entries
 
 
 def _finite(value: Any) -> bool:

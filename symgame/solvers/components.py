@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symgame.graphs.arrays import Arrays
+from symgame.graphs.explorer import sparing_collector
 from symgame.solvers import kernels
 from symgame.solvers.compiling import Runner
 
@@ -48,13 +49,14 @@ class ComponentFinder:
         """Return the components of the unsettled nodes that live edges reach from `roots`."""
         runner, stamp = self._runner, self._stamp
         self._stamp += len(settled)
-        count = runner.kernel(kernels.find_components)(
-            self._graph,
-            *runner.views(live, settled, np.asarray(roots, np.int32)),
-            self._work,
-            runner.views(*self._found),
-            stamp,
-        )
+        with sparing_collector():  # numba is loaded here, which makes many objects
+            count = runner.kernel(kernels.find_components)(
+                self._graph,
+                *runner.views(live, settled, np.asarray(roots, np.int32)),
+                self._work,
+                runner.views(*self._found),
+                stamp,
+            )
         order, starts, flags = self._found
         order = order[: starts[count]].copy()
         return Components(order, starts[: count + 1].copy(), flags[order])

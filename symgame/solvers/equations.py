@@ -45,6 +45,7 @@ class Equations:
         self.chances = [[number(p) for p in menu.chances] for menu in arrays.menus]
         self.payoffs = [number(m.payoff) if m.kind == END else None for m in arrays.menus]
         self.endless = [number(menu.endless) for menu in arrays.menus]
+        self._weights: dict[int, tuple[list[Any], Any]] = {}
         self.kind, self.menu, self.first, self.target, self.link = (
             memoryview(array)  # type: ignore[arg-type]
             for array in (arrays.kind, arrays.menu, arrays.first, arrays.target, arrays.link)
@@ -64,27 +65,35 @@ class Equations:
 
     def backup(self, node: int, live: Any, known: Any) -> Any:
         """Return the value of a node whose successors are known."""
-        kind = self.kind[node]
-        if kind != CHANCE:
-            worths = self.worths(self.live_edges(node, live), known)
-            if len(worths) > 1 and float in map(type, worths):
-                if any(type(worth) is float and worth * kind > 0 for worth in worths):
-                    return kind * math.inf
-                worths = [worth for worth in worths if type(worth) is not float] or worths[:1]
-            return max(worths) if kind == HIGH else min(worths)
-        worths = self.worths(range(self.first[node], self.first[node + 1]), known)
-        if float in map(type, worths):
-            infinite = {worth for worth in worths if type(worth) is float}
-            if len(infinite) > 1:
-                raise self._explain(both_infinities(0), [node])
-            return infinite.pop()
+        kind, target, link, links = self.kind[node], self.target, self.link, self.links
+        worths, infinite = [], False
+        for edge in range(self.first[node], self.first[node + 1]):
+            if live[edge]:
+                worth = known[target[edge]]
+                if type(worth) is float:
+                    worth, infinite = through(*links[link[edge]], worth), True
+                elif link[edge]:
+                    reward, factor = links[link[edge]]
+                    worth = reward + (worth if factor == 1 else factor * worth)
+                worths.append(worth)
         if len(worths) == 1:
             return worths[0]
-        total = 0 * self.one
-        for chance, worth in zip(self.chances[self.menu[node]], worths, strict=True):
-            if worth:
-                total += chance * worth
-        return total
+        if infinite:
+            signs = {worth for worth in worths if type(worth) is float}
+            if kind == CHANCE and len(signs) > 1:
+                raise self._explain(both_infinities(0), [node])
+            worths = [worth for worth in worths if type(worth) is not float]
+            if kind == CHANCE or kind * math.inf in signs or not worths:
+                return max(signs) if kind == HIGH else min(signs)
+        if kind != CHANCE:
+            return max(worths) if kind == HIGH else min(worths)
+        menu = self.menu[node]
+        if type(self.one) is gmpy2.mpq:
+            if menu not in self._weights:
+                self._weights[menu] = _whole_weights(self.chances[menu])
+            return _mean(*self._weights[menu], worths)
+        terms = (p * worth for p, worth in zip(self.chances[menu], worths, strict=True) if worth)
+        return sum(terms, 0 * self.one)
 
     def solve(
         self,
@@ -181,6 +190,25 @@ class Equations:
             shown = [self.arrays.describe(node) for node in loop[:_LOOP_SHOWN]]
             error.place = f"The loop: {' -> '.join(shown)}{' -> ...' * (len(loop) > len(shown))}."
         return self.arrays.blame(error, loop[0])
+
+
+def _whole_weights(chances: Sequence[Any]) -> tuple[list[Any], Any]:
+    total = gmpy2.lcm(*(chance.denominator for chance in chances))
+    return [(chance * total).numerator for chance in chances], total
+
+
+def _mean(weights: Sequence[Any], total: Any, worths: Sequence[Any]) -> Any:
+    """Return a weighted mean of fractions, reducing it once and not after every term."""
+    numerator, common = 0, 1
+    for weight, worth in zip(weights, worths, strict=True):
+        denominator = worth.denominator
+        if denominator != common:
+            shared = gmpy2.gcd(common, denominator)
+            numerator *= denominator // shared
+            weight *= common // shared
+            common *= denominator // shared
+        numerator += weight * worth.numerator
+    return gmpy2.mpq(numerator, common * total)
 
 
 def common_scale(values: Iterable[Any], scale: Any = 1) -> Any:

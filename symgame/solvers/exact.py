@@ -7,6 +7,7 @@ remaining, live, moves can reach.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ import numpy as np
 from symgame.graphs.arrays import Arrays
 from symgame.graphs.explorer import sparing_collector
 from symgame.rules.menus import CHANCE, END
+from symgame.solvers.bounds_checker import Bounds
 from symgame.solvers.checker import Claim
 from symgame.solvers.components import ComponentFinder
 from symgame.solvers.equations import Block, Equations, common_scale
@@ -38,6 +40,7 @@ class ExactValues:
         payoffs = np.empty(len(arrays.menus), object)
         payoffs[:] = self.equations.payoffs
         self.known: list[Any] = payoffs[arrays.menu].tolist()
+        self.bounds: Callable[[], Bounds] | None = None  # what ruled moves out
         self.safe_edges: dict[int, list[int]] = {}
         self._settled = (arrays.kind == END).astype(np.uint8)
         self._live = self.live.data
@@ -70,18 +73,21 @@ class ExactValues:
         if all(settled[root] for root in roots):
             return
         components = self.finder.find(roots, self.live, self._settled)
-        bar = Progress("exact values", len(components.order), wanted=self.progress)
-        with bar, sparing_collector():
+        order, flags = components.order.tolist(), components.flags.tolist()
+        live, shown = self._live, 0
+        with Progress("exact values", len(order), wanted=self.progress) as bar, sparing_collector():
             # Successors come first, so a component's only unknowns are its own nodes.
-            for nodes, flags in components.each():
-                if flags[-1] & HEAD:
-                    wanted = [place for place, flag in enumerate(flags) if flag & ENTERED]
-                    block = self._solve(nodes, wanted)
-                    self._keep(nodes, block, wanted)
+            for count, (begin, end) in enumerate(pairwise(components.starts.tolist())):
+                if flags[end - 1] & HEAD:
+                    nodes = order[begin:end]
+                    wanted = [i - begin for i in range(begin, end) if flags[i] & ENTERED]
+                    self._keep(nodes, self._solve(nodes, wanted), wanted)
                 else:
-                    known[nodes[0]] = backup(nodes[0], self._live, known)
-                    settled[nodes[0]] = 1
-                bar.advance(len(nodes))
+                    node = order[begin]
+                    known[node], settled[node] = backup(node, live, known), 1
+                if end - begin > 1 or count % 256 == 0:
+                    bar.advance(end - shown)
+                    shown = end
 
     def _solve(self, nodes: Sequence[int], wanted: list[int] | None, scale: Any = 1) -> Block:
         ends = bool(self.ends[nodes[0]])
@@ -98,18 +104,33 @@ class ExactValues:
         # One step, so that an interruption leaves no half of a component.
         self._settled[[nodes[place] for place in kept]] = 1
 
-    def claims(self) -> Iterator[Claim]:
-        """Yield every node's value and moves for the checker, from the end of the game back."""
+    def relied_on(self) -> list[int]:
+        """Return the nodes whose exact values have been used, or would settle a near tie."""
+        first = self.arrays.first
+        counted = np.concatenate([[0], np.cumsum(self.live, dtype=np.int64)])
+        close = (counted[first[1:]] - counted[first[:-1]] > 1) & (self.arrays.kind != CHANCE)
+        used = (self._settled > 0) & (self.arrays.kind != END)
+        return [0, *np.flatnonzero(close | used).tolist()]
+
+    def claims(self, roots: Sequence[int] | None = None) -> Iterator[Claim]:
+        """Yield values and moves for the checker, from the end of the game back.
+
+        They are of every node, or of those that live edges reach from `roots`.
+        """
         arrays, equations, known = self.arrays, self.equations, self.known
-        everything = np.ones_like(self.live), np.zeros_like(self._settled)
-        for nodes, flags in self.finder.find([0], *everything).each():
+        live = np.ones_like(self.live) if roots is None else self.live
+        for nodes, flags in self.finder.find(
+            roots or [0], live, np.zeros_like(self._settled)
+        ).each():
             missing = [node for node in nodes if not self._settled[node]]
             scale, values = 1, {}
             if missing and not flags[-1] & HEAD:
-                self.settle(missing)
+                known[nodes[0]] = equations.backup(nodes[0], self._live, known)
+                self._settled[nodes[0]] = 1
             elif missing:
                 # Huge values inside a cycle are made on the way, and not kept.
-                exits = {*arrays.target[arrays.edges_of(np.array(nodes))[0]].tolist(), *nodes}
+                edges = arrays.edges_of(np.array(nodes))[0]
+                exits = {*arrays.target[edges[live[edges] > 0]].tolist(), *nodes}
                 block = self._solve(missing, None, common_scale(known[to] for to in exits))
                 entered = {node for node, flag in zip(nodes, flags, strict=True) if flag & ENTERED}
                 for place, node in enumerate(missing):

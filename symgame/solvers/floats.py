@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from symgame.errors import SymgameError
 from symgame.rules.menus import CHANCE, END, HIGH, LOW
 from symgame.solvers import kernels
+from symgame.solvers.bounds_checker import Bounds
 from symgame.solvers.compiling import Runner
 from symgame.solvers.equations import Equations
 from symgame.solvers.exact import ExactValues
@@ -82,6 +83,7 @@ class FloatValues:
             *(exact.guess, self._widest, exact.live),
         )
         self._bound_all(2 if _may_be_unclear(equations) else int(growth.max() > 0))
+        exact.bounds = self.claim
 
     def _bound_all(self, screen: int) -> None:
         starts, runner = self._starts, self._runner
@@ -206,6 +208,13 @@ class FloatValues:
                     finite = type(worth) is not float and type(top) is not float
                     live[edge] = worth == top or (finite and abs(worth - top) <= 2 * spread)
         return values, to_float(spread) * (1 + 4 * ULP)
+
+    def claim(self) -> Bounds:
+        """Return all that has been found, for the checker."""
+        rank = np.full(len(self.values), -1, np.int32)
+        rank[self._order] = np.repeat(np.arange(len(self._starts) - 1), np.diff(self._starts))
+        low, high = self.values - self.errors, self.values + self.errors
+        return Bounds(low, high, rank, self.exact.ends == 0, self.exact.live)
 
     def value(self, node: int) -> float:
         """Return a node's value, which is within `errors[node]` of the truth."""

@@ -135,6 +135,7 @@ def sweep_errors(game: Any, parts: Any, state: Any, begin: int, end: int) -> Non
 
     A move is left `live` unless it is provably worse than another. For a head, `needed` is the
     error that would cover both its backed-up value and its distance from the assumed one.
+    Rounding is counted some three times over, which leaves room for the checker's own.
     """
     kind, first, target, link, offset, chance, reward, factor, _ = game
     order, _, flags, _ = parts
@@ -149,7 +150,7 @@ def sweep_errors(game: Any, parts: Any, state: Any, begin: int, end: int) -> Non
                 scale = abs(factor[link[e]])
                 bound += chance[shift + e] * (scale * error[target[e]])
                 size += chance[shift + e] * (abs(reward[link[e]]) + scale * abs(value[target[e]]))
-            bound += (high - low + 6) * ULP * (size + bound) + TINY
+            bound += (3 * (high - low) + 16) * ULP * (size + bound) + TINY
         else:
             top = fresh[node] if flags[node] & HEAD else value[node]
             least = math.inf  # the smallest error of a top move
@@ -160,7 +161,7 @@ def sweep_errors(game: Any, parts: Any, state: Any, begin: int, end: int) -> Non
                     if gap > 0 and not last_pass:
                         continue
                     own = abs(b) * error[to]
-                    own += 6 * ULP * (abs(a) + abs(b * value[to]) + own) + TINY
+                    own += 16 * ULP * (abs(a) + abs(b * value[to]) + own) + TINY
                     if not last_pass:
                         least = min(least, own)
                     elif gap < math.inf and gap <= (own + least) * (1 + 4 * ULP):

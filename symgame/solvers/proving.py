@@ -5,15 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from symgame.errors import SymgameError
+import numpy as np
+
 from symgame.graphs.arrays import Arrays
+from symgame.graphs.explorer import sparing_collector
 from symgame.rules.menus import CHANCE, LOW
 from symgame.solvers.arena import Arena, Unclear
+from symgame.solvers.bounds_checker import check_bounds, within_bounds
 from symgame.solvers.checker import Claim, Side, Ways, check
 from symgame.solvers.drift import best_drift
+from symgame.solvers.exact import ExactValues
 from symgame.solvers.floats import FloatValues
 from symgame.values.numbers import Number, to_mpq
 from symgame.values.progress import Progress
+
+# Past this many edges, exact values are proved only where something rests on them.
+PROVE_ALL_UP_TO = 50_000
 
 
 def prove(
@@ -21,32 +28,41 @@ def prove(
     claims: Iterable[Claim],
     progress: bool = True,
     number: Callable[[Number], Any] = to_mpq,
+    live: Any = None,
 ) -> None:
-    """Have the checker prove claims that cover a game, or raise `SymgameError`."""
-    with Progress("verifying", len(arrays), wanted=progress) as bar:
+    """Have the checker prove claims about a game, or raise `SymgameError`."""
+    total = len(arrays) if live is None else None
+    with Progress("verifying", total, wanted=progress) as bar, sparing_collector():
 
         def counted() -> Iterator[Claim]:
             for claim in claims:
                 yield claim
                 bar.advance(len(claim.values))
 
-        check(arrays, counted(), _potentials, number)
+        check(arrays, counted(), _potentials, number, live)
 
 
-def within_bounds(claims: Iterable[Claim], floats: FloatValues) -> Iterator[Claim]:
-    """Pass on exact claims, refusing float results that they contradict."""
-    for claim in claims:
-        for node, value in claim.values.items():
-            low, high = map(to_mpq, floats.bounds(node))
-            if type(low) is float or type(value) is float:
-                holds = low == value
-            else:
-                holds = low * claim.scale <= value <= high * claim.scale
-            if not holds or (node in claim.best and set(claim.best[node]) - set(floats.best(node))):
-                place = floats.arrays.describe(node)
-                error = SymgameError(f"The proof fails: the bounds or moves at {place} are wrong.")
-                raise floats.arrays.blame(error, node)
-        yield claim
+def prove_exact(exact: ExactValues, floats: FloatValues | None = None) -> None:
+    """Prove a game's exact values and best moves; and the bounds of `floats`, if given."""
+    arrays = exact.arrays
+    claims, live = exact.claims(), None
+    if floats is not None:
+        bounds = floats.claim()._replace(solved=np.ones(len(arrays), bool))
+        claims = within_bounds(arrays, claims, bounds)
+    elif exact.bounds is not None and len(arrays.target) > PROVE_ALL_UP_TO:
+        bounds = exact.bounds()
+        check_bounds(arrays, bounds)
+        claims, live = within_bounds(arrays, exact.claims(exact.relied_on()), bounds), bounds.live
+    prove(arrays, claims, exact.progress, live=live)
+
+
+def prove_rounded(floats: FloatValues, solve_exactly: Callable[[], ExactValues]) -> None:
+    """Prove float bounds: by themselves if floats found them all, else by exact values."""
+    bounds = floats.claim()
+    if bounds.solved.any():
+        prove_exact(solve_exactly(), floats)
+    else:
+        check_bounds(floats.arrays, bounds)
 
 
 def _potentials(loop: Ways) -> dict[Side, Any]:

@@ -1,0 +1,145 @@
+"""Games that are deep, tangled, or beyond floats."""
+
+import random
+from fractions import Fraction
+
+import networkx as nx
+import problems
+import pytest
+from random_games import EXAMPLES, FAMILIES, random_game
+from sympy import Rational, oo
+
+from symgame import MIN, EndlessPlayError, SymgameError, choose, flip, game, roll, solve
+from symgame.games import pig
+from symgame.solvers import compiling, dense
+from symgame.solvers.linear import solve_linear
+from symgame.values.numbers import to_mpq
+
+TINY = Fraction(1, 10**400)
+
+
+def test_a_chain_of_200_000_positions():
+    @game
+    def chain(left):
+        return choose([1, 2]) + chain(left - 1) if left else 0
+
+    assert solve(chain(200_000)).value == 400_000
+
+
+@pytest.mark.parametrize("gap", [Fraction(1, 10**40), TINY])
+def test_nearly_equal_moves_are_told_apart_inside_a_loop(gap):
+    @game
+    def close():
+        bonus = {"less": 0, "more": gap, "same": gap}[choose(["less", "more", "same"])]
+        return close() if flip() else Fraction(1, 3) + bonus
+
+    best = solve(close())
+    assert best.value == Fraction(1, 3) + gap and best.verify()
+    assert best.best(close()) == ("more", "same")
+    assert solve(close(), exact=False).best(close()) == ("less", "more", "same")
+
+
+def test_a_loop_that_is_almost_never_left():
+    @game
+    def waiting(*, cost):
+        prize = choose([1, 2])
+        return prize if flip(TINY) else cost + waiting()
+
+    assert solve(waiting(cost=0)).value == 2
+    assert solve(waiting(cost=1)).value == 10**400 + 1
+    assert solve(waiting(cost=0), exact=False).bounds == pytest.approx((2, 2))
+    with pytest.raises(SymgameError, match="too large for a float"):
+        solve(waiting(cost=1), exact=False)
+
+
+def test_payoffs_beyond_the_range_of_floats():
+    @game
+    def extreme():
+        return choose([10**400, 10**400 + 1]) if flip() else choose([TINY, 2 * TINY], by=MIN)
+
+    best = solve(extreme())
+    assert best.value == (10**400 + 1 + TINY) / 2 and best.verify()
+
+
+def test_a_move_worth_minus_infinity_is_avoided_in_a_loop():
+    @game
+    def risky():
+        return -oo if choose(["fall", "try"]) == "fall" else risky() if flip() else 3
+
+    assert solve(risky()).moves(risky()) == {"fall": -oo, "try": 3}
+    assert solve(risky(), exact=False).best(risky()) == ("try",)
+
+
+def test_a_long_random_walk_lasts_k_times_n_minus_k():
+    @game
+    def walk(k):
+        return 1 + walk(k + roll([-1, 1])) if 0 < k < 3000 else 0
+
+    assert solve(walk(1000)).value == 1000 * 2000
+    low, high = solve(walk(1000), exact=False).bounds
+    assert low <= 1000 * 2000 <= high < low + 1
+
+
+def tangle(size, seed, leak):
+    """Return rows whose solution is known, having been chosen first."""
+    rng = random.Random(seed)
+    answer = [
+        to_mpq(Fraction(rng.randint(-99, 99), rng.choice([1, 7, 3**50]))) for _ in range(size)
+    ]
+    rows = []
+    for x in answer:
+        weights = [
+            (to_mpq(rng.choice([1, 1, 1, -1]) ** seed * (1 - leak) / 9), rng.randrange(size))
+            for _ in range(9)
+        ]
+        rows.append((x - sum(weight * answer[to] for weight, to in weights), weights))
+    return rows, answer
+
+
+@pytest.mark.parametrize("size", [5, 60, 500])
+@pytest.mark.parametrize("leak", [Fraction(1, 10), Fraction(1, 10**30)])
+@pytest.mark.parametrize("seed", [0, 1])
+def test_tangled_systems_are_solved_exactly(size, leak, seed):
+    rows, answer = tangle(size, seed, leak)
+    assert solve_linear(rows) == answer
+
+
+def test_refinement_finds_long_fractions_by_itself(monkeypatch):
+    monkeypatch.delattr(dense, "_by_flint")
+    rows = [
+        (to_mpq(i % 5), weights) for i, (_, weights) in enumerate(tangle(600, 1, Fraction(1, 7))[0])
+    ]
+    found = solve_linear(rows)
+    assert found[0].denominator > 10**500
+    assert found == [c + sum(w * found[to] for w, to in weights) for c, weights in rows]
+
+
+@pytest.mark.parametrize("seed", range(6 * EXAMPLES))
+def test_larger_random_games_verify_and_lie_within_their_float_bounds(seed):
+    rng = random.Random(seed)
+    graph = nx.MultiDiGraph(start=0)
+    graph.add_nodes_from([(end, {"kind": "end", "payoff": end}) for end in (-1, -2, -3)])
+    for node in range(150):
+        kind = rng.choice(["chance", "chance", "max", "min"])
+        graph.add_node(node, kind=kind)
+        for key in "abc":
+            target = rng.randrange(-3, 150) if kind == "chance" else rng.randrange(150)
+            chance = {"probability": Rational(1, 3)} if kind == "chance" else {}
+            graph.add_edge(node, target, key, factor=rng.choice([1, 1, (-1) ** seed]), **chance)
+    best, rough = solve(graph), solve(graph, exact=False)
+    assert best.verify() and rough.verify()
+    assert rough.bounds == pytest.approx((float(best.value),) * 2, abs=1e-8)
+
+
+def test_compiled_kernels_give_the_same_answers(monkeypatch):
+    def outcomes():
+        games = [random_game(seed, family, 7) for family in FAMILIES for seed in range(10)]
+        for start in [*games, pig(goal=14), problems.toggle_cards(255, faces=4)]:
+            try:
+                yield solve(start).value, solve(start, exact=False).bounds
+            except EndlessPlayError as error:
+                yield str(error)
+
+    interpreted = list(outcomes())
+    monkeypatch.setattr(compiling, "COMPILE_FROM", 0)
+    assert list(outcomes()) == interpreted
