@@ -1,6 +1,7 @@
 """Exact analysis of games of chance: rules in, proved fractions out."""
 
 from symgame import formats
+from symgame.analysis.simulation import simulate
 from symgame.api.solution import Solution
 from symgame.api.solving import evaluate, mean_max, mean_mean, solve
 from symgame.errors import (
@@ -14,7 +15,9 @@ from symgame.errors import (
 )
 from symgame.formats.saving import load, save
 from symgame.graphs.game_graph import GameGraph, explore, force
+from symgame.graphs.horizon import with_horizon
 from symgame.graphs.pruning import prune
+from symgame.graphs.utility import with_utility
 from symgame.rules.asking import choose, flip, roll
 from symgame.rules.decorator import game
 from symgame.rules.dice import binomial, dice, die, draw, pool, subsets, weighted
@@ -61,8 +64,11 @@ __all__ = [
     "purify",
     "roll",
     "save",
+    "simulate",
     "solve",
     "subsets",
     "uniform",
     "weighted",
+    "with_horizon",
+    "with_utility",
 ]

@@ -9,17 +9,23 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
+from symgame.analysis import cards
+from symgame.analysis.deciding import as_posed_in, node_of
+from symgame.analysis.mistakes import mistakes
+from symgame.analysis.outcomes import Outcomes
+from symgame.analysis.sample_play import sample_play
 from symgame.api.atlas import Atlas
 from symgame.errors import RulesError, StrategyError, SymbolicError, SymgameError
 from symgame.graphs.game_graph import GameGraph, graph_of
-from symgame.graphs.limits import arguments_of
-from symgame.graphs.model import Node
-from symgame.graphs.played import NeedsSeats, Played, player_at
+from symgame.graphs.model import Node, Transformed
+from symgame.graphs.played import NeedsSeats, Played, Seated, player_at
+from symgame.graphs.transformed import Layer, fit, peel
 from symgame.rules.menus import CHANCE, END, HIGH, LOW, Menu
 from symgame.rules.positions import PLAIN, Link
 from symgame.rules.strategies import Decision, Strategy, equal_chances
 from symgame.solvers.solving import RoundedValues, Values
-from symgame.values.numbers import show, to_sympy
+from symgame.values.distribution import Distribution
+from symgame.values.numbers import show
 from symgame.values.table import Table
 
 Parameters = ParamSpec("Parameters")
@@ -62,6 +68,7 @@ class Solution:
         self._atlas = Atlas(values.arrays.model, max_states, progress, values)
         self._lock = threading.RLock()
         self._value = values.result(0, PLAIN)
+        self._start = values.arrays.model.state(values.arrays.nodes[0])
 
     @property
     def value(self) -> Any:
@@ -75,6 +82,13 @@ class Solution:
             return self._values.bounds(0)
         return self._value, self._value
 
+    @property
+    def regions(self) -> Any:
+        """With `over`, the parts of the range in which best play stays the same."""
+        raise SymbolicError(
+            "This solution has no regions.", "Solve with over=(p, low, high) to get them."
+        )
+
     def __repr__(self) -> str:
         start = self._arrays.describe(0)
         return f"<Solution of {start}: {show(self._value)}>"
@@ -82,6 +96,8 @@ class Solution:
     @looks_up
     def __getitem__(self, position: Any) -> Any:
         """Return the value of a position or an expression, as if it were the start."""
+        if isinstance(position, Transformed):
+            fit(position, self._start, {})  # refuses a transform that this game lacks
         link, node = self._atlas.model.locate(position)
         return self._atlas.result(node, link)
 
@@ -99,6 +115,8 @@ class Solution:
 
     def _choice(self, position: Any, seen: Any, context: dict[str, Any]) -> tuple[Link, Node]:
         model = self._atlas.unplayed
+        if isinstance(position, Layer) and not position._is_game:
+            position = peel(position, self._start)[0]  # so that it can advise in a transform
         link, node = model.locate(position, seen, **context)
         menu = model.menu(node)
         if menu.kind not in (HIGH, LOW):
@@ -155,16 +173,18 @@ class Solution:
 
     @looks_up
     def _answer(self, decision: Decision) -> Any:
-        model = self._atlas.model
+        model, decision = self._atlas.model, as_posed_in(self._start, decision)
         if isinstance(model, Played):
             first, second = model.strategies
             given = first if first is second else model.strategies[decision.player]
             if given is not None:
                 return given(decision)
-        _, node = model.locate(decision.state, decision.seen)
-        if isinstance(model, Played):
+            assert isinstance(model.inner, Seated)
             # Player 0 makes a choice that is MIN's from the other seat.
-            node = node[0], -1 if model.inner.menu(node).kind == LOW else 1
+            node = node_of(model.inner.inner, decision)
+            node = node, -1 if model.inner.inner.menu(node).kind == LOW else 1
+        else:
+            node = node_of(model, decision)
         values, place = self._atlas.find(node)
         menu = values.arrays.menu_of(place)
         if menu.kind not in (HIGH, LOW):
@@ -195,16 +215,99 @@ class Solution:
         `margin` is how much the chooser loses by the next best move; it is 0 in a tie, and
         `None` if there is one option.
         """
-        found = []
-        for place, decision in self._decisions():
-            if where is None or where(decision):
-                node = self._node(place)
-                best, worths = self._best(node), self._moves(PLAIN, node)
-                gaps = (_gap(worths[best[0]], worths[m]) for m in worths if m != best[0])
-                value = self._values.result(place, PLAIN)
-                arguments = arguments_of(decision.state) or {"state": decision.state}
-                found.append((decision, arguments, value, best, min(gaps, default=None)))
-        return _tabulate(found, self._arrays.model.state(self._arrays.nodes[0]))
+        return cards.decision_table(self._sheet(), where)
+
+    @looks_up
+    def card(
+        self,
+        rows: str | Callable[[Decision], Any],
+        columns: str | Callable[[Decision], Any] | None = None,
+        show: str | Callable[[Decision], Any] = "best",
+        where: Callable[[Decision], Any] | None = None,
+    ) -> Table:
+        """Return a strategy card, whose first column holds the row labels.
+
+        `rows` and `columns` are argument names or functions of a decision. `show` is "best",
+        "value" or a function. A cell holds the moves that are best in all its decisions; if
+        they disagree it is a text that begins with "varies", and with none it is `None`.
+
+        >>> from symgame import games, solve
+        >>> solve(games.coins(3, goal=3)).card("points", "left")
+          points  1    2    3
+        --------  ---  ---  ----
+               0  1    1    1, 3
+               1  1    1    1
+               2  1    1    1
+        """
+        return cards.card(self._sheet(), rows, columns, show, where)
+
+    def _sheet(self) -> cards.Sheet:
+        arrays = self._arrays
+        return cards.Sheet(
+            self._start,
+            self._decisions(),
+            value=lambda place: self._values.result(place, PLAIN),
+            best=lambda place: self._best(self._node(place)),
+            moves=lambda place: self._moves(PLAIN, self._node(place)),
+            settings=lambda place: arrays.model.settings(arrays.nodes[place]),
+        )
+
+    @functools.cached_property
+    def _outcomes(self) -> Outcomes:
+        return Outcomes(self._values, self._atlas.max_states, self._atlas.progress, self._lock)
+
+    @looks_up
+    def distribution(
+        self, of: str = "payoff", up_to: Any = None, down_to: Any = None
+    ) -> Distribution:
+        """Return the distribution under `strategy` of the "payoff", the "steps" or the "end".
+
+        Limits are inclusive. Play that passes them, or never ends, is in `tail`; the mean and
+        the variance are those of the whole.
+
+        >>> from symgame import games, solve
+        >>> turns = solve(games.solitaire_pig(goal=2)).distribution(up_to=2)
+        >>> turns, turns.mean
+        (Distribution({1: 5/6, 2: 5/36}, tail=1/36), 6/5)
+        """
+        return self._outcomes.distribution(of, up_to, down_to)
+
+    @looks_up
+    def visits(self) -> dict[Any, Any]:
+        """Return `{position: expected visits}` under `strategy`, final positions included.
+
+        >>> from symgame import games, solve
+        >>> solve(games.pig(goal=2)).visits()[games.pig()]
+        6/5
+        """
+        return self._outcomes.visits()
+
+    @looks_up
+    def mistakes(self, strategy: Strategy, player: int | None = None) -> Table:
+        """Return where a player loses by following `strategy` against best play, dearest first.
+
+        `player` is by default 0, or the only one who chooses. `cost` is `loss` times `visits`,
+        where a visit counts at the discount then in force. The costs sum to the value lost.
+
+        >>> from symgame import games, solve
+        >>> found = solve(games.coins(2, goal=2)).mistakes(lambda decision: decision.options[-1])
+        >>> found["played"], found["best"], found["cost"]
+        ((2,), ((1,),), (1/8,))
+        """
+        return mistakes(self._values, strategy, player, self._atlas.progress)
+
+    @looks_up
+    def play(self, rng: Any = None, *, max_steps: int = 10_000) -> Table:
+        """Return one sample play under `strategy`; `rng` is a seed or a random generator.
+
+        Each row is a roll or a move, with the total so far. The last has the final total, or
+        says that play was stopped by `max_steps`.
+
+        >>> from symgame import games, solve
+        >>> solve(games.pig(goal=2)).play(rng=1).rows[-1]
+        (None, pig(me=0, you=0, pot=3, goal=2), 'end', None, 1)
+        """
+        return sample_play(self._values, rng, max_steps)
 
     def _node(self, place: int) -> Node:
         """Return the atlas's node for one in the main part."""
@@ -220,31 +323,8 @@ class Solution:
 
     @looks_up
     def verify(self) -> bool:
-        """Prove every value and best move with an independent checker; return `True` or raise."""
+        """Prove the result with an independent checker; return `True` or raise."""
         self._values.verify()
         if self._value != self._values.result(0, PLAIN):
             raise SymgameError("The proof fails: the value is not that of the start.")
         return True
-
-
-def _gap(best: Any, other: Any) -> Any:
-    if best == other:
-        return 0.0 if isinstance(best, float) else to_sympy(0)
-    gap = abs(best - other)
-    return gap if isinstance(gap, float) else to_sympy(gap)
-
-
-def _tabulate(found: list[tuple[Any, ...]], start: Any) -> Table:
-    own = ("seen", "value", "best", "margin")
-    names = list(dict.fromkeys(name for _, arguments, *_ in found for name in arguments))
-    names = names or list(arguments_of(start))
-    # Several functions may have the same arguments, so then each row names its own.
-    phases = [getattr(getattr(row[0].state, "_rule", None), "name", None) for row in found]
-    phased = len(set(phases)) > 1
-    taken = (*own, "phase") if phased else own
-    columns = [f"state.{name}" if name in taken else name for name in names]
-    rows = [
-        (*[phase] * phased, *map(arguments.get, names), decision.seen, *rest)
-        for phase, (decision, arguments, *rest) in zip(phases, found, strict=True)
-    ]
-    return Table((*["phase"] * phased, *columns, *own), rows)

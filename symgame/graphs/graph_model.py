@@ -15,8 +15,9 @@ from symgame.graphs.model import (
     Node,
     OtherSeat,
     changes_seats,
-    refuse_context,
+    layers,
 )
+from symgame.graphs.transformed import faces_other_seat, fit, with_plain
 from symgame.rules.menus import CHANCE, END, KIND_NAMES, Menu, MenuReader
 from symgame.rules.positions import PLAIN, Expression, Link, Position
 from symgame.values.distribution import check_sum, read_outcome, read_weight
@@ -148,20 +149,23 @@ class GraphModel(Model):
     def name(self, node: Node) -> Any:
         return node
 
+    def twin(self, node: Node) -> Node | None:
+        other = node.key if type(node) is OtherSeat else OtherSeat(node)
+        return other if other in self.graph else None
+
     def settings(self, node: Node) -> Mapping[str, Any]:
         return {**_settings(self.state(self.start)), **_settings(self.state(node))}
 
     def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[Link, Node]:
-        refuse_context(context)
-        link, state, seen = PLAIN, canonical(game), canonical(tuple(seen))
-        if isinstance(game, Expression):
-            link, position = game._parts()
-            link = self._reader(0).number(link[0]), self._reader(0).number(link[1])
-            rule = position._rule
-            filled = rule.fill(position._settings, self.settings(self.start))
-            state = Position(rule, position._state, filled)
+        link, game = fit(game, self.state(self.start), context)
+        link = self._reader(0).number(link[0]), self._reader(0).number(link[1])
+        plain, seen = layers(game)[1], canonical(tuple(seen))
+        if isinstance(plain, Position):
+            filled = plain._rule.fill(plain._settings, self.settings(self.start))
+            plain = Position(plain._rule, plain._state, filled)
+        state = with_plain(game, canonical(plain))
         key = Midway(state, seen) if seen else state
-        other = changes_seats(link[1])
+        other = changes_seats(link[1]) != faces_other_seat(game)
         for node in (OtherSeat(key), key) if other else (key, OtherSeat(key)):
             if node in self.graph and (self.state(node), self.seen(node)) == (state, seen):
                 return link, node
@@ -171,7 +175,7 @@ class GraphModel(Model):
             if nodes:
                 return link, max(nodes, key=lambda node: isinstance(node, OtherSeat) == other)
         if game in self.graph and not seen:
-            return PLAIN, game
+            return link, game
         if seen:
             return link, self.follow(self.locate(game)[1], seen)
         raise RulesError(
@@ -205,6 +209,7 @@ def _finite(value: object, name: str) -> Number:
 
 
 def _settings(state: Any) -> dict[str, Any]:
+    state = layers(state)[1]
     if not isinstance(state, Expression):
         return {}
     position = state._parts()[1]

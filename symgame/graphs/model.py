@@ -14,7 +14,7 @@ import sympy
 
 from symgame.errors import RulesError
 from symgame.rules.menus import CHANCE, END, Menu
-from symgame.rules.positions import Link
+from symgame.rules.positions import Affine, Link
 from symgame.values.numbers import Number, canonical, is_symbolic, show
 
 # Any hashable key; its form is the model's own business.
@@ -59,6 +59,22 @@ class Model(ABC):
         """Return the node's key in a networkx graph."""
         seen = self.seen(node)
         return Midway(self.state(node), seen) if seen else self.state(node)
+
+    def is_position(self, node: Node) -> bool:
+        """Tell whether a call of the rules begins at the node; an opening expression is none."""
+        return not self.seen(node) and not isinstance(layers(self.state(node))[1], Affine)
+
+    def is_step(self, node: Node, menu: Menu) -> bool:
+        """Tell whether a step begins at the node: a call that does more than return a number."""
+        return menu.kind != END and self.is_position(node)
+
+    def endless(self, node: Node, menu: Menu) -> Number:
+        """Return what endless play is worth at the node, even if play cannot stall there."""
+        return menu.endless
+
+    def twin(self, node: Node) -> Node | None:
+        """Return the node of the same decision for the other seat, if it has one of its own."""
+        return None
 
     def audit(self, node: Node, places: Sequence[int]) -> None:  # noqa: B027
         """Run the user's code for a node and some of its edges again; refuse it if impure."""
@@ -121,6 +137,9 @@ class Wrapper(Model):
     def settings(self, node: Node) -> Mapping[str, Any]:
         return self.inner.settings(self.unwrap(node))
 
+    def is_position(self, node: Node) -> bool:
+        return self.inner.is_position(self.unwrap(node))
+
     def name(self, node: Node) -> Any:
         return self.inner.name(self.unwrap(node))
 
@@ -136,6 +155,27 @@ class LazyGame(ABC):
     @abstractmethod
     def _model(self, exact: bool) -> Model:
         """Return a new model of the game."""
+
+
+class Transformed(LazyGame):
+    """A position of a transformed game: the original one, `inner`, and what is kept beside it."""
+
+    __slots__ = ("_inner",)
+    _inner: Any
+
+    @property
+    def inner(self) -> Any:
+        """The position in the original game."""
+        return self._inner
+
+
+def layers(state: Any) -> tuple[list[Any], Any]:
+    """Return the transformed positions that a state is made of, inside out, and the plain one."""
+    found: list[Any] = []
+    while isinstance(state, Transformed):
+        found.insert(0, state)
+        state = state._inner
+    return found, state
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from symgame.errors import StrategyError, SymgameError
@@ -116,17 +116,9 @@ class Played(Wrapper):
         if strategy is None:
             return None
         decision = Decision(inner.state(node), inner.seen(node), offered.labels, player)
-        outer, current.frame = current.frame, Frame(settings=inner.settings(node))
         try:
-            return read_answer(strategy(decision), decision)
-        except Exception as error:
-            if isinstance(error, StrategyError) and not error.route:
-                error.placed = True
-            elif not isinstance(error, SymgameError) or error.route:
-                error.add_note(f"In the strategy, at {decision}.")
-            raise
+            return ask(strategy, decision, inner.settings(node))
         finally:
-            current.frame = outer
             if decision._player_was_read and not seated:
                 raise NeedsSeats
 
@@ -142,15 +134,35 @@ class Played(Wrapper):
     def audit(self, node: Node, places: Sequence[int]) -> None:
         self.inner.audit(node, ())
         if not is_pure(lambda: self.menu(node)):
-            raise StrategyError(
-                "The strategy draws random numbers, or answers differently when asked again.",
-                "To mix moves, return {move: probability}; uniform does that for all of them.",
-            )
+            raise fickle()
         if places:
             menu = self.menu(node)
             self.inner.audit(
                 node, self._inner_places(menu, places) if menu in self._places else places
             )
+
+
+def ask(strategy: Strategy, decision: Decision, settings: Mapping[str, Any]) -> dict[int, Number]:
+    """Return the places of the moves that a strategy may make, with their chances."""
+    outer, current.frame = current.frame, Frame(settings=settings)
+    try:
+        return read_answer(strategy(decision), decision)
+    except Exception as error:
+        if isinstance(error, StrategyError) and not error.route:
+            error.placed = True
+        elif not isinstance(error, SymgameError) or error.route:
+            error.add_note(f"In the strategy, at {decision}.")
+        raise
+    finally:
+        current.frame = outer
+
+
+def fickle() -> StrategyError:
+    """Return the error for a strategy that is not pure."""
+    return StrategyError(
+        "The strategy draws random numbers, or answers differently when asked again.",
+        "To mix moves, return {move: probability}; uniform does that for all of them.",
+    )
 
 
 def no_strategy(decision: Decision) -> Any:

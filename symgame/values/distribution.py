@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
+from itertools import islice
 from typing import Any, Self
 
 import sympy
@@ -81,6 +82,8 @@ class Distribution(Mapping[Any, Any]):
     # Rational probabilities are whole weights over one total, so merging them is cheap.
     _weights: dict[Any, Number]
     _total: int
+    # Where outcomes are positions, this fills the settings that a look-up leaves open.
+    _complete: Callable[[Any], Any] | None = None
 
     def __init__(self, probabilities: Mapping[Any, Any]) -> None:
         if not isinstance(probabilities, Mapping):
@@ -130,15 +133,19 @@ class Distribution(Mapping[Any, Any]):
             return float(share)
         return sympy.cancel(share) if is_symbolic(share) else to_sympy(share)
 
+    def _key(self, outcome: object) -> Any:
+        return canonical(outcome if self._complete is None else self._complete(outcome))
+
     def __getitem__(self, outcome: object) -> Any:
-        return self._result(self._weights.get(canonical(outcome), 0))
+        return self._result(self._weights.get(self._key(outcome), 0))
 
     def __contains__(self, outcome: object) -> bool:
-        return canonical(outcome) in self._weights
+        return self._key(outcome) in self._weights
 
     def get(self, outcome: object, default: Any = None) -> Any:
         """Return the probability of an outcome that can happen, or else `default`."""
-        return self[outcome] if canonical(outcome) in self._weights else default
+        weight = self._weights.get(self._key(outcome))
+        return default if weight is None else self._result(weight)
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._weights)
@@ -156,9 +163,11 @@ class Distribution(Mapping[Any, Any]):
         return hash(frozenset(self._weights))
 
     def __repr__(self) -> str:
-        shown = [f"{show(x)}: {show(self[x], 60)}" for x, _ in zip(self, range(20), strict=False)]
+        first = islice(self._weights.items(), 20)
+        shown = [f"{show(x)}: {show(self._result(weight), 60)}" for x, weight in first]
         more = f", ... {len(self) - len(shown):,} more" if len(self) > len(shown) else ""
-        return f"Distribution({{{', '.join(shown)}{more}}})"
+        tail = "" if self.tail == 0 else f", tail={show(self.tail, 60)}"
+        return f"Distribution({{{', '.join(shown)}{more}}}{tail})"
 
     @property
     def tail(self) -> Any:
@@ -229,24 +238,32 @@ class Distribution(Mapping[Any, Any]):
 
     def quantile(self, q: Any) -> Any:
         """Return the least outcome x with P(X <= x) >= q."""
+        level = self._level(q)
+        try:
+            outcomes = sorted(self._weights)
+        except TypeError as error:
+            raise SymgameError(f"These outcomes cannot be compared: {error}.") from None
+        return self._reach(level, [(x, self._weights[x]) for x in outcomes])
+
+    def _level(self, q: Any) -> Number:
         level = read_number(q, "A probability")
         if is_symbolic(level) or any(map(is_symbolic, self._weights.values())):
             raise SymbolicError("A quantile needs probabilities that are numbers.")
         if not 0 <= level <= 1:
             raise SymgameError(f"A quantile lies between 0 and 1, not at {show(level)}.")
-        try:
-            outcomes = sorted(self._weights)
-        except TypeError as error:
-            raise SymgameError(f"These outcomes cannot be compared: {error}.") from None
-        below = 0
-        for outcome in outcomes:
-            below += self._weights[outcome]
+        return level
+
+    def _reach(self, level: Number, ordered: Iterable[tuple[Any, Number]]) -> Any:
+        """Return the first outcome at which the weights so far reach a level."""
+        below, outcome = 0, None
+        for outcome, weight in ordered:  # noqa: B007
+            below += weight
             if below >= level * self._total and level < 1:
                 break
         return to_sympy(outcome) if type(outcome) is Fraction else outcome
 
     def table(self) -> Table:
-        """Return a `Table` of the outcomes and their probabilities."""
+        """Return a `Table` of the outcomes and their probabilities; `tail` is not in it."""
         return Table(("outcome", "probability"), self.items())
 
 

@@ -1,0 +1,1 @@
+"""Questions beyond the value: distributions, visits, mistakes, cards and simulation."""

@@ -1,0 +1,187 @@
+"""A solution's decisions as tables: one row for each, or a card to play from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from symgame.errors import RulesError, SymgameError
+from symgame.graphs.limits import arguments_of
+from symgame.graphs.model import layers
+from symgame.rules.frames import Frame, current
+from symgame.rules.strategies import Decision
+from symgame.values.distribution import in_order
+from symgame.values.numbers import canonical, show, to_sympy
+from symgame.values.table import Table, brief_text
+
+Question: TypeAlias = Callable[[Decision], Any]
+
+_OWN = ("seen", "value", "best", "margin")
+_QUOTED = 3  # of the answers in a cell that disagree
+_ABSENT = object()
+
+
+class Sheet(NamedTuple):
+    """A solution's decisions, each with a number by which to ask about it."""
+
+    start: Any
+    decisions: Iterable[tuple[int, Decision]]
+    value: Callable[[int], Any]
+    best: Callable[[int], tuple[Any, ...]]
+    moves: Callable[[int], dict[Any, Any]]
+    settings: Callable[[int], Any]
+
+    def ask(self, question: Question, place: int, decision: Decision) -> Any:
+        """Call the user's function as a strategy is called: its calls inherit the settings."""
+        outer, current.frame = current.frame, Frame(settings=self.settings(place))
+        try:
+            return question(decision)
+        except Exception as error:
+            error.add_note(f"At the decision {decision}.")
+            raise
+        finally:
+            current.frame = outer
+
+    def accepted(self, where: Question | None) -> Iterable[tuple[int, Decision]]:
+        """Return the decisions that `where` accepts."""
+        if where is None:
+            return self.decisions
+        if not callable(where):
+            raise RulesError(
+                f"where must be a function of a decision, not {show(where)}.",
+                "Write it as in where=lambda d: d.state.you == 0.",
+            )
+        return (pair for pair in self.decisions if self.ask(where, *pair))
+
+
+def _arguments(state: Any) -> dict[str, Any]:
+    return arguments_of(state) or {"state": state}
+
+
+def decision_table(sheet: Sheet, where: Question | None) -> Table:
+    """Return a row for each decision that `where` accepts."""
+    found = []
+    for place, decision in sheet.accepted(where):
+        best, worths = sheet.best(place), sheet.moves(place)
+        margin = _margin(worths[best[0]], [x for move, x in worths.items() if move != best[0]])
+        found.append((decision, _arguments(decision.state), sheet.value(place), best, margin))
+    names = list(dict.fromkeys(name for _, arguments, *_ in found for name in arguments))
+    names = names or list(arguments_of(sheet.start))
+    # Several functions may have the same arguments, so then each row names its own.
+    rules = (getattr(layers(row[0].state)[1], "_rule", None) for row in found)
+    phases = [getattr(rule, "name", None) for rule in rules]
+    phased = len(set(phases)) > 1
+    taken = (*_OWN, "phase") if phased else _OWN
+    columns = [f"state.{name}" if name in taken else name for name in names]
+    rows = [
+        (*[phase] * phased, *map(arguments.get, names), decision.seen, *rest)
+        for phase, (decision, arguments, *rest) in zip(phases, found, strict=True)
+    ]
+    return Table((*["phase"] * phased, *columns, *_OWN), rows)
+
+
+def _margin(best: Any, others: Sequence[Any]) -> Any:
+    zero = 0.0 if isinstance(best, float) else 0
+    margin = min((zero if other == best else abs(best - other) for other in others), default=None)
+    return margin if margin is None or isinstance(margin, float) else to_sympy(margin)
+
+
+class Varies(str):
+    """A cell whose decisions disagree; `answers` holds each of theirs once."""
+
+    answers: tuple[Any, ...] = ()
+
+
+class Card(Table):
+    """A table of one answer by two axes. With no column axis, `_axes[1]` is `None`."""
+
+    __slots__ = ("_axes", "_shows")
+    _axes: tuple[str, str | None]
+    _shows: str  # "best", "value", or the name of a function
+
+
+def card(sheet: Sheet, rows: Any, columns: Any, shows: Any, where: Question | None) -> Card:
+    """Return the card whose cells sum up the decisions that have the same labels."""
+    word = shows.strip().lower() if isinstance(shows, str) else None
+    if word not in ("best", "value") and not callable(shows):
+        raise RulesError(
+            f"A card cannot show {show(shows)}.",
+            "Use show='best', show='value', or a function of a decision.",
+        )
+    sheet = sheet._replace(decisions=list(sheet.decisions))
+    down, across = (
+        _axis(sheet, axis) for axis in (rows, (lambda _: 0) if columns is None else columns)
+    )
+    cells: dict[tuple[Hashable, Hashable], list[Any]] = {}
+    for place, decision in sheet.accepted(where):
+        key = down(place, decision), across(place, decision)
+        if key[0] is not _ABSENT and key[1] is not _ABSENT:
+            if word is None:
+                answer = sheet.ask(shows, place, decision)
+            else:
+                answer = sheet.best(place) if word == "best" else sheet.value(place)
+            cells.setdefault(key, []).append(answer)
+    lines, labels = (in_order(dict.fromkeys(key[i] for key in cells)) for i in (0, 1))
+    name, shown = _title(rows, "row"), word or _title(shows, "cell")
+    if columns is None:
+        labels = [0]
+    made = Card(
+        (name, *([shown] if columns is None else labels)),
+        [(x, *(_cell(cells.get((x, y)), word == "best") for y in labels)) for x in lines],
+    )
+    made._axes, made._shows = (name, None if columns is None else _title(columns, "column")), shown
+    return made
+
+
+def _title(axis: Any, otherwise: str) -> str:
+    name = axis if isinstance(axis, str) else getattr(axis, "__name__", "")
+    return name.strip() if name.strip().replace(".", "_").isidentifier() else otherwise
+
+
+def _axis(sheet: Sheet, axis: Any) -> Callable[[int, Decision], Any]:
+    """Return what labels a decision; one of a function that lacks the argument is left out."""
+    if callable(axis):
+        return lambda place, decision: _label(sheet.ask(axis, place, decision))
+    name = axis.strip() if isinstance(axis, str) else None
+    known = dict.fromkeys(arguments_of(sheet.start))
+    for _, decision in sheet.decisions:
+        known.update(_arguments(decision.state))
+        if name in known:
+            break
+    if name in known:
+        return lambda _, decision: _arguments(decision.state).get(name, _ABSENT)  # type: ignore[arg-type]
+    if name == "seen":
+        return lambda _, decision: decision.seen
+    raise RulesError(
+        f"A card cannot have the axis {show(axis)}: no position has that argument.",
+        f"Use {', '.join([*known, 'seen'])}, or a function of a decision.",
+    )
+
+
+def _label(value: Any) -> Any:
+    try:
+        hash(value)
+    except TypeError:
+        raise SymgameError(
+            f"{show(value)} can change, so it cannot label a row or a column.",
+            "Use a tuple for a list, and a frozenset for a set.",
+        ) from None
+    return value if isinstance(value, float) else canonical(value)
+
+
+def _cell(answers: list[Any] | None, moves: bool) -> Any:
+    """Return what some decisions agree on: with `moves`, those that are best in all of them."""
+    if answers is None:
+        return None
+    if all(answer == answers[0] for answer in answers):
+        return answers[0]
+    if moves and (common := tuple(m for m in answers[0] if all(m in best for best in answers))):
+        return common
+    try:
+        distinct = in_order(dict.fromkeys(answers))
+    except TypeError:
+        distinct = list({repr(answer): answer for answer in answers}.values())
+    quoted = [*map(brief_text, distinct[:_QUOTED]), *["..."] * (len(distinct) > _QUOTED)]
+    cell = Varies(f"varies: {' or '.join(quoted)}")
+    cell.answers = tuple(distinct)
+    return cell

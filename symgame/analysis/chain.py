@@ -1,0 +1,155 @@
+"""The Markov chain of a solved game: how play goes on when every choice follows the strategy."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any, Protocol, TypeAlias
+
+from symgame.graphs.arrays import Arrays
+from symgame.graphs.explorer import sparing_collector
+from symgame.rules.menus import CHANCE, END
+from symgame.values.numbers import Number
+
+# For each node, the chance, the link's number and the target of each edge that is played.
+Edges: TypeAlias = list[list[tuple[Any, int, int]]]
+
+
+class Solved(Protocol):
+    """What the analyses ask of `solvers.solving.Values`."""
+
+    arrays: Arrays
+
+    def inward(self, number: Number) -> Any: ...
+    def outward(self, element: Any) -> Any: ...
+    def value(self, node: int) -> Any: ...
+    def best(self, node: int) -> list[int]: ...
+    def safe(self, node: int) -> list[int]: ...
+
+
+class Player:
+    """Reads a solved game one node at a time, in the numbers that it was solved in."""
+
+    def __init__(self, values: Solved) -> None:
+        self.values = values
+        self.arrays = arrays = values.arrays
+        self.one = values.inward(1)
+        self.links = [(values.inward(a), values.inward(b)) for a, b in arrays.links]
+        self._chances = [[values.inward(p) for p in menu.chances] for menu in arrays.menus]
+        self.kind, self._menu, self._first, self._target, self._link = (
+            memoryview(array)  # type: ignore[arg-type]
+            for array in (arrays.kind, arrays.menu, arrays.first, arrays.target, arrays.link)
+        )
+
+    def moves(self, node: int) -> dict[int, Any]:
+        """Return the places of the outcomes or moves that are played, with their chances."""
+        if self.kind[node] in (CHANCE, END):
+            return dict(enumerate(self._chances[self._menu[node]]))
+        safe = self.values.safe(node)
+        return dict.fromkeys(safe, self.one / self.values.inward(len(safe)))
+
+    def edges(self, node: int, moves: dict[int, Any] | None = None) -> list[tuple[Any, int, int]]:
+        """Return the edges that are played at a node, or those of other `moves`."""
+        low, link, target = self._first[node], self._link, self._target
+        if self.kind[node] == CHANCE and moves is None:
+            high, chances = self._first[node + 1], self._chances[self._menu[node]]
+            return list(zip(chances, link[low:high], target[low:high], strict=True))
+        played = self.moves(node) if moves is None else moves
+        return [(chance, link[low + i], target[low + i]) for i, chance in played.items()]
+
+
+class Chain:
+    """All that play reaches from `start`, numbered from 0. `nodes` holds the original keys."""
+
+    def __init__(self, start: Any, edges_at: Callable[[Any], list[tuple[Any, int, Any]]]) -> None:
+        self.nodes = nodes = [start]
+        self.edges: Edges = []
+        index = {start: 0}
+        with sparing_collector():
+            for node in nodes:
+                row = []
+                for chance, link, target in edges_at(node):
+                    place = index.setdefault(target, len(nodes))
+                    if place == len(nodes):
+                        nodes.append(target)
+                    row.append((chance, link, place))
+                self.edges.append(row)
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    @cached_property
+    def components(self) -> list[list[int]]:
+        """The strongly connected components, each before all that it leads to."""
+        return components_of(self.edges)
+
+    def relinked(self, links: Sequence[int]) -> Chain:
+        """Return the same chain, with one given link on all the edges of each node."""
+        chain = copy.copy(self)
+        chain.components = self.components
+        pairs = zip(self.edges, links, strict=True)
+        chain.edges = [[(chance, link, to) for chance, _, to in out] for out, link in pairs]
+        return chain
+
+    def reaching(self, goals: Iterable[int]) -> list[bool]:
+        """Tell for each node whether play from it can come to one of the `goals`."""
+        reaches = [False] * len(self)
+        for goal in goals:
+            reaches[goal] = True
+        if any(reaches):
+            for members in reversed(self.components):
+                edges = (edge for node in members for edge in self.edges[node])
+                if any(reaches[n] for n in members) or any(reaches[edge[2]] for edge in edges):
+                    for node in members:
+                        reaches[node] = True
+        return reaches
+
+
+def is_cycle(edges: Sequence[Sequence[Any]], members: Sequence[int]) -> bool:
+    """Tell whether play can go round in a component."""
+    return len(members) > 1 or any(edge[-1] == members[0] for edge in edges[members[0]])
+
+
+def components_of(edges: Sequence[Sequence[Any]]) -> list[list[int]]:
+    """Return the strongly connected components in topological order, by Tarjan's method.
+
+    An edge's last item is its target. Each component ends with the node at which it was entered.
+    The solvers' finder needs a game's arrays, and these graphs are many, small and short-lived.
+    """
+    size = len(edges)
+    low = [0] * size  # 0 until visited; above `size` once in a component
+    found: list[list[int]] = []
+    stack: list[int] = []
+    count = 0
+    for root in range(size):
+        if low[root]:
+            continue
+        low[root] = count = count + 1
+        path = [(root, count, iter(edges[root]))]
+        while path:
+            node, rank, pending = path[-1]
+            for edge in pending:
+                seen = low[edge[-1]]
+                if not seen:
+                    low[edge[-1]] = count = count + 1
+                    path.append((edge[-1], count, iter(edges[edge[-1]])))
+                    break
+                if seen < low[node]:
+                    low[node] = seen
+            else:
+                path.pop()
+                if low[node] < rank:
+                    stack.append(node)
+                    low[path[-1][0]] = min(low[path[-1][0]], low[node])
+                    continue
+                members = []
+                while stack and low[stack[-1]] >= rank:
+                    members.append(stack.pop())
+                members.reverse()
+                members.append(node)
+                for member in members:
+                    low[member] = size + 1
+                found.append(members)
+    found.reverse()
+    return found

@@ -1,0 +1,125 @@
+"""Expected visits: visits = arrivals from outside + the visits that lead here, times chances."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from symgame.analysis.chain import Edges, is_cycle
+from symgame.errors import SymgameError
+from symgame.graphs.explorer import sparing_collector
+from symgame.solvers.linear import solve_linear
+from symgame.solvers.sparse import FloatSystem
+from symgame.values.numbers import to_float, to_mpq
+
+_DENSE, _FACTORED = 60, 3_000  # the largest components for each way of solving in floats
+_LONGEST_STAY = 1e7  # floats lose about as many digits as this has
+
+
+class Flow(NamedTuple):
+    """Visits by node. A `closed` component is never left: its nodes hold only their arrivals."""
+
+    visits: list[Any]
+    closed: list[list[int]]
+
+
+def flow(
+    edges: Edges,
+    components: Sequence[list[int]],
+    sources: Mapping[int, Any],
+    one: Any,
+    weights: Mapping[int, Any] | None = None,
+) -> Flow:
+    """Return the expected visits of play that arrives at `sources`.
+
+    `weights` scales what passes some links; inside a cycle it must be below 1.
+    """
+    weights = weights or {}
+    visits = [0 * one] * len(edges)
+    for node, mass in sources.items():
+        visits[node] = mass
+    closed = []
+    with sparing_collector():
+        for members in components:
+            inside: Mapping[int, int] = {}
+            if is_cycle(edges, members):
+                inside = {node: place for place, node in enumerate(members)}
+                out = (edge for node in members for edge in edges[node])
+                if all(to in inside and link not in weights for _, link, to in out):
+                    closed.append(members)
+                    continue
+                arrivals = [visits[node] for node in members]
+                solve = _in_floats if isinstance(one, float) else _exactly
+                for node, count in zip(
+                    members, solve(edges, inside, arrivals, weights), strict=True
+                ):
+                    visits[node] = count
+            for node in members:
+                mass = visits[node]
+                for chance, link, to in edges[node]:
+                    if to not in inside:
+                        share = mass * chance * weights[link] if link in weights else mass * chance
+                        visits[to] = visits[to] + share
+    return Flow(visits, closed)
+
+
+def _exactly(
+    edges: Any, inside: Mapping[int, int], arrivals: list[Any], weights: Mapping[int, Any]
+) -> list[Any]:
+    sources: list[list[tuple[Any, int]]] = [[] for _ in inside]
+    for node, place in inside.items():
+        for chance, link, to in edges[node]:
+            if to in inside:
+                weight = chance * weights[link] if link in weights else chance
+                sources[inside[to]].append((weight, place))
+    return solve_linear(list(zip(arrivals, sources, strict=True)))
+
+
+def _in_floats(
+    edges: Any, inside: Mapping[int, int], arrivals: list[Any], weights: Mapping[int, Any]
+) -> list[Any]:
+    entries = [
+        (inside[to], place, chance * weights[link] if link in weights else chance)
+        for node, place in inside.items()
+        for chance, link, to in edges[node]
+        if to in inside
+    ]
+    rows, columns, shares = (np.array(part) for part in zip(*entries, strict=True))
+    # The second column counts how long play stays, which is how badly floats can do.
+    right = np.array([arrivals, [1.0] * len(inside)]).T
+    try:
+        visits, stays = _solve_floats(rows, columns, shares, right).T
+        residual = stays - 1 - np.bincount(rows, shares * stays[columns], len(inside))
+        if stays.min() > 0.5 and stays.max() < _LONGEST_STAY and np.abs(residual).max() < 1e-6:
+            return np.maximum(visits, 0).tolist()  # type: ignore[no-any-return]
+    except (np.linalg.LinAlgError, RuntimeError):
+        pass
+    # A loop that is hardly ever left: what matters is that chances sum to exactly 1.
+    rational = {}
+    for node in inside:
+        total = sum(to_mpq(chance) for chance, _, _ in edges[node])
+        rational[node] = [(to_mpq(chance) / total, link, to) for chance, link, to in edges[node]]
+    scaled = {link: to_mpq(weight) for link, weight in weights.items()}
+    found = list(map(to_float, _exactly(rational, inside, list(map(to_mpq, arrivals)), scaled)))
+    if not all(map(math.isfinite, found)):
+        raise SymgameError("Play lasts too long to count in floats.", "Solve with exact=True.")
+    return found
+
+
+def _solve_floats(rows: Any, columns: Any, shares: Any, right: Any) -> Any:
+    size = len(right)
+    if size <= _DENSE:
+        matrix = np.identity(size)
+        np.subtract.at(matrix, (rows, columns), shares)
+        return np.linalg.solve(matrix, right)
+    if size > _FACTORED:
+        system = FloatSystem(size, rows, columns, shares)
+        return np.array([system.solve(column) for column in right.T]).T
+    from scipy.sparse import csc_matrix, linalg
+
+    diagonal = np.arange(size)
+    places = np.concatenate([rows, diagonal]), np.concatenate([columns, diagonal])
+    return linalg.splu(csc_matrix((np.concatenate([-shares, np.ones(size)]), places))).solve(right)

@@ -1,0 +1,195 @@
+"""Where a rule of thumb loses against best play, and how much.
+
+Along any play, the values under best play change only by luck, which has mean 0, and by
+mistakes. So the value lost is the sum of each mistake's loss times its expected visits.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from functools import cmp_to_key
+from typing import Any, TypeAlias
+
+import sympy
+
+from symgame.analysis.chain import Chain, Player, Solved
+from symgame.analysis.flows import flow
+from symgame.errors import RulesError, SymbolicError, SymgameError
+from symgame.graphs.model import changes_seats
+from symgame.graphs.played import Played, ask, fickle, player_at
+from symgame.graphs.purity import is_pure, random_state
+from symgame.rules.menus import CHANCE, END, HIGH, LOW, MenuReader
+from symgame.rules.strategies import Decision, Strategy, check_strategy
+from symgame.values.numbers import Number, is_infinite, show, to_sympy
+from symgame.values.progress import Progress
+from symgame.values.table import Table
+
+# A node and a seat: -1 after an odd number of seat changes.
+Side: TypeAlias = tuple[int, int]
+
+_COLUMNS = ("decision", "played", "best", "loss", "visits", "cost")
+_AUDITS = 24
+
+
+def mistakes(values: Solved, strategy: Strategy, player: object, progress: bool) -> Table:
+    """Return a row for each decision at which `player` loses by following `strategy`."""
+    check_strategy(strategy)
+    if player not in (None, 0, 1):
+        raise RulesError(f"There is no player {show(player)}.", "The players are 0 and 1.")
+    model = values.arrays.model
+    if isinstance(model, Played) and model.strategies[player == 1] is not None:
+        raise SymgameError(
+            "Mistakes are measured against best play, and here a given strategy made the choices.",
+            "Ask the result of solve(game); with opponent=, only player 0 can be judged.",
+        )
+    with Progress("following the strategy", wanted=progress) as bar:
+        review = _Review(values, strategy, player, bar)
+    try:
+        rows = sorted(review.rows(), key=cmp_to_key(_by_cost))
+    except TypeError:
+        raise SymbolicError(
+            "The costs are formulas, which cannot be ranked.", "Put numbers in for the symbols."
+        ) from None
+    return Table(_COLUMNS, rows)
+
+
+def _by_cost(row: tuple[Any, ...], other: tuple[Any, ...]) -> int:
+    return 0 if row[-1] == other[-1] else -1 if row[-1] > other[-1] else 1
+
+
+class _Review:
+    def __init__(self, values: Solved, strategy: Strategy, player: Any, bar: Progress) -> None:
+        self._values, self._strategy, self._bar = values, strategy, bar
+        self._arrays = arrays = values.arrays
+        self._best = Player(values)
+        self._reader = MenuReader(arrays.model.exact)
+        self._signs = [-1 if changes_seats(factor) else 1 for _, factor in arrays.links]
+        self._player = self._chooser() if player is None else int(player)
+        self._answers: dict[Side, dict[int, Number]] = {}
+        generators = random_state()
+        self._chain = Chain((0, 1), self._edges)
+        asked = list(self._answers)
+        sample = [asked[i * len(asked) // _AUDITS] for i in range(_AUDITS)] if asked else []
+        for side in sample if generators == random_state() else asked:
+            if self._ask(side) != self._answers[side] or not is_pure(lambda s=side: self._ask(s)):  # type: ignore[misc]
+                raise arrays.blame(fickle(), side[0])
+
+    def _chooser(self) -> int:
+        """Return 0, unless only player 1 chooses."""
+        arrays, kind = self._arrays, self._best.kind
+        if -1 not in self._signs:
+            kinds = {menu.kind for menu in arrays.menus}
+            return int(LOW in kinds and HIGH not in kinds)
+        pending = [(0, 1)]
+        met = set(pending)
+        for node, seat in pending:
+            if kind[node] * seat == HIGH:
+                return 0
+            for edge in arrays.edges(node):
+                side = int(arrays.target[edge]), seat * self._signs[arrays.link[edge]]
+                if side not in met:
+                    met.add(side)
+                    pending.append(side)
+        return 1
+
+    def _decision(self, side: Side) -> Decision:
+        model, node = self._arrays.model, self._arrays.nodes[side[0]]
+        labels = self._arrays.menu_of(side[0]).labels
+        return Decision(model.state(node), model.seen(node), labels, self._player)
+
+    def _ask(self, side: Side) -> dict[int, Number]:
+        arrays = self._arrays
+        try:
+            settings = arrays.model.settings(arrays.nodes[side[0]])
+            return ask(self._strategy, self._decision(side), settings)
+        except SymgameError as error:
+            error.route = error.route or arrays.route(side[0])
+            raise
+
+    def _edges(self, side: Side) -> list[tuple[Any, int, Side]]:
+        node, seat = side
+        kind, moves, signs = self._best.kind[node], None, self._signs
+        if kind not in (CHANCE, END) and player_at(kind, seat) == self._player:
+            answer = self._answers[side] = self._ask(side)
+            moves = self._chances(answer)
+            self._bar.advance()
+        return [
+            (p, link, (to, seat * signs[link])) for p, link, to in self._best.edges(node, moves)
+        ]
+
+    def _chances(self, answer: dict[int, Number]) -> dict[int, Any]:
+        if len(answer) == 1:
+            return dict.fromkeys(answer, self._best.one)
+        chances = self._reader.intern(CHANCE, tuple(answer), tuple(answer.values())).chances
+        return {place: self._values.inward(p) for place, p in zip(answer, chances, strict=True)}
+
+    def rows(self) -> Iterator[tuple[Any, ...]]:
+        """Yield the mistakes in the order in which play comes to them."""
+        chain, best, outward = self._chain, self._best, self._values.outward
+        stakes = {
+            i: b if s > 0 else -b
+            for i, ((_, b), s) in enumerate(zip(best.links, self._signs, strict=True))
+        }
+        weights = {link: stake for link, stake in stakes.items() if stake != best.one}
+        visits, closed = flow(chain.edges, chain.components, {0: best.one}, best.one, weights)
+        infinity = math.inf if isinstance(best.one, float) else sympy.oo
+        for members in closed:
+            yield from self._stalls(members, visits, infinity)
+        endless = {place for members in closed for place in members}
+        for place, side in enumerate(chain.nodes):
+            if side in self._answers and (loss := self._loss(side)) is not None:
+                count = infinity if place in endless else outward(visits[place])
+                if is_infinite(loss) or place in endless:
+                    yield self._row(
+                        side, infinity if is_infinite(loss) else outward(loss), count, infinity
+                    )
+                else:
+                    yield self._row(side, outward(loss), count, outward(loss * visits[place]))
+
+    def _loss(self, side: Side) -> Any:
+        """Return what one visit loses, or `None` if the strategy makes only best moves."""
+        node, values = side[0], self._values
+        best = values.best(node)
+        wrong = {i: p for i, p in self._chances(self._answers[side]).items() if i not in best}
+        if not wrong:
+            return None
+        loss, top = 0 * self._best.one, values.value(node)
+        for chance, link, to in self._best.edges(node, wrong):
+            if is_infinite(top) or is_infinite(values.value(to)):
+                return math.inf
+            reward, factor = self._best.links[link]
+            loss = loss + chance * (top - reward - factor * values.value(to))
+        return loss if self._best.kind[node] == HIGH else -loss
+
+    def _stalls(
+        self, members: list[int], arrivals: list[Any], oo: Any
+    ) -> Iterator[tuple[Any, ...]]:
+        """Yield a row if tied moves go round for ever: no visit loses, but the value is lost."""
+        chain, values, menu_of = self._chain, self._values, self._arrays.menu_of
+        sides = sorted((place, chain.nodes[place]) for place in members)
+        own = [side for _, side in sides if side in self._answers]
+        unsafe = [side for side in own if not set(self._answers[side]) <= set(values.safe(side[0]))]
+        if not unsafe or any(self._loss(side) is not None for side in own):
+            return
+        sign, cost = 1 - 2 * self._player, 0 * self._best.one
+        for place, (node, seat) in sides:
+            value, endless = values.value(node), menu_of(node).endless
+            for _, link, to in chain.edges[place] if not is_infinite(endless) else ():
+                reward, factor = self._arrays.links[link]
+                if reward + factor * menu_of(chain.nodes[to][0]).endless != endless:
+                    return  # the rewards drift, and the infinite value may well be attained
+            if is_infinite(value) or is_infinite(endless):
+                cost = math.inf if value != float(endless) else cost
+            elif not is_infinite(cost):
+                cost = cost + sign * seat * arrivals[place] * (value - values.inward(endless))
+        if cost != 0 * self._best.one:
+            zero = values.outward(0 * self._best.one)
+            yield self._row(unsafe[0], zero, oo, oo if is_infinite(cost) else values.outward(cost))
+
+    def _row(self, side: Side, loss: Any, visits: Any, cost: Any) -> tuple[Any, ...]:
+        decision, answer = self._decision(side), self._answers[side]
+        mixed = {decision.options[place]: to_sympy(chance) for place, chance in answer.items()}
+        played = mixed if len(mixed) > 1 else next(iter(mixed))
+        best = tuple(decision.options[place] for place in self._values.best(side[0]))
+        return decision, played, best, loss, visits, cost

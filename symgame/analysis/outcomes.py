@@ -1,0 +1,246 @@
+"""Distributions of the payoff, the steps and the last position; and expected visits."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any
+
+import sympy
+
+from symgame.analysis.chain import Chain, Player, Solved
+from symgame.analysis.flows import Flow, flow
+from symgame.analysis.spreading import ABOVE, BELOW, Fate, Spreader, Tally
+from symgame.errors import RulesError, SymbolicError, SymgameError
+from symgame.graphs.transformed import Completer
+from symgame.rules.menus import END
+from symgame.rules.positions import PLAIN
+from symgame.values.distribution import Distribution, in_order, read_outcome
+from symgame.values.numbers import Number, as_number, is_infinite, is_symbolic, read_number, show
+from symgame.values.tailed import Gap, Tailed, past
+
+_KINDS = ("payoff", "steps", "end")
+_LARGE = 5_000  # nodes, from which it pays to look for a short cut
+_ENDLESS = "some play never ends", "Cut the game off with with_horizon."
+
+
+class Outcomes:
+    """Play under a solution's strategy, from the start."""
+
+    def __init__(self, values: Solved, max_states: int, progress: bool, lock: Any) -> None:
+        self._lock = lock  # the solution's: moments are found later, and may solve more
+        self._values, self._max_states, self._progress = values, max_states, progress
+        self._arrays = arrays = values.arrays
+        self._player = player = Player(values)
+        self._chain = chain = Chain(0, player.edges)
+        self._ends = [i for i, node in enumerate(chain.nodes) if player.kind[node] == END]
+        self._complete = Completer(arrays.model.state(arrays.nodes[0]))
+
+    def _flow(self, sources: Mapping[int, Any], weights: Mapping[int, Any] | None = None) -> Flow:
+        return flow(self._chain.edges, self._chain.components, sources, self._player.one, weights)
+
+    @cached_property
+    def _visits(self) -> Flow:
+        return self._flow({0: self._player.one})
+
+    @cached_property
+    def _begins(self) -> list[bool]:
+        """Whether a call of the rules begins at each node."""
+        nodes, is_position = self._arrays.nodes, self._arrays.model.is_position
+        return [is_position(nodes[node]) for node in self._chain.nodes]
+
+    def _state(self, place: int) -> Any:
+        return self._arrays.model.state(self._arrays.nodes[self._chain.nodes[place]])
+
+    def _chance(self, element: Any) -> Number:
+        result = self._values.outward(element)
+        return result if isinstance(result, float) else as_number(result)
+
+    def visits(self) -> dict[Any, Any]:
+        """Return how often play is expected to come to each position that it can come to."""
+        counts, closed = self._visits
+        totals: dict[Any, Any] = {}
+        for place, begins in enumerate(self._begins):
+            if begins:
+                state = self._state(place)
+                totals[state] = totals[state] + counts[place] if state in totals else counts[place]
+        outward, zero = self._values.outward, 0 * self._player.one
+        visits = Visits(self._complete, outward(zero))
+        visits.update((state, outward(count)) for state, count in totals.items())
+        for members in closed:
+            visits.update((self._state(n), self._infinity) for n in members if self._begins[n])
+        return visits
+
+    @property
+    def _infinity(self) -> Any:
+        return math.inf if isinstance(self._player.one, float) else sympy.oo
+
+    def distribution(self, of: object, up_to: object, down_to: object) -> Distribution:
+        """Return the distribution of the "payoff", the "steps" or the "end"."""
+        kind = str(of).strip().lower()
+        if kind not in _KINDS:
+            raise RulesError(
+                f"There is no distribution of {show(of)}.",
+                "Use of='payoff', 'steps' or 'end'; a limit goes by name, as in up_to=20.",
+            )
+        limits = _read_limits(down_to, up_to)
+        if kind == "end":
+            if limits != (None, None):
+                raise RulesError("Positions have no order, so of='end' takes no limits.")
+            return self._of_ends()
+        chain, tally = (self._chain, self._payoffs()) if kind == "payoff" else self._steps()
+        spreader = Spreader(chain, tally, self._player.one, limits, self._max_states, self._blame)
+        fates = self._from_the_mean(spreader) if kind == "payoff" else None
+
+        def moments() -> tuple[Any, Any]:
+            with self._lock:
+                return self._payoff_moments() if kind == "payoff" else self._step_moments()
+
+        return self._list(fates or spreader.run(self._progress), limits, spreader, moments)
+
+    def _blame(self, error: SymgameError, place: int) -> SymgameError:
+        node = self._chain.nodes[place]
+        error.place = f"At {self._arrays.describe(node)}."
+        return self._arrays.blame(error, node)
+
+    def _from_the_mean(self, spreader: Spreader) -> dict[Fate, Any] | None:
+        """With two totals the value fixes their chances, and it has been found already."""
+        one, inward = self._player.one, self._values.inward
+        if len(self._chain) < _LARGE or isinstance(one, float):
+            return None
+        match spreader.two_totals():
+            case [only]:
+                return {Fate("ends", only): one}
+            case [low, high]:
+                chance = (self._values.value(0) - inward(low)) / inward(high - low)
+                return {Fate("ends", low): one - chance, Fate("ends", high): chance}
+        return None
+
+    def _list(
+        self,
+        fates: Mapping[Fate, Any],
+        limits: tuple[Any, Any],
+        spreader: Spreader,
+        moments: Callable[[], tuple[Any, Any]],
+    ) -> Distribution:
+        listed, gaps = {}, []
+        beyond: dict[int, Any] = {}
+        for fate, mass in fates.items():
+            total = None if fate.total is None else as_number(fate.total)
+            if fate.kind == "never":
+                gaps.append(Gap(self._chance(mass), *_ENDLESS, total, total, ends=False))
+            elif side := 1 if fate == ABOVE else -1 if fate == BELOW else _side(total, *limits):
+                beyond[side] = beyond[side] + mass if side in beyond else mass
+            else:
+                listed[total] = self._chance(mass)
+        for side, mass in beyond.items():
+            gaps.insert(0, past(self._chance(mass), limits[side > 0], side, spreader.whole_numbers))
+        pairs = [(total, listed[total]) for total in in_order(listed)]
+        return Tailed(pairs, gaps, moments) if gaps else Distribution._of(pairs)
+
+    def _of_ends(self) -> Distribution:
+        counts, closed = self._visits
+        pairs = [(read_outcome(self._state(end)), self._chance(counts[end])) for end in self._ends]
+        ends = Distribution._of(pairs)
+        if closed:
+            never = sum((counts[n] for members in closed for n in members), 0 * self._player.one)
+            ends = Tailed(pairs, [Gap(self._chance(never), *_ENDLESS, ends=False)])
+        ends._complete = self._complete
+        return ends
+
+    def _payoffs(self) -> Tally:
+        nodes = self._chain.nodes
+        payoffs = {end: self._arrays.menu_of(nodes[end]).payoff for end in self._ends}
+        return Tally(self._arrays.links, payoffs, lambda place: self._sure_worths.get(place))
+
+    @cached_property
+    def _sure_worths(self) -> dict[int, Number]:
+        """The nodes from which play never ends and is always worth the same, with that worth."""
+        chain = self._chain
+        doomed = [place for place, ends in enumerate(chain.reaching(self._ends)) if not ends]
+        varies = chain.reaching(n for n in doomed if any(gap != 0 for _, gap in self._surprises(n)))
+        worths = ((n, self._values.value(chain.nodes[n])) for n in doomed if not varies[n])
+        return {n: as_number(x if type(x) is float else self._values.outward(x)) for n, x in worths}
+
+    def _surprises(self, place: int) -> list[tuple[Any, Any]]:
+        """Return the chance of each edge of a node, and how much it changes the expected total."""
+        nodes, value = self._chain.nodes, self._values.value
+        before, found = value(nodes[place]), []
+        for chance, link, to in self._chain.edges[place]:
+            after, (reward, factor) = value(nodes[to]), self._player.links[link]
+            if is_infinite(before):
+                found.append((chance, 0 if is_infinite(after) else math.inf))
+            else:
+                found.append((chance, reward + factor * after - before))
+        return found
+
+    def _payoff_moments(self) -> tuple[Any, Any]:
+        """The variance is the sum of the squared surprises, each at the stake then in play."""
+        one, mean = self._player.one, self._values.value(0)
+        if is_infinite(mean):
+            return self._infinity if mean > 0 else -self._infinity, self._infinity
+        squares = {i: b * b for i, (_, b) in enumerate(self._player.links) if b * b != one}
+        visits, closed = self._flow({0: one}, squares) if squares else self._visits
+        stalled = {place for members in closed for place in members}
+        variance = 0 * one
+        for place, count in enumerate(visits):
+            if place not in stalled and len(self._chain.edges[place]) > 1:
+                spread = sum((p * gap * gap for p, gap in self._surprises(place)), 0 * one)
+                variance = variance + count * spread
+        return self._values.outward(mean), self._values.outward(variance)
+
+    def _steps(self) -> tuple[Chain, Tally]:
+        counting = self._chain.relinked([int(begins) for begins in self._begins])
+        return counting, Tally([PLAIN, (1, 1)], dict.fromkeys(self._ends, 0), lambda _: sympy.oo)
+
+    def _step_moments(self) -> tuple[Any, Any]:
+        """n * n = 2 * (1 + ... + n) - n, and that sum counts the steps from each step on."""
+        counts, closed = self._visits
+        if closed:
+            return self._infinity, self._infinity
+        zero, outward = 0 * self._player.one, self._values.outward
+        steps = {n: counts[n] for n, out in enumerate(self._chain.edges) if out and self._begins[n]}
+        later = self._flow(steps).visits
+        mean, triangle = sum(steps.values(), zero), sum((later[n] for n in steps), zero)
+        variance = triangle + triangle - mean - mean * mean
+        return outward(mean), outward(max(variance, 0.0) if type(zero) is float else variance)
+
+
+class Visits(dict[Any, Any]):
+    """Visits by position. A look-up fills open settings, and gives 0 where play never comes."""
+
+    def __init__(self, complete: Callable[[Any], Any], zero: Any) -> None:
+        self._complete, self._zero = complete, zero
+
+    def __missing__(self, position: Any) -> Any:
+        return self.get(position, self._zero)
+
+    def __contains__(self, position: object) -> bool:
+        return super().__contains__(self._complete(position))
+
+    def get(self, position: Any, default: Any = None) -> Any:
+        return super().get(self._complete(position), default)
+
+
+def _read_limits(down_to: object, up_to: object) -> tuple[Any, Any]:
+    low, high = (
+        None if limit is None else read_number(limit, f"For {name}, a number")
+        for name, limit in (("down_to", down_to), ("up_to", up_to))
+    )
+    if is_symbolic(low) or is_symbolic(high):
+        raise SymbolicError("up_to and down_to must be rational numbers.")
+    if low is not None and high is not None and low > high:
+        raise RulesError(f"down_to={show(low)} is above up_to={show(high)}.", "Swap them.")
+    return None if low == -sympy.oo else low, None if high == sympy.oo else high
+
+
+def _side(total: Number, low: Number | None, high: Number | None) -> int:
+    """Return 1 for a total above the limits, -1 for one below them, and else 0."""
+    try:
+        return 1 if high is not None and total > high else -bool(low is not None and total < low)
+    except TypeError:
+        raise SymbolicError(
+            f"The total {show(total)} cannot be compared with a limit.",
+            "Leave out up_to and down_to, or put numbers in for the symbols.",
+        ) from None

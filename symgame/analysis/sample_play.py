@@ -1,0 +1,59 @@
+"""One play of a solved game, told roll by roll and move by move."""
+
+from __future__ import annotations
+
+from bisect import bisect
+from fractions import Fraction
+from typing import Any
+
+import sympy
+
+from symgame.analysis.chain import Solved
+from symgame.analysis.randomness import read_count, read_rng, thresholds
+from symgame.graphs.model import changes_seats
+from symgame.graphs.played import Played, player_at
+from symgame.rules.menus import CHANCE, END
+from symgame.values.numbers import is_infinite, is_symbolic, to_mpq, to_sympy
+from symgame.values.table import Table
+
+_COLUMNS = ("step", "position", "by", "outcome", "total")
+
+
+def sample_play(values: Solved, rng: Any, max_steps: int) -> Table:
+    """Return a row for each roll, move and bare return, and a last one for the end."""
+    draw, limit = read_rng(rng), read_count(max_steps, "max_steps", 0)
+    arrays, model = values.arrays, values.arrays.model
+    number: Any = to_sympy if arrays.is_symbolic else to_mpq
+    rows: list[tuple[Any, ...]] = []
+    node, step, seat = 0, 0, 1
+    total, stake = number(0), number(1)
+
+    def told(amount: Any) -> Any:
+        return sympy.expand(amount) if is_symbolic(amount) else to_sympy(amount)
+
+    while (menu := arrays.menu_of(node)).kind != END:
+        state = model.state(arrays.nodes[node])
+        step += model.is_position(arrays.nodes[node])
+        if step > limit:
+            return Table(_COLUMNS, [*rows, (None, state, "stopped by max_steps", None, None)])
+        if menu.kind == CHANCE:
+            place = bisect(thresholds(menu.chances), draw())
+        else:
+            safe = values.safe(node)
+            place = safe[bisect(thresholds([Fraction(1, len(safe))] * len(safe)), draw())]
+        offered = menu.offered if isinstance(model, Played) and menu.offered else menu
+        by, outcome = "chance", menu.labels[place]
+        if offered.kind != CHANCE:
+            by = f"player {player_at(offered.kind, seat)}"
+        elif menu.labels == ((),):
+            by, outcome = "rules", None
+        edge = arrays.edges(node)[place]
+        reward, factor = arrays.links[arrays.link[edge]]
+        total, stake = total + stake * number(reward), stake * number(factor)
+        seat = -seat if changes_seats(factor) else seat
+        rows.append((step, state, by, outcome, told(total)))
+        node = int(arrays.target[edge])
+    final = seat * menu.payoff if is_infinite(menu.payoff) else total + stake * number(menu.payoff)
+    return Table(
+        _COLUMNS, [*rows, (None, model.state(arrays.nodes[node]), "end", None, told(final))]
+    )

@@ -1,0 +1,255 @@
+"""The exact distribution of a total, by pushing probability forward through a chain.
+
+Each node holds a mass for each way that play can stand there: `(total, stake)`, whose final total
+will be `total + stake * the rest`. Components are passed in order and then forgotten. In a cycle,
+the standings form a chain of their own, and its visits tell what comes out.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+import gmpy2
+import sympy
+
+from symgame.analysis.chain import Chain, Edges, components_of, is_cycle
+from symgame.analysis.flows import flow
+from symgame.analysis.futures import Futures
+from symgame.errors import SymbolicError, SymgameError, TooLargeError
+from symgame.graphs.explorer import sparing_collector
+from symgame.graphs.model import changes_seats
+from symgame.values.numbers import Number, as_number, is_infinite, is_symbolic, show, to_mpq
+from symgame.values.progress import Progress
+
+Standing: TypeAlias = tuple[Any, Any]
+
+_STAKE_BITS = 20_000
+_LIMITS = "Give a limit, such as up_to=100 or down_to=0; mean and variance are still the whole's."
+_CUT_OFF = "Cut the game off with with_horizon, or use simulate."
+
+
+@dataclass(frozen=True, slots=True)
+class Fate:
+    """How play turns out: it "ends" or "never" does, with a `total` if that is known; or it ends
+    "above" or "below" the limits. In place of a standing's total, nothing more can change it.
+    """
+
+    kind: str
+    total: Any = None
+
+    def __add__(self, reward: object) -> Fate:
+        return self
+
+
+ABOVE, BELOW, UNKNOWN = Fate("above"), Fate("below"), Fate("never")
+
+
+class Tally(NamedTuple):
+    """What is added up: by link, at the ends, and from a node where play can no longer end."""
+
+    links: Sequence[tuple[Number, Number]]
+    payoffs: Mapping[int, Number]
+    endless: Callable[[int], Number | None]
+
+
+class Spreader:
+    """`blame` completes an error with the place of a node."""
+
+    def __init__(
+        self,
+        chain: Chain,
+        tally: Tally,
+        one: Any,
+        limits: tuple[Number | None, Number | None],
+        max_states: int,
+        blame: Callable[[SymgameError, int], SymgameError],
+    ) -> None:
+        self._chain, self._one, self._max_states, self._blame = chain, one, max_states, blame
+        amounts = [*(x for link in tally.links for x in link), *tally.payoffs.values()]
+        self._symbolic = any(map(is_symbolic, amounts))
+        self.whole_numbers = all(type(x) is int or is_infinite(x) for x in amounts)
+        self._links = [(self._number(a), self._number(b)) for a, b in tally.links]
+        self._payoffs = {node: self._number(x) for node, x in tally.payoffs.items()}
+        self._endless = tally.endless
+        finite = {node: x for node, x in self._payoffs.items() if type(x) is not float}
+        self._futures = Futures(chain, self._links, finite, self._tidy)
+        self._ends = self._futures.finite
+        if len(finite) < len(self._payoffs):
+            self._ends = chain.reaching(self._payoffs)
+        self._unusual = chain.reaching(n for n, ends in enumerate(self._futures.finite) if not ends)
+        self._limited = limits != (None, None) and not self._symbolic
+        self._low, self._high = (
+            side * math.inf if limit is None else to_mpq(limit)
+            for side, limit in zip((-1, 1), limits, strict=True)
+        )
+        self._waiting: dict[int, dict[Standing, Any]] = {0: {(0, 1): one}}
+        self._fates: dict[Fate, Any] = {}
+
+    def _number(self, number: Number) -> Any:
+        if type(number) is int or (self._symbolic and not is_infinite(number)):
+            return number
+        return to_mpq(number)
+
+    def _tidy(self, total: Any) -> Any:
+        return as_number(sympy.expand(total)) if isinstance(total, sympy.Expr) else total
+
+    def _sign(self, stake: Any) -> int:
+        return -1 if (changes_seats(stake) if self._symbolic else stake < 0) else 1
+
+    def two_totals(self) -> list[Number] | None:
+        """Return the totals if play surely ends with one of at most two, as in win or lose."""
+        if self._unusual[0] or self._symbolic or self._futures.growing:
+            return None
+        pending = [(0, 0, 1)]
+        met, totals = set(pending), set()
+        while pending:
+            node, total, stake = pending.pop()
+            if node in self._payoffs:
+                totals.add(total + stake * self._payoffs[node])
+            if len(totals) > 2 or len(met) > 2 * len(self._chain):
+                return None
+            for _, link, to in self._chain.edges[node]:
+                reward, factor = self._links[link]
+                if (key := (to, total + stake * reward, stake * factor)) not in met:
+                    met.add(key)
+                    pending.append(key)
+        return sorted(map(as_number, totals))
+
+    def run(self, progress: bool) -> dict[Fate, Any]:
+        """Return the chance of each fate."""
+        chain = self._chain
+        with Progress("distribution", len(chain), wanted=progress) as bar, sparing_collector():
+            for members in chain.components:
+                if is_cycle(chain.edges, members):
+                    self._circle(members)
+                elif members[0] in self._waiting:
+                    self._pass(members[0], self._arrivals(members[0]))
+                bar.advance(len(members))
+        return self._fates
+
+    def _arrivals(self, node: int) -> dict[Standing, Any]:
+        """Return the standings at a node whose fate is still open, and record the others."""
+        waiting = self._waiting.pop(node, {})
+        futures = self._futures
+        plain = not (self._limited or self._symbolic or futures.growing or self._unusual[0])
+        if plain and node not in self._payoffs:
+            return waiting
+        standings: dict[Standing, Any] = {}
+        for standing, mass in waiting.items():
+            key: Any = self._judge(node, *standing)
+            into: Any = self._fates if type(key) is Fate else standings
+            into[key] = into[key] + mass if key in into else mass
+        return standings
+
+    def _pass(self, node: int, standings: Mapping[Standing, Any]) -> None:
+        for chance, link, to in self._chain.edges[node] if standings else ():
+            reward, factor = self._links[link]
+            into = self._waiting.setdefault(to, {})
+            for key, mass in standings.items():
+                if link:
+                    key = key[0] + key[1] * reward, key[1] * factor
+                into[key] = into[key] + chance * mass if key in into else chance * mass
+            if len(into) > self._max_states:
+                raise self._too_many(to)
+
+    def _circle(self, members: list[int]) -> None:
+        inside, chain_edges, links = set(members), self._chain.edges, self._links
+        arrivals = [((n, *s), mass) for n in members for s, mass in self._arrivals(n).items()]
+        # A key is a node and a standing, or a fate. Play goes on only from those inside.
+        keys: list[Any] = [key for key, _ in arrivals]
+        index = {key: place for place, key in enumerate(keys)}
+        edges: Edges = []
+        for key in keys:
+            row = []
+            if type(key) is tuple and key[0] in inside:
+                node, total, stake = key
+                for chance, link, to in chain_edges[node]:
+                    reward, factor = links[link]
+                    raw = (
+                        (to, total + stake * reward, stake * factor) if link else (to, total, stake)
+                    )
+                    place = index.get(raw)
+                    if place is None:
+                        found: Any = self._judge(*raw) if to in inside else raw[1:]
+                        found = found if type(found) is Fate else (to, *found)
+                        place = index[raw] = index.setdefault(found, len(keys))
+                        if place == len(keys):
+                            keys.append(found)
+                    row.append((chance, 0, place))
+                if len(keys) > self._max_states:
+                    raise self._too_many(node)
+            edges.append(row)
+        sources = {place: mass for place, (_, mass) in enumerate(arrivals)}
+        visits = flow(edges, components_of(edges), sources, self._one).visits
+        for key, row, mass in zip(keys, edges, visits, strict=True):
+            if not row:
+                into: Any = self._fates
+                if type(key) is tuple:
+                    into, key = self._waiting.setdefault(key[0], {}), key[1:]
+                into[key] = into[key] + mass if key in into else mass
+
+    def _judge(self, node: int, total: Any, stake: Any) -> Fate | Standing:
+        """Return the fate of a standing if it is sealed, and else the standing at its simplest."""
+        futures = self._futures
+        if self._symbolic:
+            total, stake = self._tidy(total), self._tidy(stake)
+        if node in self._payoffs:
+            return self._finish("ends", total, stake, self._payoffs[node])
+        if not self._ends[node]:
+            worth = self._endless(node)
+            if worth is None or (type(total) is Fate and not is_infinite(worth)):
+                return UNKNOWN
+            return self._finish("never", total, stake, self._number(worth))
+        if type(total) is Fate or not futures.finite[node]:
+            return total if futures.finite[node] else UNKNOWN, self._sign(stake)
+        least, most = -math.inf, math.inf
+        if self._limited:
+            low, high = futures.ranges[node] if stake > 0 else futures.ranges[node][::-1]
+            least, most = total + stake * low, total + stake * high
+            if least > self._high or most < self._low:
+                fate = ABOVE if least > self._high else BELOW
+                return (fate, self._sign(stake)) if self._unusual[node] else fate
+        if node in futures.growing:
+            if node in futures.certain:
+                fate = Fate("ends", self._tidy(total + stake * futures.certain[node]))
+                return fate, self._sign(stake)
+            self._check_growth(node, least, most, stake)
+        return total, stake
+
+    def _finish(self, kind: str, total: Any, stake: Any, rest: Any) -> Fate:
+        if type(rest) is float:
+            return Fate(kind, self._sign(stake) * rest)
+        return total if type(total) is Fate else Fate(kind, self._tidy(total + stake * rest))
+
+    def _check_growth(self, node: int, least: Any, most: Any, stake: Any) -> None:
+        """Refuse a standing that has infinitely many totals ahead, or no way out of the limits."""
+        error: SymgameError
+        if self._symbolic:
+            error = SymbolicError(
+                "The list of totals is infinite, and limits cannot cut a list of formulas.",
+                "Put numbers in for the symbols in rewards, factors and payoffs.",
+            )
+        elif not self._limited:
+            error = TooLargeError("The list is infinite: a loop changes the total.", _LIMITS)
+        elif self._low <= least and most <= self._high:
+            side = "up_to" if most == math.inf else "down_to" if least == -math.inf else None
+            advice = f"Give {side} too." if side else f"Narrow the limits. Or: {_CUT_OFF.lower()}"
+            error = TooLargeError("Within the limits, the list is still infinite.", advice)
+        elif least == -math.inf and most == math.inf:
+            error = TooLargeError(
+                "The total can go without bound both up and down, so no limit cuts the list.",
+                _CUT_OFF,
+            )
+        elif type(stake) is gmpy2.mpq and stake.denominator.bit_length() > _STAKE_BITS:
+            error = TooLargeError("Discounted totals crowd without end at a limit.", _CUT_OFF)
+        else:
+            return
+        raise self._blame(error, node)
+
+    def _too_many(self, node: int) -> SymgameError:
+        problem = f"The distribution needs more than {show(self._max_states)} running totals."
+        advice = "Narrow it with up_to or down_to, solve with a larger max_states, or use simulate."
+        return self._blame(TooLargeError(problem, advice), node)

@@ -1,0 +1,90 @@
+"""A game cut off after so many steps."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from symgame.errors import RulesError
+from symgame.graphs.game_graph import model_of
+from symgame.graphs.model import Edges, Model, Node
+from symgame.graphs.transformed import Kept, Layer, LayerModel, Transform
+from symgame.rules.menus import Menu, MenuReader
+from symgame.rules.positions import Link
+from symgame.values.numbers import Number, as_number, read_number, show
+
+
+def with_horizon(game: Any, steps: int, payoff: Any = None) -> Any:
+    """Return the game, even an infinite one, cut off after so many steps.
+
+    A call that would be one step too many returns `payoff`, by default its `endless`. A call
+    that just returns a number is no step, and still returns it. Positions have `inner`, the
+    original, and `steps_left`; look-ups take the original and that keyword.
+
+    >>> from symgame import flip, game, solve
+    >>> @game
+    ... def streak(heads=0):
+    ...     return streak(heads + 1) if flip() else heads
+    >>> solve(with_horizon(streak(), 3)).value, solve(with_horizon(streak(), 3, payoff=3)).value
+    (1/2, 7/8)
+    """
+    model_of(game, exact=False)  # refuses what is no game, and runs no rules
+    worth = None if payoff is None else read_number(payoff, "For payoff, a number")
+    return Layer(Horizon(game, worth), game, (_count(steps, "steps"),), is_game=True)
+
+
+def _count(steps: object, name: str) -> int:
+    count = as_number(steps)
+    if type(count) is not int or count < 0:
+        raise RulesError(f"{name} must be a whole number from 0 up, not {show(steps)}.")
+    return count
+
+
+@dataclass(frozen=True)
+class Horizon(Transform):
+    """Keeps the steps that are left when a call begins."""
+
+    name = "with_horizon"
+    keyword = "steps_left"
+
+    game: Any = field(compare=False)
+    payoff: Number | None
+
+    def model(self, start: Layer, exact: bool) -> Model:
+        return _Timed(model_of(self.game, exact), self, start._kept)
+
+    def look_up(self, kept: Kept, link: Link, context: dict[str, Any]) -> tuple[Kept, Link]:
+        return (_count(context.pop(self.keyword, kept[0]), self.keyword),), link
+
+
+class _Timed(LayerModel):
+    def __init__(self, inner: Model, horizon: Horizon, kept: Kept) -> None:
+        super().__init__(inner, horizon, kept)
+        self._payoff = horizon.payoff
+        self._reader = MenuReader(inner.exact)
+
+    def menu(self, node: Node) -> Menu:
+        original, left = node
+        menu = self.original_menu(original)
+        if left or not self.inner.is_step(original, menu):
+            return menu
+        payoff = self.inner.endless(original, menu) if self._payoff is None else self._payoff
+        return self._reader.end(payoff)
+
+    def expand(self, node: Node, menu: Menu, places: Sequence[int] | None = None) -> Edges:
+        original, left = node
+        links, targets = self.original_edges(original, places)
+        seen = self.inner.seen
+        after = left - 1 if left and (seen(original) or self.inner.is_position(original)) else left
+        return links, [(target, left if seen(target) else after) for target in targets]
+
+    def twin(self, node: Node) -> Node | None:
+        other = self.inner.twin(node[0])
+        return None if other is None else (other, node[1])
+
+    def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[Link, Node]:
+        link, node = super().locate(game, seen, **context)
+        if seen and not node[1]:
+            raise RulesError(f"Play ends at {show(self.state(node))}, since no step is left.")
+        return link, node

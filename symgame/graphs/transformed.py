@@ -1,0 +1,276 @@
+"""What the transforms share: positions that keep something beside the original, and look-ups."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NoReturn, TypeAlias
+
+import networkx as nx
+
+from symgame.errors import RulesError
+from symgame.graphs.limits import arguments_of
+from symgame.graphs.model import (
+    Edges,
+    Model,
+    Node,
+    OtherSeat,
+    Transformed,
+    Wrapper,
+    changes_seats,
+    layers,
+    refuse_context,
+)
+from symgame.rules.menus import Menu
+from symgame.rules.positions import PLAIN, Affine, Expression, Link, Position
+from symgame.values.numbers import show
+
+# What a transform keeps beside the original position.
+Kept: TypeAlias = tuple[Any, ...]
+
+_REMEMBERED = 500_000  # nodes of the original game
+
+
+class Transform(ABC):
+    """One call of a transform. Subclasses are frozen dataclasses, equal if they do the same."""
+
+    name: ClassVar[str]
+    keyword: ClassVar[str]  # the name of the first thing kept
+
+    @abstractmethod
+    def model(self, start: Layer, exact: bool) -> Model:
+        """Return the model of the whole transformed game, with what `start` keeps."""
+
+    @abstractmethod
+    def look_up(self, kept: Kept, link: Link, context: dict[str, Any]) -> tuple[Kept, Link]:
+        """Return what a look-up keeps and what is left of its link, taking from its keywords."""
+
+    def arguments(self, kept: Kept) -> dict[str, Any]:
+        """Return what is kept, by name."""
+        return {self.keyword: kept[0]}
+
+    def describe(self, inner: str, kept: Kept) -> str:
+        """Return a position as it prints."""
+        return f"{self.name}({inner}, {self.keyword}={show(kept[0])})"
+
+    def changes_seats(self, kept: Kept) -> bool:
+        """Tell whether the original position is faced from the other seat."""
+        return False
+
+    @property
+    def swaps_players(self) -> bool:
+        """Whether the original game's player 1 is player 0 here."""
+        return False
+
+
+class Layer(Transformed):
+    """A position of a transformed game, or the game itself: then `inner` is the game given."""
+
+    __slots__ = ("_is_game", "_kept", "_transform")
+
+    def __init__(self, transform: Transform, inner: Any, kept: Kept, is_game: bool = False):
+        self._transform = transform
+        self._inner = inner
+        self._kept = kept
+        self._is_game = is_game
+
+    def _model(self, exact: bool) -> Model:
+        model = self._transform.model(self, exact)
+        if not self._is_game and not isinstance(layers(self)[1], Affine):
+            model.start = model.locate(self)[1]
+        return model
+
+    def _arguments(self) -> dict[str, Any]:
+        own = self._transform.arguments(self._kept)
+        inner = arguments_of(self._inner)
+        if not inner and not isinstance(self._inner, Expression):
+            inner = {"state": self._inner}
+        return {f"inner.{name}" if name in own else name: x for name, x in inner.items()} | own
+
+    @property
+    def _state(self) -> tuple[Any, ...]:
+        return (*getattr(self._inner, "_state", ()), *self._kept)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self._kept[0] if name == self._transform.keyword else getattr(self._inner, name)
+
+    def __dir__(self) -> list[str]:
+        forwarded = (name for name in dir(self._inner) if not name.startswith("_"))
+        return list({"inner", self._transform.keyword, *forwarded})
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Layer):
+            return NotImplemented
+        mine = (self._kept, self._inner, self._transform)
+        return mine == (other._kept, other._inner, other._transform)
+
+    def __hash__(self) -> int:
+        return hash((self._inner, self._kept))
+
+    def __repr__(self) -> str:
+        return self._transform.describe(show(self._inner, 400), self._kept)
+
+    def _refuse_arithmetic(self, *_: object) -> NoReturn:
+        raise RulesError(
+            f"{show(self)} cannot be part of an expression.",
+            f"Put the expression inside, as in {self._transform.name}(1 - position, ...).",
+        )
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __neg__ = _refuse_arithmetic
+
+
+def fit(game: Any, start: Any, context: Mapping[str, Any]) -> tuple[Link, Any]:
+    """Return the link and the state that a look-up means, in a game whose first state is `start`.
+
+    Whatever neither `game` nor a keyword says of a transform is as it is at the start.
+    """
+    given, state = layers(game)
+    own, plain_start = layers(start)
+    link, keywords = PLAIN, dict(context)
+    if given and isinstance(state, nx.Graph):
+        state = plain_start
+    if isinstance(state, Expression):
+        link, state = state._parts()
+    for name in context:
+        if sum(layer._transform.keyword == name for layer in own) > 1:
+            raise RulesError(
+                f"Two transforms of this game keep {name}, so the keyword could mean either.",
+                "Look up a position of the transformed game, such as a decision's state.",
+            )
+    for layer in own:
+        kept = (_take(given, layer) or layer)._kept
+        kept, link = layer._transform.look_up(kept, link, keywords)
+        state = Layer(layer._transform, state, kept)
+    refuse_context(keywords)
+    for layer in given:
+        raise RulesError(
+            f"{show(game)} belongs to a game made by {layer._transform.name}, and this one is not.",
+            "Look up its original position, `inner`.",
+        )
+    return link, state
+
+
+def _take(given: list[Layer], like: Layer) -> Layer | None:
+    """Remove and return the innermost layer of the same transform as another."""
+    for place, layer in enumerate(given):
+        if layer._transform.name == like._transform.name:
+            return given.pop(place)
+    return None
+
+
+def peel(state: Any, start: Any) -> tuple[Any, list[Layer], list[Layer]]:
+    """Return a state without the layers that a game's `start` lacks; those; and those it lacks."""
+    spare, state = layers(state)
+    missing = []
+    for layer in layers(start)[0]:
+        if (match := _take(spare, layer)) is None:
+            missing.append(layer)
+        else:
+            state = Layer(match._transform, state, match._kept)
+    return state, spare, missing
+
+
+def with_plain(state: Any, plain: Any) -> Any:
+    """Return a state with another plain position inside its layers."""
+    for layer in layers(state)[0]:
+        plain = Layer(layer._transform, plain, layer._kept)
+    return plain
+
+
+def faces_other_seat(state: Any) -> bool:
+    """Tell whether a state's layers have taken up an odd number of seat changes."""
+    return sum(layer._transform.changes_seats(layer._kept) for layer in layers(state)[0]) % 2 == 1
+
+
+@dataclass(frozen=True)
+class Completer:
+    """Fills the open settings of a position from a game's first state, for plain dictionaries."""
+
+    start: Any
+
+    def __call__(self, key: Any) -> Any:
+        own, first = layers(self.start)
+        given, plain = layers(key)
+        if len(given) < len(own):
+            raise RulesError(
+                f"{show(key)} is many positions in a game made by {own[-1]._transform.name}.",
+                "Go through items() and look at each position's `inner`.",
+            )
+        if not isinstance(plain, Position) or not isinstance(first, Expression):
+            return key
+        first = first._parts()[1]
+        settings = dict(zip(first._rule.defaults, first._settings, strict=True))
+        filled = plain._rule.fill(plain._settings, settings)
+        return with_plain(key, Position(plain._rule, plain._state, filled))
+
+
+@dataclass(frozen=True, slots=True)
+class Beside:
+    """The graph key of a node whose original has a key of the user's own."""
+
+    key: Any
+    kept: Kept
+
+
+class LayerModel(Wrapper):
+    """A node is an original node followed by what is kept. One original has many such nodes, so
+    what it offers is remembered.
+    """
+
+    def __init__(self, inner: Model, transform: Transform, kept: Kept) -> None:
+        super().__init__(inner)
+        self.start = (inner.start, *kept)
+        self._transform = transform
+        self._menus: dict[Node, Menu] = {}
+        self._edges: dict[Node, Edges] = {}
+
+    def unwrap(self, node: Node) -> Node:
+        return node[0]
+
+    def original_menu(self, original: Node) -> Menu:
+        """Return what a node of the original game offers."""
+        menu = self._menus.get(original)
+        if menu is None:
+            if len(self._menus) > _REMEMBERED:
+                self._menus.clear()
+                self._edges.clear()
+            menu = self._menus[original] = self.inner.menu(original)
+        return menu
+
+    def original_edges(self, original: Node, places: Sequence[int] | None = None) -> Edges:
+        """Return all the edges of a node of the original game, or those at `places`."""
+        edges = self._edges.get(original)
+        if edges is None:
+            edges = self.inner.expand(original, self.original_menu(original), places)
+            if places is None:
+                self._edges[original] = edges
+        elif places is not None:
+            return [edges[0][i] for i in places], [edges[1][i] for i in places]
+        return edges
+
+    def state(self, node: Node) -> Any:
+        return Layer(self._transform, self.inner.state(node[0]), node[1:])
+
+    def endless(self, node: Node, menu: Menu) -> Any:
+        return self.inner.endless(node[0], self.original_menu(node[0]))
+
+    def name(self, node: Node) -> Any:
+        key = self.inner.name(node[0])
+        other = type(key) is OtherSeat
+        key = key.key if other else key
+        usual = key == Model.name(self.inner, node[0])
+        key = Model.name(self, node) if usual else Beside(key, node[1:])
+        return OtherSeat(key) if other else key
+
+    def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[Link, Node]:
+        link, state = fit(game, self.state(self.start), context)
+        original = self.inner.locate(state.inner, seen)[1]
+        twin = self.inner.twin(original)
+        if twin is not None and changes_seats(link[1]) != state._transform.changes_seats(
+            state._kept
+        ):
+            original = twin
+        return link, (original, *state._kept)

@@ -1,0 +1,251 @@
+"""A game played for a function of its total: a target, a fear of risk, a rival to beat."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import sympy
+
+from symgame.errors import RulesError, SymbolicError
+from symgame.graphs.game_graph import model_of
+from symgame.graphs.limits import MAX_STATES
+from symgame.graphs.model import Edges, Model, Node, changes_seats
+from symgame.graphs.transformed import Kept, Layer, LayerModel, Transform
+from symgame.rules.frames import Frame, current
+from symgame.rules.menus import CHANCE, END, HIGH, MAX, Aim, Menu, MenuReader, read_aim
+from symgame.rules.positions import PLAIN, Link
+from symgame.values.numbers import Number, as_number, is_infinite, is_symbolic, read_number, show
+
+_SEARCHED = 300_000  # nodes in which to look for a choice of the player who has the utility
+
+
+def with_utility(game: Any, u: Callable[[Any], Any], by: Aim = MAX, cap: Any = None) -> Any:
+    """Return the game in which player `by` maximises `u(total)`, and the other minimises it.
+
+    `u` gets the game's total as an `int` or a `Fraction`. With rewards of one sign, totals past
+    `cap` count as `cap`, which keeps a game with loops finite. Positions have `inner`, the
+    original, and `total`, so far; look-ups take the original and that keyword.
+
+    >>> from symgame import MIN, games, solve
+    >>> quick = with_utility(games.solitaire_pig(goal=6), lambda turns: turns <= 1, MIN, cap=2)
+    >>> solve(quick).value
+    17/24
+    """
+    model_of(game, exact=False)  # refuses what is no game, and runs no rules
+    if not callable(u):
+        raise RulesError(
+            f"{show(u)} is not a utility.",
+            "Give a function of the total, such as lambda total: total >= 10.",
+        )
+    limit = None if cap is None else read_number(cap, "For cap, a number")
+    if is_symbolic(limit):
+        raise SymbolicError(f"cap must be a rational number, not {show(cap)}.")
+    if limit == 0:
+        raise RulesError(
+            "With cap=0 every total would count as 0.",
+            "Put the cap above 0 for gains, and below 0 for losses.",
+        )
+    utility = Utility(game, u, read_aim(by), None if is_infinite(limit) else limit)
+    return Layer(utility, game, (0, 1), is_game=True)
+
+
+def _tidy(number: Number) -> Number:
+    if type(number) is int:
+        return number
+    return as_number(sympy.expand(number) if isinstance(number, sympy.Expr) else number)
+
+
+@dataclass(frozen=True)
+class Utility(Transform):
+    """Keeps the total so far, and the factor on all that follows."""
+
+    name = "with_utility"
+    keyword = "total"
+
+    game: Any = field(compare=False)
+    function: Callable[[Any], Any]
+    aim: int
+    cap: Number | None
+
+    def model(self, start: Layer, exact: bool) -> Model:
+        return _Valued(model_of(self.game, exact), self, start._kept)
+
+    def look_up(self, kept: Kept, link: Link, context: dict[str, Any]) -> tuple[Kept, Link]:
+        total = read_number(context.pop(self.keyword, kept[0]), "For total, a number")
+        if link[1] == 0 or is_infinite(total):
+            raise RulesError("A look-up needs a finite total, and a position that counts.")
+        return (self.add(0, total + kept[1] * link[0]), _tidy(kept[1] * link[1])), PLAIN
+
+    def arguments(self, kept: Kept) -> dict[str, Any]:
+        return {"total": kept[0]} | ({} if kept[1] == 1 else {"factor": kept[1]})
+
+    def describe(self, inner: str, kept: Kept) -> str:
+        factor = {1: "", -1: "-"}.get(kept[1], f"({show(kept[1])}) * ")
+        return super().describe(factor + inner, kept)
+
+    def changes_seats(self, kept: Kept) -> bool:
+        return changes_seats(kept[1])
+
+    @property
+    def swaps_players(self) -> bool:
+        return self.aim != HIGH
+
+    def add(self, total: Number, amount: Number) -> Number:
+        """Return the total after one more reward or payoff."""
+        cap, after = self.cap, _tidy(total + amount)
+        if cap is None:
+            return after
+        if is_symbolic(after):
+            raise SymbolicError(f"The total {show(after)} cannot be compared with cap.")
+        if total == cap and amount * cap < 0 and not is_infinite(amount):
+            raise RulesError(
+                f"The total has reached cap={show(cap)}, and now changes by {show(amount)}: "
+                "a cap is only for rewards and payoffs of one sign.",
+                "Leave cap out; if the game is then too large, cut it off with with_horizon.",
+            )
+        return cap if (after >= cap if cap > 0 else after <= cap) else after
+
+
+class _Valued(LayerModel):
+    def __init__(self, inner: Model, utility: Utility, kept: Kept) -> None:
+        super().__init__(inner, utility, kept)
+        self._utility = utility
+        self._reader = MenuReader(inner.exact)
+        self._worths: dict[Number, Number] = {}
+        self._made: dict[tuple[Menu, Number, Number], Menu] = {}
+        self._variants: dict[tuple[Menu, int, Number], Menu] = {}
+        self._stalls: dict[Node, bool] = {}
+        self._has_a_say = False
+
+    def _worth(self, total: Number) -> Number:
+        if total not in self._worths:
+            outer, current.frame = current.frame, Frame()
+            try:
+                result = self._utility.function(total)
+            except Exception as error:
+                error.add_note(f"In the utility, with a total of {show(total)}.")
+                raise
+            finally:
+                current.frame = outer
+            worth = as_number(result)
+            if worth is None:
+                raise RulesError(
+                    f"The utility of {show(total)} is {show(result)}, not a number.",
+                    "Return a number for every total; a `return` may be missing.",
+                )
+            self._worths[total] = self._reader.number(worth)
+        return self._worths[total]
+
+    def _final(self, node: Node, rest: Number) -> Number:
+        """Return the utility if what follows a node is worth `rest`."""
+        _, total, factor = node
+        if is_infinite(rest):
+            factor = -1 if changes_seats(factor) else 1
+        return self._worth(self._utility.add(total, factor * rest))
+
+    def endless(self, node: Node, menu: Menu) -> Number:
+        return self._final(node, super().endless(node, menu))
+
+    def menu(self, node: Node) -> Menu:
+        original = self.original_menu(node[0])
+        menu = self._made.get((original, node[1], node[2]))
+        if menu is not None:
+            return menu
+        if original.kind == END:
+            menu = self._reader.end(self._final(node, original.payoff))
+        else:
+            kind = self._kind(original, -1 if changes_seats(node[2]) else 1)
+            if kind != CHANCE and not self._has_a_say:
+                self._check_say(kind)
+            try:
+                endless = self.endless(node, original)
+            except Exception:
+                # A utility need not know the totals on the way, unless play can stay at one.
+                if self._can_stall(node[0]):
+                    raise
+                capped = node[1] == self._utility.cap
+                return self._variant(original, kind, self._worth(node[1]) if capped else 0)
+            menu = self._variant(original, kind, endless)
+        self._made[original, node[1], node[2]] = menu
+        return menu
+
+    def _kind(self, original: Menu, seat: int) -> int:
+        return original.kind * seat * self._utility.aim
+
+    def _variant(self, original: Menu, kind: int, endless: Number) -> Menu:
+        key = original, kind, endless
+        if key not in self._variants:
+            self._variants[key] = replace(original, kind=kind, endless=endless)
+        return self._variants[key]
+
+    def expand(self, node: Node, menu: Menu, places: Sequence[int] | None = None) -> Edges:
+        original, total, factor = node
+        links, targets = self.original_edges(original, places)
+        add = self._utility.add
+        return [PLAIN] * len(links), [
+            (to, total, factor)
+            if link is PLAIN
+            else (to, add(total, factor * link[0]), _tidy(factor * link[1]))
+            for link, to in zip(links, targets, strict=True)
+        ]
+
+    def _check_say(self, kind: int) -> None:
+        """Refuse a game in which the only chooser would be working against the utility."""
+        pending = deque([(self.inner.start, 1)] if kind != HIGH else [])
+        met = set(pending)
+        while pending and kind != HIGH and len(met) < _SEARCHED:
+            # From both ends in turn: the choice may be near, or at the end of a long way.
+            node, seat = pending.pop() if len(met) % 2 else pending.popleft()
+            menu = self.original_menu(node)
+            if menu.kind != END:
+                kind = self._kind(menu, seat)
+                for link, to in zip(*self.original_edges(node), strict=True):
+                    if (key := (to, -seat if changes_seats(link[1]) else seat)) not in met:
+                        met.add(key)
+                        pending.append(key)
+        if kind != HIGH:
+            mine, other = ("MAX", "MIN") if self._utility.aim == HIGH else ("MIN", "MAX")
+            within = f" in the first {len(met):,} nodes" if pending else ""
+            raise RulesError(
+                f"The utility is for player {mine}, but only player {other} chooses{within}, "
+                "and would make it as low as possible.",
+                f"Pass by={other} to with_utility.",
+            )
+        self._has_a_say = True
+
+    def _can_stall(self, root: Node) -> bool:
+        """Tell whether the original game can go on for ever from a node, collecting nothing."""
+        stalls, pending = self._stalls, [root]
+        sources: dict[Node, list[Node]] = {root: []}
+        spare: dict[Node, int] = {}  # how many more edges a node can lose, and still stall
+        for node in () if root in stalls else pending:
+            menu = self.original_menu(node)
+            level = (
+                []
+                if menu.kind == END or len(stalls) + len(spare) > MAX_STATES
+                else [
+                    to
+                    for (a, b), to in zip(*self.original_edges(node), strict=True)
+                    if stalls.get(to, True) and _level(menu, a, b, self.original_menu(to))
+                ]
+            )
+            spare[node] = len(level) - (len(menu.labels) if menu.kind == CHANCE else 1)
+            for to in level:
+                if to not in stalls:
+                    pending += [to] * (to not in sources)
+                    sources.setdefault(to, []).append(node)
+        leaving = [node for node, count in spare.items() if count < 0]
+        for node in leaving:
+            for source in sources[node]:
+                spare[source] -= 1
+                leaving += [source] * (spare[source] == -1)
+        stalls.update((node, count >= 0) for node, count in spare.items())
+        return stalls[root]
+
+
+def _level(here: Menu, reward: Number, factor: Number, there: Menu) -> bool:
+    """Tell whether an edge leaves the worth of endless play as it is."""
+    return is_infinite(here.endless) or bool(reward + factor * there.endless == here.endless)
