@@ -90,6 +90,7 @@ def test_the_default_folder_is_the_users_cache(monkeypatch, tmp_path):
     assert len(list((tmp_path / "symgame").iterdir())) == 1
 
 
+@pytest.mark.slow
 def test_two_processes_may_build_at_once(folder):
     runs = [subprocess.Popen([sys.executable, "-c", BUILD], stdout=subprocess.PIPE) for _ in "ab"]
     assert [float(run.communicate(timeout=120)[0]) for run in runs] == [VALUE, VALUE]

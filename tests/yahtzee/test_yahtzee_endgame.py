@@ -6,9 +6,9 @@ from sympy import Rational
 from test_yahtzee_play import case, seeds
 from yahtzee_oracle import random_roll
 
-from symgame import evaluate, solve
+from symgame import evaluate, solve, with_utility
 from symgame.errors import RulesError
-from symgame.yahtzee import Card, endgame, exact_value, solitaire
+from symgame.yahtzee import Card, chase, endgame, exact_value, solitaire
 
 LATE = Card(open=["large_straight", "yahtzee"], upper=57)
 
@@ -56,3 +56,25 @@ def test_the_middle_of_a_turn_needs_dice_and_rerolls():
     with pytest.raises(RulesError, match="card is full"):
         endgame(Card(open=[]), dice="23444", rerolls=0)
     assert solve(endgame(Card(open=[], score=200))).value == 0
+
+
+@pytest.mark.parametrize("seed", seeds(0, 7))
+def test_the_float_distribution_is_the_exact_one(seed):
+    _, rules, card = case(seed, 2)
+    exact = solve(endgame(card, rules)).distribution()
+    expected = {card.score + points: float(chance) for points, chance in exact.items()}
+    assert dict(solitaire(rules).distribution(card)) == approx(expected, abs=1e-13)
+
+
+def test_mistakes_add_up_to_the_points_lost():
+    best = solve(endgame(Card(open=["chance"])))
+    mistakes = best.mistakes(lambda decision: "chance")
+    assert sum(mistakes["cost"]) == Rational(70, 3) - Rational(35, 2)
+    assert best.distribution()[30] == Rational(1, 3) ** 5
+
+
+@pytest.mark.slow
+def test_a_chase_is_an_endgame_with_a_utility():
+    card = Card(open=["threes", "full_house"], upper=54, yahtzee_box=50)
+    exact = solve(with_utility(endgame(card), lambda total: total >= 66, cap=66))
+    assert chase(66, card=card).value() == approx(float(exact.value), abs=1e-13)

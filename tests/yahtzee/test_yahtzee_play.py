@@ -199,6 +199,7 @@ def test_a_large_duel_is_refused_with_its_size():
         duel(Card(), Card())
 
 
+@pytest.mark.slow
 def test_bonuses_that_spread_scores_too_far_are_refused():
     rules = Rules(yahtzee_bonus=10_000)
     with pytest.raises(TooLargeError, match="lower the bonuses"):
