@@ -157,25 +157,39 @@ class PiecewiseSolution(Solution):
         model = self._atlas.model
         if isinstance(model, Played) and (given := model.strategies[decision.player]):
             return given(decision)
-        ends = plan.start.point.number, plan.end.point.number
-        places = self._matcher.find(decision.state, decision.seen, *ends)
-        values: Values = self._whole
-        if places:
-            place = min(places, key=lambda place: place not in plan.moves)
-        else:
-            _, node = model.locate(decision.state, decision.seen)
-            if isinstance(model, Played):
-                # Player 0 makes a choice that is MIN's from the other seat.
-                node = node[0], -1 if model.inner.menu(node).kind == LOW else 1
-            values, place = self._atlas.find(node)
+        found: list[tuple[Values, int]] = [
+            (self._whole, place) for place in self._matcher.find(decision, plan)
+        ]
+        first, *others = (
+            self._planned(plan, decision, *each) for each in found or [self._beyond(decision)]
+        )
+        moves = [move for move in first if all(move in other for other in others)]
+        if not moves:
+            raise StrategyError(
+                f"{decision} can be several positions of the game, whose best moves differ.",
+                f"Pass {self.over[0]} to the rules as a setting, so that positions show its number.",
+            )
+        return equal_chances([move for move in moves if move in decision.options] or moves)
+
+    def _beyond(self, decision: Decision) -> tuple[Values, int]:
+        """Solve a decision that is not in the game."""
+        model = self._atlas.model
+        _, node = model.locate(decision.state, decision.seen)
+        if isinstance(model, Played):
+            # Player 0 makes a choice that is MIN's from the other seat.
+            node = node[0], -1 if model.inner.menu(node).kind == LOW else 1
+        return self._atlas.find(node)
+
+    def _planned(self, plan: Plan, decision: Decision, values: Values, place: int) -> list[Any]:
         menu = values.arrays.menu_of(place)
         if menu.kind not in (HIGH, LOW):
             raise StrategyError(f"The game that was solved has no choice at {decision}.")
         moves = plan.moves.get(place) if values is self._whole else None
-        if moves is None:
+        if moves is None:  # the value does not rest on this choice
             safe = [moves.safe for moves in _moves_within(values, place, plan)]
             moves = _shared(safe) or (safe[len(safe) // 2] if safe else (0,))
-        return _answer(decision, menu.labels, moves)
+        names = self._matcher.rename(menu.labels, decision.options)
+        return list(dict.fromkeys(names[move] for move in moves))
 
     @looks_up
     def verify(self) -> bool:
@@ -212,14 +226,3 @@ def _moves_within(values: Values, place: int, plan: Plan) -> list[Moves]:
 
 def _shared(choices: list[tuple[int, ...]]) -> tuple[int, ...]:
     return tuple(sorted(set.intersection(*map(set, choices)))) if choices else ()
-
-
-def _answer(decision: Decision, labels: tuple[Any, ...], moves: tuple[int, ...]) -> Any:
-    """Return equal chances over some moves, as the decision names them."""
-    options = decision.options
-    named = [labels[move] for move in moves if labels[move] in options]
-    if named:
-        return equal_chances(named)
-    if len(options) == len(labels):  # moves that are formulas have become numbers
-        return equal_chances(options[move] for move in moves)
-    return equal_chances(options if len(options) == 1 else (labels[move] for move in moves))

@@ -24,8 +24,16 @@ class Unsettled(SymbolicError):
     """Nothing that is assumed tells the sign of a formula."""
 
     def __init__(self, formula: Formula) -> None:
-        super().__init__(f"The answer depends on the sign of {formula}, which is not known.")
+        super().__init__(
+            f"The answer depends on the sign of {formula}, which is not known.",
+            "Put numbers in for the symbols, or declare them positive=True.",
+        )
         self.formula = formula
+
+    @property
+    def symbols(self) -> set[Any]:
+        """The symbols that the formula has."""
+        return set(self.formula.field.express(self.formula).free_symbols)
 
 
 class AssumedField(Field):

@@ -11,7 +11,7 @@ import numpy as np
 from symgame.errors import RulesError, SymbolicError, SymgameError
 from symgame.graphs.arrays import Arrays
 from symgame.graphs.model import changes_seats
-from symgame.rules.menus import CHANCE, END
+from symgame.rules.menus import CHANCE
 from symgame.rules.positions import PLAIN, Link
 from symgame.solvers.arena import through
 from symgame.solvers.checker import Claim
@@ -113,19 +113,16 @@ class _Equations(Equations):
 
     def _refusal(self, unsettled: Unsettled, nodes: Sequence[int]) -> SymbolicError:
         arrays = self.arrays
-        choices = [
-            n for n in nodes if self.kind[n] not in (CHANCE, END) and len(arrays.edges(n)) > 1
-        ]
+        choices = [n for n in nodes if self.kind[n] != CHANCE and len(arrays.edges(n)) > 1]
         node = min(choices or nodes)
-        place = arrays.describe(node)
-        if len(nodes) > 1:
-            place = f"in the loop through {place}"
         what = "Which move is best" if choices else "What play is worth"
-        symbols = sorted(map(str, self.field.express(unsettled.formula).free_symbols)) or ["p"]
+        place = "at" if len(nodes) == 1 else "in the loop through"
+        first, *others = sorted(map(str, unsettled.symbols)) or ["p"]
         error = SymbolicError(
-            f"{what} {'at ' * (len(nodes) == 1)}{place} depends on the sign of {unsettled.formula}.",
-            f"Solve with over=({symbols[0]}, low, high) for a formula in each region, "
-            f"with numbers for any other symbols{', or evaluate a strategy' * bool(choices)}.",
+            f"{what} {place} {arrays.describe(node)} depends on the sign of {unsettled.formula}.",
+            f"Solve with over=({first}, low, high), or --over {first}=0..1 in the command"
+            f"{', with numbers for the other symbols' if others else ''}"
+            f"{'; or evaluate a strategy' if choices else '; or declare symbols positive=True'}.",
         )
         return arrays.blame(error, node)
 

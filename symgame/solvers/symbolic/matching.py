@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
+from itertools import islice
 from typing import Any
 
 import sympy
@@ -12,7 +13,11 @@ import sympy
 from symgame.graphs.arrays import Arrays
 from symgame.graphs.limits import arguments_of
 from symgame.rules.menus import HIGH, LOW
-from symgame.values.numbers import as_number, canonical, to_sympy
+from symgame.rules.strategies import Decision
+from symgame.solvers.symbolic.line import Cut
+from symgame.solvers.symbolic.plans import Plan
+from symgame.solvers.symbolic.points import Point
+from symgame.values.numbers import canonical, to_sympy
 
 
 class Matcher:
@@ -32,56 +37,71 @@ class Matcher:
 
     def _is_open(self, part: Any) -> bool:
         if isinstance(part, frozenset):
-            return any(self._is_open(inner) for item in part for inner in _parts(item))
-        return isinstance(part, sympy.Basic) and bool(part.has(self._symbol))
+            return any(map(self._is_open, _leaves(part)))
+        return isinstance(part, sympy.Expr) and bool(part.has(self._symbol))
 
-    def find(self, state: Any, seen: Sequence[Any], low: Any, high: Any) -> list[int]:
-        """Return the nodes that can be this one, if possible for a symbol between two ends."""
-        parts = list(_parts((state, tuple(seen))))
-        found = []
+    def find(self, decision: Decision, plan: Plan) -> list[int]:
+        """Return the nodes that a decision can be, going by a plan if there are several."""
+        parts = list(_parts((decision.state, decision.seen)))
+        found = {}
         for mask, choices in self._choices.items():
             if len(mask) == len(parts):
                 fixed, given = _split(parts, mask)
-                found += [(place, formulas, given) for place, formulas in choices.get(fixed, ())]
+                found.update({node: (formulas, given) for node, formulas in choices.get(fixed, ())})
         if len(found) < 2:
-            return [place for place, _, _ in found]
-        if alike := [place for place, formulas, given in found if formulas and formulas == given]:
-            return alike
-        fits = {place: self._solutions(formulas, given) for place, formulas, given in found}
-        possible = [place for place, numbers in fits.items() if numbers != []]
-        near = [n for n in possible if any(low <= x <= high for x in fits[n] or [low])]
-        return near or possible
+            return list(found)
+        fits = {node: self._fits(*both) for node, both in found.items()}
+        nodes = [node for node in found if fits[node] != []]
+        within = [n for n in nodes if any(_covers(plan, x) for x in fits[n] or [None])] or nodes
+        met = [node for node in within if node in plan.moves] or within
+        # A node that is written as the decision is, is that decision whatever the number.
+        return [node for node in met if fits[node] is None][:1] or met
 
-    def _solutions(self, formulas: list[Any], given: list[Any]) -> list[Any] | None:
-        """Return the fractions that turn formulas into what is given; `None` if any may do."""
-        if not formulas:
+    def rename(self, labels: tuple[Any, ...], options: tuple[Any, ...]) -> Sequence[Any]:
+        """Return what a choice's moves are called in a decision that offers `options`."""
+        if not any(map(self._is_open, _parts(labels))):
+            return labels
+        if len(labels) == len(options):
+            return options
+        for number in self._candidates(labels, options):  # it has made two moves one
+            if set(named := self._put(labels, number)) == set(options):
+                return named  # type: ignore[no-any-return]
+        return labels
+
+    def _fits(self, formulas: list[Any], given: list[Any]) -> list[Any] | None:
+        """Return the fractions that turn formulas into what is given; `None` if they are it."""
+        if formulas == given:
             return None
-        symbol, candidates = self._symbol, set()
-        wanted = next(_numbers_in(formulas, self._is_open))
-        for number in _numbers_in(given, lambda part: as_number(part) is not None):
-            top = sympy.numer(sympy.together(wanted - to_sympy(Fraction(number))))
-            if not top.is_polynomial(symbol):
-                return None
-            candidates.update(sympy.Poly(top, symbol).ground_roots())
-        return [x for x in candidates if [put(part, symbol, x) for part in formulas] == given]
+        numbers = self._candidates(formulas, given)
+        return [x for x in numbers if self._put(tuple(formulas), x) == tuple(given)]
+
+    def _candidates(self, formulas: Sequence[Any], given: Sequence[Any]) -> list[Any]:
+        """Return the fractions that turn the first formula into any number that is given."""
+        symbol, roots = self._symbol, set()
+        for formula in islice(filter(self._is_open, _leaves(formulas)), 1):
+            for number in (x for x in _leaves(given) if isinstance(x, int | Fraction)):
+                top = sympy.numer(sympy.together(formula - to_sympy(number)))
+                if top.is_polynomial(symbol):
+                    roots.update(sympy.Poly(top, symbol).ground_roots())
+        return sorted(root for root in roots if root.is_Rational)
+
+    def _put(self, value: Any, number: Any) -> Any:
+        if type(value) is tuple or type(value) is frozenset:
+            return type(value)(self._put(item, number) for item in value)
+        if not isinstance(value, sympy.Expr):
+            return value
+        result = value.xreplace({self._symbol: number})
+        return result if result.has(sympy.zoo, sympy.nan) else canonical(result)
 
 
-def put(value: Any, symbol: Any, number: Any) -> Any:
-    """Return a move or a part of a state with a number in place of a symbol."""
-    if type(value) is tuple or type(value) is frozenset:
-        return type(value)(put(item, symbol, number) for item in value)
-    if not isinstance(value, sympy.Expr):
-        return value
-    result = value.xreplace({symbol: number})
-    return result if result.has(sympy.zoo, sympy.nan) else canonical(result)
+def _covers(plan: Plan, number: Any) -> bool:
+    return number is None or plan.start <= Cut(Point.at(number), False) < plan.end
 
 
-def _numbers_in(parts: Any, accepts: Any) -> Iterator[Any]:
-    for part in parts:
-        if isinstance(part, tuple | frozenset):
-            yield from _numbers_in(part, accepts)
-        elif accepts(part) and (isinstance(part, int | float | Fraction) or part.free_symbols):
-            yield part
+def _leaves(values: Iterable[Any]) -> Iterator[Any]:
+    for value in values:
+        for part in _parts(value):
+            yield from _leaves(part) if isinstance(part, frozenset) else [part]
 
 
 def _split(parts: Sequence[Any], mask: Sequence[bool]) -> tuple[tuple[Any, ...], list[Any]]:

@@ -19,7 +19,7 @@ from symgame.solvers.symbolic.formulas import sign_of
 from symgame.values.numbers import to_sympy
 
 _SHIFT = fmpz_poly([1, 1])
-_X = sympy.Symbol("x")
+_X = sympy.Symbol("x", algebraic=True)  # so that replacing a user's x leaves roots alone
 
 
 @total_ordering
