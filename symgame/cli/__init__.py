@@ -15,7 +15,7 @@ from symgame.errors import SymgameError
 
 __all__ = ["main"]
 
-_COMMANDS = ("solve", "four21", "yahtzee")
+_COMMANDS = ("solve", "sweep", "verify", "four21", "yahtzee")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

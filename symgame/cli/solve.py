@@ -1,13 +1,16 @@
-"""`symgame solve GAME [name=value ...]`."""
+"""`symgame solve GAME [name=value ...]`, and `symgame solve model.drn --target LABEL`."""
 
 from __future__ import annotations
 
 import argparse
+import re
+from pathlib import Path
 from typing import Any
 
-from symgame import Table, as_text, solve
+from symgame import MAX, FormatError, GameGraph, Solution, Table, as_text, formats, save, solve
+from symgame.api.regions import PiecewiseSolution
 from symgame.cli.choosing import add_game_options, find_game, match_arguments
-from symgame.cli.literals import parse_arguments, parse_range, split_assignments
+from symgame.cli.literals import parse_arguments, parse_range, parse_value, split_assignments
 from symgame.cli.output import add_output_options, check_output_options, print_table
 
 
@@ -18,6 +21,13 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--over", metavar="p=LOW..HIGH", help="best play as a formula in a symbol, on a range"
     )
+    parser.add_argument("--save", metavar="FILE", help="also write the solution, for verify")
+    storm = parser.add_argument_group("for a GAME that is one of Storm's files, model.drn")
+    storm.add_argument("--target", metavar="LABEL", help="the label of the states to reach")
+    storm.add_argument(
+        "--reward", metavar="NAME", help="a reward model to add up until then, or 1 to count steps"
+    )
+    storm.add_argument("--by", metavar="max|min", help="what the chooser wants (default: max)")
     add_output_options(parser)
     parser.set_defaults(run=run)
 
@@ -25,15 +35,54 @@ def register(commands: Any) -> None:
 def run(options: argparse.Namespace) -> None:
     """Solve the game, and print its value."""
     check_output_options(options)
-    rules = find_game(options.game)
-    texts = match_arguments(rules, split_assignments(options.assignments))
+    if options.save is not None:
+        _check_destination(options)
     over = None if options.over is None else parse_range(options.over)
-    start = rules(**parse_arguments(rules, texts, [over[0].name] if over else ()))
+    if options.target is not None or options.game.strip().lower().endswith(".drn"):
+        start = _read_model(options)
+    elif options.reward is not None or options.by is not None:
+        raise FormatError("--reward and --by go with a DRN file and its --target.")
+    else:
+        rules = find_game(options.game)
+        texts = match_arguments(rules, split_assignments(options.assignments))
+        start = rules(**parse_arguments(rules, texts, [over[0].name] if over else ()))
     solution = solve(start, exact=options.exact, over=over, max_states=options.max_states)
-    if over:
-        rows = [(_range(r, over[0], options), r.high, r.value) for r in solution.regions]
+    print_solution(solution, options)  # first, so that a failed save does not lose it
+    if options.save is not None:
+        save(solution, options.save)
+
+
+def _check_destination(options: argparse.Namespace) -> None:
+    """Refuse a bad place to save before the work is done, not after."""
+    path = Path(options.save).expanduser()
+    if path.is_dir() or not path.parent.is_dir():
+        raise FormatError(
+            f"Nothing can be saved as {options.save!r}.", "Name a file in a folder that exists."
+        )
+    sources = (options.game.strip(), options.game.strip().rpartition(":")[0])
+    if path.exists() and any(path.resolve() == Path(x).expanduser().resolve() for x in sources):
+        raise FormatError(f"Saving as {options.save} would overwrite the game itself.")
+
+
+def _read_model(options: argparse.Namespace) -> GameGraph:
+    path = options.game.strip()
+    if options.assignments:
+        raise FormatError(f"A DRN file takes no arguments, such as {options.assignments[0]}.")
+    if options.target is None:
+        raise FormatError(f"{path} needs --target LABEL: the label of the states to reach.")
+    reward = options.reward
+    if reward is not None and re.match(r"\s*[-+.\d]", reward):
+        reward = parse_value(reward)
+    by = options.by or MAX
+    return formats.read_drn(path, options.target, reward, by, max_states=options.max_states)
+
+
+def print_solution(solution: Solution, options: argparse.Namespace) -> None:
+    """Print the value; or the regions, or the bounds, of a solution that has them."""
+    if isinstance(solution, PiecewiseSolution):
+        rows = [(_range(r, solution.over[0], options), r.high, r.value) for r in solution.regions]
         print_table(Table(("range", "upper end", "value"), rows), options)
-    elif not options.exact:
+    elif isinstance(solution.value, float):
         row = (solution.value, *solution.bounds)
         print_table(Table(("value", "at least", "at most"), [row]), options)
     elif options.format:

@@ -15,17 +15,24 @@ from symgame.errors import FormatError
 from symgame.formats.formulas import formula_tree, read_tree
 from symgame.formats.numerals import plain, read_rational
 from symgame.formats.replicas import (
+    SavedHorizon,
     SavedMember,
-    SavedRecord,
     SavedTuple,
+    SavedUtility,
     record_of,
     saved_position,
+    saved_record,
 )
+from symgame.graphs.horizon import Horizon
 from symgame.graphs.model import Midway, OtherSeat
+from symgame.graphs.transformed import Beside, Layer
+from symgame.graphs.utility import Utility
+from symgame.rules.menus import HIGH
 from symgame.rules.positions import OPEN, Affine, Position
-from symgame.values.numbers import Number, as_number, canonical, read_number, show
+from symgame.values.numbers import Number, as_number, canonical, is_infinite, read_number, show
 
 _SAFE_INTEGER = 2**53  # what every JSON reader keeps exactly
+_OPEN = {"open": True}
 _INFINITIES = {"oo": sympy.oo, "-oo": -sympy.oo}
 
 
@@ -85,7 +92,7 @@ def encode_float(number: float) -> Any:
 def decode_float(item: Any) -> float:
     """Return the float nearest to a number."""
     try:
-        near = float(item if type(item) is Numeral else decode_rational(item))
+        near = float(item if type(item) in (Numeral, float) else decode_rational(item))
         if math.isfinite(near) or item in _INFINITIES:
             return near
     except OverflowError:
@@ -113,7 +120,7 @@ def encode(value: Any) -> Any:
         return {
             "position": rule.name,
             "state": dict(zip(rule.parameters, map(encode, value._state), strict=True)),
-            "settings": {name: encode(x) for name, x in settings if x is not OPEN},
+            "settings": {name: _OPEN if x is OPEN else encode(x) for name, x in settings},
         }
     if kind is frozenset:
         return {"set": sorted(map(encode, value), key=to_json)}
@@ -123,6 +130,14 @@ def encode(value: Any) -> Any:
         return {"midway": encode(value.state), "seen": encode(value.seen)}
     if kind is OtherSeat:
         return {"other_seat": encode(value.key)}
+    if kind is Beside:
+        return {"beside": encode(value.key), "kept": encode(value.kept)}
+    if kind is Layer and isinstance(value._transform, Horizon):
+        return {"with_horizon": encode(value.inner), "steps_left": encode(value._kept[0])}
+    if kind is Layer and isinstance(value._transform, Utility):
+        total, factor = map(encode_number, value._kept)
+        cap = None if value._transform.cap is None else encode_number(value._transform.cap)
+        return {"with_utility": encode(value.inner), "total": total, "factor": factor, "cap": cap}
     if isinstance(value, Enum | SavedMember):
         return _encode_member(value)
     if isinstance(value, float):
@@ -161,7 +176,8 @@ def decode(item: Any) -> Any:
         return decode_number(item) if kind is Numeral else item
     match item:
         case {"position": str(name), "state": dict(state), "settings": dict(settings)}:
-            return saved_position(name, decode_fields(state), decode_fields(settings))
+            chosen = {key: OPEN if x == _OPEN else decode(x) for key, x in settings.items()}
+            return saved_position(name, decode_fields(state), chosen)
         case {"number": number}:
             return decode_number(number)
         case {"set": list(members)}:
@@ -175,8 +191,17 @@ def decode(item: Any) -> Any:
             return Midway(decode(state), decode(seen))
         case {"other_seat": key}:
             return OtherSeat(decode(key))
-        case {"record": str(name), "fields": dict(fields)}:
-            return SavedRecord(name, decode_fields(fields))
+        case {"beside": key, "kept": list(kept)}:
+            return Beside(decode(key), decode(kept))
+        case {"with_horizon": inner, "steps_left": steps} if type(left := decode(steps)) is int:
+            return Layer(SavedHorizon(None, None), decode(inner), (left,))
+        case {"with_utility": inner, "total": total, "factor": factor, "cap": cap}:
+            limit = None if cap is None else plain(read_rational(str(cap)))
+            numbers = decode_number(total), decode_number(factor)
+            if not any(map(is_infinite, numbers)):
+                return Layer(SavedUtility(None, abs, HIGH, limit), decode(inner), numbers)
+        case {"record": str(name), "fields": dict(fields)} if name.isidentifier():
+            return saved_record(name, decode_fields(fields))
         case {"tuple": str(name), "fields": dict(fields)}:
             return SavedTuple(name, decode_fields(fields))
         case {"enum": str(enum), "name": str() | None as name, "value": value, "plain": bool(same)}:

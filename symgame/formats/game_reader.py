@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
+
+import networkx as nx
 
 from symgame.errors import FormatError, RulesError, StrategyError
 from symgame.formats.codec import decode, decode_number, encode
 from symgame.formats.records import Records, misplaced, pick
 from symgame.formats.replicas import saved_position
 from symgame.graphs.graph_model import GraphModel
-from symgame.graphs.model import Edges, Midway, Model, Node
+from symgame.graphs.model import Edges, Midway, Model, Node, layers
 from symgame.graphs.played import Played, Seated
+from symgame.graphs.transformed import with_plain
 from symgame.rules.menus import CHANCE, HIGH, LOW, Menu
 from symgame.rules.positions import PLAIN, Affine, Expression, Link, Position
 from symgame.rules.strategies import Decision
@@ -74,8 +76,8 @@ class SavedModel(GraphModel):
                             raise FormatError(f"There is no node number {show(to, 60)}.")
                     self._add(decode(key[0]) if key else _usual_key(row), row, size)
                 case ["state", data]:
-                    states.append(state := decode(data))
-                    if isinstance(state, Position):
+                    states.append(decode(data))
+                    if isinstance(state := layers(states[-1])[1], Position):
                         rule = state._rule
                         self._rules[rule.name, frozenset((*rule.parameters, *rule.defaults))] = rule
                 case ["menu", kind, endless, *rest]:
@@ -164,18 +166,21 @@ class SavedModel(GraphModel):
         return self.graph[node].seen
 
     def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[Link, Node]:
-        if isinstance(game, Expression):
-            link, position = game._parts()
-            position = self._replica(position)
-            game = position if link == PLAIN else Affine(link, position)
-        else:
-            game = _replica(game)
         try:
-            return super().locate(game, _replica(tuple(seen)), **context)
+            plain = layers(game)[1]
+            if isinstance(plain, Expression):
+                link, position = plain._parts()
+                position = self._replica(position)
+                plain = position if link == PLAIN else Affine(link, position)
+            elif not isinstance(plain, nx.Graph):  # which stands for its start
+                plain = _replica(plain)
+            return super().locate(with_plain(game, plain), _replica(tuple(seen)), **context)
+        except FormatError:
+            pass  # what cannot be saved is not in the file
         except RulesError as error:
-            if error.problem.startswith("The graph has no"):
-                error.problem, error.advice = error.problem.replace("graph", "file", 1), _BEYOND
-            raise
+            if not error.problem.startswith("The graph has no"):
+                raise
+        raise RulesError(f"The file has no position {Decision(game, seen, (), 0)}.", _BEYOND)
 
     def _replica(self, position: Position) -> Position:
         """Return a position as the file has it, whatever the order of its arguments now."""
@@ -194,9 +199,7 @@ class SavedModel(GraphModel):
 
 def _replica(value: Any) -> Any:
     """Return a value as it would be loaded, since a user's class may hash in its own way."""
-    with suppress(FormatError):
-        return decode(encode(value))
-    return value
+    return decode(encode(value))
 
 
 def _usual_key(row: _Row) -> Node:

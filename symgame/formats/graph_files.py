@@ -101,8 +101,6 @@ def read_graph(records: Records) -> GameGraph:
             case _:
                 raise misplaced(record)
     records.require_nodes(len(graph))
-    for record in records.values():
-        raise misplaced(record)
     nodes = list(graph)
     lines.number, number = start or (1, -1)
     graph.graph["start"] = pick(nodes, number, "start node")
@@ -118,6 +116,8 @@ def read_graph(records: Records) -> GameGraph:
         lines.number = pending[node][0]
         if type(graph.nodes[node].get("seen", ())) is not tuple:
             raise FormatError("What a node has seen must be a list.")
+    for record in records.values():
+        raise misplaced(record)
     nx.freeze(graph)
     return graph
 

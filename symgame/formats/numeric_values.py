@@ -7,16 +7,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from symgame.errors import FormatError, TooLargeError
-from symgame.formats.codec import decode_float, decode_rational, encode_float, encode_number
+from symgame.errors import FormatError, SymgameError, TooLargeError
+from symgame.formats.codec import decode_float, encode_float, encode_number
 from symgame.graphs.arrays import Arrays
-from symgame.rules.menus import HIGH, LOW
-from symgame.solvers.checker import Claim
-from symgame.solvers.components import ComponentFinder
+from symgame.rules.menus import CHANCE, HIGH, LOW
+from symgame.solvers.bounds_checker import Bounds, check_bounds
+from symgame.solvers.checker import Claim, refusal
+from symgame.solvers.components import ComponentFinder, Components
 from symgame.solvers.equations import common_scale
 from symgame.solvers.exact import ExactValues
+from symgame.solvers.proving import prove, prove_exact
 from symgame.solvers.solving import RationalValues, RoundedValues
-from symgame.values.numbers import to_mpq
+from symgame.values.progress import Progress
 
 MAX_DIGITS = 500_000_000
 
@@ -31,24 +33,37 @@ class Entry(NamedTuple):
     strategy: Sequence[int]
 
 
-def rational_entries(values: RationalValues, max_digits: int) -> Iterator[tuple[int, Entry]]:
-    """Yield each node's entry, ready for JSON; refuse early if the fractions are too long."""
+def rational_entries(values: RationalValues, max_digits: int, bar: Progress) -> list[Entry]:
+    """Return each node's entry, ready for JSON; refuse early if the fractions are too long."""
     size = len(values.arrays)
     if len(encode_number(values.value(0))) * size > max_digits:
-        sample = [(2 * i + 1) * size // (2 * _SAMPLES) for i in range(_SAMPLES)]
         digits = 0
-        for node in reversed(sample):
-            digits += len(encode_number(values.value(node))) * size // _SAMPLES
+        for i in reversed(range(_SAMPLES)):
+            sample = values.value((2 * i + 1) * size // (2 * _SAMPLES))
+            digits += len(encode_number(sample)) * size // _SAMPLES
             if digits > 2 * max_digits:
                 raise _too_long(max_digits)
     digits = 0
+
+    def counted(value: Any) -> Any:
+        nonlocal digits
+        digits += len(text := encode_number(value))
+        if digits > max_digits:
+            raise _too_long(max_digits)
+        return text
+
+    return exact_entries(values, counted, bar)
+
+
+def exact_entries(values: ExactValues, write: Callable[[Any], Any], bar: Progress) -> list[Entry]:
+    """Return each node's entry, with its value as `write` puts it."""
+    entries: list[Any] = [None] * len(values.arrays)
     for scale, scaled, best, strategy in values.claims():
         for node, value in scaled.items():
-            text = encode_number(value if scale == 1 or type(value) is float else value / scale)
-            digits += len(text)
-            if digits > max_digits:
-                raise _too_long(max_digits)
-            yield node, Entry(text, best.get(node, ()), strategy.get(node, ()))
+            data = write(value if scale == 1 or type(value) is float else value / scale)
+            entries[node] = Entry(data, best.get(node, ()), strategy.get(node, ()))
+        bar.advance(len(scaled))
+    return entries
 
 
 def _too_long(max_digits: int) -> TooLargeError:
@@ -58,12 +73,12 @@ def _too_long(max_digits: int) -> TooLargeError:
     )
 
 
-def float_entries(values: RoundedValues) -> Iterator[tuple[int, Entry]]:
+def float_entries(values: RoundedValues) -> Iterator[Entry]:
     """Yield each node's entry, ready for JSON: its value is a float and a bound on its error."""
     for node, kind in enumerate(values.arrays.kind.tolist()):
         pair = [encode_float(values.value(node)), encode_float(values.errors[node])]
         moves = (values.best(node), values.safe(node)) if kind in (HIGH, LOW) else ((), ())
-        yield node, Entry(pair, *moves)
+        yield Entry(pair, *moves)
 
 
 def read_float(item: Any) -> tuple[float, float]:
@@ -73,25 +88,16 @@ def read_float(item: Any) -> tuple[float, float]:
     return decode_float(item[0]), error
 
 
-def claims_of(
-    arrays: Arrays, entries: Sequence[Entry], scaling: Callable[..., Any] = common_scale
-) -> Iterator[Claim]:
-    """Yield the entries for the checker, one component at a time from the end."""
+def _components(arrays: Arrays) -> Components:
     live, settled = np.ones(len(arrays.target), np.uint8), np.zeros(len(arrays), np.uint8)
-    for nodes, _ in ComponentFinder(arrays).find([0], live, settled).each():
-        values = {node: entries[node].value for node in nodes}
-        scale = scaling(values.values()) if len(nodes) > 1 else 1
-        if scale != 1:
-            values = {n: x if type(x) is float else x * scale for n, x in values.items()}
-        best = {node: entries[node].best for node in nodes if entries[node].best}
-        yield Claim(scale, values, best, {node: entries[node].strategy for node in best})
+    return ComponentFinder(arrays).find([0], live, settled)
 
 
-class SavedMoves:
-    """The moves of stored entries. It comes before a solver's class, whose solving it skips."""
+class Stored:
+    """Entries from a file. It goes before a solver's class, and stands in for the solving."""
 
-    def __init__(self, arrays: Arrays, entries: Sequence[Entry], progress: bool) -> None:
-        self.arrays, self.entries, self.progress = arrays, entries, progress
+    arrays: Arrays
+    entries: Sequence[Entry]
 
     def best(self, node: int) -> list[int]:
         return list(self.entries[node].best)
@@ -100,24 +106,63 @@ class SavedMoves:
         return list(self.entries[node].strategy)
 
 
-class SavedRationals(SavedMoves, RationalValues):
-    """Stored fractions. `verify()` hands them, and nothing computed, to the checker."""
-
-    read = staticmethod(decode_rational)
+class StoredExactly(Stored):
+    """Exact entries. `verify()` hands them, and nothing computed, to the checker."""
 
     def value(self, node: int) -> Any:
         return self.entries[node].value
 
-    def claims(self) -> Iterator[Claim]:
-        return claims_of(self.arrays, self.entries)
+    def claims(self, roots: Sequence[int] | None = None) -> Iterator[Claim]:
+        entries = self.entries
+        for nodes, _ in _components(self.arrays).each():
+            values = {node: entries[node].value for node in nodes}
+            scale = common_scale(values.values()) if len(nodes) > 1 else 1
+            if scale != 1:
+                values = {n: x if type(x) is float else x * scale for n, x in values.items()}
+            best = {node: entries[node].best for node in nodes if entries[node].best}
+            yield Claim(scale, values, best, {node: entries[node].strategy for node in best})
 
 
-class SavedFloats(SavedMoves, RoundedValues):
-    """Stored floats. `verify()` proves exact values, and that the stored bounds hold them."""
-
-    read = staticmethod(read_float)
+class SavedRationals(StoredExactly, RationalValues):
+    """Stored fractions."""
 
     def __init__(self, arrays: Arrays, entries: Sequence[Entry], progress: bool) -> None:
-        super().__init__(arrays, entries, progress)
+        self.arrays, self.entries, self.progress = arrays, entries, progress
+
+    def verify(self) -> None:
+        prove(self.arrays, self.claims(), self.progress)
+
+
+class SavedFloats(Stored, RoundedValues):
+    """Stored floats. `verify()` proves that the stored bounds hold the true values."""
+
+    def __init__(self, arrays: Arrays, entries: Sequence[Entry], progress: bool) -> None:
+        self.arrays, self.entries, self.progress = arrays, entries, progress
         self.values, self.errors = np.array([entry.value for entry in entries]).T
-        self.exact = ExactValues(arrays, to_mpq, progress)
+
+    def claim(self) -> Bounds:
+        arrays = self.arrays
+        order, starts, _ = _components(arrays)
+        rank = np.zeros(len(arrays), np.int32)
+        rank[order] = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+        live = np.repeat(arrays.kind == CHANCE, np.diff(arrays.first)).astype(np.uint8)
+        firsts = zip(arrays.first.tolist(), self.entries, strict=False)
+        live[[first + place for first, entry in firsts for place in entry.best]] = 1
+        with np.errstate(over="ignore"):
+            low, high = self.values - self.errors, self.values + self.errors
+        return Bounds(low, high, rank, np.zeros(len(arrays), bool), live)
+
+    def verify(self) -> None:
+        arrays, bounds = self.arrays, self.claim()
+        for node, (_, best, strategy) in enumerate(self.entries):
+            if best != strategy and not set(strategy) <= set(best):
+                raise refusal(arrays, node, "is not played by a best move")
+        try:
+            return check_bounds(arrays, bounds)
+        except SymgameError:
+            pass  # true bounds need not prove themselves: some come from exact values
+        # Exact values can take long, so first look for a plain contradiction.
+        fresh = RoundedValues(arrays, self.progress, None).claim()
+        for node in np.flatnonzero((bounds.high < fresh.low) | (fresh.high < bounds.low)).tolist():
+            raise refusal(arrays, node, "is not within its bounds")
+        prove_exact(RationalValues(arrays, self.progress), self)

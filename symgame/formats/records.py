@@ -82,6 +82,7 @@ class Records:
             )
         self.header, self.nodes = header, nodes
         self._digest = hashlib.sha256(_meaning(first))
+        self._bad_sum = 0
 
     def _next(self) -> tuple[str, list[Any]]:
         line = next(self._texts, None)
@@ -94,7 +95,7 @@ class Records:
         return line, record
 
     def game(self) -> Iterator[list[Any]]:
-        """Yield the lines that describe the game, and then check their sum."""
+        """Yield the lines that describe the game."""
         while True:
             line, record = self._next()
             if record[0] == "checksum":
@@ -102,13 +103,16 @@ class Records:
             self._digest.update(_meaning(line))
             yield record
         if record[1:] not in ([None], [self._digest.hexdigest()]):
+            self._bad_sum = self.lines.number
+
+    def values(self) -> Iterator[list[Any]]:
+        """Yield the remaining lines, which `verify()` vouches for."""
+        if self._bad_sum:  # only now, since a fault in the game has a better place to name
+            self.lines.number = self._bad_sum
             raise FormatError(
                 "The game in the lines above does not match this checksum, so the file is corrupt.",
                 "If you changed the game on purpose, write null for the checksum.",
             )
-
-    def values(self) -> Iterator[list[Any]]:
-        """Yield the remaining lines, which `verify()` vouches for."""
         while (record := self._next()[1]) != ["end"]:
             yield record
         for _ in self._texts:

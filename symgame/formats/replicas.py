@@ -6,12 +6,16 @@ fields, equals the original, and hashes as Python's own dataclasses and enums do
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 from enum import Enum
 from functools import lru_cache
 from typing import Any, NoReturn, Self
 
 from symgame.errors import RulesError
+from symgame.graphs.horizon import Horizon
+from symgame.graphs.transformed import Layer, Transform
+from symgame.graphs.utility import Utility
 from symgame.rules.positions import OPEN, Position, Rule
 from symgame.values.numbers import show
 
@@ -57,6 +61,32 @@ def _rule(name: str, parameters: tuple[str, ...], settings: tuple[str, ...]) -> 
     return Rule(name, missing, parameters, dict.fromkeys(settings, OPEN), 0)
 
 
+class _SavedTransform:
+    """A transform that tells what its positions keep, but has no game to transform."""
+
+    name: str
+
+    def model(self, start: Layer, exact: bool) -> NoReturn:
+        raise RulesError(
+            "This position was loaded from a file, which does not hold its rules.",
+            f"Call {self.name} itself, or solve the loaded graph.",
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Transform) and other.name == self.name
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+
+class SavedHorizon(_SavedTransform, Horizon):
+    """What `with_horizon` did."""
+
+
+class SavedUtility(_SavedTransform, Utility):
+    """What `with_utility` did; look-ups need its cap."""
+
+
 def record_of(value: object) -> tuple[str, dict[str, Any]] | None:
     """Return the name and the fields of a dataclass or a named tuple."""
     if isinstance(value, _Fields):
@@ -80,9 +110,6 @@ class _Fields:
             return self._record[1][name]
         return super().__getattribute__(name)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), self._record
-
     def __repr__(self) -> str:
         name, fields = self._record
         return f"{name}({', '.join(f'{key}={value!r}' for key, value in fields.items())})"
@@ -96,41 +123,60 @@ class SavedTuple(_Fields, tuple[Any, ...]):
         self._record = name, fields
         return self
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SavedTuple, self._record
 
-class SavedRecord(_Fields):
-    """A dataclass."""
 
-    def __init__(self, name: str, fields: dict[str, Any]) -> None:
-        self._record = name, fields
-
+class _SavedRecord(_Fields):
     def __eq__(self, other: object) -> bool:
         return not isinstance(other, tuple) and self._record == record_of(other)
 
     def __hash__(self) -> int:
         return hash(tuple(self._record[1].values()))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return saved_record, self._record
 
-@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+
+def saved_record(name: str, fields: dict[str, Any]) -> Any:
+    """Return the replica of a dataclass."""
+    record = _record_class(name, tuple(fields))()
+    record._record = name, fields
+    return record
+
+
+@dataclasses.dataclass
+class _Template:
+    field: object
+
+
+@lru_cache(maxsize=1024)
+def _record_class(name: str, names: tuple[str, ...]) -> type:
+    # `make_dataclass` would compile code from the names in the file.
+    fields = {key: copy.copy(dataclasses.fields(_Template)[0]) for key in names}
+    for key, field in fields.items():
+        field.name = key
+    return type(name, (_SavedRecord,), {"__dataclass_fields__": fields})
+
+
 class SavedMember:
     """A member of an enum. If `plain`, it also equals its value, as an `IntEnum` does."""
 
-    enum: str
-    name: str | None
-    value: Any
-    plain: bool
+    def __init__(self, enum: str, name: str | None, value: Any, plain: bool) -> None:
+        self.enum, self.name, self.value, self.plain = enum, name, value, plain
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, SavedMember) and not self.plain:
             return (self.enum, self.name) == (other.enum, other.name)
         if isinstance(other, Enum) and not self.plain:
             return (self.enum, self.name) == (type(other).__name__, other.name)
-        return self.plain and self.value == other
+        return self.plain and bool(self.value == other)
 
     def __hash__(self) -> int:
         return hash(self.value if self.plain else self.name)
 
     def __str__(self) -> str:
-        return f"{self.enum}.{self.name}"
+        return str(self.value) if self.plain else f"{self.enum}.{self.name}"
 
     def __repr__(self) -> str:
-        return f"<{self}: {show(self.value)}>"
+        return f"<{self.enum}.{self.name}: {show(self.value)}>"

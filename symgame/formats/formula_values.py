@@ -1,0 +1,205 @@
+"""Values that are formulas in a file: one for each node, or pieces over a range.
+
+A formula is a quotient of polynomials in the atoms, which are the symbols and irrational
+constants that the file lists. A polynomial is a list of terms, each a coefficient and then one
+exponent for each atom.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import flint
+
+from symgame.errors import FormatError, TooLargeError
+from symgame.formats.codec import decode_rational, encode_number
+from symgame.formats.formulas import formula_tree, read_tree
+from symgame.formats.numeric_values import Entry, StoredExactly
+from symgame.formats.records import misplaced, pick
+from symgame.graphs.arrays import Arrays
+from symgame.solvers.symbolic.formulas import Field, Formula
+from symgame.solvers.symbolic.generic import SymbolicValues
+from symgame.solvers.symbolic.piecewise import PiecewiseValues
+from symgame.values.numbers import show
+
+MAX_DEGREE = 100_000
+
+Terms = list[tuple[Any, tuple[int, ...]]]
+
+
+def write_formula(value: Formula | float) -> Any:
+    """Return a value ready for JSON: a number as text, or else two polynomials."""
+    if isinstance(value, float):
+        return encode_number(value)
+    parts = (value.top, value.bottom)
+    return _quotient(*([(x, tuple(n)) for n, x in value.field.terms(part)] for part in parts))
+
+
+def _quotient(top: list[Any], bottom: list[Any]) -> Any:
+    if not any(any(powers) for _, powers in top + bottom):
+        return str(flint.fmpq(top[0][0]) / bottom[0][0]) if top else "0"
+    return [[[encode_number(x), *map(int, powers)] for x, powers in part] for part in (top, bottom)]
+
+
+def _read_quotient(item: Any, atoms: int) -> tuple[Terms, Terms] | float:
+    if type(item) is not list:
+        number, constant = decode_rational(item), (0,) * atoms
+        return number if type(number) is float else ([(number, constant)], [(1, constant)])
+    if len(item) != 2 or any(type(part) is not list for part in item):
+        raise FormatError(f"{show(item, 80)} is not a quotient of two polynomials.")
+    top, bottom = ([_read_term(term, atoms) for term in part] for part in item)
+    if any(len({powers for _, powers in part}) < len(part) for part in (top, bottom)):
+        raise FormatError("A polynomial has two terms with the same exponents.")
+    if not any(coefficient for coefficient, _ in bottom):
+        raise FormatError("A formula divides by 0.")
+    return top, bottom
+
+
+def _read_term(term: Any, atoms: int) -> tuple[Any, tuple[int, ...]]:
+    match term:
+        case [number, *powers] if len(powers) == atoms and all(
+            type(power) is int and power >= 0 for power in powers
+        ):
+            if sum(powers) > MAX_DEGREE:
+                raise TooLargeError(f"A formula's degree is past {MAX_DEGREE:,}.")
+            if type(coefficient := decode_rational(number)) is not float:
+                return coefficient, tuple(powers)
+    raise FormatError(f"{show(term, 80)} is not a coefficient and an exponent for each atom.")
+
+
+def atoms_record(field: Field) -> list[Any]:
+    """Return the line that lists a field's atoms."""
+    return ["atoms", *map(formula_tree, field.atoms)]
+
+
+def read_atoms(records: Iterator[Any]) -> list[Any]:
+    """Return the atoms that the next line lists."""
+    record = next(records, ["end"])
+    if record[0] != "atoms":
+        raise misplaced(record)
+    return list(map(read_tree, record[1:]))
+
+
+class SavedFormulas(StoredExactly, SymbolicValues):
+    """Stored formulas, in the field that the game's own numbers make."""
+
+    def __init__(self, arrays: Arrays, atoms: Sequence[Any], progress: bool) -> None:
+        super().__init__(arrays, progress)
+        if len(atoms) != len(self.field.atoms) or set(atoms) != set(self.field.atoms):
+            raise FormatError(f"The atoms are not those of the game, {show(self.field.atoms)}.")
+        self._order = [atoms.index(atom) for atom in self.field.atoms]
+
+    def settle(self, roots: Sequence[int]) -> None:
+        """Solve nothing."""
+
+    def read(self, item: Any) -> Formula | float:
+        """Return what `write_formula` wrote."""
+        quotient = _read_quotient(item, len(self._order))
+        if isinstance(quotient, float):
+            return quotient
+        top, bottom = map(self._polynomial, quotient)
+        return top / bottom
+
+    def _polynomial(self, terms: Terms) -> Formula:
+        one = self.field.one
+        coefficients = {
+            tuple(powers[i] for i in self._order): flint.fmpq(int(x.numerator), int(x.denominator))
+            for x, powers in terms
+        }
+        return self.field.formula(one.context().from_dict(coefficients), one)
+
+    def hold(self, entries: Sequence[Entry]) -> None:
+        """Take the entries that have been `read`."""
+        self.entries, self.known = entries, [entry.value for entry in entries]
+
+
+def piece_records(values: PiecewiseValues, address: Callable[[int], Any]) -> Iterator[Any]:
+    """Yield the lines of a solution over a range."""
+    points, nodes = values.records()
+    yield atoms_record(values.field)
+    yield ["range", *map(encode_number, values.over[1:])]
+    for coefficients, index in points:
+        yield ["point", list(map(encode_number, coefficients)), index]
+    for place, (pieces, moves) in enumerate(nodes):
+        yield [
+            "pieces",
+            *address(place),
+            [[point, above, _write_piece(value)] for point, above, value in pieces],
+            [[point, above, *both] for point, above, both in moves],
+        ]
+
+
+def _write_piece(value: Any) -> Any:
+    if type(value) is not list:
+        return value and encode_number(value * math.inf)
+    return _quotient(*([(x, (n,)) for n, x in enumerate(part) if x] for part in value))
+
+
+def _read_piece(item: Any) -> Any:
+    quotient = None if item is None else _read_quotient(item, 1)
+    if quotient is None or isinstance(quotient, float):
+        return quotient and int(math.copysign(1, quotient))
+    scale = math.lcm(*(int(x.denominator) for part in quotient for x, _ in part))
+    parts = []
+    for terms in quotient:
+        parts.append([0] * (1 + max((power for _, (power,) in terms), default=0)))
+        for x, (power,) in terms:
+            parts[-1][power] = int(x * scale)
+    return parts
+
+
+def read_pieces(
+    records: Iterator[Any], arrays: Arrays, place_of: Callable[[Any, Any], int], progress: bool
+) -> PiecewiseValues:
+    """Return what `piece_records` wrote."""
+    over, points = read_atoms(records), []
+    nodes: list[Any] = [None] * len(arrays)
+    for record in records:
+        match record:
+            case ["range", low, high] if len(over) == 1:
+                over += [read_tree(low), read_tree(high)]
+            case ["point", [_, _, *_] as coefficients, int(index)] if index >= 0:
+                points.append([_read_minimal(coefficients), index])
+            case ["pieces", node, seat, [_, *_] as pieces, [_, *_] as moves]:
+                place = place_of(node, seat)
+                if nodes[place] is not None:
+                    raise FormatError("This node has its pieces already.")
+                labels = arrays.menu_of(place).labels
+                nodes[place] = (
+                    [[*cut, _read_piece(x)] for cut, (x,) in _cuts(pieces, points, 1)],
+                    [[*cut, _places(both, labels)] for cut, both in _cuts(moves, points, 2)],
+                )
+            case _:
+                raise misplaced(record)
+    if None in nodes:
+        raise FormatError(f"The file gives no value for {arrays.describe(nodes.index(None))}.")
+    return PiecewiseValues(arrays, over, progress, [points, nodes])
+
+
+def _read_minimal(items: list[Any]) -> list[int]:
+    numbers = list(map(decode_rational, items))
+    if all(type(x) is not float and x.denominator == 1 for x in numbers) and numbers[-1] > 0:
+        polynomial = flint.fmpz_poly(list(map(int, numbers)))
+        if polynomial.factor() == (1, [(polynomial, 1)]):
+            return list(map(int, numbers))
+    raise FormatError("A point needs an irreducible polynomial with whole coefficients.")
+
+
+def _cuts(pieces: Iterable[Any], points: list[Any], size: int) -> Iterator[tuple[Any, Any]]:
+    """Yield where each piece begins, and the rest of it."""
+    for piece in pieces:
+        if type(piece) is not list or len(piece) != 2 + size or piece[1] not in (0, 1):
+            raise misplaced(piece)
+        pick(points, piece[0], "point")
+        yield piece[:2], piece[2:]
+
+
+def _places(lists: list[Any], labels: Sequence[Any]) -> list[Any]:
+    for places in lists:
+        if type(places) is not list:
+            raise misplaced(places)
+        for place in places:
+            pick(labels, place, "move")
+    return lists
