@@ -1,9 +1,10 @@
 """Exact analysis of games of chance: rules in, proved fractions out."""
 
-from symgame import formats
+from symgame import formats, textbook
 from symgame.analysis.simulation import simulate
 from symgame.api.solution import Solution
 from symgame.api.solving import evaluate, mean_max, mean_mean, solve
+from symgame.api.sweeping import sweep
 from symgame.errors import (
     EndlessPlayError,
     FormatError,
@@ -67,6 +68,8 @@ __all__ = [
     "simulate",
     "solve",
     "subsets",
+    "sweep",
+    "textbook",
     "uniform",
     "weighted",
     "with_horizon",

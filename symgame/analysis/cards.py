@@ -149,7 +149,7 @@ def _axis(sheet: Sheet, axis: Any) -> Callable[[int, Decision], Any]:
         if name in known:
             break
     if name in known:
-        return lambda _, decision: _arguments(decision.state).get(name, _ABSENT)  # type: ignore[arg-type]
+        return lambda _, decision: _arguments(decision.state).get(name, _ABSENT)
     if name == "seen":
         return lambda _, decision: decision.seen
     raise RulesError(

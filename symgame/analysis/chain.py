@@ -5,33 +5,20 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
-from symgame.graphs.arrays import Arrays
 from symgame.graphs.explorer import sparing_collector
 from symgame.rules.menus import CHANCE, END
-from symgame.values.numbers import Number
+from symgame.solvers.solving import Values
 
 # For each node, the chance, the link's number and the target of each edge that is played.
 Edges: TypeAlias = list[list[tuple[Any, int, int]]]
 
 
-class Solved(Protocol):
-    """What the analyses ask of `solvers.solving.Values`."""
-
-    arrays: Arrays
-
-    def inward(self, number: Number) -> Any: ...
-    def outward(self, element: Any) -> Any: ...
-    def value(self, node: int) -> Any: ...
-    def best(self, node: int) -> list[int]: ...
-    def safe(self, node: int) -> list[int]: ...
-
-
 class Player:
     """Reads a solved game one node at a time, in the numbers that it was solved in."""
 
-    def __init__(self, values: Solved) -> None:
+    def __init__(self, values: Values) -> None:
         self.values = values
         self.arrays = arrays = values.arrays
         self.one = values.inward(1)

@@ -108,7 +108,7 @@ class Futures:
             if sides[0] in top:
                 continue
             stops = {
-                side: max((_after(*step, top) for step in steps[side]), default=-math.inf)
+                side: max((_after(step, top) for step in steps[side]), default=-math.inf)
                 for side in sides
             }
             if is_cycle(steps, sides):
@@ -118,6 +118,7 @@ class Futures:
         return [(-top[2 * node + 1], top[2 * node]) for node in range(len(self._chain))]
 
 
-def _after(reward: Any, factor: Any, to: int, top: Mapping[int, Any]) -> Any:
+def _after(step: tuple[Any, Any, int], top: Mapping[int, Any]) -> Any:
+    reward, factor, to = step
     rest = top.get(to, -math.inf)
     return rest if type(rest) is float else reward + factor * rest

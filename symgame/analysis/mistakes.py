@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 import sympy
 
-from symgame.analysis.chain import Chain, Player, Solved
+from symgame.analysis.chain import Chain, Player
 from symgame.analysis.flows import flow
 from symgame.errors import RulesError, SymbolicError, SymgameError
 from symgame.graphs.model import changes_seats
@@ -21,6 +21,7 @@ from symgame.graphs.played import Played, ask, fickle, player_at
 from symgame.graphs.purity import is_pure, random_state
 from symgame.rules.menus import CHANCE, END, HIGH, LOW, MenuReader
 from symgame.rules.strategies import Decision, Strategy, check_strategy
+from symgame.solvers.solving import Values
 from symgame.values.numbers import Number, is_infinite, show, to_sympy
 from symgame.values.progress import Progress
 from symgame.values.table import Table
@@ -32,7 +33,7 @@ _COLUMNS = ("decision", "played", "best", "loss", "visits", "cost")
 _AUDITS = 24
 
 
-def mistakes(values: Solved, strategy: Strategy, player: object, progress: bool) -> Table:
+def mistakes(values: Values, strategy: Strategy, player: object, progress: bool) -> Table:
     """Return a row for each decision at which `player` loses by following `strategy`."""
     check_strategy(strategy)
     if player not in (None, 0, 1):
@@ -59,7 +60,7 @@ def _by_cost(row: tuple[Any, ...], other: tuple[Any, ...]) -> int:
 
 
 class _Review:
-    def __init__(self, values: Solved, strategy: Strategy, player: Any, bar: Progress) -> None:
+    def __init__(self, values: Values, strategy: Strategy, player: Any, bar: Progress) -> None:
         self._values, self._strategy, self._bar = values, strategy, bar
         self._arrays = arrays = values.arrays
         self._best = Player(values)

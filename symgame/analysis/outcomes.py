@@ -9,13 +9,14 @@ from typing import Any
 
 import sympy
 
-from symgame.analysis.chain import Chain, Player, Solved
+from symgame.analysis.chain import Chain, Player
 from symgame.analysis.flows import Flow, flow
 from symgame.analysis.spreading import ABOVE, BELOW, Fate, Spreader, Tally
 from symgame.errors import RulesError, SymbolicError, SymgameError
 from symgame.graphs.transformed import Completer
 from symgame.rules.menus import END
 from symgame.rules.positions import PLAIN
+from symgame.solvers.solving import Values
 from symgame.values.distribution import Distribution, in_order, read_outcome
 from symgame.values.numbers import Number, as_number, is_infinite, is_symbolic, read_number, show
 from symgame.values.tailed import Gap, Tailed, past
@@ -28,7 +29,7 @@ _ENDLESS = "some play never ends", "Cut the game off with with_horizon."
 class Outcomes:
     """Play under a solution's strategy, from the start."""
 
-    def __init__(self, values: Solved, max_states: int, progress: bool, lock: Any) -> None:
+    def __init__(self, values: Values, max_states: int, progress: bool, lock: Any) -> None:
         self._lock = lock  # the solution's: moments are found later, and may solve more
         self._values, self._max_states, self._progress = values, max_states, progress
         self._arrays = arrays = values.arrays

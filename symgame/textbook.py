@@ -1,0 +1,353 @@
+"""The iterative methods of the textbooks, one sweep at a time, to teach and to compare.
+
+They follow Sutton and Barto, Reinforcement Learning, chapter 4. A sweep updates each position in
+place, in the order in which exploring finds them, with `value = mean, max or min of reward +
+factor * next value`. A small change proves nothing about the error: for answers, use `solve`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import gmpy2
+
+from symgame.analysis.chain import components_of
+from symgame.analysis.deciding import as_posed_in, node_of
+from symgame.analysis.randomness import read_count
+from symgame.errors import (
+    EndlessPlayError,
+    RulesError,
+    StrategyError,
+    SymbolicError,
+    TooLargeError,
+)
+from symgame.graphs.game_graph import explore_played, model_of
+from symgame.graphs.limits import MAX_STATES
+from symgame.graphs.model import Model
+from symgame.graphs.played import Played, no_strategy
+from symgame.rules.menus import CHANCE, END, HIGH, LOW
+from symgame.rules.strategies import Decision, Strategy, equal_chances
+from symgame.values.numbers import (
+    is_infinite,
+    is_symbolic,
+    read_number,
+    show,
+    to_float,
+    to_mpq,
+    to_sympy,
+)
+
+__all__ = ["Iterate", "policy_evaluation", "policy_iteration", "value_iteration"]
+
+_TOLERANCE = 1e-9
+_MAX_SWEEPS = 10_000
+
+
+class Iterate(NamedTuple):
+    """The `values` by position so far, a `strategy`, and the largest `change` since the last.
+
+    >>> from symgame.games import pig
+    >>> first = next(value_iteration(pig(goal=2)))
+    >>> first.values[pig()], first.change
+    (1, 1)
+    """
+
+    values: Mapping[Any, Any]
+    strategy: Strategy
+    change: Any
+
+
+def policy_evaluation(
+    game: Any,
+    strategy: Strategy | None = None,
+    *,
+    tolerance: Any = _TOLERANCE,
+    exact: bool = True,
+    max_sweeps: int = _MAX_SWEEPS,
+    max_states: int = MAX_STATES,
+) -> Iterator[Iterate]:
+    """Yield the values of a strategy after each sweep, until the change is below `tolerance`.
+
+    >>> from symgame import games, uniform
+    >>> *_, last = policy_evaluation(games.coins(2, goal=2), uniform)
+    >>> last.values[games.coins(2)], last.change
+    (13/32, 0)
+    """
+    given = no_strategy if strategy is None else strategy
+    model = Played.of(model_of(game, exact), given, None)
+    sweeper = _Sweeper(model, tolerance, max_sweeps, max_states)
+    values = sweeper.first_values()
+    return (
+        Iterate(_Values(sweeper, values.copy().__getitem__), given, sweeper.outward(change))
+        for change in sweeper.settle(values, sweeper.positions)
+    )
+
+
+def value_iteration(
+    game: Any,
+    by_component: bool = False,
+    *,
+    tolerance: Any = _TOLERANCE,
+    exact: bool = True,
+    max_sweeps: int = _MAX_SWEEPS,
+    max_states: int = MAX_STATES,
+) -> Iterator[Iterate]:
+    """Yield the values after each sweep, with the strategy that is greedy for them.
+
+    With `by_component`, each sweep is of one strongly connected component, from the end of the
+    game back, and the next component begins when the change is below `tolerance`.
+
+    >>> from symgame.games import pig
+    >>> *_, last = value_iteration(pig(goal=10), by_component=True, exact=False)
+    >>> round(last.values[pig()], 6)
+    0.709424
+    """
+    sweeper = _Sweeper(model_of(game, exact), tolerance, max_sweeps, max_states)
+    return _value_iteration(sweeper, sweeper.components() if by_component else [sweeper.positions])
+
+
+def _value_iteration(sweeper: _Sweeper, parts: list[list[int]]) -> Iterator[Iterate]:
+    first, values = sweeper.first_values(), sweeper.first_values()
+    ranks = {node: rank for rank, part in enumerate(parts) for node in part}
+
+    def snapshot(rank: int) -> Callable[[int], Any]:
+        # Earlier parts will not change again and later ones have not begun, so one is copied.
+        now = {node: values[node] for node in parts[rank]}
+        return lambda n: now[n] if n in now else (values if ranks[n] < rank else first)[n]
+
+    for rank, part in enumerate(parts):
+        for change in sweeper.settle(values, part):
+            value_at = snapshot(rank)
+            greedy = sweeper.strategy(lambda node, at=value_at: sweeper.greedy(node, at))  # type: ignore[misc]
+            yield Iterate(_Values(sweeper, value_at), greedy, sweeper.outward(change))
+
+
+def policy_iteration(
+    game: Any,
+    *,
+    tolerance: Any = _TOLERANCE,
+    exact: bool = True,
+    max_sweeps: int = _MAX_SWEEPS,
+    max_states: int = MAX_STATES,
+) -> Iterator[Iterate]:
+    """Yield each strategy with its values, from the random one until no move is better.
+
+    Each evaluation starts from the last values, and `change` is since those.
+
+    >>> from symgame.games import coins
+    >>> [iterate.values[coins(2)] for iterate in policy_iteration(coins(2, goal=2))]
+    [13/32, 1/2, 1/2]
+    """
+    return _policy_iteration(_Sweeper(model_of(game, exact), tolerance, max_sweeps, max_states))
+
+
+def _policy_iteration(sweeper: _Sweeper) -> Iterator[Iterate]:
+    values = sweeper.first_values()
+    choices = [node for node, kind in enumerate(sweeper.kinds) if kind in (HIGH, LOW)]
+    policy = {node: list(range(len(sweeper.edges[node]))) for node in choices}
+    for count in range(sweeper.max_sweeps):
+        before = values.copy()
+        for _ in sweeper.settle(values, sweeper.positions, policy):
+            pass
+        change = max(_distance(before[node], values[node]) for node in sweeper.positions)
+        strategy = sweeper.strategy(policy.copy().__getitem__)
+        yield Iterate(
+            _Values(sweeper, values.copy().__getitem__), strategy, sweeper.outward(change)
+        )
+        stable = True
+        for node in choices:
+            best = sweeper.backup(node, values)
+            # Switching for less than the values are good to could go on for ever.
+            gain = _distance(best, sweeper.backup(node, values, policy))
+            if gain >= sweeper.tolerance or (gain and not count):
+                policy[node], stable = sweeper.attaining(node, values), False
+        if stable and change < sweeper.tolerance:
+            return
+    raise sweeper.unsettled("the strategy still changes")
+
+
+def _distance(old: Any, new: Any) -> Any:
+    return 0 if old == new else abs(new - old)
+
+
+class _Sweeper:
+    """Values are kept for positions. A roll or choice within a call is worked out when needed."""
+
+    def __init__(self, model: Model, tolerance: Any, max_sweeps: int, max_states: int) -> None:
+        limit = read_number(tolerance, "For tolerance, a number")
+        if is_symbolic(limit) or limit <= 0:
+            raise RulesError(f"tolerance must be a number above 0, not {show(tolerance)}.")
+        self.max_sweeps = read_count(max_sweeps, "max_sweeps", 1)
+        self.arrays = arrays = explore_played(model, max_states, progress=True)
+        if arrays.is_symbolic:
+            raise SymbolicError(
+                "Iterating until the change is small needs numbers, and the game has formulas.",
+                "Put rational numbers in for the symbols, or use solve.",
+            )
+        self._number = number = to_mpq if model.exact else to_float
+        self.tolerance = number(limit)
+        self.kinds: list[int] = arrays.kind.tolist()
+        links = [(number(a), number(b)) for a, b in arrays.links]
+        pairs = [
+            (*links[i], to)
+            for i, to in zip(arrays.link.tolist(), arrays.target.tolist(), strict=True)
+        ]
+        self.edges = [
+            pairs[edges.start : edges.stop] for edges in map(arrays.edges, range(len(arrays)))
+        ]
+        chances = [[number(p) for p in menu.chances] for menu in arrays.menus]
+        self._chances = [chances[menu] for menu in arrays.menu.tolist()]
+        self._within = [bool(arrays.model.seen(node)) for node in arrays.nodes]
+        self._within[0] = False
+        self.positions = [node for node, within in enumerate(self._within) if not within]
+        self._calls = {node: self._call(node) for node in self.positions}
+
+    def _call(self, root: int) -> list[int]:
+        """Return the nodes of a call from `root` on, each after those that it leads to."""
+        order, met, path = [], {root}, [(root, iter(self.edges[root]))]
+        while path:
+            for *_, to in path[-1][1]:
+                if self._within[to] and to not in met:
+                    met.add(to)
+                    path.append((to, iter(self.edges[to])))
+                    break
+            else:
+                order.append(path.pop()[0])
+        return order
+
+    def components(self) -> list[list[int]]:
+        """Return the positions of each strongly connected component, from the end back."""
+        parts = (
+            sorted(n for n in part if not self._within[n]) for part in components_of(self.edges)
+        )
+        return [part for part in parts if part][::-1]
+
+    def first_values(self) -> list[Any]:
+        """Return each end's payoff, and elsewhere the worth of endless play, which is usually 0."""
+        starts = [
+            menu.payoff if menu.kind == END else 0 if is_infinite(menu.endless) else menu.endless
+            for menu in self.arrays.menus
+        ]
+        numbers = list(map(self._number, starts))
+        return [numbers[menu] for menu in self.arrays.menu.tolist()]
+
+    def outward(self, value: Any) -> Any:
+        """Return a value as users get it."""
+        if self._number is to_float:
+            return float(value)
+        return to_sympy(value if isinstance(value, int | gmpy2.mpq) else float(value))
+
+    def backup(self, node: int, values: Any, policy: Mapping[int, list[int]] | None = None) -> Any:
+        """Return a node's value from those of its successors."""
+        kind = self.kinds[node]
+        if kind == END:
+            return self._number(self.arrays.menu_of(node).payoff)
+        worths = [reward + factor * values[to] for reward, factor, to in self.edges[node]]
+        if kind == CHANCE:
+            value = sum(p * worth for p, worth in zip(self._chances[node], worths, strict=True))
+        elif policy is None:
+            return max(worths) if kind == HIGH else min(worths)
+        else:
+            value = sum(worths[place] for place in policy[node]) / len(policy[node])
+        if value != value:
+            problem = f"Play at {self.arrays.describe(node)} leads to both oo and -oo."
+            raise self.arrays.blame(EndlessPlayError(problem, "Make one of them finite."), node)
+        return value
+
+    def settle(
+        self, values: list[Any], part: Sequence[int], policy: Mapping[int, list[int]] | None = None
+    ) -> Iterator[Any]:
+        """Sweep some positions in place, and yield each sweep's change, until it is small."""
+        calls = [(node, self._calls[node]) for node in part if self.kinds[node] != END]
+        for _ in range(self.max_sweeps):
+            change = 0
+            for position, call in calls:
+                old = values[position]
+                for node in call:
+                    if self.kinds[node] != END:
+                        values[node] = self.backup(node, values, policy)
+                change = max(change, _distance(old, values[position]))
+            yield change
+            if change < self.tolerance:
+                return
+        raise self.unsettled(f"values still change by {to_float(change):.3g}")
+
+    def unsettled(self, what: str) -> TooLargeError:
+        """Return the error for an iteration that does not stop."""
+        return TooLargeError(
+            f"After max_sweeps={self.max_sweeps}, {what}; play may never end.",
+            "Use solve or evaluate, which need no iteration, or raise max_sweeps or tolerance.",
+        )
+
+    def attaining(self, node: int, values: Any) -> list[int]:
+        """Return the places of the moves that look best."""
+        best = self.backup(node, values)
+        return [i for i, (a, b, to) in enumerate(self.edges[node]) if a + b * values[to] == best]
+
+    def greedy(self, node: int, value_at: Callable[[int], Any]) -> list[int]:
+        """Return the moves that look best, given only the values of positions."""
+        values: dict[int, Any] = {}
+        for member in self._call(node):
+            for *_, to in self.edges[member]:
+                if not self._within[to]:
+                    values[to] = value_at(to)
+            if member != node:
+                values[member] = self.backup(member, values)
+        return self.attaining(node, values)
+
+    def strategy(self, places_at: Callable[[int], list[int]]) -> Strategy:
+        """Return the strategy that picks at random among some moves at each node."""
+        arrays, model = self.arrays, self.arrays.model
+
+        def answer(decision: Decision) -> Any:
+            posed = as_posed_in(model.state(arrays.nodes[0]), decision)
+            node = arrays.index.get(node_of(model, posed))
+            if node is None or self.kinds[node] not in (HIGH, LOW):
+                raise StrategyError(f"The game that was iterated has no choice at {decision}.")
+            return equal_chances(arrays.menu_of(node).labels[place] for place in places_at(node))
+
+        return answer
+
+    @cached_property
+    def by_position(self) -> dict[Any, int]:
+        """The node of each position; if each seat has one, the first found."""
+        model, nodes = self.arrays.model, self.arrays.nodes
+        found: dict[Any, int] = {}
+        for node in self.positions:
+            if model.is_position(nodes[node]):
+                found.setdefault(model.state(nodes[node]), node)
+        return found
+
+
+class _Values(Mapping[Any, Any]):
+    """Values by position, made when asked for. A look-up may be an expression, as `1 - f()`."""
+
+    def __init__(self, sweeper: _Sweeper, value_at: Callable[[int], Any]) -> None:
+        self._sweeper, self._value_at = sweeper, value_at
+
+    def __getitem__(self, position: Any) -> Any:
+        sweeper, arrays = self._sweeper, self._sweeper.arrays
+        if (node := sweeper.by_position.get(position)) is not None:
+            return sweeper.outward(self._value_at(node))
+        try:
+            (reward, factor), key = arrays.model.locate(position)
+        except RulesError:
+            raise KeyError(position) from None
+        node = arrays.index.get(key, sweeper.by_position.get(arrays.model.state(key)))
+        if node is None:
+            raise KeyError(position)
+        number = sweeper._number
+        return sweeper.outward(number(reward) + number(factor) * self._value_at(node))
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._sweeper.by_position)
+
+    def __len__(self) -> int:
+        return len(self._sweeper.by_position)
+
+    def __repr__(self) -> str:
+        shown = [f"{show(x)}: {show(self[x], 60)}" for x, _ in zip(self, range(20), strict=False)]
+        more = f", ... {len(self) - len(shown):,} more" if len(self) > len(shown) else ""
+        return f"{{{', '.join(shown)}{more}}}"
