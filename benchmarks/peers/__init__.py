@@ -1,0 +1,1 @@
+"""The two sides of the races. Only `ours` imports symgame."""
