@@ -5,6 +5,7 @@ from symgame.analysis.simulation import simulate
 from symgame.api.solution import Solution
 from symgame.api.solving import evaluate, mean_max, mean_mean, solve
 from symgame.api.sweeping import sweep
+from symgame.display.plotting import diagram, plot
 from symgame.errors import (
     EndlessPlayError,
     FormatError,
@@ -48,6 +49,7 @@ __all__ = [
     "as_text",
     "binomial",
     "choose",
+    "diagram",
     "dice",
     "die",
     "draw",
@@ -60,6 +62,7 @@ __all__ = [
     "load",
     "mean_max",
     "mean_mean",
+    "plot",
     "pool",
     "prune",
     "purify",

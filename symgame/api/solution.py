@@ -89,6 +89,16 @@ class Solution:
             "This solution has no regions.", "Solve with over=(p, low, high) to get them."
         )
 
+    def _repr_html_(self) -> str:
+        from symgame.display import markup, views
+
+        return markup.as_html(views.solution_view(self))
+
+    def _repr_latex_(self) -> str:
+        from symgame.display import markup, views
+
+        return markup.as_latex(views.solution_view(self))
+
     def __repr__(self) -> str:
         start = self._arrays.describe(0)
         return f"<Solution of {start}: {show(self._value)}>"

@@ -8,6 +8,7 @@ from typing import Any
 
 from symgame import RulesError, Table
 from symgame.cli.output import add_output_options, check_output_options, print_table
+from symgame.cli.pictures import add_plot_option, check_plot_option, save_plot
 
 _CHARTS = {
     "success": "the chance of reaching each goal",
@@ -39,6 +40,7 @@ def register(commands: Any) -> None:
         help="forbid policies the least useful early stops, as the paper does for three dice",
     )
     add_output_options(parser, numbers="both")
+    add_plot_option(parser)
     parser.set_defaults(run=run, numbers=None)
 
 
@@ -47,7 +49,10 @@ def run(options: argparse.Namespace) -> None:
     if options.numbers is None:
         options.numbers = "decimal" if options.chart == "policies" else "both"
     check_output_options(options)
-    print_table(_chart(options), options)
+    check_plot_option(options)
+    chart = _chart(options)
+    print_table(chart, options)
+    save_plot(chart, options)
     if options.chart in _ABOUT_POLICIES:
         tree = "pruned" if options.pruned else "unpruned (the paper's three dice need --pruned)"
         print(f"The fate tree is {tree}.", file=sys.stderr)

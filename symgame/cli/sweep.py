@@ -15,6 +15,7 @@ from symgame.api.sweeping import MAX_POINTS, FailedPoint, sweep_quietly
 from symgame.cli.choosing import add_game_options, find_game, match_arguments
 from symgame.cli.literals import parse_arguments, parse_value, split_assignments
 from symgame.cli.output import add_output_options, check_output_options, print_table
+from symgame.cli.pictures import add_plot_option, check_plot_option, save_plot
 from symgame.values.numbers import whole
 
 _RANGE = "Write 1..20, or with a step, 0.1..0.5..0.1."
@@ -33,12 +34,14 @@ def register(commands: Any) -> None:
         "--workers", type=int, default=1, metavar="N", help="processes to use (default: 1)"
     )
     add_output_options(parser)
+    add_plot_option(parser)
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
     """Solve the game at each point, and print the table; then report the points that failed."""
     check_output_options(options)
+    check_plot_option(options)
     if options.workers < 1:
         raise FormatError(f"--workers must be 1 or more, not {options.workers}.")
     rules = find_game(options.game)
@@ -50,6 +53,8 @@ def run(options: argparse.Namespace) -> None:
     with ProcessPoolExecutor(options.workers) if options.workers > 1 else nullcontext() as executor:
         table = sweep_quietly(rules, grid, executor, settings)
     print_table(table, options)
+    if not all(isinstance(cell, FailedPoint) for cell in table["value"]):
+        save_plot(table, options)
     if failed := [cell.details for cell in table["value"] if isinstance(cell, FailedPoint)]:
         summary = f"{len(failed):,} of {len(table):,} points failed."
         raise SymgameError("\n".join([summary, *failed[:_DETAILED]]))

@@ -34,6 +34,16 @@ class GameGraph(nx.MultiDiGraph):  # type: ignore[misc]
     'max'
     """
 
+    def _repr_html_(self) -> str:
+        from symgame.display import markup, views
+
+        return markup.as_html(views.graph_view(self))
+
+    def _repr_latex_(self) -> str:
+        from symgame.display import markup, views
+
+        return markup.as_latex(views.graph_view(self))
+
     def find(self, position: Any, *seen: Any, **context: Any) -> Any:
         """Return the node of a position, after the outcomes and moves `seen` in its call."""
         return GraphModel(self, exact=False).locate(position, seen, **context)[1]

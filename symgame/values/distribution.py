@@ -162,6 +162,16 @@ class Distribution(Mapping[Any, Any]):
     def __hash__(self) -> int:
         return hash(frozenset(self._weights))
 
+    def _repr_html_(self) -> str:
+        from symgame.display import markup, views
+
+        return markup.as_html(views.distribution_view(self))
+
+    def _repr_latex_(self) -> str:
+        from symgame.display import markup, views
+
+        return markup.as_latex(views.distribution_view(self))
+
     def __repr__(self) -> str:
         first = islice(self._weights.items(), 20)
         shown = [f"{show(x)}: {show(self._result(weight), 60)}" for x, weight in first]

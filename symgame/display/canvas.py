@@ -1,0 +1,197 @@
+"""What all figures share: their axes, colours, and text that stays text."""
+
+from __future__ import annotations
+
+import math
+import textwrap
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import matplotlib as mpl
+import sympy
+from matplotlib.axes import Axes
+from matplotlib.cbook import normalize_kwargs
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+from matplotlib.ticker import MaxNLocator
+
+from symgame.display.wording import exact, short_label
+from symgame.errors import FormatError, SymbolicError
+from symgame.values.numbers import show
+
+# Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+COLOURS = (BLUE, ORANGE, GREEN, VERMILION, "#CC79A7", "#56B4E9", "#F0E442", "#555555")
+GREY = "#8a8a8a"
+MARKERS = "os^Dv<>P"
+SIZE = (6.4, 4.0)  # inches
+
+
+class Canvas:
+    """The axes to draw on, made only once the data has proved fit and its size is known."""
+
+    def __init__(self, ax: Any, figsize: Any = None, style: dict[str, Any] | None = None) -> None:
+        if ax is not None and not isinstance(ax, Axes):
+            raise FormatError(
+                f"ax must be one matplotlib Axes, not {show(ax, 80)}.",
+                "Make one with figure, ax = plt.subplots(), or leave ax out.",
+            )
+        self._ax: Axes | None = ax
+        self._is_own = ax is None
+        self._figsize = figsize
+        self._style = style or {}
+
+    def axes(self, width: float = SIZE[0], height: float = SIZE[1]) -> Axes:
+        """Return the caller's axes, or new ones in a figure of about this many inches."""
+        if self._ax is None:
+            from matplotlib import pyplot
+
+            size = self._figsize or (width, height)
+            self._ax = pyplot.figure(figsize=size, layout="constrained").add_subplot()
+        return self._ax
+
+    def discard(self) -> None:
+        """Close a figure that was left half drawn, so that a notebook does not show it."""
+        if self._is_own and self._ax is not None:
+            from matplotlib import pyplot
+
+            pyplot.close(self._ax.figure)  # type: ignore[arg-type]
+
+    def style(self, artist: Any, **defaults: Any) -> dict[str, Any]:
+        """Return an artist's keywords: the caller's, over the defaults."""
+        return defaults | normalize_kwargs(self._style, artist)
+
+
+def literal(text: str) -> str:
+    """Return text that matplotlib will neither read as a formula nor hide from a legend."""
+    guard = "\N{ZERO WIDTH SPACE}" if text.startswith("_") else ""
+    return guard + text.replace("$", r"\$")
+
+
+def label(cell: Any) -> str:
+    """Return a cell as matplotlib is to show it."""
+    return literal(short_label(cell))
+
+
+def font_size(name: str = "xtick.labelsize") -> float:
+    """Return one of matplotlib's font sizes in points."""
+    return FontProperties(size=mpl.rcParams[name]).get_size_in_points()  # type: ignore[index]
+
+
+def text_width(text: str, size: float, weight: str = "normal") -> float:
+    """Return how many points wide a line of text is."""
+    return size * _width(text, weight, tuple(mpl.rcParams["font.family"]))
+
+
+@lru_cache(maxsize=4096)
+def _width(text: str, weight: str, family: tuple[str, ...]) -> float:
+    font = FontProperties(family=list(family), size=100, weight=weight)
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] / 100
+
+
+def room(ax: Axes) -> tuple[float, float]:
+    """Return the axes' width and height in points, once the figure is laid out."""
+    figure: Any = ax.figure.figure
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    return ax.bbox.width * 72 / figure.dpi, ax.bbox.height * 72 / figure.dpi
+
+
+def as_float(number: Any) -> float:
+    """Return a number to draw, and refuse a formula."""
+    number = exact(number)
+    if symbols := sorted(map(str, getattr(number, "free_symbols", ()))):
+        raise SymbolicError(
+            f"{show(number, 80)} cannot be plotted: it is a formula in {', '.join(symbols)}.",
+            "Put numbers in for the symbols, sweep a grid of numbers, or plot the solution of "
+            f"solve(game, over=({symbols[0]}, low, high)).",
+        )
+    near = float(number)
+    if math.isinf(near) and number not in (sympy.oo, -sympy.oo):
+        raise FormatError(
+            f"{show(number, 80)} is too large to be plotted.",
+            "Plot its logarithm, or numbers below 1e308.",
+        )
+    return near
+
+
+def pick(given: Any, known: Sequence[Any], what: str, of: str) -> Any:
+    """Return the one of `known` that is meant, however it is cased or spaced."""
+
+    def plain(name: Any) -> str:
+        return "".join(mark for mark in str(name).lower() if mark not in " _-")
+
+    if given in known:
+        return given
+    meant = [name for name in known if plain(name) == plain(given)]
+    if len(meant) != 1:
+        advice = f"Use {', '.join(map(repr, known))}." if known else f"Leave {what} out."
+        raise FormatError(f"{of} has no {what}={show(given, 80)}.", advice)
+    return meant[0]
+
+
+def frame(ax: Axes, xlabel: str, ylabel: str) -> None:
+    """Name the axes of a chart, and give it a quiet grid."""
+    ax.set(xlabel=xlabel, ylabel=ylabel, axisbelow=True)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(axis="y", color=GREY, alpha=0.25, linewidth=0.6)
+
+
+def whole_ticks(axis: Any, places: Sequence[float]) -> None:
+    """Keep ticks off the fractions between places that are all whole."""
+    if all(float(place).is_integer() for place in places):
+        bins = 12 if max(map(abs, places), default=0) < 1000 else "auto"
+        steps = [1, 2, 5, 10]
+        axis.set_major_locator(MaxNLocator(bins, integer=True, steps=steps, min_n_ticks=1))
+
+
+def name_ticks(ax: Axes, side: str, places: Sequence[float], names: Sequence[str]) -> None:
+    """Name evenly spread places: turned if they are too wide, and thinned if too many."""
+    size = font_size(f"{side}tick.labelsize")
+    axis = ax.xaxis if side == "x" else ax.yaxis
+    axis.set_ticks([])
+    pitch = room(ax)[side == "y"] / (len(places) + 0.5)
+    turn: dict[str, Any] = {}
+    need = 1.15 * size
+    if side == "x":
+        need = max(text_width(name, size) for name in names[:500]) + 0.6 * size
+        if need > max(pitch, 3 * size):
+            turn, need = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}, 1.8 * size
+    every = math.ceil(need / pitch)
+    axis.set_ticks(places[::every], [literal(name) for name in names[::every]], **turn)
+
+
+def legend(ax: Axes, title: str | None = None, handles: Any = None) -> None:
+    """Put the key beside the axes, where it hides nothing."""
+    handles = handles or ax.get_legend_handles_labels()[0]
+    if handles:
+        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}
+        columns = math.ceil(len(handles) / 14)
+        ax.legend(
+            handles=handles, title=title, frameon=False, alignment="left", ncols=columns, **place
+        )
+
+
+def legend_width(names: Sequence[str]) -> float:
+    """Return how many inches a figure must grow to hold a key."""
+    widest = max((text_width(name, font_size("legend.fontsize")) for name in names), default=-45)
+    return math.ceil(len(names) / 14) * (widest + 45) / 72
+
+
+def footnote(ax: Axes, notes: Sequence[str]) -> None:
+    """Say under the axes what the figure does not show."""
+    if notes:
+        width = max(20, int(room(ax)[0] / (0.56 * 8.5)))
+        text = "\n".join(textwrap.fill(note, width) for note in notes)
+        below: Any = ("axes fraction", ax.xaxis.label)
+        place: dict[str, Any] = {"xycoords": below, "textcoords": "offset points", "va": "top"}
+        ax.annotate(literal(text), (0, 0), (0, -5), fontsize=8.5, annotation_clip=False, **place)
+
+
+def series_colours(ax: Axes, count: int) -> list[Any]:
+    """Return a colour for each of some series, after those that the axes hold already."""
+    if count > len(COLOURS):
+        return [mpl.colormaps["viridis"](0.9 * i / (count - 1)) for i in range(count)]
+    used = len(ax.containers) + sum(x.get_gid() == "series" for x in (*ax.lines, *ax.collections))
+    return [COLOURS[(used + i) % len(COLOURS)] for i in range(count)]

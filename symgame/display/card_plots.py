@@ -1,0 +1,61 @@
+"""Strategy cards as labelled maps."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from symgame.analysis.cards import Card, Varies
+from symgame.display.canvas import Canvas, pick
+from symgame.display.maps import Side, answer_map, heat_map
+from symgame.display.sweep_plots import lines
+from symgame.display.wording import is_number, short_label
+
+
+def draw(canvas: Canvas, card: Card, kind: Any, x: Any) -> None:
+    """Draw the rows against the columns; with no columns, the answers against the rows."""
+    rows, columns = card._axes
+    name = "best move" if card._shows == "best" else card._shows
+    if x is not None:
+        x = pick(x, [axis for axis in card._axes if axis is not None], "x", "This card")
+    labels, cells = [row[0] for row in card], [row[1:] for row in card]
+    known = [cell for row in cells for cell in row if cell is not None and type(cell) is not Varies]
+    of_numbers = bool(known) and all(map(is_number, known))
+    of_counts = (
+        card._shows == "best" and bool(known) and all(is_number(m) for c in known for m in c)
+    )
+    kinds = ["lines", "map"] if columns is None and (of_numbers or of_counts) else ["map"]
+    if pick(kind or kinds[0], kinds, "kind", "This card's plot") == "lines":
+        points = [
+            (at, answer)
+            for at, (cell,) in zip(labels, cells, strict=True)
+            for answer in (cell if type(cell) is tuple else [cell])
+        ]
+        lines(canvas, {"": points}, rows, name, joined=of_numbers)
+        return
+    across = Side("", [""]) if columns is None else Side(columns, card.columns[1:])
+    down = Side(rows, labels)
+    if columns is None or (x == rows and rows != columns):
+        across, down, cells = down, across, list(zip(*cells, strict=True))
+    if of_numbers:
+        ax = heat_map(canvas, across, down, cells, name)
+    else:
+        answers = [[_answer(cell, card._shows == "best") for cell in row] for row in cells]
+        ax = answer_map(canvas, across, down, answers, name)
+    if columns is None:
+        ax.set_yticks([])
+
+
+def _answer(cell: Any, of_moves: bool) -> Any:
+    if type(cell) is Varies:
+        return "varies"
+    if cell is None or not of_moves:
+        return cell
+    # A move may be a tuple itself, so commas cannot part the moves that tie.
+    return _Moves(cell)
+
+
+class _Moves(tuple[Any, ...]):
+    """Moves that tie: ordered as the moves are, and written with "or" between them."""
+
+    def __str__(self) -> str:
+        return " or ".join(map(short_label, self))

@@ -1,0 +1,183 @@
+"""Grids of coloured cells: heat maps of numbers, and maps of named answers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import QuadMesh
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
+
+from symgame.display import canvas as figures
+from symgame.display.canvas import BLUE, COLOURS, ORANGE, Canvas, as_float, literal
+from symgame.display.wording import MINUS, is_number, short_label
+from symgame.values.distribution import in_order
+
+_CELL_FONT, _SMALLEST_FONT = 9, 6
+_WRITTEN = 1500  # cells; more are told by colour alone
+_TICKED = 25  # numbers along a side; more get round ticks
+_ODD = "#d9d9d9"
+_ANSWERS = ("#56B4E9", ORANGE, *COLOURS[2:5], BLUE, *COLOURS[6:])
+
+
+@dataclass(frozen=True)
+class Side:
+    """One side of a grid: its name, and the label of each row or column."""
+
+    name: str
+    labels: Sequence[Any]
+
+    def scale(self) -> list[float] | None:
+        """Return the labels as coordinates, if they are numbers that rise about evenly."""
+        if not all(is_number(x) and not getattr(x, "free_symbols", None) for x in self.labels):
+            return None
+        places = [as_float(x) for x in self.labels]
+        steps = [b - a for a, b in pairwise(places)]
+        slack = 2 if len(places) > _TICKED else 1.001
+        even = not steps or 0 < max(steps) <= slack * min(steps)
+        return places if even and all(map(math.isfinite, places)) else None
+
+    def places(self) -> list[float]:
+        """Return the middle of each row or column."""
+        return self.scale() or list(range(len(self.labels)))
+
+    def edges(self) -> list[float]:
+        """Return the borders between the rows or the columns."""
+        places = self.places()
+        half = min((b - a for a, b in pairwise(places)), default=1) / 2
+        return [places[0] - half, *((a + b) / 2 for a, b in pairwise(places)), places[-1] + half]
+
+    def texts(self) -> list[str]:
+        """Return the labels as they are written."""
+        return [short_label(x, 48) for x in self.labels]
+
+
+def heat_map(
+    canvas: Canvas, across: Side, down: Side, cells: Sequence[Sequence[Any]], name: str
+) -> Axes:
+    """Colour numbers by their size. An infinity or a text is grey, and `None` is blank."""
+    values = np.array([[as_float(x) if is_number(x) else np.nan for x in row] for row in cells])
+    finite = np.isfinite(values)
+    largest = np.abs(values[finite]).max(initial=0)
+    whole = bool((values[finite] % 1 == 0).all())
+    places = 0 if whole else max(0, min(3, 2 - math.floor(math.log10(largest))))
+    form = f".{places}f" if 0.01 <= largest < 10**6 else ".3g"
+
+    def text(cell: Any, value: float) -> str:
+        if math.isfinite(value):
+            return format(value, form if float(format(value, form)) or not value else ".0e")
+        return "" if cell is None else "varies" if hasattr(cell, "answers") else short_label(cell)
+
+    texts = [list(map(text, row, near)) for row, near in zip(cells, values, strict=True)]
+    odd = ~finite & (np.array(texts) != "")
+    texts = [[x.replace("-", MINUS) if x[-1:].isdigit() else x for x in row] for row in texts]
+    ax = _axes(canvas, across, down, texts, 1.1)
+    mesh = _mesh(ax, across, down, np.ma.masked_invalid(values), canvas.style(QuadMesh))
+    if odd.any():
+        _mesh(ax, across, down, np.ma.array(odd, mask=~odd), {"cmap": ListedColormap([_ODD])})
+    bar = ax.figure.colorbar(mesh, ax=ax, label=literal(name), aspect=6 * _inches(ax)[1])
+    bar.outline.set_visible(False)
+    colours = np.where(odd[..., None], 1.0, mesh.to_rgba(values))
+    if not _finish(ax, across, down, texts, colours) and odd.any():
+        meanings = sorted(set(np.array(texts)[odd]))
+        figures.footnote(ax, [f"Grey cells: {', '.join(meanings[:6])}."])
+    return ax
+
+
+def answer_map(
+    canvas: Canvas, across: Side, down: Side, cells: Sequence[Sequence[Any]], name: str
+) -> Axes:
+    """Give each answer a colour of its own. `None` is blank."""
+    answers = {short_label(x): x for row in cells for x in row if x is not None}
+    ranked = in_order([(x, text) for text, x in answers.items() if text != "varies"])
+    names = [text for _, text in ranked]
+    few = len(names) <= len(_ANSWERS)
+    colours = [*_ANSWERS[: len(names)]] if few else _spread(len(names))
+    if "varies" in answers:
+        names, colours = [*names, "varies"], [*colours, _ODD]
+    texts = [["" if x is None else short_label(x) for x in row] for row in cells]
+    number = {text: i for i, text in enumerate(names)}
+    codes = np.ma.masked_less([[number.get(text, -1) for text in row] for row in texts], 0)
+    ax = _axes(canvas, across, down, texts, figures.legend_width([max([*names, name], key=len)]))
+    scale = {"cmap": ListedColormap(colours), "vmin": -0.5, "vmax": len(names) - 0.5}
+    mesh = _mesh(ax, across, down, codes, canvas.style(QuadMesh, **scale))
+    if few:
+        keys = [Patch(color=mesh.to_rgba(i), label=literal(x)) for x, i in number.items()]
+        figures.legend(ax, literal(name), keys)
+    else:
+        bar = ax.figure.colorbar(mesh, ax=ax, label=literal(name))
+        figures.name_ticks(bar.ax, "y", range(len(names)), names)
+    _finish(ax, across, down, texts, mesh.to_rgba(codes))
+    return ax
+
+
+def _spread(count: int) -> list[Any]:
+    return list(mpl.colormaps["viridis"](np.linspace(0, 1, count)))
+
+
+def _inches(ax: Axes) -> tuple[float, float]:
+    return ax.bbox.width / ax.figure.dpi, ax.bbox.height / ax.figure.dpi
+
+
+def _widest(texts: Sequence[str], size: float) -> float:
+    longest = sorted(set(texts), key=len)[-20:]
+    return max(figures.text_width(text, size) for text in longest)
+
+
+def _axes(canvas: Canvas, across: Side, down: Side, texts: list[list[str]], key: float) -> Axes:
+    """Return axes large enough to write in each cell, or else to name each row and column."""
+    columns, rows = len(across.labels), len(down.labels)
+    cell = max(0.4, (_widest([text for row in texts for text in row], _CELL_FONT) + 12) / 72)
+    if across.scale() is None:
+        cell = max(cell, min(0.9, (_widest(across.texts(), figures.font_size()) + 10) / 72))
+    width, height = max(columns * cell, 3), max(rows * 0.23, min(rows * 0.45, 3.2))
+    if width > 9 or (rows > _TICKED and down.scale()):
+        width = 5.6 if across.scale() else min(max(5.6, 0.27 * columns), 16)
+        height = min(height, 4.2) if down.scale() else height
+    margin = _widest(down.texts(), figures.font_size()) / 72 + 0.5
+    return canvas.axes(width + margin + key, min(height, 40) + 0.9)
+
+
+def _mesh(ax: Axes, across: Side, down: Side, values: Any, style: dict[str, Any]) -> QuadMesh:
+    # As vectors, thousands of cells make a large file with seams between them.
+    look: dict[str, Any] = {"cmap": "viridis", "rasterized": values.size > _WRITTEN}
+    return ax.pcolormesh(across.edges(), down.edges(), values, **(look | style))
+
+
+def _finish(ax: Axes, across: Side, down: Side, texts: list[list[str]], colours: Any) -> bool:
+    """Label the sides, and write in the cells if there is room; tell whether there was."""
+    ax.set(xlabel=literal(across.name), ylabel=literal(down.name))
+    ax.spines[:].set_visible(False)
+    ax.grid(False)
+    if down.scale() is None:
+        ax.yaxis.set_inverted(True)  # names read downwards, and numbers rise
+    for side, axis, which in ((down, ax.yaxis, "y"), (across, ax.xaxis, "x")):
+        if side.scale() and len(side.labels) > _TICKED:
+            figures.whole_ticks(axis, side.places())
+        else:
+            figures.name_ticks(ax, which, side.places(), side.texts())
+    columns, rows = len(across.labels), len(down.labels)
+    if columns * rows > _WRITTEN:
+        return False
+    width, height = figures.room(ax)
+    widest = _widest([text for row in texts for text in row], 1)
+    size = min(_CELL_FONT, (width / columns - 4) / max(widest, 0.5), height / rows / 1.25)
+    if size < _SMALLEST_FONT:
+        return False
+    seams: dict[str, Any] = {"color": ax.get_facecolor(), "linewidth": 0.8}
+    for mesh in ax.collections:
+        mesh.set(edgecolor=seams["color"], linewidth=seams["linewidth"])
+    for y, row, fills in zip(down.places(), texts, colours, strict=True):
+        for x, text, fill in zip(across.places(), row, fills, strict=True):
+            if text:
+                ink = "black" if np.dot(fill[:3] ** 2.2, (0.21, 0.72, 0.07)) > 0.18 else "white"
+                centred: dict[str, Any] = {"ha": "center", "va": "center_baseline"}
+                ax.text(x, y, literal(text), color=ink, fontsize=size, in_layout=False, **centred)
+    return True

@@ -1,0 +1,144 @@
+"""`plot` and `diagram`. They load matplotlib only when they are called."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from symgame.analysis.cards import Card
+from symgame.api.regions import PiecewiseSolution
+from symgame.api.solution import Solution
+from symgame.display.survey import survey
+from symgame.errors import FormatError, SymbolicError
+from symgame.values.distribution import Distribution
+from symgame.values.numbers import show
+from symgame.values.table import Table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from symgame.display.canvas import Canvas
+
+_PLOTS = (
+    "plot draws a Distribution, {label: distribution}, a sweep, a strategy card, a 421 chart, "
+    "or the solution of solve(game, over=(p, low, high)). diagram draws a game."
+)
+_OF_AXES = ("title", "xlabel", "ylabel", "xscale", "yscale", "xlim", "ylim")
+
+
+def plot(
+    data: Any, *, kind: str | None = None, x: Any = None, ax: Axes | None = None, **style: Any
+) -> Axes:
+    """Draw a result, and return its matplotlib `Axes`. Nothing is shown or saved.
+
+    `data` is a distribution, `{label: distribution}`, a sweep, a card, a 421 chart or an
+    `over=` solution. For distributions `kind` is "exactly", "at_least" or "at_most", and for
+    sweeps "lines" or "heatmap". `x` names what goes along the bottom. `style` takes `figsize`,
+    `title`, `xlabel`, `ylabel`, `xscale`, `yscale`, `xlim` and `ylim`; the rest goes to
+    matplotlib's bars, lines or mesh.
+
+    >>> from symgame import dice
+    >>> ax = plot(dice(2).map(sum), title="Two dice")
+    >>> [round(36 * bar.get_height()) for bar in ax.patches]
+    [1, 2, 3, 4, 5, 6, 5, 4, 3, 2, 1]
+    """
+    from symgame.display.canvas import Canvas
+
+    of_axes = {name: style.pop(name) for name in _OF_AXES if name in style}
+    canvas = Canvas(ax, style.pop("figsize", None), style)
+    try:
+        _draw(canvas, data, kind, x)
+        for name, setting in of_axes.items():
+            plain = {"parse_math": False} if name.endswith(("title", "label")) else {}
+            getattr(canvas.axes(), f"set_{name}")(setting, **plain)
+            if name.endswith("scale") and f"{name[0]}lim" not in of_axes:
+                canvas.axes().autoscale(axis=name[0])  # type: ignore[arg-type]
+    except Exception as error:
+        canvas.discard()
+        if isinstance(error, AttributeError) and error.name in style:
+            raise FormatError(
+                f"This plot has no style {error.name!r}.",
+                f"Use figsize, {', '.join(_OF_AXES)}, or a keyword of matplotlib's such as "
+                "color, alpha, linewidth or, for a heat map, cmap.",
+            ) from None
+        raise
+    return canvas.axes()
+
+
+def _draw(canvas: Canvas, data: Any, kind: Any, x: Any) -> None:
+    from symgame.display import (
+        card_plots,
+        distribution_plots,
+        four21_plots,
+        range_plots,
+        sweep_plots,
+    )
+
+    if isinstance(data, Distribution):
+        distribution_plots.draw(canvas, {None: data}, kind, x)
+    elif isinstance(data, Mapping) and {isinstance(d, Distribution) for d in data.values()} == {
+        True
+    }:
+        distribution_plots.draw(canvas, data, kind, x)
+    elif isinstance(data, PiecewiseSolution):
+        range_plots.draw(canvas, data, kind, x)
+    elif not isinstance(data, Table):
+        raise _refusal(data)
+    elif not data.rows:
+        raise FormatError("The table has no rows, so there is nothing to plot.", _PLOTS)
+    elif isinstance(data, Card):
+        card_plots.draw(canvas, data, kind, x)
+    elif chart := four21_plots.chart_for(data):
+        chart(canvas, data, kind, x)
+    elif sweep_plots.fits(data):
+        sweep_plots.draw(canvas, data, kind, x)
+    elif all(isinstance(row[-1], Exception) for row in data if row) and data.columns:
+        raise FormatError("Every point of the sweep failed.", str(data.rows[0][-1]))
+    else:
+        raise FormatError(
+            f"A table with the columns {show(data.columns)} cannot be plotted.",
+            f"{_PLOTS} Any other table needs a row for each x, and numbers in its other columns.",
+        )
+
+
+def _refusal(data: Any) -> Exception:
+    value = data.value if isinstance(data, Solution) else data
+    if symbols := sorted(map(str, getattr(value, "free_symbols", ()))):
+        return SymbolicError(
+            f"{show(value, 80)} cannot be plotted: it is a formula in {', '.join(symbols)}, "
+            "with no range to draw it on.",
+            _PLOTS,
+        )
+    advice = _PLOTS
+    if isinstance(data, Solution):
+        advice = f"Plot its distribution() or its card(rows, columns). {advice}"
+    elif isinstance(data, Mapping) and data:
+        advice = f"If these are probabilities, plot Distribution(...) of them. {advice}"
+    return FormatError(f"{show(data, 80)} cannot be plotted.", advice)
+
+
+def diagram(
+    game_or_solution: Any,
+    *,
+    start: Any = None,
+    depth: int | None = 3,
+    probabilities: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a game in layers, with a solution's values and chosen moves; return the `Axes`.
+
+    The drawing goes `depth` rolls and choices from `start`, a position or a decision; with
+    `depth=None` it goes as far as fits. Only that much is explored, so the game may be
+    infinite. Whatever is cut is marked, and a note says so.
+
+    >>> from symgame import games, solve
+    >>> ax = diagram(solve(games.pig(goal=2)))
+    >>> {"pig(0, 0, 0)", "6/7", "1/6"} <= {text.get_text() for text in ax.texts}
+    True
+    """
+    from symgame.display.canvas import Canvas
+    from symgame.display.drawing import draw
+
+    canvas = Canvas(ax)
+    draw(canvas, survey(game_or_solution, start, depth), probabilities)
+    return canvas.axes()

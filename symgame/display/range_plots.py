@@ -1,0 +1,95 @@
+"""The value of an `over=` solution: a curve for each region, with the breaks marked."""
+
+from __future__ import annotations
+
+import math
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import sympy
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from symgame.api.regions import PiecewiseSolution, Region
+from symgame.display import canvas as figures
+from symgame.display.canvas import GREY, Canvas, as_float, literal, pick
+from symgame.display.wording import short_number
+
+_SAMPLES = 240
+_BREAK_FONT = 8.5
+
+
+def draw(canvas: Canvas, solution: PiecewiseSolution, kind: Any, x: Any) -> None:
+    """Draw the value over its range. Where it jumps, a full dot is the value taken."""
+    symbol, low, high = solution.over
+    pick(kind or "lines", ["lines"], "kind", "The plot of a range")
+    pick(str(symbol if x is None else x), [str(symbol)], "x", "The plot of this range")
+    regions, span = solution.regions, as_float(high) - as_float(low)
+    curves = [_curve(region, symbol, span) for region in regions]
+    ax = canvas.axes()
+    style = canvas.style(Line2D, color=figures.series_colours(ax, 1)[0], linewidth=2)
+    for i, (xs, ys) in enumerate(curves):
+        ax.plot(xs, ys, **(style | ({"label": None} if i else {"gid": "series"})))
+    _mark_jumps(ax, regions, curves, style["color"])
+    figures.frame(ax, literal(str(symbol)), "value")
+    figures.legend(ax)
+    if span:
+        ax.set_xlim(as_float(low) - span / 50, as_float(high) + span / 50)
+    notes = [
+        f"Not drawn: the value is {short_number(region.value)} for {region._where}."
+        for region in regions
+        if region.value.is_infinite
+    ]
+    heights = np.concatenate([ys for _, ys in curves])
+    if any(np.isnan(ys).any() and np.isfinite(ys).any() for _, ys in curves):
+        # Near a pole the curve would flatten all the rest.
+        bottom, top = np.nanpercentile(heights, [6, 94])
+        reach = top - bottom
+        bottom, top = max(np.nanmin(heights), bottom - reach), min(np.nanmax(heights), top + reach)
+        ax.set_ylim(bottom - reach / 10, top + reach / 10)
+    figures.footnote(ax, notes[:4])
+    _mark_breaks(ax, list(dict.fromkeys(region.low for region in regions[1:])))
+
+
+def _curve(region: Region, symbol: Any, span: float) -> tuple[Any, Any]:
+    """Sample in fractions: in floats, the terms of a long polynomial cancel to noise."""
+    low, high = (
+        end if end.is_Rational else sympy.Rational(sympy.N(end, 20))
+        for end in map(sympy.sympify, (region.low, region.high))
+    )
+    steps = max(8, round(_SAMPLES * float(high - low) / span)) if low != high else 0
+    xs = [low + (high - low) * sympy.Rational(i, steps or 1) for i in range(steps + 1)]
+    ys = [region.value.xreplace({symbol: at}) for at in xs]
+    heights = [as_float(y) if y.is_finite or y.free_symbols else math.nan for y in ys]
+    return np.array(xs, float), np.array(heights)
+
+
+def _mark_jumps(ax: Axes, regions: Any, curves: list[tuple[Any, Any]], colour: Any) -> None:
+    ends = [(0, 0)] if len(curves[0][0]) == 1 else []
+    for i, ((_, before), (_, after)) in enumerate(pairwise(curves)):
+        if not math.isclose(before[-1], after[0], rel_tol=1e-9, abs_tol=1e-12):
+            ends += [(i, -1), (i + 1, 0)]
+    for i, end in ends:
+        taken = regions[i].includes_high if end else regions[i].includes_low
+        xs, ys = curves[i]
+        fill = colour if taken else ax.get_facecolor()
+        ax.plot(xs[end], ys[end], "o", color=colour, markerfacecolor=fill, zorder=3 + taken)
+
+
+def _mark_breaks(ax: Axes, breaks: list[Any]) -> None:
+    """Rule a line at each break, and write above as many of their places as fit."""
+    left, right = ax.get_xlim()
+    points = figures.room(ax)[0] / (right - left)
+    ticks, free = {}, -math.inf
+    for end in breaks:
+        place, text = as_float(end), short_number(end, 9)
+        ax.axvline(place, color=GREY, linestyle=":", linewidth=1, zorder=1, gid="break")
+        half = (figures.text_width(text, _BREAK_FONT) / 2 + 4) / points
+        if place - half >= free:
+            ticks[place], free = text, place + half
+    if ticks:
+        top = ax.secondary_xaxis("top")
+        top.set_xticks(list(ticks), list(ticks.values()), fontsize=_BREAK_FONT)
+        top.spines["top"].set_visible(False)
+        top.tick_params(color=GREY)

@@ -1,0 +1,193 @@
+"""The part of a game that a diagram has room for."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any
+
+import networkx as nx
+
+from symgame.api.regions import PiecewiseSolution
+from symgame.api.solution import Solution, looks_up
+from symgame.errors import RulesError, SymgameError
+from symgame.graphs.game_graph import model_of
+from symgame.graphs.graph_model import GraphModel
+from symgame.graphs.model import Midway, Model, Node
+from symgame.rules.menus import CHANCE, END, HIGH, LOW, Menu
+from symgame.rules.positions import PLAIN, Link
+from symgame.rules.strategies import Decision
+from symgame.values.numbers import is_symbolic, show, to_sympy
+
+_LAYERS = 12
+_LAYER_SPOTS, _LAYER_ARROWS = 22, 48
+_FAN = 12  # arrows out of a node that has too many to show them all
+_LOOKED_AT = 500  # edges of one node
+
+
+@dataclass
+class Spot:
+    """A node as it is drawn. A choice that a strategy makes is still a choice."""
+
+    kind: int
+    state: Any
+    seen: tuple[Any, ...]
+    layer: int
+    value: Any = None
+    hidden: int = 0  # how many of its edges are not drawn
+
+
+@dataclass
+class Arrow:
+    """The edges between two spots that differ only in their outcome or move."""
+
+    source: int
+    target: int
+    link: Link
+    chosen: bool
+    labels: list[Any]
+    chance: Any
+
+
+@dataclass
+class Survey:
+    """Spot 0 is the start. `too_deep` and `too_wide` tell why some edges are hidden."""
+
+    heading: str
+    spots: list[Spot] = field(default_factory=list)
+    arrows: list[Arrow] = field(default_factory=list)
+    too_deep: bool = False
+    too_wide: bool = False
+    remark: str = ""
+
+
+def survey(subject: Any, start: Any, depth: Any) -> Survey:
+    """Return what lies within `depth` edges of the start of a game or a solution."""
+    if depth is not None and (not isinstance(depth, Integral) or int(depth) < 0):
+        raise RulesError(
+            f"depth counts rolls and choices, so it cannot be {show(depth)}.",
+            "Give a whole number from 0 up, or None for as much as fits.",
+        )
+    if isinstance(subject, Solution):
+        return _survey_solution(subject, start, depth)
+    try:
+        model = GraphModel(subject, True) if isinstance(subject, nx.Graph) else model_of(subject)
+    except RulesError as error:
+        error.advice += " diagram draws a game or a Solution; plot draws other results."
+        raise
+    return _Surveyor(model, lambda _: None, lambda _: ()).run(start, depth)
+
+
+@looks_up
+def _survey_solution(solution: Solution, start: Any, depth: int | None) -> Survey:
+    atlas, by_region = solution._atlas, isinstance(solution, PiecewiseSolution)
+
+    def chosen(node: Node) -> Collection[int]:
+        values, place = atlas.find(node)
+        return () if by_region else values.safe(place)
+
+    found = _Surveyor(atlas.model, lambda node: atlas.result(node, PLAIN), chosen).run(start, depth)
+    if by_region:
+        found.remark = "The best moves depend on the region: draw evaluate(game, region.strategy)."
+    return found
+
+
+class _Surveyor:
+    """Goes layer by layer. Where room is short, it goes to what play is likeliest to meet."""
+
+    def __init__(
+        self, model: Model, value: Callable[[Node], Any], chosen: Callable[[Node], Collection[int]]
+    ) -> None:
+        self._model, self._value, self._chosen = model, value, chosen
+        self._found = Survey("")
+        self._numbers: dict[Node, int] = {}
+        self._nodes: list[tuple[Node, Menu]] = []
+        self._weights: list[float] = []
+
+    def run(self, start: Any, depth: int | None) -> Survey:
+        found, root = self._found, self._root(start)
+        found.heading = self._model.describe(root)
+        self._add(root, 0, 1.0)
+        for layer in range(_LAYERS if depth is None else min(depth, _LAYERS)):
+            waiting = [i for i, spot in enumerate(found.spots) if spot.layer == layer]
+            spots, arrows = len(found.spots) + _LAYER_SPOTS, len(found.arrows) + _LAYER_ARROWS
+            for number in sorted(waiting, key=lambda i: -self._weights[i]):
+                if found.spots[number].hidden:
+                    self._open(number, spots - len(found.spots), arrows - len(found.arrows))
+                    found.too_wide |= found.spots[number].hidden > 0
+        last = _LAYERS if depth is None else min(depth, _LAYERS)
+        if any(spot.hidden for spot in found.spots if spot.layer == last):
+            found.too_deep = last == depth
+            found.too_wide |= last != depth
+        return found
+
+    def _root(self, start: Any) -> Node:
+        if start is None:
+            return self._model.start
+        if isinstance(start, Decision | Midway):
+            return self._model.locate(start.state, start.seen)[1]
+        return self._model.locate(start)[1]
+
+    def _add(self, node: Node, layer: int, weight: float) -> int:
+        if node not in self._numbers:
+            model = self._model
+            try:
+                menu = model.menu(node)
+            except SymgameError as error:
+                if not error.placed and not error.place:
+                    error.place = f"At {model.describe(node)}."
+                raise
+            value = to_sympy(menu.payoff) if menu.kind == END else self._value(node)
+            kind = (menu.offered or menu).kind
+            spot = Spot(kind, model.state(node), model.seen(node), layer, value, len(menu.labels))
+            self._numbers[node] = len(self._nodes)
+            self._nodes.append((node, menu))
+            self._weights.append(0.0)
+            self._found.spots.append(spot)
+        self._weights[self._numbers[node]] += weight
+        return self._numbers[node]
+
+    def _open(self, number: int, spots_left: int, arrows_left: int) -> None:
+        """Add all of a node's arrows, or a wide node's likeliest, or none if room is short."""
+        (node, menu), spot = self._nodes[number], self._found.spots[number]
+        if arrows_left <= 0:
+            return
+        everything = range(len(menu.labels))
+        chosen: Collection[int] = everything if menu.offered else ()
+        if menu.kind in (HIGH, LOW) and not menu.offered:
+            chosen = set(self._chosen(node))
+        shares = _shares(menu, chosen)
+        places = sorted(sorted(everything, key=lambda place: -shares[place])[:_LOOKED_AT])
+        groups: dict[tuple[Node, Link, bool], list[int]] = {}
+        for place, link, target in zip(
+            places, *self._model.expand(node, menu, places), strict=True
+        ):
+            groups.setdefault((target, link, place in chosen), []).append(place)
+        weight = {key: math.fsum(shares[place] for place in group) for key, group in groups.items()}
+
+        def fits(keys: Collection[tuple[Node, Link, bool]]) -> bool:
+            new = {target for target, _, _ in keys if target not in self._numbers}
+            return len(new) <= spots_left and len(keys) <= arrows_left
+
+        kept = set(groups if fits(groups) else sorted(groups, key=lambda k: -weight[k])[:_FAN])
+        if not fits(kept):
+            return
+        for key, group in groups.items():
+            if key in kept:
+                target = self._add(key[0], spot.layer + 1, self._weights[number] * weight[key])
+                chance = sum(menu.chances[i] for i in group) if menu.kind == CHANCE else None
+                labels = [menu.labels[place] for place in group]
+                self._found.arrows.append(Arrow(number, target, *key[1:], labels, chance))
+                spot.hidden -= len(group)
+
+
+def _shares(menu: Menu, chosen: Collection[int]) -> list[float]:
+    """Return roughly how often play takes each edge."""
+    count = len(menu.labels)
+    if menu.kind == CHANCE and not any(map(is_symbolic, menu.chances)):
+        return [float(chance) for chance in menu.chances]
+    if not chosen:
+        return [1 / count] * count
+    return [1 / len(chosen) if place in chosen else 1e-9 for place in range(count)]

@@ -1,0 +1,141 @@
+"""What a notebook shows of each result: a heading, a few rows and notes, in no markup yet."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import networkx as nx
+import sympy
+
+from symgame.api.regions import PiecewiseSolution, Region
+from symgame.api.solution import Solution
+from symgame.display.wording import counted, is_number, short_label
+from symgame.graphs.played import Played
+from symgame.rules.menus import HIGH, LOW
+from symgame.values.distribution import Distribution
+from symgame.values.numbers import show
+from symgame.values.table import Table
+
+_ROWS, _COLUMNS, _EDGES = 30, 16, 10
+
+
+class Gap:
+    """Stands for the cells that a view leaves out."""
+
+
+GAP = Gap()
+
+
+@dataclass(frozen=True)
+class View:
+    """`facts` are named values, and `bars` has a length from 0 to 1 for each row."""
+
+    heading: str = ""
+    facts: Sequence[tuple[str, Any]] = ()
+    columns: Sequence[Any] = ()
+    rows: Sequence[Sequence[Any]] = ()
+    bars: Sequence[float] = ()
+    note: str = ""
+
+
+def _ends(items: Sequence[Any], most: int, gap: Any) -> list[Any]:
+    """Return the first and the last few of too many items."""
+    if len(items) <= most:
+        return list(items)
+    return [*items[: most // 2], gap, *items[-(most // 6) :]]
+
+
+def table_view(table: Table) -> View:
+    """Show a table's first and last rows and columns."""
+    rows = _ends(table.rows, _ROWS, [GAP] * len(table.columns))
+    whole = 0 < len(table) <= _ROWS and len(table.columns) <= _COLUMNS
+    size = f"{counted(len(table), 'row')} of {counted(len(table.columns), 'column')}"
+    return View(
+        columns=_ends(table.columns, _COLUMNS, GAP),
+        rows=[_ends(row, _COLUMNS, GAP) for row in rows],
+        note="" if whole else f"{size}; text() gives them all." if table.rows else "No rows.",
+    )
+
+
+def distribution_view(distribution: Distribution) -> View:
+    """Show the likeliest outcomes in their order, each with a bar."""
+    weights = distribution._weights
+    outcomes = list(weights)
+    numeric = not any(getattr(weight, "free_symbols", None) for weight in weights.values())
+    note = ""
+    if len(outcomes) > _ROWS:
+        ranked = sorted(outcomes, key=weights.__getitem__, reverse=True) if numeric else outcomes
+        kept = set(ranked[: _ROWS * 2 // 3])
+        which = f"{len(kept)} likeliest" if numeric else f"first {len(kept)}"
+        note = f"The {which} of {len(outcomes):,} outcomes; table() gives them all."
+        outcomes = [outcome for outcome in outcomes if outcome in kept]
+    peak = max((weights[outcome] for outcome in outcomes), default=1) if numeric else None
+    facts = [] if distribution.tail == 0 else [("tail", distribution.tail)]
+    # The mean of a list with a tail may take long to find, or be unknown.
+    if not facts and all(map(is_number, weights)) and not {sympy.oo, -sympy.oo} <= weights.keys():
+        facts = [("mean", distribution.mean)]
+    return View(
+        facts=facts,
+        columns=("outcome", "probability"),
+        rows=[(outcome, distribution._result(weights[outcome])) for outcome in outcomes],
+        bars=[float(weights[outcome] / peak) for outcome in outcomes] if numeric else (),
+        note=note,
+    )
+
+
+def solution_view(solution: Solution) -> View:
+    """Show the value, and only what else is known without more solving."""
+    arrays = solution._arrays
+    given = isinstance(arrays.model, Played) and arrays.model.strategies[0] is not None
+    heading = f"{'Given' if given else 'Best'} play of {arrays.describe(0)}"
+    if not arrays.has_choices and not any(menu.offered for menu in arrays.menus):
+        heading = arrays.describe(0)
+    if isinstance(solution, PiecewiseSolution):
+        return regions_view(solution.regions, heading)
+    facts = [("value", solution.value)]
+    if isinstance(solution.value, float):
+        facts.append(("proved bounds", "{!r} to {!r}".format(*map(float, solution.bounds))))
+    if (menu := arrays.menu_of(0)).kind in (HIGH, LOW):
+        best = [short_label(menu.labels[move]) for move in solution._values.best(0)]
+        facts.append(("best first move", " or ".join(best)))
+    return View(heading, facts, note=f"{counted(len(arrays), 'node')}.")
+
+
+def regions_view(regions: Sequence[Region], heading: str = "") -> View:
+    """Show each region with its formula."""
+    rows = [(region._where.replace("<=", "≤"), region.value) for region in regions]
+    note = f"{len(rows):,} regions." if len(rows) > _ROWS else ""
+    return View(heading, (), ("region", "value"), _ends(rows, _ROWS, (GAP, GAP)), note=note)
+
+
+def graph_view(graph: nx.MultiDiGraph) -> View:
+    """Show a graph's size and its first edges. It may be an edited copy, and no game at all."""
+
+    def name(node: Any) -> str:
+        data = graph.nodes[node]
+        after = f" after {show(seen)[1:-1].rstrip(',')}" if (seen := data.get("seen")) else ""
+        return f"{short_label(data.get('state', node), 60)}{after}"
+
+    edges = list(islice(graph.edges(keys=True, data=True), _EDGES))
+    usual = {"probability": None, "reward": 0, "factor": 1}
+    extra = [key for key, x in usual.items() if any(data.get(key, x) != x for *_, data in edges)]
+    kinds = Counter(str(kind) for _, kind in graph.nodes(data="kind"))
+    start, size = graph.graph.get("start"), graph.number_of_edges()
+    of = f" of {show(graph.nodes[start].get('state', start))}" if start in graph else ""
+    return View(
+        f"Game graph{of}",
+        [
+            ("nodes", ", ".join(f"{n:,} {kind}" for kind, n in kinds.items()) or "0"),
+            ("edges", f"{size:,}"),
+        ],
+        ("from", "kind", "by", *extra, "to"),
+        [
+            (name(u), graph.nodes[u].get("kind"), short_label(key), *map(data.get, extra), name(v))
+            for u, v, key, data in edges
+        ],
+        note=f"The first {len(edges)} edges; diagram() draws the game." if size > _EDGES else "",
+    )

@@ -1,0 +1,113 @@
+"""Numbers, cells and positions as short plain text, for views and figures alike."""
+
+from __future__ import annotations
+
+from enum import Enum
+from numbers import Number
+from typing import Any
+
+import gmpy2
+import sympy
+
+from symgame.graphs.model import layers
+from symgame.rules.positions import Affine, Position
+from symgame.values.huge import digit_count
+from symgame.values.numbers import show, to_sympy
+from symgame.values.table import cell_text
+from symgame.values.text import as_text
+
+MINUS = "\N{MINUS SIGN}"
+
+
+def is_number(cell: object) -> bool:
+    """Tell whether a cell is a number or a formula, and not a label that merely acts as one."""
+    return isinstance(cell, Number | sympy.Expr) and not isinstance(cell, bool | Enum)
+
+
+def exact(cell: Any) -> Any:
+    """Return a rational cell as a sympy number, and any other as it is."""
+    return to_sympy(cell) if is_number(cell) and hasattr(cell, "denominator") else cell
+
+
+def digits_of(number: Any) -> tuple[int, int]:
+    """Return the lengths of a sympy fraction's numerator and denominator."""
+    return digit_count(number.p), digit_count(number.q)
+
+
+def longest_number(formula: Any) -> int:
+    """Return how many digits the longest integer in a formula has."""
+    return max((max(digits_of(x)) for x in formula.atoms(sympy.Rational)), default=0)
+
+
+def decimal(number: Any, places: int = 4) -> str:
+    """Return a finite number's decimal; a tiny or a vast one keeps its leading digits.
+
+    >>> decimal(sympy.Rational(1, 6)), decimal(sympy.Rational(1, 6**9))
+    ('0.1667', '9.923e-08')
+    """
+    if not isinstance(number, float | sympy.Rational):
+        number = sympy.Rational(sympy.N(number, 30))
+    ratio = gmpy2.mpq(number) if isinstance(number, float) else gmpy2.mpq(number.p, number.q)
+    if ratio == 0 or 10.0**-3 <= abs(ratio) < 10**12:
+        return as_text(number, "decimal", places)
+    return format(gmpy2.mpfr(ratio, 80), f".{max(places - 1, 1)}e")
+
+
+def cut(text: str, width: int) -> str:
+    """Return text on one line, and no longer than `width`."""
+    line = " ".join(text.split("\n"))
+    return line if len(line) <= width else f"{line[: width - 1]}…"
+
+
+def short_number(number: Any, width: int = 13) -> str:
+    """Return a number as a fraction if that fits, and else as a decimal.
+
+    >>> short_number(sympy.Rational(5, 6)), short_number(sympy.Rational(5**20, 6**20))
+    ('5/6', '≈ 0.0261')
+    """
+    number = exact(number)
+    if number in (sympy.oo, -sympy.oo):
+        return "∞" if number > 0 else f"{MINUS}∞"
+    if not isinstance(number, sympy.Expr) or number.is_Float:
+        return f"{float(number):.6g}".replace("-", MINUS)
+    if isinstance(number, sympy.Piecewise):
+        pieces = number.args
+        return short_number(pieces[0].expr, width) if len(pieces) == 1 else "piecewise"
+    text = as_text(number)
+    if number.free_symbols:
+        return cut(text, 2 * width)
+    return (text if len(text) <= width else f"≈ {decimal(number)}").replace("-", MINUS)
+
+
+def short_label(cell: Any, width: int = 40) -> str:
+    """Return an outcome, a move or a name as a figure labels it."""
+    if is_number(cell):
+        return short_number(cell)
+    if isinstance(cell, Exception):  # a point of a sweep
+        return "failed"
+    if isinstance(layers(cell)[1], Position | Affine):
+        return cut(short_state(cell), width)
+    return cut("()" if cell in ((), ((),)) else cell_text(cell), width)
+
+
+def short_state(state: Any) -> str:
+    """Return a position without its settings or the names of its arguments.
+
+    >>> from symgame.games import pig
+    >>> short_state(1 - pig(3, 0, 4, goal=10))
+    '1 - pig(3, 0, 4)'
+    """
+    transforms, plain = layers(state)
+    if isinstance(plain, Position):
+        text = f"{plain._rule.name}({', '.join(show(x, 40) for x in plain._state)})"
+    elif isinstance(plain, Affine):
+        text = repr(plain).replace(repr(plain._position), short_state(plain._position))
+    else:
+        text = short_label(plain)
+    kept = (f"{layer._transform.keyword}={show(layer._kept[0], 40)}" for layer in transforms)
+    return ", ".join([text, *kept])
+
+
+def counted(count: int, noun: str) -> str:
+    """Return a count with its noun."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
