@@ -128,7 +128,7 @@ def brute_force(graph):
 
 
 def two_can_circle_with_both_signs(graph):
-    """Tell whether some set of nodes, in which both players choose, can keep mixed play for ever."""
+    """Tell whether a set of nodes in which both players choose can keep mixed play for ever."""
     kinds, edges, payoffs, endless = unfold(graph)
     sides = [side for side in kinds if side not in payoffs]
     for size in range(2, len(sides) + 1):

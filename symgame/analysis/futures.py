@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Any
 
 from symgame.analysis.chain import Chain, components_of, is_cycle
-from symgame.graphs.pruning import _best_paths
+from symgame.graphs.pruning import best_paths
 from symgame.values.numbers import to_mpq
 
 
@@ -113,7 +113,7 @@ class Futures:
             }
             if is_cycle(steps, sides):
                 inside = {side: [s for s in steps[side] if s[2] not in top] for side in sides}
-                stops = _best_paths(inside, stops)
+                stops = best_paths(inside, stops)
             top.update(stops)
         return [(-top[2 * node + 1], top[2 * node]) for node in range(len(self._chain))]
 

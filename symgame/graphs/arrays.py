@@ -59,7 +59,7 @@ class Arrays:
 
     def menu_of(self, node: int) -> Menu:
         """Return what a node offers."""
-        return self.menus[self.menu[node]]
+        return self.menus[int(self.menu[node])]
 
     def edges(self, node: int) -> range:
         """Return the numbers of a node's edges."""

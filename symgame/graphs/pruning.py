@@ -98,7 +98,7 @@ def _highest_totals(arrays: Arrays, steps: Mapping[Side, list[Step]]) -> dict[Si
         }
         for side, endless in _can_stall(arrays, steps, inside).items():
             stops[side] = max(stops[side], endless)
-        top.update(_best_paths(inside, stops))
+        top.update(best_paths(inside, stops))
     return top
 
 
@@ -126,7 +126,7 @@ def _can_stall(
     return worth
 
 
-def _best_paths(inside: Mapping[Side, list[Step]], stops: Mapping[Side, Any]) -> dict[Side, Any]:
+def best_paths(inside: Mapping[Side, list[Step]], stops: Mapping[Side, Any]) -> dict[Side, Any]:
     """Solve one component by policy iteration; a side takes one step, or stops."""
     unbounded = dict.fromkeys(inside, math.inf)
     if math.inf in stops.values():

@@ -235,7 +235,7 @@ class RulesModel(Model):
         return Position(phase.rule, node[1], phase.values)
 
     def seen(self, node: Node) -> tuple[Any, ...]:
-        return node[2] if len(node) > 2 else ()  # type: ignore[no-any-return]
+        return node[2] if len(node) > 2 else ()
 
     def settings(self, node: Node) -> Mapping[str, Any]:
         return node[0].inherited  # type: ignore[no-any-return]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import gmpy2
@@ -102,13 +102,12 @@ class Equations:
         known: Any,
         guess: Any = None,
         ends: bool = False,
-        wanted: Collection[int] | None = None,
         scale: Any = 1,
     ) -> Block:
         """Return the values of a component whose successors are known.
 
-        `guess` holds an edge for each choice. `ends` says that play is known to end. Values at
-        places not `wanted` may be left as `None`. The block's scale is a multiple of `scale`.
+        `guess` holds an edge for each choice. `ends` says that play is known to end.
+        The block's scale is a multiple of `scale`.
         """
         arena, scale = self._arena(nodes, live, known, scale)
         if not ends:
@@ -121,7 +120,7 @@ class Equations:
         }
         policy = [0] * len(nodes)
         if ends and not choices:
-            return Block(scale, policy_values(arena, policy, wanted=wanted), {})
+            return Block(scale, policy_values(arena, policy), {})
         for place, edges in choices.items():
             if guess is not None and guess[nodes[place]] in edges:
                 policy[place] = edges.index(guess[nodes[place]])

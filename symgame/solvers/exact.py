@@ -20,6 +20,7 @@ from symgame.solvers.checker import Claim
 from symgame.solvers.components import ComponentFinder
 from symgame.solvers.equations import Block, Equations, common_scale
 from symgame.solvers.kernels import ENTERED, HEAD
+from symgame.solvers.turns import Turns
 from symgame.values.numbers import Number, to_mpq
 from symgame.values.progress import Progress
 
@@ -32,6 +33,7 @@ class ExactValues:
     ) -> None:
         self.arrays = arrays
         self.equations = Equations(arrays, number)
+        self._turns = Turns(self.equations)
         self.finder = ComponentFinder(arrays)
         self.progress = progress
         self.live = np.ones(len(arrays.target), np.uint8)
@@ -79,9 +81,7 @@ class ExactValues:
             # Successors come first, so a component's only unknowns are its own nodes.
             for count, (begin, end) in enumerate(pairwise(components.starts.tolist())):
                 if flags[end - 1] & HEAD:
-                    nodes = order[begin:end]
-                    wanted = [i - begin for i in range(begin, end) if flags[i] & ENTERED]
-                    self._keep(nodes, self._solve(nodes, wanted), wanted)
+                    self._settle_cycle(order[begin:end], flags[begin:end])
                 else:
                     node = order[begin]
                     known[node], settled[node] = backup(node, live, known), 1
@@ -89,20 +89,22 @@ class ExactValues:
                     bar.advance(end - shown)
                     shown = end
 
-    def _solve(self, nodes: Sequence[int], wanted: list[int] | None, scale: Any = 1) -> Block:
-        ends = bool(self.ends[nodes[0]])
-        return self.equations.solve(nodes, self._live, self.known, self.guess, ends, wanted, scale)
+    def _settle_cycle(self, nodes: list[int], flags: list[int]) -> None:
+        heads = [node for node, flag in zip(nodes, flags, strict=True) if flag & (HEAD | ENTERED)]
+        values = self._turns.solve(nodes, heads, self._live, self.known)
+        if values is None:
+            block = self._solve(nodes)
+            # Only where play is known to end can the rest of a component be left for later.
+            kept = set(heads if self.ends[nodes[0]] and block.scale != 1 else nodes)
+            values = {node: block.value(i) for i, node in enumerate(nodes) if node in kept}
+            self.safe_edges.update(block.safe)
+        for node, value in values.items():
+            self.known[node] = value
+        self._settled[list(values)] = 1  # at once, so that an interruption leaves no half
 
-    def _keep(self, nodes: Sequence[int], block: Block, wanted: Sequence[int]) -> None:
-        # A part of a component can be solved again later only if play in it is known to end.
-        partial = self.ends[nodes[0]] or None in block.values
-        kept = wanted if partial and block.scale != 1 else range(len(nodes))
-        kept = [place for place in kept if block.values[place] is not None]
-        for place in kept:
-            self.known[nodes[place]] = block.value(place)
-        self.safe_edges.update(block.safe)
-        # One step, so that an interruption leaves no half of a component.
-        self._settled[[nodes[place] for place in kept]] = 1
+    def _solve(self, nodes: Sequence[int], scale: Any = 1) -> Block:
+        ends = bool(self.ends[nodes[0]])
+        return self.equations.solve(nodes, self._live, self.known, self.guess, ends, scale)
 
     def relied_on(self) -> list[int]:
         """Return the nodes whose exact values have been used, or would settle a near tie."""
@@ -131,7 +133,7 @@ class ExactValues:
                 # Huge values inside a cycle are made on the way, and not kept.
                 edges = arrays.edges_of(np.array(nodes))[0]
                 exits = {*arrays.target[edges[live[edges] > 0]].tolist(), *nodes}
-                block = self._solve(missing, None, common_scale(known[to] for to in exits))
+                block = self._solve(missing, common_scale(known[to] for to in exits))
                 entered = {node for node, flag in zip(nodes, flags, strict=True) if flag & ENTERED}
                 for place, node in enumerate(missing):
                     if node in entered:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Container, Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 from symgame.rules.menus import CHANCE, HIGH, LOW
@@ -10,12 +10,7 @@ from symgame.solvers.arena import OUT, Arena, attract, trap, under
 from symgame.solvers.linear import Row, solve_linear
 
 
-def policy_values(
-    arena: Arena,
-    policy: Sequence[int],
-    idle: Container[int] = (),
-    wanted: Collection[int] | None = None,
-) -> list[Any]:
+def policy_values(arena: Arena, policy: Sequence[int], idle: Container[int] = ()) -> list[Any]:
     """Return the values under a policy that surely leaves, or reaches an `idle` node worth 0."""
     rows: list[Row] = []
     for node, edges in enumerate(arena.edges):
@@ -30,7 +25,7 @@ def policy_values(
         else:
             _, reward, factor, to = edges[policy[node]]
             rows.append((reward, () if to == OUT else ((factor, to),)))
-    return solve_linear(rows, wanted)
+    return solve_linear(rows)
 
 
 def switch(arena: Arena, policy: list[int], values: Sequence[Any], players: Container[int]) -> bool:

@@ -8,7 +8,7 @@ order that makes least fill, and a tangled core that remains goes to `dense`.
 from __future__ import annotations
 
 import heapq
-from collections.abc import Collection, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import gmpy2
@@ -18,29 +18,25 @@ from symgame.solvers.dense import solve_core
 # A constant, and the weights of some unknowns, which may repeat.
 Row: TypeAlias = tuple[Any, Sequence[tuple[Any, int]]]
 
-_FEW_HEADS = 12
+FEW_HEADS = 12
 _CHEAP_FILL = 64
 _SMALL_CORE = 24
 
 
-def solve_linear(rows: Sequence[Row], wanted: Collection[int] | None = None) -> list[Any]:
-    """Return the unknowns; those not `wanted` may be left as `None`."""
+def solve_linear(rows: Sequence[Row]) -> list[Any]:
+    """Return the unknowns."""
     order, heads = _depth_first(rows)
-    only_heads = wanted is not None and len(heads.union(wanted)) <= _FEW_HEADS
-    if only_heads:
-        heads.update(wanted or ())
     values: list[Any] = [None] * len(rows)
-    if len(heads) > _FEW_HEADS:
-        _eliminate({n: (c, _merged(weights)) for n, (c, weights) in enumerate(rows)}, values)
+    if len(heads) > FEW_HEADS:
+        eliminate({n: (c, _merged(weights)) for n, (c, weights) in enumerate(rows)}, values)
         return values
-    _eliminate({head: _flow(rows, order, heads, head) for head in heads}, values)
-    if not only_heads:
-        for node in order:
-            if node not in heads:
-                value, weights = rows[node]
-                for weight, to in weights:
-                    value = value + weight * values[to]
-                values[node] = value
+    eliminate({head: flow(rows, order, heads, head) for head in heads}, values)
+    for node in order:
+        if node not in heads:
+            value, weights = rows[node]
+            for weight, to in weights:
+                value = value + weight * values[to]
+            values[node] = value
     return values
 
 
@@ -71,10 +67,10 @@ def _depth_first(rows: Sequence[Row]) -> tuple[list[int], set[int]]:
     return order, heads
 
 
-def _flow(
-    rows: Sequence[Row], order: Sequence[int], heads: set[int], head: int
+def flow(
+    rows: Sequence[Row] | Mapping[int, Row], order: Sequence[int], heads: Container[int], head: int
 ) -> tuple[Any, dict[int, Any]]:
-    """Return a head's row in terms of the heads alone."""
+    """Return a head's row in terms of the heads alone, and of any unknowns not in `order`."""
     constant, weights = rows[head]
     mass = _merged(weights)
     for node in reversed(order):
@@ -95,7 +91,7 @@ def _merged(weights: Sequence[tuple[Any, int]]) -> dict[int, Any]:
     return merged
 
 
-def _eliminate(rows: dict[int, tuple[Any, dict[int, Any]]], values: list[Any]) -> None:
+def eliminate(rows: dict[int, tuple[Any, dict[int, Any]]], values: Any) -> None:
     """Solve by Gaussian elimination, cheapest node first, and fill in `values`."""
     users: dict[int, set[int]] = {node: set() for node in rows}
     for node, (_, weights) in rows.items():

@@ -72,6 +72,6 @@ def head_solver(
     def solve(residuals: NDArray[np.float64]) -> NDArray[np.float64]:
         right = np.zeros(count)
         right[heads] = residuals
-        return system.solve(right)[heads]
+        return np.asarray(system.solve(right)[heads])
 
     return solve

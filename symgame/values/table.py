@@ -17,7 +17,7 @@ from symgame.values.numbers import as_number, is_symbolic, show, to_sympy
 from symgame.values.text import as_text, check_style
 
 _SHOWN_ROWS = 60
-_SHOWN_WIDTH = 60
+_SHOWN_WIDTH = 70
 
 
 class Table:
@@ -137,13 +137,13 @@ def cell_text(cell: object, numbers: str = "fraction", digits: int = 4) -> str:
         return ""
     if _is_number(cell):
         return as_text(cell, "fraction" if type(cell) is int else numbers, digits)
-    if type(cell) is tuple:
-        items = ["None" if item is None else cell_text(item) for item in cell]
-        inner = (
-            f"({text})" if type(item) is tuple and item else text or "()"
-            for item, text in zip(cell, items, strict=True)
+    if type(cell) is tuple and cell:
+        return ", ".join(
+            f"({cell_text(item)})"
+            if type(item) is tuple and item
+            else cell_text(item) or repr(item)
+            for item in cell
         )
-        return ", ".join(inner)
     return str(cell)
 
 
@@ -154,7 +154,7 @@ def brief_text(cell: object) -> str:
         return text
     if _is_number(cell) and not is_symbolic(number := as_number(cell)):
         return f"≈ {to_sympy(number).evalf(12)}"
-    return f"{text[: _SHOWN_WIDTH - 3]}..."
+    return f"{text[: _SHOWN_WIDTH // 2]} ... {text[5 - _SHOWN_WIDTH // 2 :]}"
 
 
 def _is_number(cell: object) -> bool:

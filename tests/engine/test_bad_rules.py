@@ -143,7 +143,7 @@ def test_too_many_edges_name_the_widest_roll():
     def wide():
         return roll(range(600)) / 1000 * wide()
 
-    with pytest.raises(TooLargeError, match="500 edges.*widest roll has 600 outcomes"):
+    with pytest.raises(TooLargeError, match=r"500 edges.*widest roll has 600 outcomes"):
         solve(wide(), max_states=10)
 
 

@@ -94,7 +94,7 @@ def test_text_stays_text_and_numbers_stay_numbers():
 
 
 def test_an_unknown_format_lists_those_that_work():
-    with pytest.raises(FormatError, match="csv.*github"):
+    with pytest.raises(FormatError, match=r"csv.*github"):
         TABLE.text("excel")
     with pytest.raises(FormatError, match="percent"):
         TABLE.text(numbers="roman")

@@ -1,0 +1,75 @@
+"""The commonest kind of cycle: a few turns that lead to each other, with every move decided.
+
+Only the positions that start the turns are valued. The chance of each way out of a turn is a
+short fraction, so the long values beyond are touched once each.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import gmpy2
+
+from symgame.rules.menus import CHANCE
+from symgame.solvers.equations import Equations, common_scale
+from symgame.solvers.linear import FEW_HEADS, Row, eliminate, flow
+
+
+class Turns:
+    """Solves such cycles straight from the arrays."""
+
+    def __init__(self, equations: Equations) -> None:
+        self._equations = equations
+        rational = type(equations.one) is gmpy2.mpq
+        self._applies = rational and all(abs(factor) <= 1 for _, factor in equations.links)
+        self._rolls: dict[tuple[int, bytes], tuple[Any, list[Any]]] = {}
+
+    def solve(
+        self, nodes: Sequence[int], heads: Sequence[int], live: Any, known: Any
+    ) -> dict[int, Any] | None:
+        """Return the heads' values, or `None` if the component is of another kind."""
+        rows = self._rows(nodes, live) if self._applies and len(heads) <= FEW_HEADS else None
+        if rows is None:
+            return None
+        starts = set(heads)
+        flows = {head: flow(rows, nodes, starts, head) for head in heads}
+        exits = {to: known[to] for _, mass in flows.values() for to in mass if to not in starts}
+        if not exits or float in map(type, exits.values()):
+            return None  # play may never end, or is infinite
+        scale = common_scale(exits.values())
+        exits = {to: value * scale for to, value in exits.items()}
+        for head, (constant, mass) in flows.items():
+            beyond = sum(mass.pop(to) * exits[to] for to in mass.keys() - starts)
+            flows[head] = constant * scale + beyond, mass
+        values: dict[int, Any] = {}
+        eliminate(flows, values)
+        return {head: value / scale for head, value in values.items()}
+
+    def _rows(self, nodes: Sequence[int], live: Any) -> dict[int, Row] | None:
+        equations, rolls = self._equations, self._rolls
+        kind, first, target, link = (
+            equations.kind,
+            equations.first,
+            equations.target,
+            equations.link,
+        )
+        rows: dict[int, Row] = {}
+        for node in nodes:
+            low, high = first[node], first[node + 1]
+            if kind[node] == CHANCE:
+                key = equations.menu[node], link[low:high].tobytes()
+                if key not in rolls:
+                    terms = list(zip(equations.chances[key[0]], link[low:high], strict=True))
+                    mean = sum(p * equations.links[each][0] for p, each in terms)
+                    rolls[key] = mean, [p * equations.links[each][1] for p, each in terms]
+                constant, weights = rolls[key]
+                rows[node] = constant, list(zip(weights, target[low:high], strict=True))
+            else:
+                moves = live[low:high].tobytes()
+                if moves.count(1) > 1:
+                    return None
+                edge = low + moves.index(1)
+                reward, factor = equations.links[link[edge]]
+                rows[node] = reward, ((factor, target[edge]),)
+        return rows
