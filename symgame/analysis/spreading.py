@@ -12,7 +12,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
-import gmpy2
 import sympy
 
 from symgame.analysis.chain import Chain, Edges, components_of, is_cycle
@@ -26,7 +25,9 @@ from symgame.values.progress import Progress
 
 Standing: TypeAlias = tuple[Any, Any]
 
-_STAKE_BITS = 20_000
+# Discounted totals can crowd for ever, so in loops they get less room: bits of stake for each of
+# `max_states`, and the least that one standing counts for.
+_BITS_PER_STATE, _LEAST_BITS = 25, 500
 _LIMITS = "Give a limit, such as up_to=100 or down_to=0; mean and variance are still the whole's."
 _CUT_OFF = "Cut the game off with with_horizon, or use simulate."
 
@@ -86,6 +87,7 @@ class Spreader:
             for side, limit in zip((-1, 1), limits, strict=True)
         )
         self._waiting: dict[int, dict[Standing, Any]] = {0: {(0, 1): one}}
+        self._room = _BITS_PER_STATE * max_states
         self._fates: dict[Fate, Any] = {}
 
     def _number(self, number: Number) -> Any:
@@ -243,10 +245,13 @@ class Spreader:
                 "The total can go without bound both up and down, so no limit cuts the list.",
                 _CUT_OFF,
             )
-        elif type(stake) is gmpy2.mpq and stake.denominator.bit_length() > _STAKE_BITS:
-            error = TooLargeError("Discounted totals crowd without end at a limit.", _CUT_OFF)
         else:
-            return
+            if stake.denominator != 1:
+                self._room -= max(stake.denominator.bit_length(), _LEAST_BITS)
+            if self._room >= 0:
+                return
+            problem = "Discounted totals crowd too closely to list within max_states."
+            error = TooLargeError(problem, _CUT_OFF)
         raise self._blame(error, node)
 
     def _too_many(self, node: int) -> SymgameError:

@@ -1,0 +1,68 @@
+"""The speed of distributions, mistakes, simulation and sweeps.
+
+Run `python benchmarks/analysis.py`, or name some of its parts: distribution, mistakes,
+simulate, sweep. The sweep is timed by the clock, so it needs two idle cores.
+"""
+
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from timing import report, timed
+
+from symgame import evaluate, simulate, solve, sweep
+from symgame.games import pig
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from problems import chutes_and_ladders
+
+
+def hold_at_20(decision):
+    return "hold" if decision.state.pot >= 20 else "roll"
+
+
+def distribution():
+    length, seconds = timed(lambda: solve(chutes_and_ladders()).distribution(up_to=300))
+    assert min(length) == 7 and sum(length.values()) + length.tail == 1
+    report("chutes and ladders, exact distribution to 300 rolls", seconds, "s", at_most=2)
+
+
+def mistakes():
+    found, seconds = timed(lambda: solve(pig(), exact=False).mistakes(hold_at_20))
+    report("Pig to 100 in floats: solve, and mistakes of hold at 20", seconds, "s", at_most=60)
+    report("  what the rule loses", 100 * sum(found["cost"]), "%")
+
+
+def simulation():
+    steps = evaluate(pig(), hold_at_20, exact=False).distribution("steps", up_to=0).mean
+    for plays in (10_000, 100_000):
+        _, seconds = timed(lambda n=plays: simulate(pig(), hold_at_20, plays=n, rng=1))
+        name = f"Pig to 100, hold at 20, {plays:,} simulated plays"
+        report(name, plays * steps / seconds, "steps/s", at_least=200_000)
+
+
+def sweeping():
+    def clocked(workers):
+        start = time.perf_counter()
+        with ProcessPoolExecutor(workers) as executor:
+            table = sweep(pig, {"goal": range(30, 62)}, executor=executor, progress=False)
+        return table, time.perf_counter() - start
+
+    solve(pig(goal=61))  # so that compiled code is cached
+    (one, slow), (two, quick) = clocked(1), clocked(2)
+    assert one == two
+    report("a sweep of Pig to 30..61: two workers against one", slow / quick, "times", at_least=1.6)
+
+
+PARTS = {
+    "distribution": distribution,
+    "mistakes": mistakes,
+    "simulate": simulation,
+    "sweep": sweeping,
+}
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()
