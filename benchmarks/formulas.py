@@ -65,6 +65,5 @@ if __name__ == "__main__":
     time_tennis(1, at_most=10)
     if "--limits" in sys.argv:
         time_coins(12, 30, prove=False)
-        time_coins(15, 40, prove=False)
         time_tennis(2)
     report("peak memory", peak_megabytes(), "MB")

@@ -143,7 +143,7 @@ class PiecewiseSolution(Solution):
         if not best:
             raise SymbolicError(
                 f"No one move is best at {described} for all of "
-                f"{self._whole.field.where(plan.start, plan.end)}: best play does not go there.",
+                f"{self._whole.field.where(plan.start, plan.end)}.",
                 "Solve from that position to get its own regions, or see solution.moves(...).",
             )
         return tuple(menu.labels[move] for move in best)
@@ -167,7 +167,7 @@ class PiecewiseSolution(Solution):
         if not moves:
             raise StrategyError(
                 f"{decision} can be several positions of the game, whose best moves differ.",
-                f"Pass {self.over[0]} to the rules as a setting, so that positions show its number.",
+                f"Pass {self.over[0]} to the rules as a setting, so that positions show it.",
             )
         return equal_chances([move for move in moves if move in decision.options] or moves)
 

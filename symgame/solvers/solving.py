@@ -12,6 +12,7 @@ from symgame.solvers.arena import through
 from symgame.solvers.exact import ExactValues
 from symgame.solvers.floats import FloatValues
 from symgame.solvers.proving import prove_exact, prove_rounded
+from symgame.solvers.symbolic.formulas import Foreign
 from symgame.solvers.symbolic.generic import SymbolicValues, linked
 from symgame.solvers.symbolic.uses import symbolic_uses
 from symgame.values.numbers import Number, as_number, is_symbolic, to_float, to_mpq, to_sympy
@@ -56,7 +57,7 @@ def solve_arrays(
             use = next(symbolic_uses(arrays))
             error = SymbolicError(
                 f"{use.describe(arrays)} is not a rational number, so exact=False cannot use it.",
-                "Leave exact=False out to get a formula, or put a fraction or a float in its place.",
+                "Leave exact=False out to get a formula, or put a fraction in its place.",
             )
             raise arrays.blame(error, use.node)
         return SymbolicValues(arrays, progress)
@@ -68,7 +69,6 @@ def solve_arrays(
 class RationalValues(ExactValues):
     """Best play in fractions."""
 
-    inward = staticmethod(to_mpq)
     outward = staticmethod(to_sympy)
 
     def __init__(self, arrays: Arrays, progress: bool) -> None:
@@ -76,6 +76,9 @@ class RationalValues(ExactValues):
         if arrays.has_choices:
             FloatValues(self, rounded=False)
         self.settle([0])
+
+    def inward(self, number: Number) -> Any:
+        return to_mpq(_plain(number))
 
     def result(self, node: int, link: Link) -> Any:
         if any(map(is_symbolic, link)):
@@ -92,10 +95,13 @@ class RationalValues(ExactValues):
 class RoundedValues(FloatValues):
     """Best play in floats, with proved bounds."""
 
-    inward = outward = staticmethod(to_float)
+    outward = staticmethod(to_float)
 
     def __init__(self, arrays: Arrays, progress: bool, slack: Mapping[int, float] | None) -> None:
         super().__init__(ExactValues(arrays, to_mpq, progress), rounded=True, slack=slack)
+
+    def inward(self, number: Number) -> float:
+        return to_float(_plain(number))
 
     def result(self, node: int, link: Link) -> float:
         return to_float(through(*_rational(link), to_mpq(self.value(node))))
@@ -107,7 +113,11 @@ class RoundedValues(FloatValues):
         prove_rounded(self, lambda: RationalValues(self.arrays, self.exact.progress))
 
 
+def _plain(number: Number) -> Number:
+    if is_symbolic(number) and not number.is_Rational:
+        raise Foreign(number)
+    return number
+
+
 def _rational(link: Link) -> tuple[Any, Any]:
-    if not all(hasattr(number, "as_integer_ratio") for number in link):
-        raise SymbolicError("With exact=False, only numbers can be used in a look-up.")
-    return to_mpq(link[0]), to_mpq(link[1])
+    return to_mpq(_plain(link[0])), to_mpq(_plain(link[1]))

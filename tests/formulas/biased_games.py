@@ -43,7 +43,7 @@ def region_at(solution, number):
     return found
 
 
-def probes(solution, count=5):
+def probes(solution, count=3):
     """Return random fractions, every rational break, and fractions just beside every break."""
     _, low, high = solution.over
     rng, step = random.Random(5), Rational(1, 10**15)

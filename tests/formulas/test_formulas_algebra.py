@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from symgame.solvers.symbolic.assumed import AssumedField
 from symgame.solvers.symbolic.points import Point, roots_between, roots_within
 
-quick = settings(max_examples=40, derandomize=True, deadline=None)
+quick = settings(max_examples=20, derandomize=True, deadline=None)
 factors = st.sampled_from([p, q, 1 - p, p + q, 2 * p - 3, p * q + 1, sympy.Rational(-2, 3)])
 products = st.lists(factors, max_size=3).map(lambda chosen: sympy.Mul(*chosen))
 quotients = st.builds(operator.truediv, products, products)

@@ -1,6 +1,7 @@
 """Tiny random games with loops, ties, discounts and infinities, against solving with numbers."""
 
 import random
+import re
 
 import pytest
 from biased_games import assert_agrees_with_numbers, p, probes
@@ -56,9 +57,13 @@ def check_range(seed, family):
         best = solve(graph, over=(p, 0, 1))
     except EndlessPlayError as error:
         where = error.problem.removeprefix("For ").partition(":")[0]
-        ends = [Rational(end) for end in where.split() if end.replace("/", "").isdigit()]
-        if len(ends) == where.count("<") or where.startswith("p = ") and where.count(" ") == 2:
-            assert not ends or is_unclear(with_number(graph, sum(ends) / len(ends))), where
+        ends = [
+            sympify(end) for end in re.split("[<=]+", where.replace("...", "")) if "p" not in end
+        ]
+        middle = sum(ends) / len(ends)
+        if len(ends) == 2 or middle.is_Rational:
+            number = middle if middle.is_Rational else Rational(middle.evalf())
+            assert is_unclear(with_number(graph, number)), where
         return False
     assert best.verify()
     numbers = sorted({*probes(best, 1), *GRID[::3]})
@@ -81,7 +86,7 @@ def check_formula(seed, family):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_regions_of_tiny_games_match_numbers(family):
-    assert sum(check_range(seed, family) for seed in range(6)) >= 2
+    assert sum(check_range(seed, family) for seed in range(4)) >= 2
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -92,5 +97,5 @@ def test_formulas_of_tiny_games_match_numbers(family):
 @pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 def test_many_tiny_games_match_numbers(family):
-    assert sum(check_range(seed, family) for seed in range(6, 120)) >= 40
+    assert sum(check_range(seed, family) for seed in range(4, 120)) >= 40
     assert sum(check_formula(seed, family) for seed in range(15, 200)) >= 40

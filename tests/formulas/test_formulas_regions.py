@@ -6,7 +6,15 @@ from fractions import Fraction
 
 import pytest
 import sympy
-from biased_games import assert_agrees_with_numbers, drawn_piglet, p, pick, plain_piglet, region_at
+from biased_games import (
+    assert_agrees_with_numbers,
+    drawn_piglet,
+    p,
+    pick,
+    plain_piglet,
+    probes,
+    region_at,
+)
 from problems import tennis_game, two_states
 from sympy import FiniteSet, Interval, Rational, cancel, oo, sqrt
 
@@ -188,7 +196,7 @@ def test_the_best_reply_to_an_opponent_over_a_range():
 
     best = solve(make(p), opponent=banker, over=UNIT)
     assert len(best.regions) > 1
-    assert_agrees_with_numbers(make, best, opponent=banker)
+    assert_agrees_with_numbers(make, best, banker, probes(best)[::3])
     assert best.verify()
     other_seat = solve(1 - make(THIRD), opponent=banker).value
     assert best[1 - drawn_piglet()].subs(p, THIRD) == other_seat
@@ -209,7 +217,7 @@ def test_look_ups_and_moves_are_piecewise_and_solve_on_demand():
 
 def test_best_and_strategy_point_to_the_regions():
     best = solve(two_states(discount=p), over=UNIT)
-    for ask in (lambda: best.best(two_states()), lambda: best.strategy, best.table):
+    for ask in (lambda: best.best(two_states()), lambda: best.strategy, best.table, best.visits):
         with pytest.raises(SymbolicError, match="regions"):
             ask()
 

@@ -1,4 +1,4 @@
-"""One formula for a whole game: no choices, given strategies, or choices that assumptions settle."""
+"""One formula for a whole game: no choices, given strategies, or choices that are settled."""
 
 from math import comb
 
@@ -221,6 +221,28 @@ def test_functions_of_symbols_are_carried_along():
         return sympy.log(p + roll(die(2)))
 
     assert solve(utility()).value == (sympy.log(p + 1) + sympy.log(p + 2)) / 2
+
+
+def test_distributions_and_visits_carry_symbols():
+    best = solve(tennis_game(p=p))
+    assert best.distribution() == {1: cancel(TENNIS), 0: cancel(1 - TENNIS)}
+    deuces = 20 * p**3 * (1 - p) ** 3 / (1 - 2 * p * (1 - p))
+    assert best.visits()[tennis_game(3, 3)] == cancel(deuces)
+
+    @game
+    def tries():
+        return 1 if flip(p) else 1 + tries()
+
+    geometric = solve(tries()).distribution(up_to=3)
+    assert dict(geometric) == {k: cancel(p * (1 - p) ** (k - 1)) for k in (1, 2, 3)}
+    assert (geometric.mean, geometric.variance) == (1 / p, (1 - p) / p**2)
+    assert geometric.tail == cancel((1 - p) ** 3)
+
+
+@pytest.mark.parametrize("prizes", [(1, 2), (a, 2 * a)])
+def test_an_analysis_refuses_a_symbol_that_the_game_lacks(prizes):
+    with pytest.raises(SymbolicError, match="has no q"):
+        solve(pick(prizes=prizes)).mistakes(lambda decision: {0: q, 1: 1 - q})
 
 
 def test_verify_refuses_a_wrong_formula():

@@ -97,8 +97,6 @@ class AssumedField(Field):
         if not formula:
             return 0
         sign = sign_of(formula.top.leading_coefficient())
-        if formula.top.is_constant() and formula.bottom is self.one:
-            return sign
         if (known := self._stated.get(_shape(formula))) is not None:
             return sign * known
         sign, above, below = _factored(formula)

@@ -12,10 +12,21 @@ from typing import Any, TypeAlias
 import flint
 import sympy
 
+from symgame.errors import SymbolicError
 from symgame.values.numbers import Number, is_infinite, show, to_sympy
 
 # A `flint.fmpq_poly` or `flint.fmpq_mpoly`.
 Polynomial: TypeAlias = Any
+
+
+class Foreign(SymbolicError):
+    """A number has a symbol that the game has not."""
+
+    def __init__(self, atom: Any) -> None:
+        super().__init__(
+            f"The game that was solved has no {show(atom)} in it, so that cannot be used here.",
+            "Put a number in its place, or use evaluate, which takes any symbols.",
+        )
 
 
 class Formula:
@@ -42,6 +53,8 @@ class Formula:
         field, mine = self.field, self.bottom
         if mine is field.one and bottom is mine:
             return Formula(self.top + top, mine, field)
+        if mine is field.one or bottom is field.one:
+            return Formula(self.top * bottom + top * mine, mine * bottom, field)
         # Only a factor that the two denominators share can cancel.
         shared = mine if mine == bottom else mine.gcd(bottom)
         mine, theirs = mine / shared, bottom / shared
@@ -55,6 +68,9 @@ class Formula:
             return Formula(self.top * other, self.bottom if other else field.one, field)
         if self.bottom is field.one and other.bottom is field.one:
             return Formula(self.top * other.top, field.one, field)
+        for scalar, rest in (self, other), (other, self):
+            if scalar.is_constant():
+                return field.formula(scalar.top * rest.top, rest.bottom)
         left, right = self.top.gcd(other.bottom), other.top.gcd(self.bottom)
         top = (self.top / left) * (other.top / right)
         return field.formula(top, (self.bottom / right) * (other.bottom / left))
@@ -83,17 +99,21 @@ class Formula:
     __radd__ = __add__
     __rmul__ = __mul__
 
+    def is_constant(self) -> bool:
+        """Tell whether the formula is a rational number."""
+        return self.bottom is self.field.one and self.top.is_constant()
+
     def is_same(self, other: object) -> bool:
         """Tell whether two formulas are written alike, whatever the field makes of them."""
         return isinstance(other, Formula) and self.top == other.top and self.bottom == other.bottom
 
     def __bool__(self) -> bool:
-        return not (self.top.is_zero() or self.field.vanishes(self))
+        return not self.top.is_zero() and (self.is_constant() or not self.field.vanishes(self))
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Formula | int):
-            return False
-        return self.is_same(other) or not self - other
+        if isinstance(other, int):
+            return bool(self.top == other) if self.is_constant() else not self - other
+        return isinstance(other, Formula) and (self.is_same(other) or not self - other)
 
     def __hash__(self) -> int:
         return 0  # formulas that look nothing alike may be equal at a point
@@ -102,7 +122,11 @@ class Formula:
         if isinstance(other, float):
             return -1 if other > 0 else 1
         difference = self - other
-        return 0 if difference.top.is_zero() else self.field.sign(difference)
+        if difference.top.is_zero():
+            return 0
+        if difference.is_constant():
+            return sign_of(difference.top.leading_coefficient())
+        return self.field.sign(difference)
 
     def __lt__(self, other: Formula | int | float) -> bool:
         if isinstance(other, Formula):
@@ -174,7 +198,7 @@ class Field(ABC):
             return result
         if expression.is_Pow and expression.exp.is_Integer:
             return self.read(expression.base) ** int(expression.exp)
-        raise KeyError(expression)
+        raise Foreign(expression)
 
     def express(self, formula: Formula | float) -> Any:
         """Return a formula as a quotient of sympy polynomials with whole coefficients."""

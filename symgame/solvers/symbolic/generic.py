@@ -20,6 +20,7 @@ from symgame.solvers.equations import Block, Equations
 from symgame.solvers.exact import ExactValues
 from symgame.solvers.proving import prove
 from symgame.solvers.symbolic.assumed import AssumedField, Unsettled, tidy
+from symgame.solvers.symbolic.formulas import Foreign
 from symgame.solvers.symbolic.uses import Use, symbolic_uses
 from symgame.values.numbers import Number, as_number, is_infinite, to_sympy
 
@@ -55,7 +56,7 @@ class SymbolicValues(ExactValues):
         if link != PLAIN and type(value) is not float:
             try:
                 return self.outward(through(self.inward(link[0]), self.inward(link[1]), value))
-            except KeyError:  # the look-up has a symbol of its own
+            except Foreign:  # the look-up has a symbol of its own
                 pass
         return linked(link, self.outward(value))
 

@@ -92,7 +92,7 @@ class LineField(Field):
 
 def is_same(first: Any, second: Any) -> bool:
     """Tell whether two values, which may be infinite or errors, are written alike."""
-    return first.is_same(second) if isinstance(first, Formula) else first == second  # type: ignore[no-any-return]
+    return first.is_same(second) if isinstance(first, Formula) else first == second
 
 
 def agree(first: Any, second: Any, point: Point) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NoReturn
 
 import sympy
@@ -204,7 +205,7 @@ class PiecewiseValues:
         for place, above, item in pieces:
             track.append(Cut(points[place], bool(above)), read(item))
         cuts = [*track.starts, self.end]
-        if cuts[0] != self.start or any(b <= a for a, b in zip(cuts, cuts[1:], strict=False)):
+        if cuts[0] != self.start or any(b <= a for a, b in pairwise(cuts)):
             raise ValueError
         return track
 

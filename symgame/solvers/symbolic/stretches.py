@@ -20,12 +20,13 @@ from symgame.graphs.arrays import Arrays
 from symgame.graphs.model import changes_seats
 from symgame.graphs.played import Played
 from symgame.rules.menus import END, Menu
+from symgame.rules.positions import PLAIN, Link
 from symgame.solvers.components import ComponentFinder
 from symgame.solvers.kernels import HEAD
 from symgame.solvers.symbolic.formulas import atoms_of
 from symgame.solvers.symbolic.line import Cut, LineField
 from symgame.solvers.symbolic.points import Point, roots_within
-from symgame.solvers.symbolic.uses import Use, symbolic_uses
+from symgame.solvers.symbolic.uses import Use, symbolic_uses, uses_at
 from symgame.values.numbers import Number, is_symbolic, show
 
 
@@ -42,11 +43,11 @@ class View(Arrays):
         origin: Arrays,
         numbers: Sequence[int],
         menus: Sequence[Menu],
-        edges: Sequence[Sequence[tuple[tuple[Number, Number], int]]],
+        edges: Sequence[Sequence[tuple[Link, int]]],
     ) -> View:
         """Make one from each node's menu, and the link and the target of each of its edges."""
         distinct: dict[Menu, int] = {}
-        links: dict[tuple[Number, Number], int] = {(0, 1): 0}
+        links: dict[Link, int] = {PLAIN: 0}
         menu = [distinct.setdefault(each, len(distinct)) for each in menus]
         link = [links.setdefault(each, len(links)) for out in edges for each, _ in out]
         return cls(
@@ -66,7 +67,7 @@ class View(Arrays):
         return self.origin.route(self.numbers[node])
 
 
-def edges_of(arrays: Arrays, node: int) -> list[tuple[tuple[Number, Number], int]]:
+def edges_of(arrays: Arrays, node: int) -> list[tuple[Link, int]]:
     """Return the link and the target of each edge of a node."""
     span = slice(arrays.first[node], arrays.first[node + 1])
     links = map(arrays.links.__getitem__, arrays.link[span].tolist())
@@ -91,9 +92,10 @@ class Stretch:
         for node, place in enumerate(game.menu.tolist()):
             menu, kept = trimmed[place]
             out = edges_of(game, node)
-            out = [out[place] for place in kept]
-            if fault := self._fault(node, game.menus[place], [link for link, _ in out]):
-                self.faults[node] = game.blame(fault, node)
+            out = [out[edge] for edge in kept]
+            used = uses_at(node, menu, [link for link, _ in out])
+            if fault := next(filter(None, map(self._fault, used)), None):
+                self.faults[node] = fault
                 menu, out = Menu(END), []
             menus.append(menu)
             edges.append(
@@ -127,25 +129,24 @@ class Stretch:
         labels, chances = (tuple(items[i] for i in kept) for items in (menu.labels, menu.chances))
         return replace(menu, labels=labels, chances=chances), kept
 
-    def _fault(self, node: int, menu: Menu, links: Sequence[Any]) -> SymgameError | None:
-        game, symbol = self._game, self._field.symbol
-        roles = [(chance, "probability") for chance in menu.chances]
-        roles += [(menu.payoff, "payoff"), (menu.endless, "endless value")]
-        roles += [pair for link in links for pair in zip(link, ("reward", "factor"), strict=True)]
-        for number, role in (pair for pair in roles if is_symbolic(pair[0])):
-            sign, kind = self._signs[number], RulesError
-            if sign is None:
-                problem, advice = "divides by 0", "Narrow the range to leave that out."
-            elif role == "probability" and sign < 0:
-                problem = "is negative"
-                advice = f"Narrow the range of {symbol} to where every probability is from 0 to 1."
-            elif role == "factor" and _by_seats(game) and sign * (-1) ** changes_seats(number) < 0:
-                problem, kind = "has another sign than for a small symbol", SymbolicError  # type: ignore[assignment]
-                advice = "Its sign says who the opponent is: write it as d or -d, with d >= 0."
-            else:
-                continue
+    def _fault(self, use: Use) -> SymgameError | None:
+        game, symbol, sign = self._game, self._field.symbol, self._signs[use.number]
+
+        def fault(kind: type[SymgameError], problem: str, advice: str) -> SymgameError:
             where = self._field.where(self.start, self.end)
-            return kind(f"{Use(number, role, node).describe(game)} {problem} for {where}.", advice)
+            return game.blame(
+                kind(f"{use.describe(game)} {problem} for {where}.", advice), use.node
+            )
+
+        if sign is None:
+            return fault(RulesError, "divides by 0", "Narrow the range to leave that out.")
+        if use.role == "probability" and sign < 0:
+            advice = f"Narrow the range of {symbol} to where every probability is from 0 to 1."
+            return fault(RulesError, "is negative", advice)
+        seated = isinstance(game.model, Played) and game.model.is_seated
+        if use.role == "factor" and seated and sign and (sign < 0) != changes_seats(use.number):
+            advice = "Its sign says who the opponent is: write it as d or -d, with d from 0 up."
+            return fault(SymbolicError, f"has another sign than for a small {symbol}", advice)
         return None
 
     def _components(self, roots: Sequence[int]) -> list[tuple[list[int], bool]]:
@@ -172,10 +173,6 @@ class Stretch:
     def exits(self, nodes: Sequence[int]) -> list[int]:
         """Return the nodes that a component leads to."""
         return sorted({to for node in nodes for to, _ in self.successors[node]}.difference(nodes))
-
-
-def _by_seats(game: Arrays) -> bool:
-    return isinstance(game.model, Played) and game.model.is_seated
 
 
 def stretches_of(game: Arrays, field: LineField, low: Point, high: Point) -> list[Stretch]:

@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 
 from symgame.errors import EndlessPlayError, RulesError, SymgameError
 from symgame.rules.menus import END, HIGH, LOW
+from symgame.solvers.arena import OUT, Arena
+from symgame.solvers.endless import always_ends
 from symgame.solvers.equations import Equations
 from symgame.solvers.symbolic.formulas import Formula
 from symgame.solvers.symbolic.line import Cut, LineField, Track, add_value
@@ -87,41 +89,61 @@ class _Sweeper:
     def sweep(self, nodes: list[int], loops: bool) -> None:
         stretch, field, known = self.stretch, self.field, self.known
         exits = stretch.exits(nodes)
+        stops = loops and self._always_ends(nodes)
         for cut, limit in cells(stretch, self.pieces.values, exits, known):
             errors = [known[to] for to in exits if isinstance(known[to], SymgameError)]
             errors += [stretch.faults[nodes[0]]] if nodes[0] in stretch.faults else []
             if errors:
                 self._fail(nodes, cut, errors[0])
                 continue
+            # Unless play can go on for ever, values that no move improves on are the right ones,
+            # however they were found: only that last comparison needs watching.
+            ends = not loops or (stops and all(isinstance(known[to], Formula) for to in exits))
             while cut < limit:
-                field.move(cut, watching=loops)
+                field.move(cut, watching=not ends)
                 try:
-                    moves = self._solve_loop(nodes) if loops else self._solve_node(nodes[0])
+                    safe = self._solve_loop(nodes, ends) if loops else self._solve_node(nodes[0])
                 except (EndlessPlayError, RulesError) as error:
                     # Play may not come here, so whether this matters is seen at the start.
                     end = field.horizon(limit)
                     self._fail(nodes, cut, _located(error, field, cut, end))
                 else:
+                    if ends:
+                        field.move(cut, watching=True)
+                    moves = self._moves(nodes, safe)
                     end = field.horizon(limit)
                     for node in nodes:
                         self._keep(node, cut, known[node], moves.get(node, NO_MOVES))
                 cut = end
 
-    def _solve_node(self, node: int) -> dict[int, Moves]:
-        equations, known, field = self.equations, self.known, self.field
-        if equations.kind[node] == END:
-            known[node] = equations.payoffs[equations.menu[node]]
-            return {}
-        known[node] = equations.backup(node, self.live, known)
-        # How the other moves rank among themselves is of no account.
-        field.move(field.cut, watching=True)
-        return self._moves([node], {})
+    def _always_ends(self, nodes: list[int]) -> bool:
+        """Tell whether all play leaves a component, or is discounted, on all of the stretch."""
+        equations, stretch = self.equations, self.stretch
+        local = {node: place for place, node in enumerate(nodes)}
+        edges = [
+            [
+                (1, 0, equations.links[equations.link[edge]][1], local.get(to, OUT))
+                for edge, (to, _) in enumerate(stretch.successors[node], equations.first[node])
+            ]
+            for node in nodes
+        ]
+        if not all(b.is_constant() and -1 <= b <= 1 for out in edges for _, _, b, _ in out):
+            return False  # a discount may reach 1
+        return always_ends(Arena([equations.kind[node] for node in nodes], edges, [0] * len(nodes)))
 
-    def _solve_loop(self, nodes: list[int]) -> dict[int, Moves]:
-        block = self.equations.solve(nodes, self.live, self.known, self.guess)
+    def _solve_node(self, node: int) -> dict[int, list[int]]:
+        equations = self.equations
+        if equations.kind[node] == END:
+            self.known[node] = equations.payoffs[equations.menu[node]]
+        else:
+            self.known[node] = equations.backup(node, self.live, self.known)
+        return {}
+
+    def _solve_loop(self, nodes: list[int], ends: bool) -> dict[int, list[int]]:
+        block = self.equations.solve(nodes, self.live, self.known, self.guess, ends)
         for place, node in enumerate(nodes):
             self.known[node] = block.value(place)
-        return self._moves(nodes, block.safe)
+        return block.safe
 
     def _moves(self, nodes: list[int], safe: dict[int, list[int]]) -> dict[int, Moves]:
         equations, known, moves = self.equations, self.known, {}
