@@ -110,6 +110,16 @@ class Table:
             rows, header, tablefmt=layout, disable_numparse=True, colalign=align if rows else None
         )
 
+    def _repr_html_(self) -> str:
+        from symgame.display import markup, views
+
+        return markup.as_html(views.table_view(self))
+
+    def _repr_latex_(self) -> str:
+        from symgame.display import markup, views
+
+        return markup.as_latex(views.table_view(self))
+
     def __repr__(self) -> str:
         rows = [[brief_text(cell) for cell in row] for row in self._rows[:_SHOWN_ROWS]]
         text = self._lay_out([cell_text(name) for name in self._columns], rows, "simple")
