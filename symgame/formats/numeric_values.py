@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -76,16 +77,20 @@ def _too_long(max_digits: int) -> TooLargeError:
 def float_entries(values: RoundedValues) -> Iterator[Entry]:
     """Yield each node's entry, ready for JSON: its value is a float and a bound on its error."""
     for node, kind in enumerate(values.arrays.kind.tolist()):
-        pair = [encode_float(values.value(node)), encode_float(values.errors[node])]
+        value = values.value(node)
+        pair = [encode_float(value), encode_float(0 if math.isinf(value) else values.errors[node])]
         moves = (values.best(node), values.safe(node)) if kind in (HIGH, LOW) else ((), ())
         yield Entry(pair, *moves)
 
 
 def read_float(item: Any) -> tuple[float, float]:
     """Return a float and the bound on its error."""
-    if type(item) is not list or len(item) != 2 or not (error := decode_float(item[1])) >= 0:
-        raise FormatError("A float value comes with its error, which is 0 or more.")
-    return decode_float(item[0]), error
+    if type(item) is list and len(item) == 2:
+        value, error = map(decode_float, item)
+        # oo - oo would be a bound of nan, which the checker takes for no claim.
+        if error == 0 or (error > 0 and math.isfinite(value)):
+            return value, error
+    raise FormatError("A float comes with its error, which is 0 or more, and 0 if it is infinite.")
 
 
 def _components(arrays: Arrays) -> Components:

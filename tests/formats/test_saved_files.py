@@ -186,6 +186,15 @@ def test_any_changed_move_fails_the_proof(path, exact):
             load(path).verify()
 
 
+@pytest.mark.parametrize("forged", [["oo", 0], ["oo", "oo"], ["-oo", 1], [0.9, -1], [1e308, 1e307]])
+def test_extreme_floats_prove_nothing(path, forged):
+    text = text_of(solve(pig(goal=2), exact=False), path)
+    for forgery in with_one_change(text, lambda record: [*record[:3], forged]):
+        path.write_text(forgery)
+        with pytest.raises(SymgameError):
+            load(path).verify()
+
+
 def test_a_false_solution_of_the_equations_fails_the_proof(path):
     # Staking nothing is worth whatever the position is said to be worth.
     text = text_of(solve(problems.gambler(1, goal=2)), path)

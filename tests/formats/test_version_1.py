@@ -105,3 +105,13 @@ def test_a_graph():
 @pytest.mark.parametrize("path", sorted(SAMPLES.iterdir()), ids=lambda path: path.stem)
 def test_each_sample_is_of_version_1(path):
     assert path.read_text().startswith('{"format":"symgame","version":1,')
+
+
+def test_the_example_in_the_manual(tmp_path):
+    manual = (SAMPLES.parents[2] / "docs" / "files.md").read_text(encoding="utf-8")
+    (tmp_path / "file").write_text(manual.partition("```text")[2].partition("```")[0])
+    best = load(tmp_path / "file")
+    assert best.verify() and best.moves(best.decisions()[0].state) == {
+        "toss": Rational(3, 2),
+        "take": 1,
+    }

@@ -41,7 +41,7 @@ def read_values(path):
         literals.parse_range(text)
     with suppress(SymgameError):
         literals.split_assignments(text.split())
-    repr(literals.parse_arguments(lambda x, y=1: 0, {"x": text, "y": text}))
+    literals.parse_arguments(lambda x, y=1: 0, {"x": text, "y": text})
 
 
 def seeds(reader):
