@@ -27,6 +27,9 @@ def distribution():
     length, seconds = timed(lambda: solve(chutes_and_ladders()).distribution(up_to=300))
     assert min(length) == 7 and sum(length.values()) + length.tail == 1
     report("chutes and ladders, exact distribution to 300 rolls", seconds, "s", at_most=2)
+    best = solve(pig(), exact=False)
+    _, seconds = timed(lambda: best.distribution("steps", up_to=200))
+    report("Pig to 100 in floats, distribution of up to 200 steps", seconds, "s")
 
 
 def mistakes():
@@ -47,13 +50,13 @@ def sweeping():
     def clocked(workers):
         start = time.perf_counter()
         with ProcessPoolExecutor(workers) as executor:
-            table = sweep(pig, {"goal": range(30, 62)}, executor=executor, progress=False)
+            table = sweep(pig, {"goal": range(30, 54)}, executor=executor, progress=False)
         return table, time.perf_counter() - start
 
-    solve(pig(goal=61))  # so that compiled code is cached
+    solve(pig(goal=53))  # so that compiled code is cached
     (one, slow), (two, quick) = clocked(1), clocked(2)
     assert one == two
-    report("a sweep of Pig to 30..61: two workers against one", slow / quick, "times", at_least=1.6)
+    report("a sweep of Pig to 30..53: two workers against one", slow / quick, "times", at_least=1.6)
 
 
 PARTS = {

@@ -181,7 +181,10 @@ def _cell(answers: list[Any] | None, moves: bool) -> Any:
         distinct = in_order(dict.fromkeys(answers))
     except TypeError:
         distinct = list({repr(answer): answer for answer in answers}.values())
-    quoted = [*map(brief_text, distinct[:_QUOTED]), *["..."] * (len(distinct) > _QUOTED)]
+    quoted = [
+        f"({brief_text(x)})" if type(x) is tuple and len(x) > 1 else brief_text(x)
+        for x in distinct[:_QUOTED]
+    ] + ["..."] * (len(distinct) > _QUOTED)
     cell = Varies(f"varies: {' or '.join(quoted)}")
     cell.answers = tuple(distinct)
     return cell

@@ -11,6 +11,7 @@ import sympy
 
 from symgame.analysis.chain import Chain, Player
 from symgame.analysis.flows import Flow, flow
+from symgame.analysis.lengths import step_chances
 from symgame.analysis.spreading import ABOVE, BELOW, Fate, Spreader, Tally
 from symgame.errors import RulesError, SymbolicError, SymgameError
 from symgame.graphs.transformed import Completer
@@ -22,7 +23,8 @@ from symgame.values.numbers import Number, as_number, is_infinite, is_symbolic, 
 from symgame.values.tailed import Gap, Tailed, past
 
 _KINDS = ("payoff", "steps", "end")
-_LARGE = 5_000  # nodes, from which it pays to look for a short cut
+_LARGE = 1_000  # nodes, from which it pays to look for a short cut
+_LONG = 100_000  # steps
 _ENDLESS = "some play never ends", "Cut the game off with with_horizon."
 
 
@@ -92,7 +94,9 @@ class Outcomes:
             return self._of_ends()
         chain, tally = (self._chain, self._payoffs()) if kind == "payoff" else self._steps()
         spreader = Spreader(chain, tally, self._player.one, limits, self._max_states, self._blame)
-        fates = self._from_the_mean(spreader) if kind == "payoff" else None
+        fates = None
+        if len(chain) >= _LARGE:
+            fates = self._from_the_mean(spreader) if kind == "payoff" else self._in_step(limits[1])
 
         def moments() -> tuple[Any, Any]:
             with self._lock:
@@ -108,7 +112,7 @@ class Outcomes:
     def _from_the_mean(self, spreader: Spreader) -> dict[Fate, Any] | None:
         """With two totals the value fixes their chances, and it has been found already."""
         one, inward = self._player.one, self._values.inward
-        if len(self._chain) < _LARGE or isinstance(one, float):
+        if isinstance(one, float):
             return None
         match spreader.two_totals():
             case [only]:
@@ -117,6 +121,17 @@ class Outcomes:
                 chance = (self._values.value(0) - inward(low)) / inward(high - low)
                 return {Fate("ends", low): one - chance, Fate("ends", high): chance}
         return None
+
+    def _in_step(self, up_to: Number | None) -> dict[Fate, Any] | None:
+        """In floats, all play can take each step together."""
+        if not isinstance(self._player.one, float) or up_to is None or not 0 <= up_to < _LONG:
+            return None
+        if not all(self._chain.reaching(self._ends)):
+            return None
+        if (found := step_chances(self._chain, self._begins, math.floor(up_to))) is None:
+            return None
+        fates = {Fate("ends", steps): p for steps, p in enumerate(found[0])} | {ABOVE: found[1]}
+        return {fate: chance for fate, chance in fates.items() if chance}
 
     def _list(
         self,
@@ -218,10 +233,11 @@ class Visits(dict[Any, Any]):
         return self.get(position, self._zero)
 
     def __contains__(self, position: object) -> bool:
-        return super().__contains__(self._complete(position))
+        return self.get(position) is not None
 
     def get(self, position: Any, default: Any = None) -> Any:
-        return super().get(self._complete(position), default)
+        known = super().__contains__(position)
+        return super().get(position if known else self._complete(position), default)
 
 
 def _read_limits(down_to: object, up_to: object) -> tuple[Any, Any]:

@@ -24,7 +24,7 @@ from symgame.graphs.model import (
 )
 from symgame.rules.menus import Menu
 from symgame.rules.positions import PLAIN, Affine, Expression, Link, Position
-from symgame.values.numbers import show
+from symgame.values.numbers import canonical, show
 
 # What a transform keeps beside the original position.
 Kept: TypeAlias = tuple[Any, ...]
@@ -199,8 +199,13 @@ class Completer:
                 f"{show(key)} is many positions in a game made by {own[-1]._transform.name}.",
                 "Go through items() and look at each position's `inner`.",
             )
+        if isinstance(plain, Affine):
+            raise RulesError(
+                f"{show(key)} is an expression, and both seats are counted together here.",
+                "Look up the position itself.",
+            )
         if not isinstance(plain, Position) or not isinstance(first, Expression):
-            return key
+            return canonical(key)
         first = first._parts()[1]
         settings = dict(zip(first._rule.defaults, first._settings, strict=True))
         filled = plain._rule.fill(plain._settings, settings)

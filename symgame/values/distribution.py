@@ -134,7 +134,8 @@ class Distribution(Mapping[Any, Any]):
         return sympy.cancel(share) if is_symbolic(share) else to_sympy(share)
 
     def _key(self, outcome: object) -> Any:
-        return canonical(outcome if self._complete is None else self._complete(outcome))
+        key = canonical(outcome)
+        return key if self._complete is None or key in self._weights else self._complete(key)
 
     def __getitem__(self, outcome: object) -> Any:
         return self._result(self._weights.get(self._key(outcome), 0))

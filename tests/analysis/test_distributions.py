@@ -100,9 +100,19 @@ def test_seat_changes_are_undone_and_an_opening_expression_is_no_step():
 
 
 def test_a_large_game_of_win_or_lose_agrees_with_its_floats():
-    sharp, near = (solve(pig(goal=24), exact=exact).distribution() for exact in (True, False))
+    games = (evaluate(pig(goal=20), uniform, exact=exact) for exact in (True, False))
+    sharp, near = (solution.distribution() for solution in games)
     assert list(sharp) == list(near) == [0, 1]
     assert [float(p) for p in sharp.values()] == pytest.approx(list(near.values()), abs=1e-12)
+
+
+def test_the_steps_of_a_large_game_in_floats_agree_with_its_fractions():
+    games = (evaluate(1 - pig(goal=20), uniform, exact=exact) for exact in (True, False))
+    sharp, near = (solution.distribution("steps", up_to=7, down_to=5) for solution in games)
+    assert list(sharp) == list(near) == [5, 6, 7]
+    assert [near[6], near.at_most(4), near.at_least(8)] == pytest.approx(
+        [float(x) for x in (sharp[6], sharp.at_most(4), sharp.at_least(8))], rel=1e-12
+    )
 
 
 def test_a_known_opponent_is_part_of_the_play():

@@ -1,0 +1,48 @@
+"""The number of steps of a large game in floats, with one sparse product for each roll or move."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from symgame.analysis.chain import Chain
+
+_DEEPEST = 1_000  # rolls and choices in one call; only a hand-built graph can have more
+
+
+def step_chances(
+    chain: Chain, begins: Sequence[bool], most: int
+) -> tuple[list[float], float] | None:
+    """Return the chances of 0, 1, ... `most` steps and of more, in play that surely ends.
+
+    `begins` tells at which nodes a call begins. `None` means that a call goes round in circles.
+    """
+    from scipy.sparse import csr_matrix
+
+    size = len(chain)
+    widths = np.array([len(out) for out in chain.edges])
+    chances = np.fromiter((edge[0] for out in chain.edges for edge in out), float)
+    targets = np.fromiter((edge[2] for out in chain.edges for edge in out), np.int64)
+    sources = np.repeat(np.arange(size), widths)
+    stepping = np.array(begins) & (widths > 0)
+    within = np.flatnonzero(~stepping & (widths > 0))
+    steps, ends = np.flatnonzero(stepping), np.flatnonzero(widths == 0)
+    matrix = csr_matrix((chances, (targets, sources)), (size, size))
+    begin, go_on = matrix[:, steps], matrix[:, within]
+    mass = np.zeros(size)
+    mass[0] = 1
+    found: list[float] = []
+    while True:
+        for _ in range(_DEEPEST):
+            if not (moving := mass[within]).any():
+                break
+            mass[within] = 0
+            mass += go_on @ moving
+        else:
+            return None
+        found.append(float(mass[ends].sum()))
+        going = mass[steps]
+        if len(found) > most or not going.any():
+            return found, float(going.sum())
+        mass = begin @ going
