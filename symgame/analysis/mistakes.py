@@ -128,11 +128,8 @@ class _Review:
     def rows(self) -> Iterator[tuple[Any, ...]]:
         """Yield the mistakes in the order in which play comes to them."""
         chain, best, outward = self._chain, self._best, self._values.outward
-        stakes = {
-            i: b if s > 0 else -b
-            for i, ((_, b), s) in enumerate(zip(best.links, self._signs, strict=True))
-        }
-        weights = {link: stake for link, stake in stakes.items() if stake != best.one}
+        stakes = (sign * factor for sign, (_, factor) in zip(self._signs, best.links, strict=True))
+        weights = {link: stake for link, stake in enumerate(stakes) if stake != best.one}
         visits, closed = flow(chain.edges, chain.components, {0: best.one}, best.one, weights)
         infinity = math.inf if isinstance(best.one, float) else sympy.oo
         for members in closed:
@@ -141,12 +138,11 @@ class _Review:
         for place, side in enumerate(chain.nodes):
             if side in self._answers and (loss := self._loss(side)) is not None:
                 count = infinity if place in endless else outward(visits[place])
-                if is_infinite(loss) or place in endless:
-                    yield self._row(
-                        side, infinity if is_infinite(loss) else outward(loss), count, infinity
-                    )
+                if is_infinite(loss):
+                    yield self._row(side, infinity, count, infinity)
                 else:
-                    yield self._row(side, outward(loss), count, outward(loss * visits[place]))
+                    cost = infinity if place in endless else outward(loss * visits[place])
+                    yield self._row(side, outward(loss), count, cost)
 
     def _loss(self, side: Side) -> Any:
         """Return what one visit loses, or `None` if the strategy makes only best moves."""

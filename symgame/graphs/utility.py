@@ -219,33 +219,35 @@ class _Valued(LayerModel):
     def _can_stall(self, root: Node) -> bool:
         """Tell whether the original game can go on for ever from a node, collecting nothing."""
         stalls, pending = self._stalls, [root]
+        if root in stalls:
+            return stalls[root]
         sources: dict[Node, list[Node]] = {root: []}
         spare: dict[Node, int] = {}  # how many more edges a node can lose, and still stall
-        for node in () if root in stalls else pending:
+        for node in pending:
             menu = self.original_menu(node)
+            within = menu.kind != END and len(stalls) + len(spare) <= MAX_STATES
             level = (
-                []
-                if menu.kind == END or len(stalls) + len(spare) > MAX_STATES
-                else [
-                    to
-                    for (a, b), to in zip(*self.original_edges(node), strict=True)
-                    if stalls.get(to, True) and _level(menu, a, b, self.original_menu(to))
-                ]
+                [to for to in self._level_targets(node) if stalls.get(to, True)] if within else []
             )
             spare[node] = len(level) - (len(menu.labels) if menu.kind == CHANCE else 1)
-            for to in level:
-                if to not in stalls:
-                    pending += [to] * (to not in sources)
-                    sources.setdefault(to, []).append(node)
+            for to in (to for to in level if to not in stalls):
+                if to not in sources:
+                    pending.append(to)
+                sources.setdefault(to, []).append(node)
         leaving = [node for node, count in spare.items() if count < 0]
         for node in leaving:
             for source in sources[node]:
                 spare[source] -= 1
-                leaving += [source] * (spare[source] == -1)
+                if spare[source] == -1:
+                    leaving.append(source)
         stalls.update((node, count >= 0) for node, count in spare.items())
         return stalls[root]
 
-
-def _level(here: Menu, reward: Number, factor: Number, there: Menu) -> bool:
-    """Tell whether an edge leaves the worth of endless play as it is."""
-    return is_infinite(here.endless) or bool(reward + factor * there.endless == here.endless)
+    def _level_targets(self, node: Node) -> list[Node]:
+        """Return where the edges lead that leave the worth of endless play as it is."""
+        here = self.original_menu(node).endless
+        return [
+            to
+            for (reward, factor), to in zip(*self.original_edges(node), strict=True)
+            if is_infinite(here) or reward + factor * self.original_menu(to).endless == here
+        ]

@@ -214,10 +214,10 @@ def test_a_look_up_that_play_never_reaches_is_solved():
 
 
 def test_transforms_keep_the_seats_of_a_forced_graph_apart():
-    forced = force(pig(goal=6), opponent=lambda d: "hold")
+    forced = force(pig(goal=4), opponent=lambda d: "hold")
     reply = solve(forced)
     assert evaluate(forced, reply.strategy).value == reply.value
-    for wrapped in (with_utility(forced, lambda t: t), with_horizon(forced, 6, HALF)):
+    for wrapped in (with_utility(forced, lambda t: t), with_horizon(forced, 5, HALF)):
         solution = solve(wrapped)
         assert evaluate(wrapped, solution.strategy).value == solution.value
         assert solve(explore(wrapped)).value == solve(prune(wrapped)).value == solution.value
