@@ -23,6 +23,7 @@ from symgame.graphs.limits import (
 from symgame.graphs.model import Model, Node
 from symgame.graphs.purity import impure, random_state
 from symgame.graphs.tracing import may_trace, trace
+from symgame.graphs.tracing.sweep import NARROW
 from symgame.rules.menus import Menu
 from symgame.rules.positions import PLAIN, Link
 from symgame.values.progress import Progress
@@ -31,8 +32,8 @@ _BATCH = 128  # nodes between two looks at their size
 _STRETCH = 1024  # nodes between two rounds of checks
 _SLICE = 10_000  # edges of a wide roll between two checks of the limits
 _AUDITS = 8
-# Tracing is tried once, when so many edges are done and so many nodes wait their turn.
-_WARM_UP, _WAITING = 5_000, 50
+# Tracing is tried once, when so many edges are done; it is less likely to pay in a narrow game.
+_WARM_UP, _NARROW_WARM_UP = 5_000, 50_000
 
 
 def explore_arrays(
@@ -109,7 +110,12 @@ class _Explorer:
             if room < 0:
                 raise too_large("positions too large to keep", model, nodes, list(self.menus))
             done = stop
-            if self.may_trace and len(nodes) - done >= _WAITING and len(self.target) >= _WARM_UP:
+            if (
+                self.may_trace
+                and len(self.target)
+                >= (_WARM_UP if len(nodes) - done >= NARROW else _NARROW_WARM_UP)
+                and done < len(nodes)
+            ):
                 self._trace(bar)
                 if self.traced is not None:
                     return

@@ -20,7 +20,7 @@ def eagerly():
     """Trace even tiny games at any cost, and with no last check to hide a fault."""
     with ExitStack() as stack:
         stack.enter_context(switched("1"))
-        stack.enter_context(patch.multiple(explorer, _WARM_UP=8, _WAITING=0))
+        stack.enter_context(patch.multiple(explorer, _WARM_UP=8, _NARROW_WARM_UP=8))
         stack.enter_context(patch.multiple(budget, _ADVANCE=10**9, _MOST_SAVED=10**9))
         stack.enter_context(patch.object(tracing, "_spot_check"))
         yield

@@ -52,7 +52,7 @@ TRUTHS = [
 ]
 ASKS = [
     *["roll(die(3))", "flip()", "choose([0, 2])", "choose([1, 2], by=MIN if T else MAX)"] * 2,
-    *["choose(range(1 + abs(clamp(N, -2, 2))))", "roll(range(K, 5 + clamp(N, 0, 1)))"],
+    *["choose(range(1 + abs(clamp(N, -2, 2))))", "roll(list(range(K, 5 + clamp(N, 0, 1))))"],
     *["choose([clamp(N), 1])", "roll(binomial(clamp(N, 0, 2)))", "roll(dice(2, 2).map(sum))"],
     *["flip(Fraction(1, 1 + clamp(N, 0, 2)))", "roll({0: 0.25, clamp(N, 1, 2): 0.75})"],
     *["choose(i for i in range(3) if i != N)", "roll(die(3).map(lambda x: min(x, N)))"],

@@ -14,7 +14,7 @@ import symgame as sg
 from symgame import MAX, MIN, binomial, choose, die, flip, game, roll
 from symgame.games import coins, pig, solitaire_pig, timed_pig
 
-GOAL = 18
+GOAL = 16
 D6 = die(6)
 MOVES = ["roll", "hold"]
 DRAW = sympy.Rational(1, 2)

@@ -299,8 +299,8 @@ def test_a_late_choice_needs_a_strategy():
 def test_replay_takes_over_when_a_wide_game_turns_narrow():
     @game
     def funnel(x=0, y=0):
-        if x >= 60:
-            return funnel(x + 1) if x < 3000 else 1
+        if x >= 35:
+            return x % 2 + funnel(x + 1) if x < 6000 else 1
         return funnel(x + 1, y + roll(die(8)))
 
     assert not is_traced(funnel(), eager=False)

@@ -14,6 +14,7 @@ from symgame.graphs.model import Model, Node
 from symgame.graphs.played import Played, no_strategy
 from symgame.graphs.purity import random_state
 from symgame.graphs.replay import RulesModel
+from symgame.graphs.tracing.budget import Budget
 from symgame.graphs.tracing.shapes import NeedsColumns, count_integers
 from symgame.graphs.tracing.standins import Untraceable
 from symgame.graphs.tracing.sweep import Sweep
@@ -66,8 +67,9 @@ def trace(
 def _sweep(model: Model, sample: Sequence[Node], max_states: int, bar: Progress) -> Sweep:
     """Return a sweep that has gone as far as it can."""
     columns = 1 + max(count_integers(node[1]) for node in sample[:: len(sample) // _SAMPLE + 1])
+    budget = Budget(positions=sum(len(node) == 2 for node in sample))
     for _ in range(_ATTEMPTS):
-        sweep = Sweep(model, columns, max_states)
+        sweep = Sweep(model, columns, max_states, budget)
         try:
             sweep.run(bar)
         except NeedsColumns as need:

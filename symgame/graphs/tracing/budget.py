@@ -6,17 +6,19 @@ from symgame.graphs.tracing.standins import Untraceable
 
 _ADVANCE = 3_000
 _MOST_SAVED = 400_000
-_BATCH, _PASS, _BRANCH, _RUN = 50, 12, 0.1, 10
-# The first paths under a pin are used by few positions now, but likely by many later.
-_HOPEFUL_RUN, _HOPEFUL_PINS = 1.4, 256
+_BATCH, _PASS, _RUN, _BRANCH, _NODE = 50, 12, 10, 0.1, 0.03
+# An edge's first path serves few positions now, but likely many later. So it counts as cheap,
+# unless the game has hardly any positions, or pins keep splitting them.
+_HOPEFUL_RUN, _HOPEFUL_PINS, _HOPEFUL_POSITIONS = 1.4, 256, 5
 
 
 class Budget:
     """What tracing has saved so far, less what it has cost."""
 
-    def __init__(self) -> None:
+    def __init__(self, positions: int) -> None:
+        """`positions` is how many replay has found."""
         self._balance: float = _ADVANCE
-        self._pins = 0
+        self._hope = _HOPEFUL_PINS if positions >= _HOPEFUL_POSITIONS else 0
 
     def earn(self, edges: int) -> None:
         """Count a batch of edges that replay is spared."""
@@ -33,12 +35,20 @@ class Budget:
 
     def pay_for_run(self, is_general: bool, questions: int) -> None:
         """Count a traced run; a general one is an edge's first, and leaves some integer free."""
-        hopeful = is_general and self._pins < _HOPEFUL_PINS
+        hopeful = is_general and self._hope > 0
         self._pay(_HOPEFUL_RUN if hopeful else _RUN + questions)
+
+    def pay_for_guess(self, nodes: int) -> None:
+        """Count a look for a pattern, and the work on some nodes that may be in vain."""
+        self._pay(2 * _BATCH + _NODE * nodes)
+
+    def pay_for_forgetting(self, nodes: int) -> None:
+        """Count numbering all nodes anew."""
+        self._pay(_NODE * nodes)
 
     def note_pin(self) -> None:
         """Count one more value that a pin has taken."""
-        self._pins += 1
+        self._hope -= 1
 
     def _pay(self, cost: float) -> None:
         self._balance -= cost

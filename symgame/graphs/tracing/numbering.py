@@ -43,7 +43,8 @@ class Packing:
     def unpack(self, keys: Integers) -> Integers:
         """Return the rows of keys, stored column by column."""
         columns: Integers = keys >> self._shifts[:, None] & self._masks[:, None]
-        return (columns + self._least[:, None]).T
+        columns += self._least[:, None]
+        return columns.T
 
     def key(self, row: Sequence[int]) -> int | None:
         """Return the key of one row, if it has any."""
@@ -69,10 +70,20 @@ class Numbering:
         self._slots = np.zeros(1, np.int32)
         self._rebuild()
 
+    def rows(self, nodes: Integers | slice) -> Integers:
+        """Return the positions of some nodes."""
+        return self.packing.unpack(self.keys[nodes])
+
+    def forget(self, count: int) -> None:
+        """Keep only the first nodes."""
+        self._slots[self._slots >= count] = _EMPTY
+        self.count = count
+        self._rebuild()
+
     def cover(self, low: Integers, high: Integers) -> None:
         """Make sure that rows within some bounds have keys."""
         if not self.packing.holds(low, high):
-            rows = self.packing.unpack(self.keys[: self.count])
+            rows = self.rows(slice(self.count))
             low, high = np.minimum(low, rows.min(0)), np.maximum(high, rows.max(0))
             self.packing = Packing(low.tolist(), high.tolist())
             self.keys[: self.count] = self.packing.pack(rows)
@@ -118,6 +129,7 @@ class Numbering:
 
     def _rebuild(self, room: int = 0) -> None:
         nodes = self._slots[self._slots != _EMPTY]
+        self._positions = len(nodes)
         bits = max(4 * len(nodes) + 4 * room, len(self._slots) - 1).bit_length()
         self._slots, self._shift = np.full(1 << bits, _EMPTY, np.int32), 64 - bits
         self._claim(self.keys.take(nodes), nodes)

@@ -19,6 +19,7 @@ from symgame.graphs.tracing.bytecode import globals_read
 from symgame.graphs.tracing.sealing import (
     Call,
     Inside,
+    ListedSpan,
     Outside,
     Sealed,
     Span,
@@ -32,7 +33,7 @@ from symgame.rules.dice import binomial, dice, die, draw, pool, subsets, weighte
 
 # These reach a number only through its operators, whatever its type.
 _BLIND = (
-    *(abs, all, any, bool, dict, divmod, enumerate, filter, len, list, map, max, min, next),
+    *(abs, all, any, bool, dict, divmod, enumerate, filter, len, map, max, min, next),
     *(reversed, round, sorted, tuple, zip, itertools.accumulate, itertools.chain),
     *(itertools.combinations, itertools.combinations_with_replacement, itertools.pairwise),
     *(itertools.permutations, itertools.product),
@@ -62,7 +63,7 @@ class Sandbox:
         self._copies: dict[FunctionType, FunctionType] = {}
         versions: dict[Any, Any] = {function: function for function in _BLIND}
         versions |= dict.fromkeys((roll, flip, choose), self._ask)
-        versions |= {int: _int, range: _range, sum: _sum}
+        versions |= {int: _int, list: _list, range: _range, sum: _sum}
         self._known: dict[int, Any] = {id(f): Inside(f, version) for f, version in versions.items()}
         self._known |= {id(function): Outside(function) for function in _PURE}
 
@@ -146,6 +147,10 @@ class _Module(Sealed):
 
 def _int(value: Any = 0) -> Any:
     return value if type(value) is Whole else int(pin(value))
+
+
+def _list(items: Any = ()) -> Any:
+    return ListedSpan(items._real) if type(items) is Span else list(items)
 
 
 def _range(*ends: Any) -> Any:

@@ -11,7 +11,7 @@ from collections import namedtuple
 from collections.abc import Callable, Iterator
 from enum import Enum, EnumMeta
 from fractions import Fraction
-from itertools import islice
+from itertools import chain, islice
 from types import FunctionType
 from typing import Any
 
@@ -162,6 +162,18 @@ class Span(Sealed):
 
     def _pin(self) -> range:
         return range(*map(pin, self._real))
+
+    def __iter__(self) -> Iterator[int]:
+        return chain.from_iterable(map(Span._pin, [self]))
+
+
+class ListedSpan(Span):
+    """`list(range(...))`, which pins as late as the range does."""
+
+    __slots__ = ()
+
+    def _pin(self) -> Any:
+        return list(super()._pin())
 
 
 class Outside(Sealed):

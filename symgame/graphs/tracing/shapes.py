@@ -95,6 +95,7 @@ class Shapes:
         self.columns = columns
         self.all: list[Shape] = []
         self._numbers: dict[tuple[Phase, Any], int] = {}
+        self._flat: dict[tuple[Any, ...], int] = {}  # a shortcut: by phase and types
 
     def find(self, phase: Phase, state: tuple[Any, ...]) -> list[int] | None:
         """Return the row of a position, if its shape is known."""
@@ -104,19 +105,26 @@ class Shapes:
 
     def add(self, phase: Phase, state: tuple[Any, ...]) -> list[int]:
         """Return the row of a position."""
+        number = self._flat.get((phase, *map(type, state)))
+        row = self._read(phase, state) if number is None else [number, *state]
+        if len(row) > _MAX_COLUMNS or max(map(abs, row)) >= MAX_VALUE:
+            raise Untraceable("a state is too large")
+        if len(row) > self.columns:
+            raise NeedsColumns(len(row))
+        return row + [0] * (self.columns - len(row))
+
+    def _read(self, phase: Phase, state: tuple[Any, ...]) -> list[int]:
         types, row = _types(state), [0]
         form = outline(state, row)
         row[0] = self._numbers.setdefault((phase, form), len(self.all))
         if row[0] == len(self.all):
             is_flat = all(kind is int for kind in types[1:])
             self.all.append(Shape(phase, form, types, len(row) - 1, is_flat))
+            if is_flat:
+                self._flat[phase, *types[1:]] = row[0]
         if self.all[row[0]].types != types:
             raise Untraceable("equal states may differ in type, as 1 and True do")
-        if len(row) > _MAX_COLUMNS or max(map(abs, row)) >= MAX_VALUE:
-            raise Untraceable("a state is too large")
-        if len(row) > self.columns:
-            raise NeedsColumns(len(row))
-        return row + [0] * (self.columns - len(row))
+        return row
 
 
 def match(traced: Any, real: Any, slots: list[Whole | None]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from array import array
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from symgame.graphs.model import Model
 from symgame.graphs.tracing.budget import Budget
 from symgame.graphs.tracing.learner import Learner
 from symgame.graphs.tracing.numbering import Numbering
+from symgame.graphs.tracing.patterns import MEMORY, go_on
 from symgame.graphs.tracing.tree import Integers, grown, sums
 from symgame.graphs.tracing.views import Index, Nodes
 from symgame.rules.menus import Menu
@@ -21,19 +23,32 @@ from symgame.values.progress import Progress
 _NODES = 2**13
 _EDGES = 2**15
 
+NARROW = 50  # with fewer nodes waiting, batches are too small to pay
+_PATIENCE = 6  # narrow steps before a guess
+_FIRST_REACH = 128
+
+
+class _Edges(NamedTuple):
+    ends: Integers  # of each node's edges
+    source: Integers
+    steps: Integers
+    target: Integers
+    new: Integers  # the edges that are first to reach a node
+
 
 class Sweep:
     """The nodes found so far, of which the first `done` have their edges."""
 
-    def __init__(self, model: Model, columns: int, max_states: int) -> None:
+    def __init__(self, model: Model, columns: int, max_states: int, budget: Budget) -> None:
         self.model = model
         self.done = 0
         self._max_states = max_states
-        self._budget = Budget()
+        self._budget = budget
         self._learner = Learner(model, columns, self._budget)
         self._tree = self._learner.tree
         self._numbering = Numbering(self._learner.row(model.start))
         self._count = 1
+        self._is_within_limits = True
         self._site = np.full(1, -1, np.int32)  # of each node; a position's is found in its turn
         self._first, self._target, self._link = array("q", [0]), array("i"), array("i")
 
@@ -44,65 +59,119 @@ class Sweep:
 
     def run(self, bar: Progress) -> None:
         """Go on to the end, or through the first node that passes a limit."""
-        while self.done < self._count:
-            low, high = self.done, min(self._count, self.done + _NODES)
-            rows = self._numbering.packing.unpack(self._numbering.keys[low:high])
-            sites = self._place(self._site[low:high], rows)
-            ends = np.cumsum(self._tree.width.take(sites))
-            cuts = np.searchsorted(ends, range(_EDGES, ends[-1], _EDGES)).tolist()
-            for start, stop in zip([0, *cuts], [*cuts, len(sites)], strict=True):
-                if not self._expand(sites[start:stop], rows[start:stop]):
-                    return
-            bar.advance(high - low)
+        reach, patience, narrow = _FIRST_REACH, _PATIENCE, 0
+        while self.done < self._count and self._is_within_limits:
+            before = self.done
+            narrow = narrow + 1 if self._count - self.done < NARROW else 0
+            if narrow < patience:
+                self._step()
+            elif self._leap(reach):
+                reach, patience = min(4 * reach, _NODES), _PATIENCE
+            else:
+                reach, patience, narrow = _FIRST_REACH, patience + _PATIENCE, 0
+            bar.advance(self.done - before)
 
-    def _place(self, sites: Integers, rows: Integers) -> Integers:
-        """Fill in the sites of the nodes that are positions."""
+    def _step(self) -> None:
+        """Add the edges of some waiting nodes."""
+        turn = slice(self.done, min(self._count, self.done + _NODES))
+        sites, rows = self._site[turn], self._numbering.rows(turn)
+        self._place(sites, rows, may_learn=True)
+        ends = np.cumsum(self._tree.width.take(sites))
+        cuts = np.searchsorted(ends, range(_EDGES, ends[-1], _EDGES)).tolist()
+        for part in map(slice, [0, *cuts], [*cuts, len(sites)]):
+            if self._is_within_limits:
+                self._budget.earn(int(self._tree.width.take(sites[part]).sum()) + len(sites[part]))
+                self._keep(self._edges(sites[part], rows[part], may_learn=True))
+
+    def _leap(self, reach: int) -> bool:
+        """Expand the waiting nodes, and a guess at those to come; tell whether it all held.
+
+        The rules are never run here, since play may never reach a guessed position.
+        """
+        self._budget.pay_for_guess(reach)
+        done, waiting = self.done, self._count - self.done
+        recent = slice(max(0, self._count - MEMORY), self._count)
+        rows, known = self._numbering.rows(recent), self._tree.sites
+        marks = [n if n >= 0 and known[n].seen else -1 for n in self._site[recent].tolist()]
+        guess = go_on(np.array(marks, np.int32), rows, reach)
+        if guess is None:
+            return False
+        sites = np.concatenate([marks[-waiting:], guess[0]])
+        rows = np.concatenate([rows[-waiting:], guess[1]])
+        placed = self._place(sites, rows, may_learn=False)
+        size = np.searchsorted(np.cumsum(self._tree.width.take(sites[:placed])), 2 * _EDGES)
+        if not size:
+            return False
+        edges = self._edges(sites[:size], rows[:size], may_learn=False)
+        # A guess holds if an earlier node of the batch finds that very node next.
+        new = edges.new[:reach]
+        order = np.arange(len(new))
+        holds = edges.source[new] < waiting + order
+        holds &= self._tree.site[edges.steps[new]] == guess[0][order]
+        holds &= (self._numbering.rows(self._count + order) == guess[1][order]).all(1)
+        sure = min(len(edges.ends), waiting + np.append(holds, False).argmin())
+        if sure:
+            self._keep(edges._replace(ends=edges.ends[:sure]))
+            self._site[done : self.done] = sites[: self.done - done]
+        if self._numbering.count > self._count:
+            self._numbering.forget(self._count)
+            self._budget.pay_for_forgetting(self._count)
+        self._budget.earn(self._first[-1] - self._first[done] + self.done - done)
+        return bool(sure == size and placed == len(sites))
+
+    def _place(self, sites: Integers, rows: Integers, may_learn: bool) -> int:
+        """Fill in the sites of positions, and return how many nodes in a row now have one."""
         positions = np.flatnonzero(sites < 0)
         steps = self._learner.roots.take(rows[:, 0].take(positions))
 
         def learn(step: int, place: int) -> None:
             self._learner.learn_position(step, rows[positions[place]].tolist())
 
-        self._tree.descend(steps, rows, positions, learn)
+        arrived = self._tree.descend(steps, rows, positions, learn if may_learn else None)
         sites[positions] = self._tree.site.take(steps)
-        return sites
+        return len(sites) if arrived == len(steps) else int(positions[arrived])
 
-    def _expand(self, sites: Integers, rows: Integers) -> bool:
-        """Add the edges of the next nodes, and tell whether all is within the limits."""
+    def _edges(self, sites: Integers, rows: Integers, may_learn: bool) -> _Edges:
+        """Return the edges of some nodes, up to the first node with a path that stays unknown."""
         tree = self._tree
         widths = tree.width.take(sites)
         ends = np.cumsum(widths)
         starts = ends - widths
         source = np.repeat(np.arange(len(sites)), widths)
         steps = (tree.start.take(sites) - starts).take(source) + np.arange(len(source))
-        self._budget.earn(len(steps) + len(sites))
 
         def learn(step: int, edge: int) -> None:
             node = source.item(edge)
             place = edge - starts.item(node)
             self._learner.learn_edge(step, rows[node].tolist(), sites.item(node), place)
 
-        tree.descend(steps, rows, source, learn)
-        reached = tree.site.take(steps)
+        arrived = tree.descend(steps, rows, source, learn if may_learn else None)
+        if arrived < len(steps):
+            node = source[arrived]
+            ends, steps, source = ends[:node], steps[: starts[node]], source[: starts[node]]
         keys = self._keys(tree.jump.take(steps), rows, source)
-        target, new = self._numbering.number(keys, reached >= 0)
-        self._site = grown(self._site, self._count + len(new))
-        self._site[self._count : self._count + len(new)] = reached.take(new)
+        return _Edges(
+            ends, source, steps, *self._numbering.number(keys, tree.site.take(steps) >= 0)
+        )
 
-        # The first edge that passes a limit is the last node's, as in replay.
+    def _keep(self, edges: _Edges) -> None:
+        """Add the next nodes' edges. As in replay, the node that passes a limit is the last."""
+        ends, source, steps, target, new = edges
         room = self._max_states - self._count
         last = EDGES_PER_STATE * self._max_states - len(self._target)
         if room < len(new):
             last = min(last, new[room])
-        if last < len(steps):
-            ends = ends[: source[last] + 1]
+        if last < ends[-1]:
+            ends, self._is_within_limits = ends[: source[last] + 1], False
         size = ends[-1]
+        new = new[: np.searchsorted(new, size)]
+        self._site = grown(self._site, self._count + len(new))
+        self._site[self._count : self._count + len(new)] = self._tree.site.take(steps.take(new))
         self._first.frombytes((ends + len(self._target)).tobytes())
         self._target.frombytes(target[:size].tobytes())
-        self._link.frombytes(tree.link.take(steps[:size]).tobytes())
-        self._count += int(np.searchsorted(new, size))
+        self._link.frombytes(self._tree.link.take(steps[:size]).tobytes())
+        self._count += len(new)
         self.done += len(ends)
-        return last >= len(steps)
 
     def _keys(self, jump: Integers, rows: Integers, source: Integers) -> Integers:
         """Return the key of the position that each jump leads to."""

@@ -21,6 +21,8 @@ from symgame.graphs.tracing.standins import MAX_VALUE, Question, Untraceable
 from symgame.rules.menus import Menu
 
 Integers: TypeAlias = NDArray[Any]
+# Makes an unknown step known, given the place of a witness that has reached it.
+Learn: TypeAlias = Callable[[int, int], None]
 
 UNKNOWN, TEST, PIN, LEAF = range(4)
 _MAX_STEPS = 2**22
@@ -142,19 +144,23 @@ class Tree:
             column[step] = column[original]
 
     def descend(
-        self, steps: Integers, rows: Integers, source: Integers, learn: Callable[[int, int], None]
-    ) -> None:
+        self, steps: Integers, rows: Integers, source: Integers, learn: Learn | None
+    ) -> int:
         """Move each of `steps` down to the leaf for its position, `rows[source]`.
 
-        `learn(step, place)` must make an unknown step known, from the witness at that place.
+        Return how many in a row got there: all, unless there is no way to `learn`.
         """
-        places = np.flatnonzero(self.kind.take(steps) != LEAF)
+        places, arrived = np.flatnonzero(self.kind.take(steps) != LEAF), len(steps)
         while len(places):
             self._budget.pay_for_pass()
             at = steps.take(places)
             kind = self.kind.take(at)
             if not kind.all():
                 stuck = places[kind == UNKNOWN]
+                if learn is None:
+                    arrived = int(stuck[0])
+                    places = places[places < arrived]
+                    continue
                 witnesses = np.sort(stuck[np.unique(steps[stuck], return_index=True)[1]])
                 for step, place in zip(steps[witnesses].tolist(), witnesses.tolist(), strict=True):
                     learn(step, place)
@@ -166,6 +172,7 @@ class Tree:
                     after[pins] = self._follow_pins(self.next[at[pins]], total[pins])
                 steps[places] = at = after
             places = places[self.kind.take(at) != LEAF]
+        return arrived
 
     def _follow_pins(self, pins: Integers, values: Integers) -> Integers:
         keys, which = np.unique(_branch_key(pins, values), return_inverse=True)

@@ -36,7 +36,7 @@ class Nodes(Sequence[Node]):
     def __iter__(self) -> Iterator[Node]:
         for low in range(0, len(self), _BATCH):
             sites = self.site[low : low + _BATCH]
-            rows = self.numbering.packing.unpack(self.numbering.keys[low : low + len(sites)])
+            rows = self.numbering.rows(slice(low, low + len(sites)))
             yield from map(self._node, rows.tolist(), sites.tolist())
 
     def _node(self, row: list[int], site: int) -> Node:
