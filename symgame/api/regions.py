@@ -61,8 +61,32 @@ class Region:
         """Return the moves at a choice that are best throughout the region."""
         return self._best(position, *seen, **context)
 
+    def _repr_html_(self) -> str:
+        from symgame.display import markup, views
+
+        return markup.as_html(views.regions_view([self]))
+
+    def _repr_latex_(self) -> str:
+        from symgame.display import markup, views
+
+        return markup.as_latex(views.regions_view([self]))
+
     def __repr__(self) -> str:
         return f"<Region {self._where}: {show(self.value)}>"
+
+
+class Regions(tuple[Region, ...]):
+    """A tuple of regions that a notebook shows as a table."""
+
+    def _repr_html_(self) -> str:
+        from symgame.display import markup, views
+
+        return markup.as_html(views.regions_view(self))
+
+    def _repr_latex_(self) -> str:
+        from symgame.display import markup, views
+
+        return markup.as_latex(views.regions_view(self))
 
 
 class PiecewiseSolution(Solution):
@@ -102,7 +126,7 @@ class PiecewiseSolution(Solution):
 
     @functools.cached_property
     def _regions(self) -> tuple[Region, ...]:
-        return tuple(map(self._region, self._plans))
+        return Regions(map(self._region, self._plans))
 
     def _region(self, plan: Plan) -> Region:
         start, end = plan.start, plan.end
