@@ -13,10 +13,9 @@ import numpy as np
 from symgame.errors import SymgameError
 from symgame.graphs.arrays import Arrays
 from symgame.graphs.limits import (
-    BYTES_PER_STATE,
     EDGES_PER_STATE,
     MAX_STATES,
-    bytes_of,
+    Swelling,
     read_limit,
     too_large,
 )
@@ -99,16 +98,18 @@ class _Explorer:
 
     def run(self, bar: Progress) -> None:
         nodes, model = self.nodes, self.model
-        usual = bytes_of(model.state(nodes[0])) + 1000
-        room = BYTES_PER_STATE * max(self.max_states, MAX_STATES)
+        swelling = Swelling(model.state(nodes[0]), self.max_states)
         done = checked = 0
         generators, false_alarms = random_state(), 0
         while done < len(nodes):
-            stop = min(len(nodes), done + _BATCH)
+            known = len(nodes)
+            stop = min(known, done + _BATCH)
             self._expand(range(done, stop))
-            room -= max(0, bytes_of(model.state(nodes[-1])) - usual) * (len(nodes) - stop)
-            if room < 0:
-                raise too_large("positions too large to keep", model, nodes, list(self.menus))
+            # Away from the start, payoffs may be the long values of parts solved before.
+            newest = next(reversed(self.menus)).payoff, *next(reversed(self.links))
+            amounts = newest if nodes[0] is model.start else ()
+            if fault := swelling.fault(model.state(nodes[-1]), len(nodes) - known, amounts):
+                raise too_large(fault, model, nodes, list(self.menus))
             done = stop
             if (
                 self.may_trace

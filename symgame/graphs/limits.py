@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -14,7 +14,8 @@ from symgame.values.numbers import as_number, show
 
 MAX_STATES = 2_000_000
 EDGES_PER_STATE = 50
-BYTES_PER_STATE = 100  # for arguments that swell, such as a history or a doubling stake
+BYTES_PER_STATE = 100  # for arguments that swell, such as a history
+MAX_BITS = 8_192  # of numbers that keep growing, such as a doubling stake
 
 _WAY_OUT = (
     "If the game has no end, bound its state or cut it off with with_horizon. Otherwise merge "
@@ -36,15 +37,32 @@ def arguments_of(state: Any) -> dict[str, Any]:
     return arguments(state) if arguments else {}
 
 
-def bytes_of(state: Any) -> int:
-    """Return roughly how much memory a position's arguments take."""
-    return sum(map(_bytes, getattr(state, "_state", ())))
+class Swelling:
+    """Watches for growth that would exhaust time or memory long before `max_states`.
 
+    That is a history that lengthens, or a stake that doubles: Python hashes all the powers of 2
+    to just 61 values, so look-ups slow down too.
+    """
 
-def _bytes(value: Any) -> int:
-    if type(value) is Fraction:
-        return sys.getsizeof(value.numerator) + sys.getsizeof(value.denominator)
-    return sys.getsizeof(value)
+    def __init__(self, start: Any, max_states: int) -> None:
+        states = max(max_states, MAX_STATES)
+        self._usual = sum(map(sys.getsizeof, getattr(start, "_state", ()))) + 1000
+        self._room = BYTES_PER_STATE * states
+        self._longest = MAX_BITS * states // MAX_STATES
+        self._records = 0
+
+    def fault(self, state: Any, count: int, amounts: Iterable[Any]) -> str:
+        """Take in `count` positions like `state`, and some payoffs; return what is too large."""
+        arguments = getattr(state, "_state", ())
+        self._room -= max(0, sum(map(sys.getsizeof, arguments)) - self._usual) * count
+        for number in (*arguments, *amounts):
+            if type(number) is int or type(number) is Fraction:
+                bits = number.numerator.bit_length() + number.denominator.bit_length()
+                if bits > self._longest:
+                    self._longest, self._records = bits, self._records + 1
+        if self._records > 8:  # a few long numbers are no sign of growth
+            return f"numbers that keep growing, past {self._longest:,} bits"
+        return "positions too large to keep" if self._room < 0 else ""
 
 
 def _size(value: Any) -> int:

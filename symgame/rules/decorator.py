@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias, overload
 
-from symgame.errors import RulesError
+from symgame.errors import RulesError, TooLargeError
 from symgame.rules import frames
 from symgame.rules.positions import OPEN, NoisyPosition, Position, Rule
 from symgame.values.numbers import canonical, find_noise, read_number, show
@@ -106,9 +106,15 @@ def _place(rule: Rule, state: tuple[Any, ...], settings: tuple[Any, ...]) -> Pos
     inherited = frames.current.frame.settings
     if inherited is not None:
         settings = rule.fill(settings, inherited)
-    if _is_plain(state) and (settings is rule.all_open or _is_plain(settings)):
-        return Position(rule, state, settings)
-    state = canonical(state)
+    try:
+        if _is_plain(state) and (settings is rule.all_open or _is_plain(settings)):
+            return Position(rule, state, settings)
+        state = canonical(state)
+    except RecursionError:
+        raise TooLargeError(
+            f"An argument of {rule.name} keeps growing: it is a tuple nested hundreds deep.",
+            "Keep in the state only what the rest of the game depends on, or use with_horizon.",
+        ) from None
     if settings is not rule.all_open:
         settings = canonical(settings)
     try:

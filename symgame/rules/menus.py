@@ -48,7 +48,7 @@ def read_aim(by: object) -> int:
     return HIGH if name == MAX else LOW
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)  # never changed, but a frozen one is slow to make
 class Menu:
     """One kind of node. Equal menus are one object, so they compare and hash by identity."""
 

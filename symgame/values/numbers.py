@@ -212,9 +212,14 @@ def show(value: object, width: int = 200) -> str:
     """Return a value as messages quote it: fractions as `1/3`, and never very long."""
     if type(value) is int or type(value) is Fraction:
         text = str(to_sympy(value))
+    elif width < 20:
+        text = "..."
     elif type(value) is tuple:
-        items = [show(item, width) for item in value[:width]]
+        items = [show(item, width - 2) for item in value[:width]]
         text = f"({', '.join(items)}{',' if len(items) == 1 else ''})"
+    elif type(value) is frozenset and value:  # whose own order changes from run to run
+        items = sorted((show(item, width) for item in value), key=lambda item: (len(item), item))
+        text = f"frozenset({{{', '.join(items)}}})"
     else:
         text = repr(value)
     return text if len(text) <= width else f"{text[: width - 15]} ... {text[-10:]}"

@@ -125,6 +125,33 @@ def test_a_state_that_swells_is_refused_before_memory_runs_out():
         solve(swelling())
 
 
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda f, n: n if flip() else f(2 * n) - n,
+        lambda f, n: 2**n if flip() else f(n + 1),
+        lambda f, n: f(n * n),
+    ],
+    ids=["martingale", "St Petersburg", "squares"],
+)
+def test_numbers_that_keep_growing_are_refused(step):
+    @game
+    def growing(n=2):
+        return step(growing, n)
+
+    with pytest.raises(TooLargeError, match=r"numbers that keep growing.*argument n keeps"):
+        solve(growing())
+
+
+def test_a_state_that_nests_for_ever_is_refused():
+    @game
+    def nesting(past=()):
+        return nesting((past,))
+
+    with pytest.raises(TooLargeError, match="nested"):
+        solve(nesting())
+
+
 @pytest.mark.parametrize("goes_on", [flip, lambda: roll(die(6)) != 1])
 def test_a_loop_of_rolls_is_refused(goes_on):
     @game
