@@ -99,6 +99,15 @@ def test_many_payoff_symbols_give_a_linear_form():
     assert evaluate(wheel()).value == sum(prizes) / 171
 
 
+@pytest.mark.parametrize("name", [sympy.IndexedBase("u").__getitem__, sympy.Function("u")])
+def test_indexed_symbols_and_unknown_functions_are_symbols(name):
+    @game
+    def wheel():
+        return name(roll(range(171)))
+
+    assert solve(wheel()).value == sympy.Add(*map(name, range(171))) / 171
+
+
 def test_a_strategy_may_mix_with_a_symbol():
     mixed = evaluate(two_states(discount=p), lambda decision: {"stay": q, "cash": 1 - q})
     bad = -1 / (1 - p)

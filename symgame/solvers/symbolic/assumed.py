@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import flint
 import sympy
 from sympy.core.evalf import PrecisionExhausted
+from sympy.core.function import AppliedUndef
 from sympy.polys.polyutils import parallel_dict_from_expr
 
 from symgame.errors import RulesError, SymbolicError
@@ -17,6 +18,7 @@ from symgame.values.numbers import Number, is_infinite, is_symbolic
 
 Factors: TypeAlias = list[tuple[Polynomial, int]]
 
+_UNKNOWNS = sympy.Symbol, sympy.Indexed, AppliedUndef  # x, u[1] and u(1) obey no relations
 _MAX_DIGITS = 2_000  # of working precision, to tell an irrational constant from 0
 
 
@@ -41,7 +43,7 @@ class AssumedField(Field):
 
     def __init__(self, numbers: Iterable[Number]) -> None:
         atoms = set().union(*(atoms_of(number) for number in numbers if is_symbolic(number)))
-        symbols = [atom for atom in atoms if atom.is_Symbol]
+        symbols = [atom for atom in atoms if isinstance(atom, _UNKNOWNS)]
         # In sympy's order, so that results are written as sympy.cancel writes them.
         ordered = parallel_dict_from_expr(list(sympy.ordered(symbols)))[1] if symbols else ()
         self._others = list(sympy.ordered(atoms.difference(symbols)))
@@ -51,7 +53,7 @@ class AssumedField(Field):
         ring = flint.fmpq_mpoly_ctx.get(("x", max(len(atoms), 1)), "lex")
         super().__init__([*ordered, *self._others], ring.gens()[: len(atoms)], ring.constant(1))
         self.positives: list[Formula] = []  # known before the first comparison
-        self.lenient = False  # whether `max` passes over what it cannot compare
+        self.lenient = False  # whether `max` passes over what it cannot compare, as in a proof
         self.borderline: Formula | None = None  # was given a sign, though it may be 0
 
     def terms(self, polynomial: Polynomial) -> Iterable[tuple[Sequence[int], Any]]:
@@ -100,9 +102,11 @@ class AssumedField(Field):
         if (known := self._stated.get(_shape(formula))) is not None:
             return sign * known
         sign, above, below = _factored(formula)
-        # That play ends keeps denominators from 0, so there the chances' ranges count too.
-        signs = [(self._assumed(f) or self._deduced.get(str(f)), f, n) for f, n in below]
-        for known, factor, power in (*signs, *((self._assumed(f), f, n) for f, n in above)):
+        # Moves are ranked by sympy's assumptions. Denominators, which only say that play ends,
+        # and proofs may also use what follows from the ranges of chances and factors.
+        signs = [(self._implied(f), f, n) for f, n in below]
+        signs += [((self._implied if self.lenient else self._assumed)(f), f, n) for f, n in above]
+        for known, factor, power in signs:
             if known is None:
                 known = self._assumed(factor, weakly=True) if power % 2 else 1
                 self.borderline = formula
@@ -132,6 +136,15 @@ class AssumedField(Field):
         if weakly:
             return 1 if expression.is_nonnegative else -1 if expression.is_nonpositive else None
         return 1 if expression.is_positive else -1 if expression.is_negative else None
+
+    def _implied(self, polynomial: Polynomial) -> int | None:
+        """Return the sign that follows from the assumptions and the `positives`, if any."""
+        if known := self._assumed(polynomial) or self._deduced.get(str(polynomial)):
+            return known
+        pairs = zip(self.one.context().gens(), polynomial.degrees(), strict=True)
+        signs = set(map(sign_of, polynomial.coeffs()))
+        positive = all(self._deduced.get(str(x)) == 1 for x, degree in pairs if degree > 0)
+        return signs.pop() if positive and len(signs) == 1 else None
 
     @cached_property
     def _deduced(self) -> dict[str, int]:
