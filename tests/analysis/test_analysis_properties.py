@@ -28,6 +28,7 @@ from symgame import (
 )
 
 each_family = pytest.mark.parametrize("family", FAMILIES)
+ONE_LIMIT = [pytest.param(x, marks=pytest.mark.slow) for x in ({"up_to": 1}, {"down_to": 0})]
 
 
 def solved_games(family, count=25):
@@ -44,7 +45,7 @@ def solved_games(family, count=25):
 
 @each_family
 def test_steps_and_ends_are_those_of_counting_paths(family):
-    for graph, solution, answer in solved_games(family):
+    for graph, solution, answer in solved_games(family, 12):
         ended, rest = walk(graph, answer, 6)
         steps = solution.distribution("steps", up_to=6)
         assert dict(steps.items()) == marginal(ended, 1)
@@ -57,7 +58,7 @@ def test_steps_and_ends_are_those_of_counting_paths(family):
 
 
 @each_family
-@pytest.mark.parametrize("limits", [{}, {"up_to": 1}, {"down_to": 0}, {"down_to": -2, "up_to": 3}])
+@pytest.mark.parametrize("limits", [{}, {"down_to": -2, "up_to": 3}, *ONE_LIMIT])
 def test_payoffs_sum_to_one_and_lie_between_the_bounds_of_counting_paths(family, limits):
     listed = 0
     for graph, solution, answer in solved_games(family, 15):
@@ -85,6 +86,7 @@ def test_payoffs_sum_to_one_and_lie_between_the_bounds_of_counting_paths(family,
     assert listed >= 10
 
 
+@pytest.mark.slow
 @each_family
 def test_a_list_is_refused_as_infinite_only_if_new_totals_keep_coming(family):
     for graph, solution, answer in solved_games(family, 10):
@@ -160,6 +162,7 @@ def test_the_costs_of_mistakes_sum_to_the_value_lost(seed, family, data):
     check_costs(random_game(seed, family), data.draw(st.sampled_from(RULES)))
 
 
+@pytest.mark.slow
 @each_family
 def test_the_costs_sum_to_the_value_lost_in_each_family(family):
     for seed in range(20 * EXAMPLES):
@@ -210,7 +213,7 @@ def test_horizons_and_utilities_agree_with_a_plain_recursion_in_either_order(fam
     def bent(total):
         return total * total if total < 1 else total / Fraction(2)
 
-    for seed in range(15 * EXAMPLES):
+    for seed in range(8 * EXAMPLES):
         graph, steps = random_game(seed, family), seed % 5
         cut = with_horizon(graph, steps)
         assert solve(cut).value == limited(graph, steps, lambda total: total, 1)

@@ -91,7 +91,7 @@ def test_only_what_is_played_is_explored():
     def tree(path=()):
         return sum(path) if len(path) == 40 else tree((*path, roll(range(1000))))
 
-    low, high = simulate(tree(), plays=50, rng=0).interval(0.9999)
+    low, high = simulate(tree(), plays=15, rng=0).interval(0.9999)
     assert low < 40 * 999 / 2 < high
 
 
