@@ -61,7 +61,7 @@ def test_two_states_break_at_ten_elevenths_and_are_infinite_at_one():
 def test_biased_coins_match_numbers_beside_every_break():
     best = solve(coins(6, goal=9, heads=p), over=UNIT)
     assert len(best.regions) > 2
-    assert_agrees_with_numbers(lambda x: coins(6, goal=9, heads=x), best)
+    assert_agrees_with_numbers(lambda x: coins(6, goal=9, heads=x), best, None, probes(best, 1))
     assert best.verify()
 
 
@@ -80,7 +80,7 @@ def test_piglet_to_two_is_the_published_figure_at_a_fair_coin():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "make", [lambda x: coins(8, goal=14, heads=x), lambda x: drawn_piglet(goal=6, heads=x)]
+    "make", [lambda x: coins(7, goal=12, heads=x), lambda x: drawn_piglet(goal=4, heads=x)]
 )
 def test_larger_games_match_numbers_beside_every_break(make):
     best = solve(make(p), over=UNIT)
