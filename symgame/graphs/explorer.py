@@ -27,7 +27,7 @@ from symgame.rules.menus import Menu
 from symgame.rules.positions import PLAIN, Link
 from symgame.values.progress import Progress
 
-_BATCH = 128  # nodes between two looks at their size
+_AHEAD, _BATCH = 8, 128  # the fewest and the most nodes between two looks at their size
 _STRETCH = 1024  # nodes between two rounds of checks
 _SLICE = 10_000  # edges of a wide roll between two checks of the limits
 _AUDITS = 8
@@ -103,20 +103,16 @@ class _Explorer:
         generators, false_alarms = random_state(), 0
         while done < len(nodes):
             known = len(nodes)
-            stop = min(known, done + _BATCH)
-            self._expand(range(done, stop))
+            # A size can explode in a few steps, so a narrow game runs ahead only while calm.
+            ahead = _AHEAD if done > _STRETCH and swelling.is_calm else 0
+            self._expand(range(done, done + min(_BATCH, max(known - done, ahead))))
             # Away from the start, payoffs may be the long values of parts solved before.
             newest = next(reversed(self.menus)).payoff, *next(reversed(self.links))
             amounts = newest if nodes[0] is model.start else ()
             if fault := swelling.fault(model.state(nodes[-1]), len(nodes) - known, amounts):
                 raise too_large(fault, model, nodes, list(self.menus))
-            done = stop
-            if (
-                self.may_trace
-                and len(self.target)
-                >= (_WARM_UP if len(nodes) - done >= NARROW else _NARROW_WARM_UP)
-                and done < len(nodes)
-            ):
+            done = len(self.menu)
+            if self.may_trace and self._is_time_to_trace():
                 self._trace(bar)
                 if self.traced is not None:
                     return
@@ -134,6 +130,11 @@ class _Explorer:
             checked = done
             gc.collect(0)
         self._audit([i * len(nodes) // _AUDITS for i in range(_AUDITS)])
+
+    def _is_time_to_trace(self) -> bool:
+        waiting = len(self.nodes) - len(self.menu)
+        warm_up = _NARROW_WARM_UP if waiting < NARROW else _WARM_UP
+        return waiting > 0 and len(self.target) >= warm_up
 
     def _trace(self, bar: Progress) -> None:
         """Let tracing go as far as it can, and get ready to go on from there."""
@@ -166,8 +167,10 @@ class _Explorer:
         menu_at, expand, number = self.model.menu, self.model.expand, self.index.setdefault
         count, max_states = len(nodes), self.max_states
         max_edges = EDGES_PER_STATE * max_states
-        for self.at in batch:
-            node = nodes[self.at]
+        for at in batch:
+            if at == count:
+                break
+            self.at, node = at, nodes[at]
             menu = menu_at(node)
             self.menu.append(menus.setdefault(menu, len(menus)))
             width = len(menu.labels)

@@ -37,6 +37,13 @@ def arguments_of(state: Any) -> dict[str, Any]:
     return arguments(state) if arguments else {}
 
 
+def bits_of(value: Any) -> int:
+    """Return the length of a rational number, and 0 for anything else."""
+    if type(value) is int or type(value) is Fraction:
+        return value.numerator.bit_length() + value.denominator.bit_length()
+    return 0
+
+
 class Swelling:
     """Watches for growth that would exhaust time or memory long before `max_states`.
 
@@ -50,14 +57,16 @@ class Swelling:
         self._room = BYTES_PER_STATE * states
         self._longest = MAX_BITS * states // MAX_STATES
         self._records = 0
+        self.is_calm = True  # whether the last numbers were all small
 
     def fault(self, state: Any, count: int, amounts: Iterable[Any]) -> str:
         """Take in `count` positions like `state`, and some payoffs; return what is too large."""
         arguments = getattr(state, "_state", ())
         self._room -= max(0, sum(map(sys.getsizeof, arguments)) - self._usual) * count
+        self.is_calm = True
         for number in (*arguments, *amounts):
-            if type(number) is int or type(number) is Fraction:
-                bits = number.numerator.bit_length() + number.denominator.bit_length()
+            if (bits := bits_of(number)) > 64:
+                self.is_calm = False
                 if bits > self._longest:
                     self._longest, self._records = bits, self._records + 1
         if self._records > 8:  # a few long numbers are no sign of growth

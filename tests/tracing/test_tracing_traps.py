@@ -275,6 +275,15 @@ def test_a_growing_argument_is_named():
         solve(drift(), max_states=300_000)
 
 
+def test_a_growing_payoff_is_refused_alike():
+    @game
+    def doubling(tosses=0, last=0):
+        return 2 ** (100 * tosses) if flip() else doubling(tosses + 1, roll(die(3)))
+
+    with eagerly(), pytest.raises(TooLargeError, match="numbers that keep growing"):
+        solve(doubling())
+
+
 def test_an_endless_call_is_refused_alike():
     @game
     def stubborn(x=0):

@@ -54,7 +54,9 @@ def _is_harmless(step: dis.Instruction, before: dis.Instruction | None, code: Co
         return step.argval not in code.co_freevars
     if step.opname == "IS_OP":
         # Neither an int nor its stand-in is None, True or False.
-        if step.is_jump_target or before is None or before.opname != "LOAD_CONST":
+        if step.is_jump_target or before is None:
             return False
-        return before.argval is None or type(before.argval) is bool
+        if before.opname == "LOAD_COMMON_CONSTANT":  # the compiler's own test for any, all or tuple
+            return before.argrepr.startswith("<")
+        return before.opname == "LOAD_CONST" and type(before.argval) in (bool, type(None))
     return _HARMLESS.fullmatch(step.opname) is not None

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from symgame.graphs.limits import MAX_BITS, bits_of
 from symgame.graphs.model import Model, Node
 from symgame.graphs.tracing.budget import Budget
 from symgame.graphs.tracing.sandbox import Asking, Sandbox
@@ -77,6 +78,7 @@ class Learner:
             leaf = self._site(child, result, (number, place)), self._stay
         else:
             leaf = -1, self._jump(child, result)
+        _refuse_long(*link)
         link_number = self.links.setdefault(link, len(self.links))
         tree.graft(step, self._sandbox.log.questions, (*leaf, link_number))
 
@@ -98,6 +100,7 @@ class Learner:
         menu, seen = self.model.menu(node), self.model.seen(node)
         if len(menu.labels) > _MAX_WIDTH or len(seen) > _MAX_SEEN:
             raise Untraceable("a call is too wide or too long")
+        _refuse_long(menu.payoff)
         questions, asks = self._sandbox.log.questions, type(result) is Asking
         goes_on = menu is node[0].reader.go_on
         if (goes_on and type(result) is not Call) or asks == (goes_on or menu.kind == END):
@@ -127,6 +130,11 @@ class Learner:
         if max(map(abs, shift)) >= MAX_VALUE:
             raise Untraceable("a number is too large")
         return self.jumps.number((self.matrices.number(tuple(matrix)), *shift))
+
+
+def _refuse_long(*numbers: Any) -> None:
+    if max(map(bits_of, numbers)) > MAX_BITS:
+        raise Untraceable("replay must watch numbers this long")
 
 
 # An expression at the start has no integers, so whatever it leads to is fixed.

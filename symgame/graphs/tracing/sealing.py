@@ -41,7 +41,7 @@ def is_record(kind: Any) -> bool:
         members.keys() - kind._fields <= _RECORD
         and all(type(value) in _PLAIN for value in kind._field_defaults.values())
         and all(
-            member.__globals__["__name__"] == "collections"
+            member.__globals__["__name__"] in ("collections", "typing")
             for member in members.values()
             if type(member) is FunctionType
         )
