@@ -13,6 +13,7 @@ import sympy
 from matplotlib.axes import Axes
 from matplotlib.cbook import normalize_kwargs
 from matplotlib.font_manager import FontProperties
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
@@ -48,7 +49,8 @@ class Canvas:
             from matplotlib import pyplot
 
             size = self._figsize or (width, height)
-            self._ax = pyplot.figure(figsize=size, layout="constrained").add_subplot()
+            layout = ConstrainedLayoutEngine(w_pad=0.07, h_pad=0.07)
+            self._ax = pyplot.figure(figsize=size, layout=layout).add_subplot()
         return self._ax
 
     def discard(self) -> None:
@@ -141,7 +143,8 @@ def frame(ax: Axes, xlabel: str, ylabel: str) -> None:
 def whole_ticks(axis: Any, places: Sequence[float]) -> None:
     """Keep ticks off the fractions between places that are all whole."""
     if all(float(place).is_integer() for place in places):
-        bins = 12 if max(map(abs, places), default=0) < 1000 else "auto"
+        short = axis.axis_name == "x" and max(map(abs, places), default=0) < 100
+        bins = 13 if short and axis.axes.bbox.width > 4 * axis.figure.dpi else "auto"
         steps = [1, 2, 5, 10]
         axis.set_major_locator(MaxNLocator(bins, integer=True, steps=steps, min_n_ticks=1))
 

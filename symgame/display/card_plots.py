@@ -50,7 +50,6 @@ def _answer(cell: Any, of_moves: bool) -> Any:
         return "varies"
     if cell is None or not of_moves:
         return cell
-    # A move may be a tuple itself, so commas cannot part the moves that tie.
     return _Moves(cell)
 
 
@@ -58,4 +57,6 @@ class _Moves(tuple[Any, ...]):
     """Moves that tie: ordered as the moves are, and written with "or" between them."""
 
     def __str__(self) -> str:
-        return " or ".join(map(short_label, self))
+        *others, last = names = [short_label(move) for move in self]
+        between = " or " if any("," in name for name in names) else ", "
+        return f"{between.join(others)} or {last}" if others else last

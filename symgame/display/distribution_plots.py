@@ -34,7 +34,9 @@ def draw(canvas: Canvas, series: Mapping[Any, Distribution], kind: Any, x: Any) 
     kind = pick("exactly" if kind is None else kind, list(_KINDS), "kind", "A distribution's plot")
     if x is not None:
         pick(x, ["outcome"], "x", "A distribution's plot")
-    outcomes = in_order(dict.fromkeys(o for each in series.values() for o in each))
+    outcomes = list(dict.fromkeys(o for each in series.values() for o in each))
+    if kind != "exactly" or not any(isinstance(outcome, str) for outcome in outcomes):
+        outcomes = in_order(outcomes)  # but names stay in the order that their author chose
     numeric = all(map(is_number, outcomes))
     spots = [as_float(o) for o in outcomes] if numeric else range(len(outcomes))
     places = {o: spot for o, spot in zip(outcomes, spots, strict=True) if math.isfinite(spot)}
@@ -138,4 +140,4 @@ def _frame_the_visible(ax: Axes, points: list[tuple[float, float]]) -> list[str]
         return []
     margin = 0.05 * (max(seen) - min(seen)) + 1
     ax.set_xlim(min(seen) - margin, max(seen) + margin)
-    return [f"Outcomes too rare to be seen run from {low:g} to {high:g}."]
+    return [f"Out of view: outcomes too rare to be seen. In all they run from {low:g} to {high:g}."]

@@ -105,12 +105,15 @@ def _label(arrow: Arrow, source: Spot, probabilities: bool) -> list[_Words]:
     if len(" | ".join(names)) > 36 or len(arrow.labels) > 6:
         names = [names[0], f"{len(arrow.labels) - 1:,} more"]
     goes_on = source.kind == CHANCE and arrow.labels == [()]
-    words = (
-        [] if goes_on else [_Words(" | ".join(names), weight="bold" if arrow.chosen else "normal")]
-    )
-    sure = arrow.chance == 1 and (goes_on or source.kind != CHANCE)
-    if probabilities and arrow.chance is not None and not sure:
-        words.append(_Words(short_number(arrow.chance, 19), _on_paper(BLUE, "#56B4E9")))
+    words = []
+    if not goes_on:
+        sure = arrow.chance == 1 and source.kind != CHANCE
+        likely = probabilities and arrow.chance is not None and not sure
+        # Without the colon, "1 1/6" would read as a mixed number.
+        name = " | ".join(names) + ":" * likely
+        words.append(_Words(name, weight="bold" if arrow.chosen else "normal"))
+        if likely:
+            words.append(_Words(short_number(arrow.chance, 19), _on_paper(BLUE, "#56B4E9")))
     if arrow.link != PLAIN:
         words.append(_Words(f"[{_link(arrow.link)}]"))
     return words
@@ -118,8 +121,9 @@ def _label(arrow: Arrow, source: Spot, probabilities: bool) -> list[_Words]:
 
 def _link(link: Link) -> str:
     reward, factor = (short_number(number) for number in link)
-    if " " in factor:
-        factor = f"({factor})"
+    if " " in factor or "/" in factor:
+        negative = factor[0] == MINUS
+        factor = f"{MINUS * negative}({factor[negative:]})"
     sign, size = (MINUS, factor[1:]) if factor[0] in ("-", MINUS) else ("+", factor)
     term = "v" if size == "1" else f"{size} v"
     return f"{reward} {sign} {term}" if link[0] != 0 else f"{sign.strip('+')}{term}"
@@ -180,7 +184,7 @@ def _ports(routes: list[Route]) -> dict[tuple[int, int], float]:
             sides[box, near.column > box.column].append((near.y, -end, id(route), end))
     ports = {}
     for (box, _), ends in sides.items():
-        step = min(4, 0.5 * box.height / len(ends))
+        step = min(5, 0.6 * box.height / len(ends))
         for i, (*_, route_id, end) in enumerate(sorted(ends)):
             ports[route_id, end] = box.y + step * (i - (len(ends) - 1) / 2)
     return ports

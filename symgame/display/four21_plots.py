@@ -68,14 +68,14 @@ def _success(canvas: Canvas, table: Table, kind: Any, x: Any) -> None:
         colour = COLOURS[list(_CHANCES.values()).index(name)]
         style = canvas.style(Rectangle, height=height, color=colour, label=name)
         ax.barh([row + shift for row in rows], chances, **style)
-    figures.frame(ax, "probability of success", "goal and casts")
+    figures.frame(ax, "probability of success", "goal")
     ax.grid(axis="y", visible=False)
     ax.grid(axis="x", color=GREY, alpha=0.25, linewidth=0.6)
     ax.set_ylim(len(table) - 0.5, -0.5)
     for _, first, _ in _runs(table["goal"])[1:]:
         ax.axhline(first - 0.5, color=GREY, linewidth=0.6)
     figures.legend(ax)
-    names = [f"{goal} in {casts}" for goal, casts, *_ in table]
+    names = [f"{goal} in {counted(casts, 'cast')}" for goal, casts, *_ in table]
     figures.name_ticks(ax, "y", rows, names)
 
 

@@ -18,7 +18,7 @@ from scipy.optimize import isotonic_regression
 
 Size = tuple[float, float]  # width and height, in points
 
-_RANKS = 6  # a drawing may grow to this many, so that its arrows all point forward
+_WIDTH = 1000  # a drawing may grow to about this, so that its arrows all point forward
 _SWEEPS = 12
 _BOX_GAP, _LINE_GAP = 8.0, 2.5
 
@@ -50,12 +50,8 @@ def arrange(
     layers: Sequence[int], sizes: Sequence[Size], arrows: Sequence[tuple[int, int, Size]]
 ) -> tuple[list[Slot], list[Route]]:
     """Return a slot for each box and a route for each arrow; `layers` are distances from box 0."""
-    graph = nx.DiGraph([(source, target) for source, target, _ in arrows])
-    graph.add_nodes_from(range(len(sizes)))
-    cycle = {
-        box: i for i, part in enumerate(nx.strongly_connected_components(graph)) for box in part
-    }
-    ranks = _ranks(graph, layers, cycle)
+    forward = _without_cycles(layers, [(source, target) for source, target, _ in arrows])
+    ranks = _ranks(forward, layers, sizes, arrows)
     boxes = [Slot(2 * rank, *size, is_box=True) for rank, size in zip(ranks, sizes, strict=True)]
     routes = []
     for source, target, size in arrows:
@@ -66,7 +62,7 @@ def arrange(
         for a, b in pairwise(slots):
             a.neighbours.append(b)
             b.neighbours.append(a)
-        routes.append(Route(slots, slots[1], end <= start and cycle[source] == cycle[target]))
+        routes.append(Route(slots, slots[1], not forward.has_edge(source, target)))
     by_column = defaultdict(list)
     for slot in [*boxes, *(slot for route in routes for slot in route.slots[1:-1])]:
         by_column[slot.column].append(slot)
@@ -76,15 +72,30 @@ def arrange(
     return boxes, routes
 
 
-def _ranks(graph: nx.DiGraph, layers: Sequence[int], cycle: dict[int, int]) -> Sequence[int]:
-    """Put each box after all that lead to it, cycles apart, unless that takes too many ranks."""
+def _without_cycles(layers: Sequence[int], edges: list[tuple[int, int]]) -> nx.DiGraph:
+    """Return the graph less the edges that close a cycle, which are those that go furthest back."""
     forward = nx.DiGraph()
-    forward.add_nodes_from(graph)
-    for u, v in sorted(graph.edges, key=lambda edge: layers[edge[0]] - layers[edge[1]]):
-        if cycle[u] != cycle[v] or not nx.has_path(forward, v, u):
-            forward.add_edge(u, v)
+    forward.add_nodes_from(range(len(layers)))
+    for source, target in sorted(edges, key=lambda edge: layers[edge[0]] - layers[edge[1]]):
+        if not nx.has_path(forward, target, source):
+            forward.add_edge(source, target)
+    return forward
+
+
+def _ranks(
+    forward: nx.DiGraph,
+    layers: Sequence[int],
+    sizes: Sequence[Size],
+    arrows: Sequence[tuple[int, int, Size]],
+) -> Sequence[int]:
+    """Put each box after all that lead to it, unless that makes the drawing too wide."""
     generations = list(nx.topological_generations(forward))
-    if len(generations) > max(_RANKS, max(layers) + 2):
+    width = sum(
+        max(sizes[box][0] for box in boxes)
+        + max((size[0] + 50 for source, _, size in arrows if source in boxes), default=0)
+        for boxes in generations
+    )
+    if width > _WIDTH and len(generations) > max(layers) + 2:
         return layers
     rank = {box: i for i, generation in enumerate(generations) for box in generation}
     return [rank[box] for box in range(len(layers))]

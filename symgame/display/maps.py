@@ -15,10 +15,12 @@ from matplotlib.collections import QuadMesh
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
+from symgame.analysis.cards import Varies
 from symgame.display import canvas as figures
 from symgame.display.canvas import BLUE, COLOURS, ORANGE, Canvas, as_float, literal
 from symgame.display.wording import MINUS, is_number, short_label
 from symgame.values.distribution import in_order
+from symgame.values.text import as_text
 
 _CELL_FONT, _SMALLEST_FONT = 9, 6
 _WRITTEN = 1500  # cells; more are told by colour alone
@@ -67,13 +69,15 @@ def heat_map(
     finite = np.isfinite(values)
     largest = np.abs(values[finite]).max(initial=0)
     whole = bool((values[finite] % 1 == 0).all())
-    places = 0 if whole else max(0, min(3, 2 - math.floor(math.log10(largest))))
-    form = f".{places}f" if 0.01 <= largest < 10**6 else ".3g"
+    places = 0 if whole else max(0, min(3, 3 - math.floor(math.log10(largest))))
 
     def text(cell: Any, value: float) -> str:
-        if math.isfinite(value):
-            return format(value, form if float(format(value, form)) or not value else ".0e")
-        return "" if cell is None else "varies" if hasattr(cell, "answers") else short_label(cell)
+        if not math.isfinite(value):
+            return "" if cell is None else "varies" if type(cell) is Varies else short_label(cell)
+        if not 0.01 <= largest < 10**6:
+            return f"{value:.3g}"
+        rounded = as_text(value, "decimal", places)
+        return rounded if float(rounded) or not value else f"{value:.0e}".replace("e-0", "e-")
 
     texts = [list(map(text, row, near)) for row, near in zip(cells, values, strict=True)]
     odd = ~finite & (np.array(texts) != "")
@@ -136,7 +140,7 @@ def _axes(canvas: Canvas, across: Side, down: Side, texts: list[list[str]], key:
     columns, rows = len(across.labels), len(down.labels)
     cell = max(0.4, (_widest([text for row in texts for text in row], _CELL_FONT) + 12) / 72)
     if across.scale() is None:
-        cell = max(cell, min(0.9, (_widest(across.texts(), figures.font_size()) + 10) / 72))
+        cell = max(cell, min(1.05, (_widest(across.texts(), figures.font_size()) + 15) / 72))
     width, height = max(columns * cell, 3), max(rows * 0.23, min(rows * 0.45, 3.2))
     if width > 9 or (rows > _TICKED and down.scale()):
         width = 5.6 if across.scale() else min(max(5.6, 0.27 * columns), 16)
@@ -156,7 +160,7 @@ def _finish(ax: Axes, across: Side, down: Side, texts: list[list[str]], colours:
     ax.set(xlabel=literal(across.name), ylabel=literal(down.name))
     ax.spines[:].set_visible(False)
     ax.grid(False)
-    if down.scale() is None:
+    if not all(map(is_number, down.labels)):
         ax.yaxis.set_inverted(True)  # names read downwards, and numbers rise
     for side, axis, which in ((down, ax.yaxis, "y"), (across, ax.xaxis, "x")):
         if side.scale() and len(side.labels) > _TICKED:
@@ -168,12 +172,11 @@ def _finish(ax: Axes, across: Side, down: Side, texts: list[list[str]], colours:
         return False
     width, height = figures.room(ax)
     widest = _widest([text for row in texts for text in row], 1)
-    size = min(_CELL_FONT, (width / columns - 4) / max(widest, 0.5), height / rows / 1.25)
+    size = min(_CELL_FONT, (width / columns - 5) / max(widest, 0.5), height / rows / 1.25)
     if size < _SMALLEST_FONT:
         return False
-    seams: dict[str, Any] = {"color": ax.get_facecolor(), "linewidth": 0.8}
     for mesh in ax.collections:
-        mesh.set(edgecolor=seams["color"], linewidth=seams["linewidth"])
+        mesh.set(edgecolor=ax.get_facecolor(), linewidth=0.4)
     for y, row, fills in zip(down.places(), texts, colours, strict=True):
         for x, text, fill in zip(across.places(), row, fills, strict=True):
             if text:

@@ -11,7 +11,16 @@ from typing import Any
 import sympy
 
 from symgame.display.views import GAP, View
-from symgame.display.wording import MINUS, cut, decimal, digits_of, exact, is_number, longest_number
+from symgame.display.wording import (
+    MINUS,
+    cut,
+    decimal,
+    digits_of,
+    exact,
+    is_number,
+    longest_number,
+    with_roots,
+)
 from symgame.values.table import cell_text
 from symgame.values.text import as_text
 
@@ -38,6 +47,7 @@ _LATEX_TEXT = {ord(mark): f"\\{mark}" for mark in "&%$#_{}"} | {
         "|": r"\ensuremath{|}",
         "≤": r"\ensuremath{\le}",
         "≈": r"\ensuremath{\approx}",
+        "√": r"\ensuremath{\surd}",
         "∞": r"\ensuremath{\infty}",
         "…": r"\ldots{}",
         MINUS: "-",
@@ -66,11 +76,12 @@ class _Markup:
             near = float(number)
             if math.isinf(near):
                 return self.formula(sympy.sympify(near))
-            return self.text(f"{near:.{6 if digits == _CELL_DIGITS else 15}g}")
+            return self.text(f"{near:#.{6 if digits == _CELL_DIGITS else 15}g}")
         if number.free_symbols:
             text = as_text(number)
             return self.formula(number) if len(text) <= _FORMULA else self.text(cut(text, _FORMULA))
-        if longest_number(number) > digits or len(as_text(number)) > _FORMULA:
+        long = longest_number(number) > digits or len(as_text(number)) > 2 * digits + 2
+        if long or number.has(sympy.CRootOf):
             return self._long(number, in_full=digits > _CELL_DIGITS)
         if number.is_Integer or not number.is_finite:
             return self.formula(number)
@@ -106,7 +117,7 @@ class _Html(_Markup):
         )
 
     def _line(self, formula: Any, grouped: bool = False) -> str:
-        line = re.sub(r"\*\*(\d+)", r"<sup>\1</sup>", self.text(as_text(formula)))
+        line = re.sub(r"\*\*(\d+)", r"<sup>\1</sup>", self.text(with_roots(as_text(formula))))
         line = re.sub(r"(?<!\*)\*(?!\*)", "·", line)
         hidden = '<span style="font-size:0">{}</span>'.format
         return f"{hidden('(')}{line}{hidden(')')}" if grouped else line
@@ -142,7 +153,9 @@ def as_html(view: View) -> str:
 
     def line(tag: str, cells: Sequence[str], last: str) -> str:
         pairs = zip(cells, sides, strict=True)
-        inner = "".join(f'<{tag} style="text-align:{side}">{x}</{tag}>' for x, side in pairs)
+        inner = "".join(
+            f'<{tag} style="padding:4px 10px;text-align:{side}">{x}</{tag}>' for x, side in pairs
+        )
         return f"<tr>{inner}{f'<{tag}>{last}</{tag}>' if view.bars else ''}</tr>"
 
     parts = [f"<div><strong>{markup.text(view.heading)}</strong></div>"] if view.heading else []

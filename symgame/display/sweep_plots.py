@@ -110,8 +110,9 @@ def lines(
         points = sorted(points, key=lambda point: places[_key(point[0])])
         heights = [as_float(v) if is_number(v) else math.nan for _, v in points]
         drawn[name] = [places[_key(at)] for at, _ in points], heights
+        whose = f" for {name}" if name else ""
         notes += [
-            f"{short_label(v)} at {short_label(x)} = {short_label(at)}{f' ({name})' if name else ''}"
+            f"{short_label(x)} = {short_label(at)}{whose} ({short_label(v)})"
             for (at, v), height in zip(points, heights, strict=True)
             if v is not None and not math.isfinite(height)
         ]

@@ -13,7 +13,7 @@ import sympy
 
 from symgame.api.regions import PiecewiseSolution, Region
 from symgame.api.solution import Solution
-from symgame.display.wording import counted, is_number, short_label
+from symgame.display.wording import counted, is_number, short_label, with_roots
 from symgame.graphs.played import Played
 from symgame.rules.menus import HIGH, LOW
 from symgame.values.distribution import Distribution
@@ -107,7 +107,7 @@ def solution_view(solution: Solution) -> View:
 
 def regions_view(regions: Sequence[Region], heading: str = "") -> View:
     """Show each region with its formula."""
-    rows = [(region._where.replace("<=", "≤"), region.value) for region in regions]
+    rows = [(with_roots(region._where).replace("<=", "≤"), region.value) for region in regions]
     note = f"{len(rows):,} regions." if len(rows) > _ROWS else ""
     return View(heading, (), ("region", "value"), _ends(rows, _ROWS, (GAP, GAP)), note=note)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from enum import Enum
 from numbers import Number
 from typing import Any
@@ -59,6 +60,11 @@ def cut(text: str, width: int) -> str:
     return line if len(line) <= width else f"{line[: width - 1]}…"
 
 
+def with_roots(formula: str) -> str:
+    """Return a formula's text with the square roots of integers as signs."""
+    return re.sub(r"\bsqrt\((\d+)\)", r"√\1", formula)
+
+
 def short_number(number: Any, width: int = 13) -> str:
     """Return a number as a fraction if that fits, and else as a decimal.
 
@@ -69,11 +75,12 @@ def short_number(number: Any, width: int = 13) -> str:
     if number in (sympy.oo, -sympy.oo):
         return "∞" if number > 0 else f"{MINUS}∞"
     if not isinstance(number, sympy.Expr) or number.is_Float:
-        return f"{float(number):.6g}".replace("-", MINUS)
+        near = float(number)
+        return f"{near:.{4 if abs(near) < 1 else 6}g}".replace("-", MINUS)
     if isinstance(number, sympy.Piecewise):
         pieces = number.args
         return short_number(pieces[0].expr, width) if len(pieces) == 1 else "piecewise"
-    text = as_text(number)
+    text = with_roots(as_text(number))
     if number.free_symbols:
         return cut(text, 2 * width)
     return (text if len(text) <= width else f"≈ {decimal(number)}").replace("-", MINUS)

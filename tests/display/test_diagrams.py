@@ -1,0 +1,185 @@
+"""What diagrams draw, against games worked by hand."""
+
+import io
+from collections import Counter
+from fractions import Fraction
+
+import networkx as nx
+import pytest
+from awkward_games import NAMES, climb, named, offer, p, waiting
+from figure_checks import assert_legible, drawn_texts, texts
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from matplotlib import pyplot
+
+from symgame import (
+    RulesError,
+    diagram,
+    die,
+    evaluate,
+    explore,
+    four21,
+    game,
+    load,
+    roll,
+    save,
+    solve,
+    uniform,
+    with_horizon,
+)
+from symgame.display.layout import arrange
+from symgame.games import coins, pig
+
+MINUS = "\N{MINUS SIGN}"
+
+
+def parts(ax):
+    return Counter(patch.get_gid() for patch in ax.patches if patch.get_gid())
+
+
+def bold(ax):
+    return [text.get_text() for text in ax.texts if text.get_fontweight() == "bold"]
+
+
+def test_pig_to_two_is_one_roll_with_a_loop():
+    ax = diagram(solve(pig(goal=2)))
+    assert parts(ax) == {"chance": 1, "end": 5, "edge": 5, "cycle": 1}
+    assert texts(ax).count("1/6") == 6 and {"6/7", f"[1 {MINUS} v]"} <= set(texts(ax))
+    assert not any("Cut" in text for text in texts(ax))
+    assert_legible(ax.figure)
+
+
+def test_probabilities_can_be_left_out():
+    assert "1/6" not in texts(diagram(pig(goal=2), probabilities=False))
+
+
+def test_only_the_best_move_is_marked():
+    # One coin at a time wins half the time, and both at once 3/8.
+    ax = diagram(solve(coins(2, goal=2)), depth=1)
+    assert bold(ax)[1:] == ["1", "1/2", "1/2  …", "3/8  …"]
+    assert parts(ax) == {"max": 1, "chance": 2, "chosen": 1, "edge": 1}
+
+
+def test_a_mixed_strategy_shows_its_chances():
+    ax = diagram(evaluate(coins(2, goal=2), uniform), depth=1)
+    assert parts(ax) == {"max": 1, "chance": 2, "chosen": 2}
+    assert texts(ax)[1:5] == ["1:", "1/2", "2:", "1/2"] and "13/32" in texts(ax)
+
+
+def test_a_whole_fate_tree_has_every_node_and_edge():
+    tree = four21.Round("first", 2, 2, 2).fate_tree(four21.delta("21"))
+    ax = diagram(solve(tree))
+    drawn = parts(ax)
+    assert drawn.pop("edge") + drawn.pop("chosen") == tree.number_of_edges()
+    assert drawn == Counter(kind for _, kind in tree.nodes(data="kind"))
+    assert_legible(ax.figure)
+
+
+def test_an_infinite_game_is_cut_and_says_so():
+    ax = diagram(climb(), depth=2)
+    assert parts(ax)["chance"] == 3 and "climb(2)  …" in texts(ax)
+    assert "Cut at depth 2: more play follows from 1 node" in " ".join(texts(ax))
+    assert "Cut to fit" in " ".join(texts(diagram(climb(), depth=None)))
+
+
+def test_a_wide_roll_is_cut_and_counts_what_is_left():
+    @game
+    def lottery():
+        return roll(die(10_000))
+
+    ax = diagram(lottery())
+    assert parts(ax)["end"] == 12 and "lottery()  … 9,988 more" in texts(ax)
+
+
+def test_outcomes_that_lead_to_one_place_share_an_arrow():
+    @game
+    def parity(odd=None):
+        return parity(roll(die(6)) % 2) if odd is None else odd
+
+    assert texts(diagram(parity()))[1:5] == ["1 | 3 | 5:", "1/2", "2 | 4 | 6:", "1/2"]
+
+
+def test_the_start_may_be_any_position_decision_or_node():
+    best = solve(pig(goal=3))
+    (decision, *_), graph = best.decisions(), explore(pig(goal=3))
+    for start in (pig(0, 0, 2), decision):
+        assert {"pig(0, 0, 2)", "37/43"} <= set(texts(diagram(best, start=start, depth=1)))
+    ax = diagram(graph, start=graph.find(pig(0, 0, 2), "roll"), depth=1)
+    assert "after 'roll'" in texts(ax)[0] and texts(ax).count("1/6") == 6
+
+
+def test_a_graph_built_by_hand_shows_its_rewards_and_factors():
+    graph = nx.DiGraph(start="home")
+    graph.add_nodes_from([("home", {"kind": "min"}), ("out", {"kind": "end", "payoff": -2})])
+    graph.add_edge("home", "out", reward=3, factor=Fraction(-1, 2))
+    assert {"home", "4", f"{MINUS}2", f"[3 {MINUS} (1/2) v]"} <= set(texts(diagram(solve(graph))))
+
+
+def test_other_kinds_of_solution_are_drawn(tmp_path):
+    save(solve(pig(goal=2)), tmp_path / "pig")
+    assert "6/7" in texts(diagram(load(tmp_path / "pig")))
+    assert "0.8571" in texts(diagram(solve(pig(goal=2), exact=False)))
+    assert "6/7" in texts(diagram(solve(pig(goal=2), opponent=uniform)))
+    assert "1/p" in texts(diagram(solve(waiting())))
+    assert "climb(0), steps_left=2" in texts(diagram(solve(with_horizon(climb(), 2))))
+    ax = diagram(solve(offer(), over=(p, 0, 1)))
+    assert "piecewise" in texts(ax) and "chosen" not in parts(ax)
+
+
+def test_names_stay_text_and_the_kinds_are_told_apart():
+    ax = diagram(solve(named()))
+    assert set(NAMES) <= set(texts(ax)) and {"max", "min", "chance", "end"} <= parts(ax).keys()
+    ax.figure.savefig(io.BytesIO(), format="pdf")
+    assert_legible(ax.figure)
+
+
+def test_text_shrinks_with_the_axes():
+    figure, ax = pyplot.subplots(figsize=(3, 2))
+    assert diagram(pig(goal=2), ax=ax) is ax
+    boxes = [box for text, box in drawn_texts(figure).items() if text in ax.texts]
+    assert all(box.count_overlaps(boxes) == 1 and box.x1 < ax.bbox.x1 for box in boxes)
+
+
+@settings(max_examples=25)
+@given(st.lists(st.tuples(st.integers(0, 7), st.integers(0, 7)), max_size=16))
+def test_no_layout_puts_one_thing_on_another_and_every_cycle_is_marked(edges):
+    graph = nx.DiGraph([(0, 1), *edges])
+    layers = nx.single_source_shortest_path_length(graph, 0)
+    number = {node: i for i, node in enumerate(layers)}
+    arrows = [(number[u], number[v], (30, 12)) for u, v in graph.edges if u in number]
+    boxes, routes = arrange(list(layers.values()), [(60, 30)] * len(layers), arrows)
+    slots = [*boxes, *(slot for route in routes for slot in route.slots[1:-1])]
+    for i, a in enumerate(slots):
+        for b in slots[:i]:
+            apart = 2 * abs(a.x - b.x) > a.width + b.width
+            assert apart or 2 * abs(a.y - b.y) > a.height + b.height
+    pairs = list(zip(arrows, routes, strict=True))
+    rest = nx.DiGraph([(u, v) for (u, v, _), route in pairs if not route.closes_cycle])
+    assert nx.is_directed_acyclic_graph(rest)
+    assert all(nx.has_path(rest, v, u) for (u, v, _), route in pairs if route.closes_cycle)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "subject", [pig(goal=10), coins(6, goal=10), four21.Round().fate_tree(four21.delta("421"))]
+)
+def test_no_label_of_a_crowded_diagram_overlaps_or_is_clipped(subject):
+    ax = diagram(solve(subject), depth=4)
+    assert "to fit" in " ".join(texts(ax))
+    assert_legible(ax.figure)
+
+
+@pytest.mark.parametrize(
+    ("subject", "options", "advice"),
+    [
+        (die(6), {}, "plot draws other results"),
+        (pig, {}, "Call it"),
+        (pig(), {"depth": -1}, "whole number"),
+        (pig(), {"depth": "3"}, "whole number"),
+        (explore(pig(goal=2)), {"start": "nowhere"}, "no position"),
+    ],
+)
+def test_what_cannot_be_drawn_is_told_what_would_work(subject, options, advice):
+    with pytest.raises(RulesError, match=advice):
+        diagram(subject, **options)
+    assert not pyplot.get_fignums()
