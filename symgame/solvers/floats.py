@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from symgame.solvers.bounds_checker import Bounds
 from symgame.solvers.compiling import Runner
 from symgame.solvers.equations import Equations
 from symgame.solvers.exact import ExactValues
-from symgame.solvers.kernels import HEAD, MARGIN, MAX_HEADS, TINY, ULP
+from symgame.solvers.kernels import HEAD, MARGIN, MAX_HEADS, SCREENED, TANGLED, TINY, ULP
 from symgame.solvers.sparse import head_solver
 from symgame.values.numbers import to_float, to_mpq
 from symgame.values.progress import Progress
@@ -95,22 +96,42 @@ class FloatValues:
             np.zeros(MAX_HEADS**2),
             np.zeros(MAX_HEADS),
         )
-        bound = runner.kernel(kernels.bound_components)
+        kernel = runner.kernel(kernels.bound_components)
+        bound = partial(kernel, self._game, self._parts, self._state, work)
         self.exact.ends[:] = 1
         done, count = 0, len(starts) - 1
         with Progress("bounds", len(self._order), wanted=self.exact.progress) as bar:
             while done < count:
                 goal = min(count, done + _BATCH)
-                reached, tangled = bound(
-                    self._game, self._parts, self._state, work, done, goal, screen
-                )
+                reached, why = bound(done, goal, screen)
+                if why == SCREENED and self._is_clear(*starts[reached : reached + 2]):
+                    goal = reached + 1
+                    reached, why = bound(reached, goal, 1)
                 if reached < goal:
                     begin, end = int(starts[reached]), int(starts[reached + 1])
-                    if not (tangled and self._bound_tangle(begin, end)):
+                    if not (why == TANGLED and self._bound_tangle(begin, end)):
                         self._solve_exactly(self._order[begin:end])
                     reached += 1
                 bar.advance(int(starts[reached] - starts[done]))
                 done = reached
+
+    def _is_clear(self, begin: int, end: int) -> bool:
+        """Tell whether a component's own rewards, after the `endless` shift, have one sign."""
+        arrays, equations = self.arrays, self.exact.equations
+        nodes = self._order[begin:end]
+        edges, sources = arrays.edges_of(nodes)
+        targets = arrays.target[edges]
+        steps = [arrays.menu[nodes[sources]], arrays.link[edges], arrays.menu[targets]]
+        signs, turns = set(), False
+        for here, link, there in np.unique(np.array(steps).T[self._rank[targets] >= begin], axis=0):
+            (reward, factor), endless = equations.links[link], equations.endless[here]
+            if type(endless) is float:
+                return False
+            if abs(factor) == 1:
+                turns = turns or factor < 0
+                if shifted := reward + factor * equations.endless[there] - endless:
+                    signs.add(shifted > 0)
+        return len(signs) <= (0 if turns else 1)
 
     def _bound_tangle(self, begin: int, end: int) -> bool:
         """Do as `kernels.bound_cycle` does, for a component with many heads."""

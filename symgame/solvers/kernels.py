@@ -25,6 +25,9 @@ NOISE = 1e-14  # a relative change this small is rounding
 MARGIN = 1 + 2.0**-20  # makes a bound strict
 MAX_HEADS = 32
 
+# Why `bound_components` stopped at a component.
+FAILED, TANGLED, SCREENED = 0, 1, 2
+
 
 def find_components(
     graph: Any, live: Any, settled: Any, roots: Any, work: Any, found: Any, stamp: int
@@ -308,11 +311,11 @@ def bound_cycle(game: Any, parts: Any, state: Any, work: Any, begin: int, end: i
 
 def bound_components(
     game: Any, parts: Any, state: Any, work: Any, begin: int, end: int, screen: int
-) -> tuple[int, bool]:
+) -> tuple[int, int]:
     """Value components from `begin` up to `end`, or up to one that floats cannot settle here.
 
-    Return where that stopped, and whether too many heads were the cause. `screen` is 1 if some
-    factor is above 1, and 2 if endless play may be unclear.
+    Return where that stopped, and why. `screen` is 1 if some factor is above 1, and 2 if endless
+    play may be unclear.
     """
     order, starts, flags, _ = parts
     value, error = state[0], state[1]
@@ -320,14 +323,14 @@ def bound_components(
         low, high = starts[c], starts[c + 1]
         if flags[order[high - 1]] & HEAD:
             if screen and needs_exact_rules(game, parts, low, high, screen == 2):
-                return c, False
+                return c, SCREENED
             outcome = bound_cycle(game, parts, state, work, low, high)
             if outcome <= 0:
-                return c, outcome < 0
+                return c, TANGLED if outcome < 0 else FAILED
         else:
             sweep_values(game, parts, state, low, high)
             sweep_errors(game, parts, state, low, high)
         for i in range(low, high):
             if not abs(value[order[i]]) + error[order[i]] < 1e300:
-                return c, False
-    return end, False
+                return c, FAILED
+    return end, FAILED

@@ -55,14 +55,21 @@ def head_solver(
 ) -> Callable[[NDArray[np.float64]], NDArray[np.float64]]:
     """Return a solver whose right-hand sides and solutions are at the heads alone.
 
-    Most other nodes are choices, which have one successor. They are skipped over.
+    Most other nodes are choices, which have one successor, or follow a move that is not made.
+    The first are skipped over, and the second left out.
     """
+    from scipy import sparse
+    from scipy.sparse.csgraph import dijkstra
+
     size = len(is_head)
-    kept = is_head | (np.bincount(rows, minlength=size) != 1)
+    steps = sparse.csr_matrix((np.ones(len(rows)), (rows, columns)), (size, size))
+    reached = dijkstra(steps, indices=np.flatnonzero(is_head), min_only=True) < np.inf
+    rows, columns, weights = (part[reached[rows]] for part in (rows, columns, weights))
+    kept = is_head | reached & (np.bincount(rows, minlength=size) != 1)
     passing = ~kept[rows]
     onward, factor = np.arange(size), np.ones(size)
     onward[rows[passing]], factor[rows[passing]] = columns[passing], weights[passing]
-    while not kept[onward].all():
+    while not kept[onward[reached]].all():
         onward, factor = onward[onward], factor * factor[onward]
     place = np.cumsum(kept) - 1
     rows, columns, weights = rows[~passing], columns[~passing], weights[~passing]

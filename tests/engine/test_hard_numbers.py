@@ -11,7 +11,8 @@ from sympy import Rational, oo
 
 from symgame import MIN, EndlessPlayError, SymgameError, choose, flip, game, roll, solve
 from symgame.games import pig
-from symgame.solvers import compiling, dense
+from symgame.solvers import compiling, dense, sparse
+from symgame.solvers.floats import FloatValues
 from symgame.solvers.linear import solve_linear
 from symgame.values.numbers import to_mpq
 
@@ -143,3 +144,44 @@ def test_compiled_kernels_give_the_same_answers(monkeypatch):
     interpreted = list(outcomes())
     monkeypatch.setattr(compiling, "COMPILE_FROM", 0)
     assert list(outcomes()) == interpreted
+
+
+@game(endless=Fraction(1, 2))
+def climb(me, you, *, top):
+    """Two climbers may rest for ever, which is a draw."""
+    if you >= top:
+        return 0
+    stride = choose([0, 1, 3])
+    return 1 - climb(you, me + stride if flip(Fraction(2, 2 + stride)) else max(me - stride, 0))
+
+
+@game
+def chase(gap):
+    """Each turn counts against the hunter, who could also stand still for ever."""
+    if gap <= 0:
+        return 0
+    gap += choose([0, 1]) - choose([0, 2], by=MIN)
+    return 1 + chase(min(gap + roll([-1, 1]), 30))
+
+
+@pytest.mark.parametrize("start", [climb(0, 0, top=6), chase(5)])
+def test_floats_suffice_where_two_players_could_stall_with_a_clear_result(start, monkeypatch):
+    value = solve(start).value
+    monkeypatch.delattr(FloatValues, "_solve_exactly")
+    rough = solve(start, exact=False)
+    assert rough.verify() and rough.bounds[0] <= value <= rough.bounds[1] < value + 1e-9
+
+
+def test_newton_steps_leave_out_what_follows_moves_that_are_not_made(monkeypatch):
+    sizes, system = [], sparse.FloatSystem
+    monkeypatch.setattr(sparse, "FloatSystem", lambda *args: sizes.append(args[0]) or system(*args))
+
+    @game
+    def bold(purse):
+        if purse in (0, 64):
+            return purse // 64
+        stake = choose(range(1, min(purse, 64 - purse) + 1))
+        return bold(purse + stake if flip(Fraction(2, 5)) else purse - stake)
+
+    assert solve(bold(16)).value == Rational(2, 5) ** 2
+    assert 0 < max(sizes) <= 3 * 64
