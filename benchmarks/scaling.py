@@ -4,10 +4,14 @@ python benchmarks/scaling.py          a chain, a wide game and a saved file, at 
 python benchmarks/scaling.py --pig    what it costs to save Pig
 
 Each measurement is made in a new process, after a warm-up that loads the compiled kernels.
+Measuring memory needs Linux with glibc.
 """
 
 import argparse
+import ctypes
+import gc
 import multiprocessing
+import re
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
@@ -18,7 +22,7 @@ from timing import peak_megabytes, report, timed
 from symgame import TooLargeError, choose, flip, game, load, roll, save, solve
 from symgame.games import pig
 
-SIZES = (40_000, 400_000)
+SIZES = (10_000, 100_000)
 
 
 @game
@@ -56,16 +60,23 @@ def verifying(rules, size, path):
     return load(path).verify
 
 
+def resident_peak():
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+
+
 def measure(task, name, size, path):
     """Return the CPU seconds of a task, or of what it returns; and the memory that both add."""
     rules = globals()[name]
     solve(pig(goal=30), exact=False)
     solve(rules(100)).verify()
-    before = peak_megabytes()
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)  # or the task would reuse, unseen, what the warm-up freed
+    Path("/proc/self/clear_refs").write_text("5")  # and forget the warm-up's peak
+    before = resident_peak()
     prepared, seconds = timed(lambda: task(rules, size, path))
     if prepared:
         _, seconds = timed(prepared)
-    return seconds, peak_megabytes() - before, peak_megabytes()
+    return seconds, resident_peak() - before
 
 
 def alone(*arguments):
@@ -80,9 +91,9 @@ def scaling(folder):
         small, large = (alone(task, name, size, folder / str(size)) for size in SIZES)
         title = f"{task.__name__} {name}"
         report(f"{title}, {SIZES[1]:,} positions", large[0], "s")
-        report(f"{title}, peak memory", large[2], "MB")
+        report(f"{title}, memory added", large[1], "MB")
         report(f"{title}, time for ten times the positions", large[0] / small[0], "x", at_most=12)
-        report(f"{title}, memory for ten times", large[1] / max(small[1], 1), "x", at_most=12)
+        report(f"{title}, memory for ten times", large[1] / small[1], "x", at_most=12)
 
 
 def saving_pig(folder):

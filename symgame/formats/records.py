@@ -67,11 +67,13 @@ class Records:
                 "formats.read_drn reads Storm's files." if first.startswith(("@", "//")) else "",
             )
         version, nodes = header.get("version"), header.get("nodes")
-        if type(version) is not int or version != VERSION:
+        if type(version) is not int or version < 1:
+            raise FormatError("The header's version is not a whole number from 1 up.")
+        if version > VERSION:
             raise FormatError(
                 f"The file has format version {show(version, 60)}, "
                 f"and this symgame reads version {VERSION}.",
-                "Upgrade symgame to read it." if type(version) is int and version > VERSION else "",
+                "Upgrade symgame to read it.",
             )
         if type(nodes) is not int or nodes < 1:
             raise FormatError("The header does not say how many nodes there are.")

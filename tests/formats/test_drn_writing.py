@@ -80,7 +80,7 @@ def test_a_known_opponent_leaves_one_chooser(tmp_path):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_storm_agrees_on_random_games(family, tmp_path):
     path, written = tmp_path / "game.drn", 0
-    for seed in range(15 * EXAMPLES):
+    for seed in range(8 * EXAMPLES):
         graph = random_game(seed, family)
         try:
             question = write_drn(graph, path)

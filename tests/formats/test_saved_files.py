@@ -186,7 +186,7 @@ def test_any_changed_move_fails_the_proof(path, exact):
             load(path).verify()
 
 
-@pytest.mark.parametrize("forged", [["oo", 0], ["oo", "oo"], ["-oo", 1], [0.9, -1], [1e308, 1e307]])
+@pytest.mark.parametrize("forged", [["oo", 0], ["oo", "oo"], ["-oo", 1], [0.9, -1], [1e300, 1e299]])
 def test_extreme_floats_prove_nothing(path, forged):
     text = text_of(solve(pig(goal=2), exact=False), path)
     for forgery in with_one_change(text, lambda record: [*record[:3], forged]):

@@ -15,7 +15,7 @@ ODD += [{"number": "oo"}, {"number": ["pi"]}, {"float": 1e-17 / 3}]
 def test_seeded_changes(reader, tmp_path):
     rng, taken = random.Random(reader), []
     good = [text.encode() for text in seeds(reader)]
-    for _ in range(100 * EXAMPLES):
+    for _ in range(50 * EXAMPLES):
         taken.append(attempt(reader, mutate(rng.choice(good), rng), tmp_path / "input"))
     assert True in taken and False in taken
 

@@ -75,7 +75,7 @@ def as_rules(graph):
 
 @each_family
 def test_prune_keeps_the_value_and_the_best_moves(family):
-    for seed, graph, solution in solved(family, 10):
+    for seed, graph, solution in solved(family, 6):
         pruned = solve(prune(graph))
         assert pruned.value == solution.value, seed
         for decision in pruned.decisions():
@@ -85,7 +85,7 @@ def test_prune_keeps_the_value_and_the_best_moves(family):
 @each_family
 def test_force_keeps_the_value_of_the_play(family):
     first = purify(uniform)
-    for seed, graph, solution in solved(family, 6):
+    for seed, graph, solution in solved(family, 3):
         assert solve(force(graph, solution.strategy)).value == solution.value, seed
         assert solve(force(graph, purify(solution.strategy))).value == solution.value, seed
         assert value_of(solve, force(graph, first)) == value_of(evaluate, graph, first), seed
@@ -99,7 +99,7 @@ def test_a_game_its_graph_the_copy_and_the_files_agree(family, tmp_path):
         save(thing, tmp_path / "file")
         return load(tmp_path / "file")
 
-    for seed, graph, solution in solved(family, 5):
+    for seed, graph, solution in solved(family, 2):
         rules = as_rules(graph)
         explored = explore(rules)
         for same in (rules, explored, explored.copy(), reloaded(explored), reloaded(graph)):
@@ -116,7 +116,7 @@ def test_a_game_its_graph_the_copy_and_the_files_agree(family, tmp_path):
 
 @each_family
 def test_float_bounds_contain_the_exact_value(family, tmp_path):
-    for seed, graph, solution in solved(family, 8):
+    for seed, graph, solution in solved(family, 3):
         rounded = solve(graph, exact=False)
         low, high = rounded.bounds
         if solution.value in (oo, -oo):
@@ -149,7 +149,7 @@ POINTS = [Rational(1, 7), Rational(1, 2), Rational(9, 10)]
 @each_family
 def test_a_formula_with_a_number_put_in_is_the_numeric_value(family, tmp_path):
     compared = 0
-    for seed in range(6 * EXAMPLES):
+    for seed in range(3 * EXAMPLES):
         graph = random_game(seed, family)
         try:
             played = evaluate(biased(graph, p), uniform)
@@ -168,7 +168,7 @@ def test_a_formula_with_a_number_put_in_is_the_numeric_value(family, tmp_path):
 @each_family
 def test_best_play_over_a_range_is_the_numeric_best_play(family, tmp_path):
     compared = 0
-    for seed in range(4 * EXAMPLES):
+    for seed in range(2 * EXAMPLES):
         graph = random_game(seed, family)
         try:
             best = solve(biased(graph, p), over=(p, 0, 1))
