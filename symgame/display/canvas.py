@@ -144,7 +144,7 @@ def whole_ticks(axis: Any, places: Sequence[float]) -> None:
     """Keep ticks off the fractions between places that are all whole."""
     if all(float(place).is_integer() for place in places):
         short = axis.axis_name == "x" and max(map(abs, places), default=0) < 100
-        bins = 13 if short and axis.axes.bbox.width > 4 * axis.figure.dpi else "auto"
+        bins: Any = 13 if short and axis.axes.bbox.width > 4 * axis.figure.dpi else "auto"
         steps = [1, 2, 5, 10]
         axis.set_major_locator(MaxNLocator(bins, integer=True, steps=steps, min_n_ticks=1))
 
@@ -159,8 +159,9 @@ def name_ticks(ax: Axes, side: str, places: Sequence[float], names: Sequence[str
     need = 1.15 * size
     if side == "x":
         need = max(text_width(name, size) for name in names[:500]) + 0.6 * size
-        if need > max(pitch, 3 * size):
-            turn, need = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}, 1.8 * size
+        # Numbers can be skipped, since the reader fills them in.
+        if need > pitch and not all(name.isdigit() and len(name) < 5 for name in names):
+            turn, need = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}, 1.6 * size
     every = math.ceil(need / pitch)
     axis.set_ticks(places[::every], [literal(name) for name in names[::every]], **turn)
 

@@ -104,7 +104,7 @@ def _exactly(
             ax.bar([x + shift for x in xs], ys, **canvas.style(Rectangle, width=width, **own))
         elif len(series) == 1:
             stems = ax.vlines(xs, 0, ys, gid="series", **canvas.style(LineCollection, **own))
-            stems.sticky_edges.y.append(0)  # type: ignore[union-attr]
+            stems.sticky_edges.y.append(0)
         else:
             # Points alone: a line would pass over outcomes that cannot happen.
             dots = {"marker": MARKERS[i % len(MARKERS)], "markersize": 4 if slots <= 100 else 2}

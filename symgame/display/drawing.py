@@ -15,7 +15,15 @@ from matplotlib.path import Path
 from symgame.display.canvas import BLUE, GREEN, GREY, VERMILION, Canvas, literal, text_width
 from symgame.display.layout import Route, Slot, arrange
 from symgame.display.survey import Arrow, Spot, Survey
-from symgame.display.wording import MINUS, counted, cut, short_label, short_number, short_state
+from symgame.display.wording import (
+    MINUS,
+    SAME,
+    counted,
+    cut,
+    short_label,
+    short_number,
+    short_state,
+)
 from symgame.rules.menus import CHANCE, END, HIGH, KIND_NAMES, LOW
 from symgame.rules.positions import PLAIN, Link
 
@@ -42,7 +50,7 @@ class _Words(NamedTuple):
 
 def draw(canvas: Canvas, found: Survey, probabilities: bool) -> None:
     """Draw the heading, the graph, its key and a note of what is cut."""
-    contents = [_contents(spot, is_start=i == 0) for i, spot in enumerate(found.spots)]
+    contents = [_contents(spot, found.spots[0]) for spot in found.spots]
     labels = [_label(arrow, found.spots[arrow.source], probabilities) for arrow in found.arrows]
     boxes, routes = arrange(
         [spot.layer for spot in found.spots],
@@ -82,9 +90,10 @@ def draw(canvas: Canvas, found: Survey, probabilities: bool) -> None:
         pen.write(0, below + _LINE * i, _Words(line), "left")
 
 
-def _contents(spot: Spot, is_start: bool) -> list[_Words]:
+def _contents(spot: Spot, start: Spot) -> list[_Words]:
     """A node in the middle of a call needs no name: the arrow into it says what was seen."""
-    lines = [] if spot.seen and not is_start else [_Words(cut(short_state(spot.state), 44), _INK)]
+    is_start, name = spot is start, cut(short_state(spot.state, start.state), 60)
+    lines = [] if spot.seen and not is_start else [_Words(name, _INK)]
     if spot.value is not None:
         lines.append(_Words(short_number(spot.value), _INK, "bold"))
     if spot.hidden:
@@ -168,6 +177,8 @@ def _notes(found: Survey) -> list[str]:
     notes = []
     if any(arrow.link != PLAIN for arrow in found.arrows):
         notes.append("In brackets, what an arrow is worth if it leads to the value v.")
+    if any(SAME in short_state(spot.state, found.spots[0].state) for spot in found.spots):
+        notes.append(f"{SAME} is an argument that is as in the heading.")
     if unfinished := sum(spot.hidden > 0 for spot in found.spots):
         depth = f"at depth {max(spot.layer for spot in found.spots)}"
         why = " and ".join([depth] * found.too_deep + ["to fit"] * found.too_wide)
@@ -235,7 +246,7 @@ class _Pen(Artist):
         else:
             self.patch(Rectangle((x, y), width, height, linewidth=1, **look))
         if kind == END:
-            inner = look | {"gid": None, "linewidth": 0.5}
+            inner: dict[str, Any] = look | {"gid": None, "linewidth": 0.5}
             self.patch(Rectangle((x + 1.8, y + 1.8), width - 3.6, height - 3.6, **inner))
         for i, line in enumerate(lines):
             self.write(box.x, box.y + _LINE * (i - (len(lines) - 1) / 2), line)

@@ -113,7 +113,8 @@ def answer_map(
     scale = {"cmap": ListedColormap(colours), "vmin": -0.5, "vmax": len(names) - 0.5}
     mesh = _mesh(ax, across, down, codes, canvas.style(QuadMesh, **scale))
     if few:
-        keys = [Patch(color=mesh.to_rgba(i), label=literal(x)) for x, i in number.items()]
+        fills = mesh.to_rgba(np.arange(len(names)))
+        keys = [Patch(color=fill, label=literal(x)) for x, fill in zip(names, fills, strict=True)]
         figures.legend(ax, literal(name), keys)
     else:
         bar = ax.figure.colorbar(mesh, ax=ax, label=literal(name))

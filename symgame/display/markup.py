@@ -36,23 +36,22 @@ _STACK = (
     '{}<span style="display:block;font-size:0;border-top:1px solid">/</span>{}</span>'
 )
 _BAR = '<div style="width:{:.1f}px;height:10px;background:#3d94c9"></div>'
-_LATEX_TEXT = {ord(mark): f"\\{mark}" for mark in "&%$#_{}"} | {
-    ord(mark): spelling
-    for mark, spelling in {
-        "\\": r"\textbackslash{}",
-        "^": r"\^{}",
-        "~": r"\~{}",
-        "<": r"\ensuremath{<}",
-        ">": r"\ensuremath{>}",
-        "|": r"\ensuremath{|}",
-        "≤": r"\ensuremath{\le}",
-        "≈": r"\ensuremath{\approx}",
-        "√": r"\ensuremath{\surd}",
-        "∞": r"\ensuremath{\infty}",
-        "…": r"\ldots{}",
-        MINUS: "-",
-    }.items()
+# MathJax knows no commands inside \text, so these marks are set between texts, as mathematics.
+_LATEX_MARKS = {mark: f"\\{mark}" for mark in "&%#_{}"} | {
+    "\\": r"\backslash",
+    "^": r"\hat{\ }",
+    "~": r"\sim",
+    "<": "<",
+    ">": ">",
+    "|": "|",
+    "≤": r"\le",
+    "≈": r"\approx",
+    "√": r"\surd",
+    "∞": r"\infty",
+    "…": r"\ldots",
+    MINUS: "-",
 }
+_LATEX_MARK = re.compile(f"([{re.escape(''.join(_LATEX_MARKS))}])")
 
 
 class _Markup:
@@ -110,8 +109,6 @@ class _Html(_Markup):
         top, bottom = sympy.fraction(formula)
         if bottom == 1:
             return self._line(formula)
-        if top.is_Integer:
-            return "-" * bool(top < 0) + _STACK.format(self._line(abs(top)), self._line(bottom))
         return _STACK.format(
             *(self._line(part, part.is_Add or part.is_Mul) for part in (top, bottom))
         )
@@ -127,7 +124,13 @@ class _Latex(_Markup):
     about = r"\approx"
 
     def text(self, text: str) -> str:
-        return rf"\text{{{text.translate(_LATEX_TEXT)}}}"
+        parts = filter(None, _LATEX_MARK.split(text.replace("\n", " ")))
+        return "".join(
+            f"{{{_LATEX_MARKS[x]}}}"
+            if x in _LATEX_MARKS
+            else r"\text{" + x.replace("$", r"\$") + "}"
+            for x in parts
+        )
 
     def formula(self, formula: Any) -> str:
         odd = (x for x in formula.free_symbols if not re.fullmatch(r"[A-Za-z]\w*", x.name))
@@ -159,6 +162,10 @@ def as_html(view: View) -> str:
         return f"<tr>{inner}{f'<{tag}>{last}</{tag}>' if view.bars else ''}</tr>"
 
     parts = [f"<div><strong>{markup.text(view.heading)}</strong></div>"] if view.heading else []
+    parts += [
+        f'<div style="margin:4px 0">{name}: {markup.cell(value, _FACT_DIGITS)}</div>'
+        for name, value in view.facts
+    ]
     if view.rows or (view.columns and not view.facts):
         bars = [_BAR.format(120 * length) for length in view.bars] or [""] * len(view.rows)
         head = line("th", [markup.text(_name(column)) for column in view.columns], "")
@@ -168,10 +175,6 @@ def as_html(view: View) -> str:
         )
         layout = "margin:4px 0;table-layout:auto;width:auto"
         parts.append(f'<table style="{layout}"><thead>{head}</thead><tbody>{body}</tbody></table>')
-    parts += [
-        f'<div style="margin:4px 0">{name}: {markup.cell(value, _FACT_DIGITS)}</div>'
-        for name, value in view.facts
-    ]
     if view.note:
         parts.append(f'<div style="opacity:0.75"><small>{markup.text(view.note)}</small></div>')
     return _FRAME.format("".join(parts))
@@ -181,11 +184,11 @@ def as_latex(view: View) -> str:
     """Return a view as LaTeX, which a notebook exported to PDF uses."""
     markup = _Latex()
     lines = [markup.text(view.heading)] if view.heading else []
+    lines += [markup.text(f"{name}: ") + markup.cell(x, _FACT_DIGITS) for name, x in view.facts]
     if view.columns:
         sides = "".join("r" if right else "l" for right in _numeric_columns(view))
         head = " & ".join(markup.text(_name(column)) for column in view.columns)
         body = r" \\[3pt] ".join(" & ".join(map(markup.cell, row)) for row in view.rows)
         lines.append(rf"\begin{{array}}{{{sides}}} {head} \\ \hline {body} \end{{array}}")
-    lines += [markup.text(f"{name}: ") + markup.cell(x, _FACT_DIGITS) for name, x in view.facts]
     lines += [markup.text(view.note)] if view.note else []
     return r"$\begin{array}{l} " + r" \\ ".join(lines) + r" \end{array}$"

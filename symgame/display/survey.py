@@ -70,6 +70,7 @@ def survey(subject: Any, start: Any, depth: Any) -> Survey:
             f"depth counts rolls and choices, so it cannot be {show(depth)}.",
             "Give a whole number from 0 up, or None for as much as fits.",
         )
+    depth = None if depth is None else int(depth)
     if isinstance(subject, Solution):
         return _survey_solution(subject, start, depth)
     try:
@@ -110,14 +111,14 @@ class _Surveyor:
         found, root = self._found, self._root(start)
         found.heading = self._model.describe(root)
         self._add(root, 0, 1.0)
-        for layer in range(_LAYERS if depth is None else min(depth, _LAYERS)):
+        last = _LAYERS if depth is None else min(depth, _LAYERS)
+        for layer in range(last):
             waiting = [i for i, spot in enumerate(found.spots) if spot.layer == layer]
             spots, arrows = len(found.spots) + _LAYER_SPOTS, len(found.arrows) + _LAYER_ARROWS
             for number in sorted(waiting, key=lambda i: -self._weights[i]):
                 if found.spots[number].hidden:
                     self._open(number, spots - len(found.spots), arrows - len(found.arrows))
                     found.too_wide |= found.spots[number].hidden > 0
-        last = _LAYERS if depth is None else min(depth, _LAYERS)
         if any(spot.hidden for spot in found.spots if spot.layer == last):
             found.too_deep = last == depth
             found.too_wide |= last != depth

@@ -10,6 +10,7 @@ from typing import Any
 import gmpy2
 import sympy
 
+from symgame.graphs.limits import arguments_of
 from symgame.graphs.model import layers
 from symgame.rules.positions import Affine, Position
 from symgame.values.huge import digit_count
@@ -18,6 +19,9 @@ from symgame.values.table import cell_text
 from symgame.values.text import as_text
 
 MINUS = "\N{MINUS SIGN}"
+SAME = "\N{BULLET}"
+
+_LONG = 20  # characters
 
 
 def is_number(cell: object) -> bool:
@@ -62,7 +66,7 @@ def cut(text: str, width: int) -> str:
 
 def with_roots(formula: str) -> str:
     """Return a formula's text with the square roots of integers as signs."""
-    return re.sub(r"\bsqrt\((\d+)\)", r"√\1", formula)
+    return re.sub(r"\bsqrt\((\d+)\)(?!/)", r"√\1", formula).replace("sqrt(", "√(")
 
 
 def short_number(number: Any, width: int = 13) -> str:
@@ -97,8 +101,10 @@ def short_label(cell: Any, width: int = 40) -> str:
     return cut("()" if cell in ((), ((),)) else cell_text(cell), width)
 
 
-def short_state(state: Any) -> str:
+def short_state(state: Any, start: Any = None) -> str:
     """Return a position without its settings or the names of its arguments.
+
+    A long argument that `start` has too is written as `SAME`, to leave room for those that differ.
 
     >>> from symgame.games import pig
     >>> short_state(1 - pig(3, 0, 4, goal=10))
@@ -106,7 +112,12 @@ def short_state(state: Any) -> str:
     """
     transforms, plain = layers(state)
     if isinstance(plain, Position):
-        text = f"{plain._rule.name}({', '.join(show(x, 40) for x in plain._state)})"
+        known = arguments_of(layers(start)[1])
+        arguments = [
+            SAME if len(show(x)) > _LONG and name in known and known[name] == x else show(x, 40)
+            for name, x in zip(plain._rule.parameters, plain._state, strict=True)
+        ]
+        text = f"{plain._rule.name}({', '.join(arguments)})"
     elif isinstance(plain, Affine):
         text = repr(plain).replace(repr(plain._position), short_state(plain._position))
     else:

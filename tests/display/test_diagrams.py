@@ -99,6 +99,15 @@ def test_outcomes_that_lead_to_one_place_share_an_arrow():
     assert texts(diagram(parity()))[1:5] == ["1 | 3 | 5:", "1/2", "2 | 4 | 6:", "1/2"]
 
 
+def test_a_long_argument_that_stays_the_same_leaves_room_for_the_others():
+    @game
+    def walk(board, place=0):
+        return 1 if place else walk(board, roll(die(2)))
+
+    shown = texts(diagram(walk(tuple(range(30)))))
+    assert {"walk(•, 1)", "walk(•, 2)", "• is an argument that is as in the heading."} <= set(shown)
+
+
 def test_the_start_may_be_any_position_decision_or_node():
     best = solve(pig(goal=3))
     (decision, *_), graph = best.decisions(), explore(pig(goal=3))

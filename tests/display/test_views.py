@@ -136,7 +136,7 @@ def test_names_stay_text(result):
     root, latex = page(result), result._repr_latex_()
     assert all(name in words(root) for name in NAMES) and not list(root.iter("b"))
     assert set(root.get("class").split()) == {"tex2jax_ignore", "mathjax_ignore"}
-    assert r"\text{\$5 or \$\_}" in latex and r"b\ensuremath{>}\&" in latex
+    assert r"\text{\$5 or \$}{\_}" in latex and r"{<}\text{b}{>}{\&}" in latex
     assert latex.replace(r"\$", "").count("$") == 2
 
 

@@ -1,0 +1,28 @@
+"""Run notebooks afresh and store their outputs: `python notebooks/refresh.py [FILE]`."""
+
+import sys
+import time
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+
+NOTEBOOKS = sorted(Path(__file__).parent.glob("*.ipynb"))
+
+
+def run(path):
+    """Return a notebook with fresh outputs, free of timings and progress bars."""
+    notebook = nbformat.read(path, as_version=4)
+    client = NotebookClient(notebook, record_timing=False, coalesce_streams=True)
+    client.execute(cwd=Path(path).parent)
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+    return notebook
+
+
+if __name__ == "__main__":
+    for path in sys.argv[1:] or NOTEBOOKS:
+        began = time.monotonic()
+        nbformat.write(run(path), path)
+        print(f"{Path(path).name}: {time.monotonic() - began:.0f} s")
