@@ -10,7 +10,7 @@ never left) is solved in exact arithmetic instead.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -24,8 +24,8 @@ from symgame.solvers.bounds_checker import Bounds
 from symgame.solvers.compiling import Runner
 from symgame.solvers.equations import Equations
 from symgame.solvers.exact import ExactValues
-from symgame.solvers.kernels import HEAD, MARGIN, MAX_HEADS, SCREENED, TANGLED, TINY, ULP
-from symgame.solvers.sparse import head_solver
+from symgame.solvers.kernels import HEAD, MARGIN, MAX_HEADS, NOISE, SCREENED, TANGLED, TINY, ULP
+from symgame.solvers.sparse import HeadSolver, head_solver
 from symgame.values.numbers import to_float, to_mpq
 from symgame.values.progress import Progress
 
@@ -145,29 +145,33 @@ class FloatValues:
             residual, size = np.abs(residuals).max(), np.abs(self.values[heads]).max()
             if not residual < 1e300:
                 return False
-            if kernels.has_converged(residual, previous, size, changed):
+            # Among many near ties, rounding alone keeps some picks changing.
+            switching = changed if residual > 100 * NOISE * size else 0
+            if kernels.has_converged(residual, previous, size, switching):
                 break
             if changed or system is None:
-                system = self._newton(nodes, self.exact.guess, self._factor)
+                system, _ = self._newton(nodes, self.exact.guess, self._factor)
             self.values[heads] += system(residuals)
             previous = residual
         else:
             return False
-        for _ in range(6):
+        for _ in range(40):  # the widest moves are found by policy iteration too
             self._runner.kernel(kernels.sweep_errors)(*sweep)
             needed, assumed = self._needed[heads], self.errors[heads]
             if (needed < assumed).all():
                 return bool((np.abs(self.values[nodes]) + self.errors[nodes] < 1e300).all())
             # The solver is accurate only relative to the largest entry.
             short = np.maximum(needed * MARGIN - assumed, 0)
-            system = self._newton(nodes, self._widest, np.abs(self._factor))
+            system, stalls = self._newton(nodes, self._widest, np.abs(self._factor))
+            if stalls:
+                break
             self.errors[heads] += np.abs(system(short + short.max() / 1000))
             if not self.errors[heads].max() < 1e9 * (short.max() + assumed.max()):
                 break
         return False
 
-    def _newton(self, nodes: NDArray[Any], taken: NDArray[Any], factor: Any) -> Callable[..., Any]:
-        """Return the function from the heads' residuals to how far they must move."""
+    def _newton(self, nodes: NDArray[Any], taken: NDArray[Any], factor: Any) -> HeadSolver:
+        """Return what turns the heads' residuals into how far they must move."""
         arrays = self.arrays
         edges, sources = arrays.edges_of(nodes)
         owners = nodes[sources]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,7 @@ class FloatSystem:
         closed = np.bincount(part, kept < 1 - 1e-13)[part] == 0
         self._matrix = (sparse.diags(1 + closed / 1000) - steps).tocsr()
         self._factors: Any = None
+        self.stalls = bool(closed.any())
 
     def solve(self, right: NDArray[np.float64]) -> NDArray[np.float64]:
         """Return the solution, or `nan` if floats cannot find one."""
@@ -50,9 +51,16 @@ class FloatSystem:
             return self._factors.solve(right)  # type: ignore[no-any-return]
 
 
+class HeadSolver(NamedTuple):
+    """`stalls` tells that some play never ends, so that `solve` only points the way."""
+
+    solve: Callable[[NDArray[np.float64]], NDArray[np.float64]]
+    stalls: bool
+
+
 def head_solver(
     is_head: NDArray[Any], rows: NDArray[Any], columns: NDArray[Any], weights: NDArray[Any]
-) -> Callable[[NDArray[np.float64]], NDArray[np.float64]]:
+) -> HeadSolver:
     """Return a solver whose right-hand sides and solutions are at the heads alone.
 
     Most other nodes are choices, which have one successor, or follow a move that is not made.
@@ -81,4 +89,4 @@ def head_solver(
         right[heads] = residuals
         return np.asarray(system.solve(right)[heads])
 
-    return solve
+    return HeadSolver(solve, system.stalls)

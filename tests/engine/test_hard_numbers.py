@@ -185,3 +185,16 @@ def test_newton_steps_leave_out_what_follows_moves_that_are_not_made(monkeypatch
 
     assert solve(bold(16)).value == Rational(2, 5) ** 2
     assert 0 < max(sizes) <= 3 * 64
+
+
+def test_floats_suffice_among_many_near_ties(monkeypatch):
+    @game
+    def favoured(purse):
+        if purse in (0, 130):
+            return purse // 130
+        stake = choose(range(1, min(purse, 130 - purse) + 1))
+        return favoured(purse + stake if flip(Fraction(3, 4)) else purse - stake)
+
+    monkeypatch.delattr(FloatValues, "_solve_exactly")
+    low, high = solve(favoured(2), exact=False).bounds
+    assert low <= (1 - Fraction(1, 9)) / (1 - Fraction(1, 3**130)) <= high < low + 1e-9
