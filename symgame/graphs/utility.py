@@ -77,7 +77,13 @@ class Utility(Transform):
         total = read_number(context.pop(self.keyword, kept[0]), "For total, a number")
         if link[1] == 0 or is_infinite(total):
             raise RulesError("A look-up needs a finite total, and a position that counts.")
-        return (self.add(0, total + kept[1] * link[0]), _tidy(kept[1] * link[1])), PLAIN
+        return self.keep(self.add(0, total + kept[1] * link[0]), kept[1] * link[1]), PLAIN
+
+    def keep(self, total: Number, factor: Number) -> Kept:
+        """Return what a position keeps. At the cap, further discounts change nothing."""
+        if total == self.cap:
+            return total, -1 if changes_seats(factor) else 1
+        return total, _tidy(factor)
 
     def arguments(self, kept: Kept) -> dict[str, Any]:
         return {"total": kept[0]} | ({} if kept[1] == 1 else {"factor": kept[1]})
@@ -184,11 +190,11 @@ class _Valued(LayerModel):
     def expand(self, node: Node, menu: Menu, places: Sequence[int] | None = None) -> Edges:
         original, total, factor = node
         links, targets = self.original_edges(original, places)
-        add = self._utility.add
+        add, keep = self._utility.add, self._utility.keep
         return [PLAIN] * len(links), [
             (to, total, factor)
             if link is PLAIN
-            else (to, add(total, factor * link[0]), _tidy(factor * link[1]))
+            else (to, *keep(add(total, factor * link[0]), factor * link[1]))
             for link, to in zip(links, targets, strict=True)
         ]
 

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import sympy
 
-from symgame.errors import RulesError, SymbolicError, SymgameError
+from symgame.errors import EndlessPlayError, RulesError, SymbolicError, SymgameError
 from symgame.values.numbers import (
     Noise,
     Number,
@@ -210,7 +210,12 @@ class Distribution(Mapping[Any, Any]):
     @cached_property
     def mean(self) -> Any:
         """The expected outcome."""
-        return self._result(sum(x * weight for x, weight in self._numeric()))
+        pairs = self._numeric()
+        if len({x for x, _ in pairs if is_infinite(x)}) > 1:
+            raise EndlessPlayError(
+                "Both oo and -oo can come up, so there is no mean.", "Make one of the two finite."
+            )
+        return self._result(sum(x * weight for x, weight in pairs))
 
     @cached_property
     def variance(self) -> Any:

@@ -13,6 +13,7 @@ from random_games import random_game
 
 from symgame import (
     Distribution,
+    EndlessPlayError,
     RulesError,
     StrategyError,
     SymbolicError,
@@ -156,3 +157,12 @@ def test_bad_options_are_refused(options):
 def test_a_symbolic_chance_cannot_be_drawn():
     with pytest.raises(SymbolicError):
         simulate(problems.tennis_game(p=sympy.Symbol("p")), plays=1)
+
+
+def test_a_sample_with_both_infinities_has_no_mean():
+    @game
+    def all_or_nothing():
+        return sympy.oo if flip() else -sympy.oo
+
+    with pytest.raises(EndlessPlayError, match="no mean"):
+        simulate(all_or_nothing(), plays=30, rng=0).interval()

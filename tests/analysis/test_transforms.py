@@ -289,3 +289,12 @@ def test_a_loop_with_no_cap_names_the_total():
 def test_bad_input_is_refused(make):
     with pytest.raises(RulesError):
         make()
+
+
+def test_a_cap_keeps_a_discounted_loop_finite():
+    @game
+    def fading():
+        return 1 + fading() / 2 if flip() else 0
+
+    capped = solve(with_utility(fading(), lambda t: t, cap=Fraction(7, 4)), max_states=100)
+    assert capped.value == Rational(1, 4) + Rational(3, 2) / 8 + Rational(7, 4) / 8
