@@ -1,0 +1,46 @@
+"""The notebooks run, and their stored outputs are what they would show today."""
+
+import json
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+FOLDER = Path(__file__).parents[2] / "notebooks"
+each_notebook = pytest.mark.parametrize(
+    "path", sorted(FOLDER.glob("*.ipynb")), ids=lambda p: p.stem
+)
+
+
+def outputs(notebook):
+    return [output for cell in notebook["cells"] for output in cell.get("outputs", ())]
+
+
+def fractions(notebook):
+    texts = ("".join(output.get("data", {}).get("text/plain", "")) for output in outputs(notebook))
+    return [re.findall(r"\d+/\d+", text) for text in texts]
+
+
+@each_notebook
+def test_a_notebook_reads_without_being_run(path):
+    notebook = json.loads(path.read_text(encoding="utf-8"))
+    first, *_, last = cells = notebook["cells"]
+    assert re.fullmatch(r"# .*\?\n", first["source"][0]) and "## The answer\n" in last["source"]
+    counts = [cell["execution_count"] for cell in cells if cell["cell_type"] == "code"]
+    assert counts == list(range(1, len(counts) + 1))
+    assert any("image/png" in output.get("data", ()) for output in outputs(notebook))
+    assert not any(
+        o["output_type"] == "error" or o.get("name") == "stderr" for o in outputs(notebook)
+    )
+    for cell in cells:
+        for target in re.findall(r"\]\(([\w./]+\.(?:md|ipynb))\)", "".join(cell["source"])):
+            assert (FOLDER / target).is_file()
+
+
+@pytest.mark.slow
+@each_notebook
+def test_a_notebook_runs_from_a_clean_kernel(path, monkeypatch):
+    monkeypatch.delenv("MPLBACKEND")  # so that the kernel shows its figures
+    fresh = runpy.run_path(str(FOLDER / "refresh.py"))["run"](path)
+    assert fractions(fresh) == fractions(json.loads(path.read_text(encoding="utf-8")))
