@@ -43,8 +43,9 @@ def check_bounds(arrays: Arrays, bounds: Bounds) -> None:
     ends = np.flatnonzero(~inner)
     payoffs = np.array([to_float(menu.payoff) for menu in arrays.menus])[arrays.menu[ends]]
     least, most = low[ends], high[ends]
+    unknown = np.isnan(least) & np.isnan(most)
     inside = (least < payoffs) & (payoffs < most) | np.isinf(least) & (least == payoffs)
-    _require(arrays, ends, inside & (least <= most) | np.isnan(least + most), "pays otherwise")
+    _require(arrays, ends, inside & (least <= most) | unknown, "pays otherwise")
     tables = _Tables(arrays)
     nodes = np.flatnonzero(inner)
     with np.errstate(all="ignore"):
@@ -114,7 +115,8 @@ def within_bounds(arrays: Arrays, claims: Iterable[Claim], bounds: Bounds) -> It
                 holds = low == value == high
             else:  # `nan` claims nothing
                 scaled = (to_mpq(bound) * claim.scale for bound in (low, high))
-                holds = math.isnan(low + high) or next(scaled) <= value <= next(scaled)
+                unknown = math.isnan(low) and math.isnan(high)
+                holds = unknown or next(scaled) <= value <= next(scaled)
             live = bounds.live[arrays.first[node] :]
             if not holds or not all(live[place] for place in claim.best.get(node, ())):
                 raise refusal(arrays, node, "is not within its bounds")
