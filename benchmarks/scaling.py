@@ -21,6 +21,7 @@ from timing import peak_megabytes, report, timed
 
 from symgame import TooLargeError, choose, flip, game, load, roll, save, solve
 from symgame.games import pig
+from symgame.solvers import compiling
 
 SIZES = (10_000, 100_000)
 
@@ -67,8 +68,8 @@ def resident_peak():
 def measure(task, name, size, path):
     """Return the CPU seconds of a task, or of what it returns; and the memory that both add."""
     rules = globals()[name]
-    solve(pig(goal=30), exact=False)
-    solve(rules(100)).verify()
+    compiling.COMPILE_FROM = 0  # so that both sizes run the same code, which the warm-up loads
+    solve(rules(3_000)).verify()
     gc.collect()
     ctypes.CDLL(None).malloc_trim(0)  # or the task would reuse, unseen, what the warm-up freed
     Path("/proc/self/clear_refs").write_text("5")  # and forget the warm-up's peak

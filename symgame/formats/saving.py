@@ -33,6 +33,8 @@ def save(solution_or_graph: Any, path: FilePath, *, max_digits: int = MAX_DIGITS
     1
     >>> folder.cleanup()
     """
+    if not isinstance(max_digits, int | float):
+        raise FormatError(f"max_digits must be a number, not {show(max_digits)}.")
     try:
         with sparing_collector():
             if isinstance(solution_or_graph, Solution):
