@@ -83,12 +83,20 @@ def _unfolded(arena: Arena) -> Arena:
     )
 
 
+def _may_be_infinite(arena: Arena) -> bool:
+    """Tell whether there is an infinity, or a reward that play could collect again."""
+    rewards = ((a, to) for edges in arena.edges for _, a, _, to in edges)
+    return any(type(endless) is float for endless in arena.endless) or any(
+        type(a) is float or (to != OUT and a) for a, to in rewards
+    )
+
+
 def _solve_plain(arena: Arena, guess: Sequence[int]) -> Solved:
-    gains = find_gains(arena)
+    gains = find_gains(arena) if _may_be_infinite(arena) else {}
     values: list[Any] = [None] * len(arena)
     safe: dict[int, Sequence[int]] = {}
     cautious = [0] * len(arena)
-    for player in (HIGH, LOW):
+    for player in gains:
         won, escapes = infinite_for(arena, player, gains[player])
         for node, places in won.items():
             if values[node] is not None:
