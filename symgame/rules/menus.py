@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sized
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
@@ -165,8 +165,11 @@ def _listed_options(options: Any) -> tuple[Any, ...]:
     return listed(options, "choose", "options", "choose(['roll', 'hold'])")
 
 
-def _types(values: tuple[Any, ...]) -> tuple[type, ...]:
-    return tuple(map(type, values))
+def _types(values: Sequence[Any]) -> tuple[type, ...]:
+    kinds = tuple(map(type, values))
+    if tuple not in kinds:
+        return kinds
+    return kinds + _types([item for value in values if type(value) is tuple for item in value])
 
 
 def coin(p: object) -> Distribution:

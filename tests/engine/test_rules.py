@@ -75,6 +75,14 @@ def test_booleans_stay_booleans():
     assert solve(kinds()).value == 1 and echo(np.True_).x is True
 
 
+def test_booleans_stay_booleans_inside_tuples():
+    @game
+    def kinds():
+        return (choose([(1,)])[0] is not True) + (choose([(True,)])[0] is True)
+
+    assert solve(kinds()).value == 2
+
+
 def test_an_omitted_setting_stays_open():
     assert pig() != pig(goal=100) and pig().goal == 100
     with pytest.raises(RulesError, match="needs its setting goal"):
