@@ -66,8 +66,8 @@ def write_drn(
     shift = int(all(a == changes_seats(b) and b in (1, -1) for a, b in arrays.links))
     states = _unfold(arrays, shift)
     question = _question(arrays, states, aim, shift)
-    steps = (step for actions in states.values() for way in actions.values() for step in way)
-    if question.endswith('"end"]') and all(step.reward == 0 for step in steps):
+    means = (_mean(steps) for actions in states.values() for steps in actions.values())
+    if question.endswith('"end"]') and all(mean == 0 for mean in means):
         states[_OVER] = {0: [_Step(1, 1, _OVER)]}  # never earned; Storm drops a model of zeros
     write_lines(path, _lines(states, aim, question))
     return question
@@ -142,6 +142,10 @@ def _unfold(arrays: Arrays, shift: int) -> _States:
             states[node] = actions(node)
             order += [step.to for steps in states[node].values() for step in steps]
     return states
+
+
+def _mean(steps: list[_Step]) -> Number:
+    return sum(step.chance * step.reward for step in steps if step.reward != 0)
 
 
 def _sign(number: Number) -> int | None:
@@ -221,7 +225,7 @@ def _lines(states: _States, aim: int, question: str) -> Iterator[str]:
         label = {0: " init", _OVER: " end", _WON: " end win"}.get(node, "")
         body.append(f"state {numbers[node]} [{', '.join('0' * len(signs))}]{label}")
         for name, steps in actions.items():
-            mean = sum(step.chance * step.reward for step in steps if step.reward != 0)
+            mean = _mean(steps)
             rewards = ", ".join(_text(sign * mean, symbols) for sign in signs.values())
             body.append(f"\taction {name} [{rewards}]")
             chances: dict[int, Number] = {}

@@ -33,6 +33,11 @@ def drawn():
     return drawn() if choose(["wait", "resign"]) == "wait" else 0
 
 
+@game
+def fair_bet():
+    return 1 if flip() else -1
+
+
 GAMES = [
     (problems.frozen_lake(), 'Pmax=? [F "win"]', Rational(14, 17)),
     (problems.penney(), 'P=? [F "win"]', Rational(7, 10)),
@@ -44,6 +49,7 @@ GAMES = [
     (problems.endless_grid(), '-R{"cost"}min=? [F "end"]', -2),
     (games.pig(goal=2), 'P=? [F "win"]', Rational(6, 7)),
     (tips(), 'R{"reward"}max=? [C]', 4),
+    (fair_bet(), 'R{"reward"}=? [F "end"]', 0),
     (prize(5), 'R{"reward"}=? [F "end"]', 5),
     (prize(oo), 'R{"reward"}=? [F "end"]', oo),
 ]
