@@ -30,6 +30,7 @@ from symgame.values.progress import Progress
 _AHEAD, _BATCH = 8, 128  # the fewest and the most nodes between two looks at their size
 _STRETCH = 1024  # nodes between two rounds of checks
 _SLICE = 10_000  # edges of a wide roll between two checks of the limits
+_WHOLE = (None,)  # the one slice of any other roll
 _AUDITS = 8
 # Tracing is tried once, when so many edges are done; it is less likely to pay in a narrow game.
 _WARM_UP, _NARROW_WARM_UP = 5_000, 50_000
@@ -65,6 +66,10 @@ def sparing_collector() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+def _slices(width: int) -> Iterable[range | None]:
+    return (range(low, min(width, low + _SLICE)) for low in range(0, width, _SLICE))
 
 
 class _Explorer:
@@ -157,12 +162,12 @@ class _Explorer:
             self.first = array("q", found.first.tobytes())
 
     def _expand(self, batch: range) -> None:
-        nodes, menus, links, target, link = (
-            self.nodes,
-            self.menus,
-            self.links,
+        nodes, menus, links = self.nodes, self.menus, self.links
+        target, link, add_menu, add_first = (
             self.target,
             self.link,
+            self.menu.append,
+            self.first.append,
         )
         menu_at, expand, number = self.model.menu, self.model.expand, self.index.setdefault
         count, max_states = len(nodes), self.max_states
@@ -172,10 +177,9 @@ class _Explorer:
                 break
             self.at, node = at, nodes[at]
             menu = menu_at(node)
-            self.menu.append(menus.setdefault(menu, len(menus)))
+            add_menu(menus.setdefault(menu, len(menus)))
             width = len(menu.labels)
-            for low in range(0, width, _SLICE):
-                places = None if width <= _SLICE else range(low, min(width, low + _SLICE))
+            for places in _slices(width) if width > _SLICE else _WHOLE if width else ():
                 found_links, found = expand(node, menu, places)
                 for child in found:
                     place = number(child, count)
@@ -187,7 +191,7 @@ class _Explorer:
                     link.append(0 if each is PLAIN else links.setdefault(each, len(links)))
                 if count > max_states or len(target) > max_edges:
                     self._check_limits(nodes, len(target), menus)
-            self.first.append(len(target))
+            add_first(len(target))
 
     def _check_limits(self, nodes: Sequence[Node], edges: int, menus: Iterable[Menu]) -> None:
         limits = (len(nodes), 1, "nodes"), (edges, EDGES_PER_STATE, "edges")

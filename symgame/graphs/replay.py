@@ -120,6 +120,8 @@ class RulesModel(Model):
                     if type(result) is Position and result._rule is rule:
                         open_ = result._settings is all_open
                         target = (phase, result._state) if open_ else self._node(result, phase)
+                    elif type(result) is int:
+                        target = (phase, state, path, phase.reader.end(result))
                     elif isinstance(result, Position):
                         target = self._node(result, phase)
                     else:

@@ -67,6 +67,7 @@ class MenuReader:
         self._exact = exact
         self._endless = self.number(endless)
         self._menus: dict[Hashable, Menu] = {}
+        self._ends: dict[Number, Menu] = {}
         self._by_identity: dict[int, tuple[Distribution, Menu]] = {}
         # A bare `return position`: not interned, since rolling no dice looks the same.
         self.go_on = Menu(CHANCE, ((),), (1,), endless=self._endless)
@@ -104,10 +105,12 @@ class MenuReader:
 
     def end(self, payoff: Number) -> Menu:
         """Return the menu of a final payoff that has been read."""
-        key = (END, self.number(payoff))
-        if key not in self._menus:
-            self._menus[key] = Menu(END, payoff=key[1], endless=self._endless)
-        return self._menus[key]
+        if type(payoff) is not int:
+            payoff = self.number(payoff)
+        menu = self._ends.get(payoff)
+        if menu is None:
+            menu = self._ends[payoff] = Menu(END, (), (), payoff, self._endless)
+        return menu
 
     def flip(self, p: object) -> Menu:
         """Return the menu of a coin that shows `True` with probability `p`."""

@@ -260,3 +260,12 @@ def test_verify_refuses_a_wrong_formula():
     values.known[3] = values.known[3] + values.inward(p**9 / 10**30)
     with pytest.raises(SymgameError, match="The proof fails"):
         best.verify()
+
+
+def test_a_loss_whose_size_depends_on_a_chance_is_proved_to_be_endless():
+    @game
+    def losing():
+        return losing() - (1 if flip(p) else 2)
+
+    judged = solve(losing())
+    assert judged.value == -oo and judged.verify()

@@ -1,4 +1,7 @@
-"""Input past a limit is refused, in a process with 4 GB of memory and 20 seconds of CPU."""
+"""Input past a limit is refused, in a process with 4 GB of memory.
+
+The cap on CPU only stops a hang; `benchmarks/refusals.py` times the same cases.
+"""
 
 import os
 import subprocess
@@ -14,7 +17,7 @@ pytestmark = [
 CAPPED = """
 import pathlib, resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (4 * 10**9, 4 * 10**9))
-resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+resource.setrlimit(resource.RLIMIT_CPU, (180, 180))
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 from symgame import *
 from symgame.cli import main
@@ -77,13 +80,17 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("code", CASES, ids=lambda code: code[:40])
-def test_it_is_refused_quickly(code, tmp_path):
+def run_capped(code, folder):
     # Each thread of the linear algebra library reserves memory, which the cap would count.
     settings = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     command = [sys.executable, "-c", CAPPED.format(code)]
-    result = subprocess.run(
-        command, capture_output=True, text=True, cwd=tmp_path, env=settings, check=False
+    return subprocess.run(
+        command, capture_output=True, text=True, cwd=folder, env=settings, check=False
     )
+
+
+@pytest.mark.parametrize("code", CASES, ids=lambda code: code[:40])
+def test_it_is_refused(code, tmp_path):
+    result = run_capped(code, tmp_path)
     assert result.returncode == 1
     assert result.stderr.startswith("TooLargeError") and CASES[code] in result.stderr

@@ -141,10 +141,18 @@ class AssumedField(Field):
         """Return the sign that follows from the assumptions and the `positives`, if any."""
         if known := self._assumed(polynomial) or self._deduced.get(str(polynomial)):
             return known
-        pairs = zip(self.one.context().gens(), polynomial.degrees(), strict=True)
+        ring = self.one.context()
+        for place, (x, degree) in enumerate(zip(ring.gens(), polynomial.degrees(), strict=True)):
+            if degree > 0 and self._deduced.get(str(x)) != 1:
+                return None
+            if degree > 0 and self._deduced.get(str(x - 1)) == -1:
+                # x / (1 + x) runs from 0 to 1 as x runs over the positive numbers.
+                polynomial = sum(
+                    ring.from_dict({powers: c}) * (1 + x) ** (degree - powers[place])
+                    for powers, c in polynomial.terms()
+                )
         signs = set(map(sign_of, polynomial.coeffs()))
-        positive = all(self._deduced.get(str(x)) == 1 for x, degree in pairs if degree > 0)
-        return signs.pop() if positive and len(signs) == 1 else None
+        return signs.pop() if len(signs) == 1 else None
 
     @cached_property
     def _deduced(self) -> dict[str, int]:
