@@ -41,19 +41,25 @@ def explore_arrays(
 ) -> Arrays:
     """Return all that play can reach from `root`, by default the start."""
     explorer = _Explorer(model, model.start if root is None else root, read_limit(max_states))
-    try:
-        with Progress("exploring", wanted=progress) as bar, sparing_collector():
+    with Progress("exploring", wanted=progress) as bar, sparing_collector():
+        try:
             explorer.run(bar)
-    except Exception as error:
-        arrays = explorer.arrays()
-        if isinstance(error, SymgameError) and not error.route:
-            if not error.placed and not error.place:
-                error.place = f"At {arrays.describe(explorer.at)}."
-            arrays.blame(error, explorer.at)
-        else:
-            error.add_note(arrays.route(explorer.at))
-        raise
+        except Exception as error:
+            _blame(error, explorer.arrays(), explorer.at)
+            # A notebook keeps the traceback, and with it whatever the explorer holds.
+            for held in (explorer.index, explorer.nodes, explorer.menus):
+                held.clear()
+            raise
     return explorer.arrays()
+
+
+def _blame(error: Exception, arrays: Arrays, node: int) -> None:
+    if isinstance(error, SymgameError) and not error.route:
+        if not error.placed and not error.place:
+            error.place = f"At {arrays.describe(node)}."
+        arrays.blame(error, node)
+    else:
+        error.add_note(arrays.route(node))
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from fractions import Fraction
-from typing import Any, NoReturn, TypeVar
+from typing import Any, TypeVar
 
 from symgame.errors import RulesError
 from symgame.rules.frames import Asked, Frame, current
@@ -30,7 +30,7 @@ def roll(outcomes: Iterable[T]) -> T:
     frame = current.frame
     for outcome in frame.script:
         return outcome  # type: ignore[no-any-return]
-    _stop(frame, _reader(frame, "roll").roll(outcomes))
+    raise _stop(frame, _reader(frame, "roll").roll(outcomes))
 
 
 def flip(p: Any = _HALF) -> bool:
@@ -46,7 +46,7 @@ def flip(p: Any = _HALF) -> bool:
     frame = current.frame
     for outcome in frame.script:
         return outcome  # type: ignore[no-any-return]
-    _stop(frame, _reader(frame, "flip").flip(p))
+    raise _stop(frame, _reader(frame, "flip").flip(p))
 
 
 def choose(options: Iterable[T], by: Aim = MAX) -> T:
@@ -63,7 +63,7 @@ def choose(options: Iterable[T], by: Aim = MAX) -> T:
     frame = current.frame
     for move in frame.script:
         return move  # type: ignore[no-any-return]
-    _stop(frame, _reader(frame, "choose").choose(options, by))
+    raise _stop(frame, _reader(frame, "choose").choose(options, by))
 
 
 def _reader(frame: Frame, caller: str) -> MenuReader:
@@ -76,7 +76,7 @@ def _reader(frame: Frame, caller: str) -> MenuReader:
     return frame.reader
 
 
-def _stop(frame: Frame, menu: Menu) -> NoReturn:
+def _stop(frame: Frame, menu: Menu) -> Asked:
     if frame.asked is None:  # a bare `except:` may have swallowed an earlier stop
         frame.asked = menu
-    raise Asked
+    return Asked()

@@ -71,6 +71,7 @@ class MenuReader:
         self._by_identity: dict[int, tuple[Distribution, Menu]] = {}
         # A bare `return position`: not interned, since rolling no dice looks the same.
         self.go_on = Menu(CHANCE, ((),), (1,), endless=self._endless)
+        self._last_flip = object(), self.go_on
 
     def number(self, number: Number) -> Number:
         """Refuse a float with no exact reading, or in float mode take it as it is."""
@@ -114,12 +115,16 @@ class MenuReader:
 
     def flip(self, p: object) -> Menu:
         """Return the menu of a coin that shows `True` with probability `p`."""
+        last_p, last_menu = self._last_flip
+        if p is last_p:
+            return last_menu
         if type(p) is Fraction:  # which is slow to hash
             key: Hashable = ("flip", p.as_integer_ratio())
         else:
             key = ("flip", type(p), p if isinstance(p, Hashable) else None)
         if key not in self._menus:
             self._menus[key] = self.roll(coin(p))
+        self._last_flip = p, self._menus[key]
         return self._menus[key]
 
     def roll(self, outcomes: Any) -> Menu:

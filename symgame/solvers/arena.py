@@ -59,7 +59,7 @@ def through(reward: Any, factor: Any, value: Any) -> Any:
     """Return `reward + factor * value`."""
     if type(value) is float:
         return value if factor > 0 else -value if factor else reward
-    return reward + factor * value
+    return reward + (value if factor == 1 else factor * value)
 
 
 def attract(

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from itertools import compress, repeat
+from operator import attrgetter, mul
 from typing import Any, NamedTuple
 
 import gmpy2
@@ -17,6 +19,7 @@ from symgame.solvers.iteration import policy_values
 from symgame.values.numbers import Number, to_mpq
 
 _LOOP_SHOWN = 8
+_NUMERATOR, _DENOMINATOR = attrgetter("numerator"), attrgetter("denominator")
 
 
 class Block(NamedTuple):
@@ -66,19 +69,17 @@ class Equations:
     def backup(self, node: int, live: Any, known: Any) -> Any:
         """Return the value of a node whose successors are known."""
         kind, target, link, links = self.kind[node], self.target, self.link, self.links
-        worths, infinite = [], False
-        for edge in range(self.first[node], self.first[node + 1]):
-            if live[edge]:
+        low, high = self.first[node], self.first[node + 1]
+        if kind == CHANCE and not any(link[low:high]):
+            worths = list(map(known.__getitem__, target[low:high]))
+        else:
+            worths = []
+            for edge in compress(range(low, high), live[low:high]):
                 worth = known[target[edge]]
-                if type(worth) is float:
-                    worth, infinite = through(*links[link[edge]], worth), True
-                elif link[edge]:
-                    reward, factor = links[link[edge]]
-                    worth = reward + (worth if factor == 1 else factor * worth)
-                worths.append(worth)
+                worths.append(through(*links[link[edge]], worth) if link[edge] else worth)
         if len(worths) == 1:
             return worths[0]
-        if infinite:
+        if float in map(type, worths):
             signs = {worth for worth in worths if type(worth) is float}
             if kind == CHANCE and len(signs) > 1:
                 raise self._explain(both_infinities(0), [node])
@@ -198,16 +199,10 @@ def _whole_weights(chances: Sequence[Any]) -> tuple[list[Any], Any]:
 
 def _mean(weights: Sequence[Any], total: Any, worths: Sequence[Any]) -> Any:
     """Return a weighted mean of fractions, reducing it once and not after every term."""
-    numerator, common = 0, 1
-    for weight, worth in zip(weights, worths, strict=True):
-        denominator = worth.denominator
-        if denominator != common:
-            shared = gmpy2.gcd(common, denominator)
-            numerator *= denominator // shared
-            weight *= common // shared
-            common *= denominator // shared
-        numerator += weight * worth.numerator
-    return gmpy2.mpq(numerator, common * total)
+    denominators = list(map(_DENOMINATOR, worths))
+    common = gmpy2.lcm(*denominators)
+    factors = map(mul, weights, map(gmpy2.divexact, repeat(common), denominators))
+    return gmpy2.mpq(sum(map(mul, factors, map(_NUMERATOR, worths))), common * total)
 
 
 def common_scale(values: Iterable[Any], scale: Any = 1) -> Any:
