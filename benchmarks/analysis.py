@@ -54,8 +54,9 @@ def sweeping():
         return table, time.perf_counter() - start
 
     solve(pig(goal=53))  # so that compiled code is cached
-    (one, slow), (two, quick) = clocked(1), clocked(2)
-    assert one == two
+    runs = [clocked(workers) for workers in (1, 2) * 3]
+    assert all(table == runs[0][0] for table, _ in runs)
+    slow, quick = (min(seconds for _, seconds in runs[first::2]) for first in (0, 1))
     report("a sweep of Pig to 30..53: two workers against one", slow / quick, "times", at_least=1.6)
 
 

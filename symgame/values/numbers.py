@@ -221,5 +221,8 @@ def show(value: object, width: int = 200) -> str:
         items = sorted((show(item, width) for item in value), key=lambda item: (len(item), item))
         text = f"frozenset({{{', '.join(items)}}})"
     else:
-        text = repr(value)
+        try:
+            text = repr(value)
+        except ValueError:  # Python refuses to print an integer inside it
+            text = f"<{type(value).__name__} with a very long number>"
     return text if len(text) <= width else f"{text[: width - 15]} ... {text[-10:]}"

@@ -103,6 +103,7 @@ def test_names_may_be_typed_in_any_case(file):
 
 FAULTS = [
     ("0 : 1/2\n\t\t1 : 1/2", "0 : 0.333\n\t\t1 : 0.666", 14, "sum to 999/1000 (0.999), not 1"),
+    ("2 : 1/4", "2 : 1e9000", 17, "sum to"),
     ("2 : 1/4", "2 : 0.2500001", 17, "1.0000001"),
     ("2 : 1/4", "2 : 0,25", 19, "'0,25' is not a number"),
     ("2 : 1/4", "2 : 1/0", 19, "'1/0' is not a number"),
@@ -195,6 +196,12 @@ def test_parameters_become_symbols(file):
 def test_a_formula_is_parsed_and_never_run(file, formula):
     with pytest.raises(FormatError, match="line 20"):
         read_drn(file(PARAMETRIC.replace("2 : p\n", f"2 : {formula}\n")), "goal")
+
+
+def test_a_formula_too_long_to_print_is_still_refused_by_its_line(file):
+    text = CLEAN.replace("@parameters\n", "@parameters\np").replace("2 : 1/4", "2 : 1e9000+p")
+    with pytest.raises(FormatError, match="line 17: The probabilities sum to"):
+        read_drn(file(text), "goal")
 
 
 def test_a_fraction_of_any_length(file):
