@@ -15,7 +15,7 @@ from symgame.graphs.graph_model import GraphModel
 from symgame.graphs.model import Edges, Midway, Model, Node, layers
 from symgame.graphs.played import Played, Seated
 from symgame.graphs.transformed import with_plain
-from symgame.rules.menus import CHANCE, HIGH, LOW, Menu
+from symgame.rules.menus import CHANCE, HIGH, LOW, Menu, readers_by_endless
 from symgame.rules.positions import PLAIN, Affine, Expression, Link, Position
 from symgame.rules.strategies import Decision
 from symgame.values.distribution import check_sum, read_weight
@@ -39,7 +39,7 @@ class SavedModel(GraphModel):
         self.exact = exact
         self.graph: dict[Node, _Row] = {}
         self.keys: list[Node] = []
-        self._readers = {}
+        self._reader = readers_by_endless(self.exact)
         self._answers: dict[tuple[Decision, int | None], dict[Any, Any]] = {}
         self._rules: dict[tuple[str, frozenset[str]], Any] = {}
         match records.header:

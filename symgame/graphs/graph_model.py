@@ -18,7 +18,7 @@ from symgame.graphs.model import (
     layers,
 )
 from symgame.graphs.transformed import faces_other_seat, fit, with_plain
-from symgame.rules.menus import CHANCE, END, KIND_NAMES, Menu, MenuReader
+from symgame.rules.menus import CHANCE, END, KIND_NAMES, Menu, readers_by_endless
 from symgame.rules.positions import PLAIN, Expression, Link, Position
 from symgame.values.distribution import check_sum, read_outcome, read_weight
 from symgame.values.numbers import Number, canonical, is_infinite, read_number, show
@@ -53,7 +53,7 @@ class GraphModel(Model):
         self.graph = graph
         self.start = start
         self.exact = exact
-        self._readers: dict[Number, MenuReader] = {}
+        self._reader = readers_by_endless(exact)
         self._read: dict[Node, tuple[Menu, list[Link], list[Node]]] = {}
 
     def menu(self, node: Node) -> Menu:
@@ -130,11 +130,6 @@ class GraphModel(Model):
         chances = [read_weight(data["probability"]) for _, _, data in edges]
         check_sum(chances, "Correct the probability of its edges.")
         return chances
-
-    def _reader(self, endless: Number) -> MenuReader:
-        if endless not in self._readers:
-            self._readers[endless] = MenuReader(self.exact, endless)
-        return self._readers[endless]
 
     def state(self, node: Node) -> Any:
         if type(node) is _Nowhere:
@@ -213,5 +208,4 @@ def _settings(state: Any) -> dict[str, Any]:
     if not isinstance(state, Expression):
         return {}
     position = state._parts()[1]
-    rule = position._rule
-    return dict(zip(rule.defaults, rule.fill(position._settings, {}), strict=True))
+    return position._rule.at_start(position._settings)

@@ -16,9 +16,9 @@ from symgame.graphs.model import Edges, Model, Node, narrate, refuse_context
 from symgame.graphs.purity import impure, is_pure
 from symgame.rules.decorator import refuse_changeable
 from symgame.rules.frames import Asked, Frame, current
-from symgame.rules.menus import Menu, MenuReader
+from symgame.rules.menus import Menu, MenuReader, readers_by_endless
 from symgame.rules.positions import OPEN, PLAIN, Affine, Expression, Link, Position, Rule
-from symgame.values.numbers import Number, as_number, find_noise, refuse_noise, show
+from symgame.values.numbers import as_number, find_noise, refuse_noise, show
 
 MAX_ASKS = 1_000
 
@@ -53,12 +53,9 @@ class RulesModel(Model):
     def __init__(self, start: Expression, exact: bool) -> None:
         self.exact = exact
         self._phases: dict[tuple[Rule, tuple[Any, ...]], Phase] = {}
-        self._readers: dict[Number, MenuReader] = {}
+        self._reader = readers_by_endless(exact)
         link, position = start._parts()
-        rule = position._rule
-        self._start_settings = dict(
-            zip(rule.defaults, rule.fill(position._settings, {}), strict=True)
-        )
+        self._start_settings = position._rule.at_start(position._settings)
         self.start = self._node(position, None)
         if isinstance(start, Affine):
             # The expression is a position of its own, whose rules just return it.
@@ -188,11 +185,6 @@ class RulesModel(Model):
 
         if not is_pure(run):
             raise impure(self.describe(node))
-
-    def _reader(self, endless: Number) -> MenuReader:
-        if endless not in self._readers:
-            self._readers[endless] = MenuReader(self.exact, endless)
-        return self._readers[endless]
 
     def _node(self, position: Position, caller: Phase | None) -> Node:
         rule = position._rule

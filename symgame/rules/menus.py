@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
+from functools import cache, partial
 from itertools import islice, pairwise
 from typing import Any
 
@@ -167,6 +168,11 @@ class MenuReader:
             distinct = tuple(dict.fromkeys(map(read_outcome, moves)))
             menu = self._menus[key] = self.intern(read_aim(by), distinct)
             return menu
+
+
+def readers_by_endless(exact: bool) -> Callable[[Number], MenuReader]:
+    """Return what gives one model its one reader for each worth of endless play."""
+    return cache(partial(MenuReader, exact))
 
 
 def _listed_options(options: Any) -> tuple[Any, ...]:

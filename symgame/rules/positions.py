@@ -51,6 +51,10 @@ class Rule:
             for (name, default), value in zip(self.defaults.items(), settings, strict=True)
         )
 
+    def at_start(self, settings: tuple[Any, ...]) -> dict[str, Any]:
+        """Return settings by name, filled as at the start of a game, which inherits nothing."""
+        return dict(zip(self.defaults, self.fill(settings, {}), strict=True))
+
 
 def _refuse(what: str, advice: str) -> Callable[..., NoReturn]:
     def refuse(self: object, *_: object) -> NoReturn:
