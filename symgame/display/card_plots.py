@@ -8,7 +8,8 @@ from symgame.analysis.cards import Card, Varies
 from symgame.display.canvas import Canvas, pick
 from symgame.display.maps import Side, answer_map, heat_map
 from symgame.display.sweep_plots import lines
-from symgame.display.wording import is_number, short_label
+from symgame.display.wording import short_label
+from symgame.values.table import is_number
 
 
 def draw(canvas: Canvas, card: Card, kind: Any, x: Any) -> None:

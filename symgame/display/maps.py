@@ -18,8 +18,9 @@ from matplotlib.patches import Patch
 from symgame.analysis.cards import Varies
 from symgame.display import canvas as figures
 from symgame.display.canvas import BLUE, COLOURS, ORANGE, Canvas, as_float, literal
-from symgame.display.wording import MINUS, is_number, short_label
+from symgame.display.wording import MINUS, short_label
 from symgame.values.distribution import in_order
+from symgame.values.table import is_number
 from symgame.values.text import as_text
 
 _CELL_FONT, _SMALLEST_FONT = 9, 6

@@ -17,11 +17,10 @@ from symgame.display.wording import (
     decimal,
     digits_of,
     exact,
-    is_number,
     longest_number,
     with_roots,
 )
-from symgame.values.table import cell_text
+from symgame.values.table import cell_text, is_number
 from symgame.values.text import as_text
 
 _TEXT, _FORMULA = 120, 400  # characters

@@ -13,12 +13,12 @@ import sympy
 
 from symgame.api.regions import PiecewiseSolution, Region
 from symgame.api.solution import Solution
-from symgame.display.wording import counted, is_number, short_label, with_roots
+from symgame.display.wording import counted, short_label, with_roots
 from symgame.graphs.played import Played
 from symgame.rules.menus import HIGH, LOW
 from symgame.values.distribution import Distribution
 from symgame.values.numbers import show
-from symgame.values.table import Table
+from symgame.values.table import Table, is_number
 
 _ROWS, _COLUMNS, _EDGES = 30, 16, 10
 

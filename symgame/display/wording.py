@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import re
-from enum import Enum
-from numbers import Number
 from typing import Any
 
 import gmpy2
@@ -15,18 +13,13 @@ from symgame.graphs.model import layers
 from symgame.rules.positions import Affine, Position
 from symgame.values.huge import digit_count
 from symgame.values.numbers import show, to_sympy
-from symgame.values.table import cell_text
+from symgame.values.table import cell_text, is_number
 from symgame.values.text import as_text
 
 MINUS = "\N{MINUS SIGN}"
 SAME = "\N{BULLET}"
 
 _LONG = 20  # characters
-
-
-def is_number(cell: object) -> bool:
-    """Tell whether a cell is a number or a formula, and not a label that merely acts as one."""
-    return isinstance(cell, Number | sympy.Expr) and not isinstance(cell, bool | Enum)
 
 
 def exact(cell: Any) -> Any:

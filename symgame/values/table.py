@@ -101,7 +101,7 @@ class Table:
 
     def _lay_out(self, header: Sequence[str], rows: list[list[str]], layout: str) -> str:
         align = [
-            "right" if all(row[i] is None or _is_number(row[i]) for row in self._rows) else "left"
+            "right" if all(row[i] is None or is_number(row[i]) for row in self._rows) else "left"
             for i in range(len(header))
         ]
         if layout in ("github", "pipe"):
@@ -145,7 +145,7 @@ def cell_text(cell: object, numbers: str = "fraction", digits: int = 4) -> str:
     """Return one cell in full."""
     if cell is None:
         return ""
-    if _is_number(cell):
+    if is_number(cell):
         return as_text(cell, "fraction" if type(cell) is int else numbers, digits)
     if type(cell) is tuple and cell:
         return ", ".join(
@@ -162,19 +162,20 @@ def brief_text(cell: object) -> str:
     text = cell_text(cell)
     if len(text) <= _SHOWN_WIDTH:
         return text
-    if _is_number(cell) and not is_symbolic(number := as_number(cell)):
+    if is_number(cell) and not is_symbolic(number := as_number(cell)):
         return f"≈ {to_sympy(number).evalf(12)}"
     return f"{text[: _SHOWN_WIDTH // 2]} ... {text[5 - _SHOWN_WIDTH // 2 :]}"
 
 
-def _is_number(cell: object) -> bool:
+def is_number(cell: object) -> bool:
+    """Tell whether a cell is a number or a formula, and not a label that merely acts as one."""
     return isinstance(cell, Number | sympy.Expr) and not isinstance(cell, bool | Enum)
 
 
 def _inert(cell: object, text: str) -> str:
     """Keep a spreadsheet from running text as a formula."""
     single = cell[0] if type(cell) is tuple and len(cell) == 1 else cell
-    plain = _is_number(single) and not getattr(single, "free_symbols", None)
+    plain = is_number(single) and not getattr(single, "free_symbols", None)
     return f"'{text}" if not plain and text.lstrip().startswith(tuple("=+-@")) else text
 
 
