@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
@@ -211,11 +212,13 @@ class Distribution(Mapping[Any, Any]):
     def mean(self) -> Any:
         """The expected outcome."""
         pairs = self._numeric()
-        if len({x for x, _ in pairs if is_infinite(x)}) > 1:
+        infinite = {x for x, _ in pairs if is_infinite(x)}
+        if len(infinite) > 1:
             raise EndlessPlayError(
                 "Both oo and -oo can come up, so there is no mean.", "Make one of the two finite."
             )
-        return self._result(sum(x * weight for x, weight in pairs))
+        # sympy would leave oo * p as it is, not knowing that a chance is above 0.
+        return self._result(sum(infinite or (x * weight for x, weight in pairs)))
 
     @cached_property
     def variance(self) -> Any:
@@ -236,10 +239,8 @@ class Distribution(Mapping[Any, Any]):
         return sympy.sqrt(variance, evaluate=not long)
 
     def _mass(self, accepts: Callable[[Any], Any]) -> Any:
-        try:
+        with comparing():
             weights = [weight for outcome, weight in self._weights.items() if accepts(outcome)]
-        except TypeError as error:
-            raise SymgameError(f"These outcomes cannot be compared: {error}.") from None
         return self._result(sum(weights))
 
     def at_least(self, outcome: Any) -> Any:
@@ -255,10 +256,8 @@ class Distribution(Mapping[Any, Any]):
     def quantile(self, q: Any) -> Any:
         """Return the least outcome x with P(X <= x) >= q."""
         level = self._level(q)
-        try:
+        with comparing():
             outcomes = sorted(self._weights)
-        except TypeError as error:
-            raise SymgameError(f"These outcomes cannot be compared: {error}.") from None
         return self._reach(level, [(x, self._weights[x]) for x in outcomes])
 
     def _level(self, q: Any) -> Number:
@@ -281,6 +280,15 @@ class Distribution(Mapping[Any, Any]):
     def table(self) -> Table:
         """Return a `Table` of the outcomes and their probabilities; `tail` is not in it."""
         return Table(("outcome", "probability"), self.items())
+
+
+@contextmanager
+def comparing() -> Iterator[None]:
+    """Refuse outcomes that turn out to have no order."""
+    try:
+        yield
+    except TypeError as error:
+        raise SymgameError(f"These outcomes cannot be compared: {error}.") from None
 
 
 def in_order(outcomes: Iterable[Any]) -> list[Any]:

@@ -70,8 +70,9 @@ def _read_sympy(value: Any) -> Number:
     if value.is_Rational:
         return int(value.p) if value.q == 1 else Fraction(int(value.p), int(value.q))
     if value.is_Float:
-        # Digits beyond a float's were typed on purpose.
-        return _read_float(float(value)) if value._prec <= 53 else whole(Fraction(str(value)))
+        # Digits beyond a float's were typed on purpose, and a size beyond it is no 0 or oo.
+        fits = value._prec <= 53 and 0 < abs(float(value)) < math.inf
+        return _read_float(float(value)) if fits else whole(Fraction(str(value)))
     if value.has(sympy.nan, sympy.zoo) or (value.is_number and not value.is_extended_real):
         raise RulesError(f"{value} is not a real number.")
     floats = {x: require_exact(_read_sympy(x)) for x in value.atoms(sympy.Float)}

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import sympy
 
 from symgame.errors import RulesError, SymbolicError, SymgameError
-from symgame.values.distribution import Distribution
+from symgame.values.distribution import Distribution, comparing
 from symgame.values.numbers import Number, canonical, is_symbolic, show
 
 
@@ -85,9 +85,10 @@ class Tailed(Distribution):
 
     def _key(self, outcome: object) -> Any:
         key = super()._key(outcome)
-        for gap in self._gaps:
-            if gap.ends and not _ask(lambda gap=gap: gap.above(key) or gap.below(key)):  # type: ignore[misc]
-                raise gap.hides(f"The chance of {show(key)}")
+        with comparing():
+            for gap in self._gaps:
+                if gap.ends and not (gap.above(key) or gap.below(key)):
+                    raise gap.hides(f"The chance of {show(key)}")
         return key
 
     def _listed(self) -> dict[Any, Any]:
@@ -147,9 +148,11 @@ class Tailed(Distribution):
         inside: Callable[[Gap], Any],
         outside: Callable[[Gap], Any],
     ) -> Any:
-        for gap in _ask(lambda: [g for g in self._gaps if not (inside(g) or outside(g))]):
-            raise gap.hides(what)
-        listed = _ask(lambda: sum(w for x, w in self._weights.items() if accepts(x)))
+        with comparing():
+            for gap in self._gaps:
+                if not (inside(gap) or outside(gap)):
+                    raise gap.hides(what)
+            listed = sum(weight for x, weight in self._weights.items() if accepts(x))
         return self._result(listed + self._weight_of(filter(inside, self._gaps)))
 
     def quantile(self, q: Any) -> Any:
@@ -178,7 +181,8 @@ class Tailed(Distribution):
             else:
                 point = gap.closed and gap.low == gap.high
                 pieces.append(((end, 0 if gap.closed else -side), weight, end if point else gap))
-        _ask(lambda: pieces.sort(key=lambda piece: piece[0]))
+        with comparing():
+            pieces.sort(key=lambda piece: piece[0])
         ordered = [*outermost, *pieces] if side < 0 else [*pieces, *outermost]
         return self._reach(level, [(x, weight) for _, weight, x in ordered])
 
@@ -193,10 +197,3 @@ def past(chance: Number, limit: Number, side: int, whole_numbers: bool) -> Gap:
         nearest = side * (int(side * limit // 1) + 1)
     low, high = (nearest, None) if side > 0 else (None, nearest)
     return Gap(chance, why, advice, low, high, closed=whole_numbers)
-
-
-def _ask(comparing: Callable[[], Any]) -> Any:
-    try:
-        return comparing()
-    except TypeError as error:
-        raise SymgameError(f"These outcomes cannot be compared: {error}.") from None

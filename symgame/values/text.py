@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numbers import Rational, Real
 from typing import Any
 
 import gmpy2
@@ -37,23 +38,22 @@ def as_text(value: object, numbers: str = "fraction", digits: int = 4) -> str:
     '0.813'
     """
     style = check_style(numbers, digits)
-    if isinstance(value, float) and value != value:
+    is_float = isinstance(value, Real | sympy.Float) and not isinstance(value, Rational)
+    if is_float and value != value:
         return "nan"
     number = as_number(value)
     if number is None:
         raise FormatError(f"{show(value)} is not a number.")
     if is_infinite(number):
         return str(number)
-    if isinstance(value, float):
-        if style == "fraction":
-            return repr(float(value))
-        return _rounded(gmpy2.mpq(repr(float(value))), style, digits)
+    if is_float:
+        text = str(value)
+        return text if style == "fraction" else _rounded(gmpy2.mpq(text), style, digits)
     if is_symbolic(number):
         full = _FullPrinter().doprint(number)
         if style == "fraction" or number.free_symbols:
             return str(full)
-        near = sympy.Rational(number.evalf(digits + 30 + len(str(int(number)))))
-        exact = gmpy2.mpq(int(near.p), int(near.q))
+        exact = _near(number, digits)
     else:
         exact = to_mpq(number)
         if style == "fraction" or (style == "both" and exact.denominator == 1):
@@ -61,6 +61,18 @@ def as_text(value: object, numbers: str = "fraction", digits: int = 4) -> str:
         full = str(exact) if style == "both" else ""
     rounded = _rounded(exact, style, digits)
     return f"{full} ≈ {rounded}" if style == "both" else rounded
+
+
+def _near(constant: Any, digits: int) -> Any:
+    """Return a fraction so close that it, and its reciprocal, round as a constant's do."""
+
+    def fraction(significant: int) -> Any:
+        near = sympy.Rational(constant.evalf(significant))
+        return gmpy2.mpq(int(near.p), int(near.q))
+
+    rough = fraction(5)
+    magnitude = abs(rough.numerator.num_digits() - rough.denominator.num_digits())
+    return fraction(digits + magnitude + 30)
 
 
 def _rounded(value: Any, style: str, digits: int) -> str:

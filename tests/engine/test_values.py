@@ -2,16 +2,18 @@
 
 import csv
 import io
+import math
 import pickle
 from fractions import Fraction
 
+import numpy as np
 import pytest
 import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 from sympy import Rational, oo
 
-from symgame import FormatError, Table, as_text, game, solve
+from symgame import Distribution, FormatError, Table, as_text, game, solve
 
 
 @game
@@ -31,6 +33,8 @@ def echo(x):
         (2**-40, f"1/{2**40}"),
         (-2 / 7, "-2/7"),
         (1e22, f"{10**22}"),
+        pytest.param(sympy.Float(10) ** 400, f"{10**400}", id="vast"),
+        pytest.param(sympy.Float("1e-400", 15), f"1/{10**400}", id="tiny"),
     ],
 )
 def test_a_float_is_read_as_its_author_meant(written, meant):
@@ -67,11 +71,28 @@ def test_a_huge_value_prints_in_short_and_is_still_the_number(number):
         (Rational(1, 6), "both", 4, "1/6 ≈ 0.1667"),
         (-oo, "decimal", 4, "-oo"),
         (0.25, "fraction", 4, "0.25"),
+        (np.float32(0.1), "fraction", 4, "0.1"),
+        (Rational(1, 3).evalf(20), "fraction", 4, f"0.{'3' * 20}"),
+        (sympy.pi.evalf(), "both", 4, "3.1416"),
+        (Rational(1, 10**400).evalf(), "percent", 1, "0.0%"),
         (sympy.sqrt(2), "decimal", 3, "1.414"),
     ],
 )
 def test_rounding_is_exact_with_halves_away_from_zero(value, numbers, digits, text):
     assert as_text(value, numbers, digits) == text
+
+
+def test_a_vast_or_tiny_root_is_right_in_every_digit():
+    root = sympy.sqrt(2)
+    nearest = (math.isqrt(8 * 10**100) + 1) // 2
+    assert as_text(1 / (root * 10**50), "one_in", 0) == f"1 in {nearest}"
+    assert as_text(root * 10**5000, "decimal", 0).startswith("14142135623")
+
+
+def test_an_infinite_outcome_decides_the_mean_whatever_its_chance():
+    p = sympy.Symbol("p")
+    bet = Distribution({-oo: 1 - p, p: p})
+    assert (bet.mean, bet.variance) == (-oo, oo)
 
 
 TABLE = Table(["move", "worth"], [("=1+1", Rational(-1, 3)), ("<b>&$_|", 2)])
