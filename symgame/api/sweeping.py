@@ -26,13 +26,6 @@ MAX_POINTS = 1_000_000
 _NAMED = 3  # failures in the warning
 
 
-class Sweep(Table):
-    """A table of values by parameters. `_axes` names those that take more than one value."""
-
-    __slots__ = ("_axes",)
-    _axes: tuple[str, ...]
-
-
 class FailedPoint(SymgameError):
     """Stands for the value at a point that raised an error; `details` has all of that error."""
 
@@ -89,9 +82,7 @@ def sweep_quietly(
             results[place] = result
             bar.advance()
     rows = [(*point.values(), result) for point, result in zip(points, results, strict=True)]
-    table = Sweep((*axes, "value"), rows)
-    table._axes = tuple(name for name, values in axes.items() if len(values) > 1)
-    return table
+    return Table((*axes, "value"), rows)
 
 
 def _submit(
@@ -140,9 +131,7 @@ class _Job:
 
     def __call__(self, point: Mapping[str, Any]) -> Any:
         # Floats are read first, so that arithmetic on them in `make_game` adds no noise.
-        read = {
-            k: canonical(x) if isinstance(x, float | np.generic) else x for k, x in point.items()
-        }
+        read = {name: canonical(x) if isinstance(x, float) else x for name, x in point.items()}
         try:
             judge: Any = evaluate if "strategy" in self._options else solve
             return judge(self._make_game(**read), **self._options).value
@@ -204,4 +193,10 @@ def _read_grid(grid: object) -> dict[str, list[Any]]:
         axes[name] = in_order(listed) if isinstance(values, set | frozenset) else listed
     if math.prod(map(len, axes.values())) > MAX_POINTS:
         raise TooLargeError(f"The grid has more than {MAX_POINTS:,} points.", "Take fewer values.")
-    return {k: [x.item() if isinstance(x, np.generic) else x for x in xs] for k, xs in axes.items()}
+    return {name: list(map(_without_numpy, values)) for name, values in axes.items()}
+
+
+def _without_numpy(value: Any) -> Any:
+    if isinstance(value, np.floating):
+        return float(str(value))  # widening float32's 0.1 would give 0.10000000149
+    return value.item() if isinstance(value, np.generic) else value

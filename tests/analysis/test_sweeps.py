@@ -28,6 +28,11 @@ def test_floats_of_a_grid_are_read_before_they_are_used():
     assert table["value"] == tuple(Rational(10 - i, 10) for i in range(11))
 
 
+def test_a_narrow_float_is_the_decimal_that_it_prints_as():
+    table = sweep(coins, {"left": 1, "goal": 1, "heads": np.array([0.1], np.float32)})
+    assert table.rows == ((1, 1, 0.1, Rational(1, 10)),)
+
+
 def test_options_go_to_solve_or_evaluate():
     assert sweep(pig, {"goal": [2]}, exact=False)["value"] == pytest.approx((6 / 7,))
     assert sweep(coins, {"left": 2, "goal": 2}, strategy=uniform)["value"] == (Rational(13, 32),)
