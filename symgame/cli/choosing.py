@@ -26,6 +26,11 @@ def add_game_options(parser: argparse.ArgumentParser, assignments: str) -> None:
     parser.add_argument(
         "--float", dest="exact", action="store_false", help="floats with proved bounds"
     )
+    add_limit_option(parser)
+
+
+def add_limit_option(parser: argparse.ArgumentParser) -> None:
+    """Add --max-states."""
     parser.add_argument(
         "--max-states", type=int, default=MAX_STATES, metavar="N", help="the limit on nodes"
     )

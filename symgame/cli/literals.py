@@ -18,6 +18,7 @@ from symgame.values.numbers import as_number, is_symbolic, show, to_sympy, whole
 _MAX_BITS = 100_000
 _MAX_DEGREE = 1_000
 _NAME = r"[^\W\d]\w*"
+_SHORTHAND = re.compile(r"""'[^']*'|"[^"]*"|\^|(?<![\w.])(\.?\d[\d_.]*(?:[eE][-+]?\d+)?)\s*%""")
 _CONSTANTS = {"pi": sympy.pi, "oo": sympy.oo, "inf": sympy.oo}
 _WORDS = {"true": True, "false": False, "none": None}
 _OPERATIONS: dict[type, Callable[[Any, Any], Any]] = {
@@ -99,17 +100,15 @@ def parse_value(text: str, symbols: Collection[str] = ()) -> Any:
     >>> parse_value("1 - p^2"), parse_value("p", ["p"]), parse_value("sqrt(2)/2")
     (1 - p**2, p, sqrt(2)/2)
     """
-    source = re.sub(r"(?<=\d)\s*%", "/100", text.strip()).replace("^", "**")
-    if text.strip().startswith(("'", '"')):
-        source = text.strip()
-    elif re.fullmatch(r"[-+]?\d{1,3}(,\d{3})+|[-+]?0,\d+", source):
+    source = _SHORTHAND.sub(_as_python, text.strip())
+    if re.fullmatch(r"[-+]?\d{1,3}(,\d{3})+|[-+]?0,\d+", source):
         raise FormatError(
             f"{text!r} could be one number or several.",
             "Write a number with no comma, as in 1000 or 0.5, and a tuple in brackets.",
         )
-    elif re.fullmatch(_NAME, source):
+    if re.fullmatch(_NAME, source):
         return _word(source, symbols)
-    elif re.fullmatch(rf"{_NAME}[\w -]*", source) and {*re.findall(_NAME, source)} - {*symbols}:
+    if re.fullmatch(rf"{_NAME}[\w -]*", source) and {*re.findall(_NAME, source)} - {*symbols}:
         return source  # words such as free-joker, but not p - q
     try:
         return _value(ast.parse(source, mode="eval").body, source, symbols)
@@ -119,6 +118,13 @@ def parse_value(text: str, symbols: Collection[str] = ()) -> Any:
             "Give a number such as 10, 0.25 or 1/3, a formula such as 1-2*p, a word, "
             "or a tuple such as (1,2).",
         ) from None
+
+
+def _as_python(match: re.Match[str]) -> str:
+    """Return a percentage or a `^` as Python spells it, and quoted text as it is."""
+    if match[1]:
+        return f"({match[1]}/100)"
+    return "**" if match[0] == "^" else match[0]
 
 
 def _word(word: str, symbols: Collection[str]) -> Any:

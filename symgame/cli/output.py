@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from symgame.values.table import Table, check_format
-from symgame.values.text import STYLES, check_style
+from symgame.values.text import STYLES, as_text, check_style
 
 
 def add_output_options(parser: argparse.ArgumentParser, numbers: str = "fraction") -> None:
@@ -26,3 +26,11 @@ def check_output_options(options: argparse.Namespace) -> None:
 def print_table(table: Table, options: argparse.Namespace) -> None:
     """Print a table as the options ask."""
     print(table.text(options.format or "simple", options.numbers, options.digits).rstrip("\n"))
+
+
+def print_value(value: object, column: str, options: argparse.Namespace) -> None:
+    """Print one number: alone, or as a table if a format is asked for."""
+    if options.format:
+        print_table(Table((column,), [(value,)]), options)
+    else:
+        print(as_text(value, options.numbers, options.digits))

@@ -11,7 +11,7 @@ from symgame import MAX, FormatError, GameGraph, Solution, Table, as_text, forma
 from symgame.api.regions import PiecewiseSolution
 from symgame.cli.choosing import add_game_options, find_game, match_arguments
 from symgame.cli.literals import parse_arguments, parse_range, parse_value, split_assignments
-from symgame.cli.output import add_output_options, check_output_options, print_table
+from symgame.cli.output import add_output_options, check_output_options, print_table, print_value
 
 
 def register(commands: Any) -> None:
@@ -85,10 +85,8 @@ def print_solution(solution: Solution, options: argparse.Namespace) -> None:
     elif isinstance(solution.value, float):
         row = (solution.value, *solution.bounds)
         print_table(Table(("value", "at least", "at most"), [row]), options)
-    elif options.format:
-        print_table(Table(("value",), [(solution.value,)]), options)
     else:
-        print(as_text(solution.value, options.numbers, options.digits))
+        print_value(solution.value, "value", options)
 
 
 def _range(region: Any, symbol: Any, options: argparse.Namespace) -> str:

@@ -7,9 +7,9 @@ import sys
 from typing import Any
 
 from symgame import FormatError, Solution, SymgameError, load
+from symgame.cli.choosing import add_limit_option
 from symgame.cli.output import add_output_options, check_output_options
 from symgame.cli.solve import print_solution
-from symgame.graphs.limits import MAX_STATES
 from symgame.graphs.played import Played
 
 
@@ -17,9 +17,7 @@ def register(commands: Any) -> None:
     """Add the command."""
     parser = commands.add_parser("verify", help="prove a saved solution, and print its value")
     parser.add_argument("file", metavar="FILE", help="written by solve --save, or by symgame.save")
-    parser.add_argument(
-        "--max-states", type=int, default=MAX_STATES, metavar="N", help="the limit on nodes"
-    )
+    add_limit_option(parser)
     add_output_options(parser)
     parser.set_defaults(run=run)
 

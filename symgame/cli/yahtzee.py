@@ -6,8 +6,8 @@ import argparse
 import sys
 from typing import Any
 
-from symgame import RulesError, Table, as_text
-from symgame.cli.output import add_output_options, check_output_options, print_table
+from symgame import RulesError, Table
+from symgame.cli.output import add_output_options, check_output_options, print_table, print_value
 from symgame.values.text import check_style
 
 _HOUSE_RULES = {
@@ -70,23 +70,16 @@ def run(options: argparse.Namespace) -> None:
     column = "points" if target is None else "chance"
     fraction = check_style(options.numbers, options.digits) in ("fraction", "both")
     if target is None and dice is None and fraction:
-        _print_value(exact_value(rules, card), column, options)
+        print_value(exact_value(rules, card), column, options)
         return
     player = solitaire(rules) if target is None else chase(target, rules, card)
     if dice is None:
-        _print_value(player.value(card), column, options)
+        print_value(player.value(card), column, options)
         return
     moves = player.moves(card, dice, rerolls)
     best = max(moves.values())
     rows = [(_describe(move), value, best - value) for move, value in moves.items()]
     print_table(Table(("move", column, "loss"), rows), options)
-
-
-def _print_value(value: object, column: str, options: argparse.Namespace) -> None:
-    if options.format:
-        print_table(Table((column,), [(value,)]), options)
-    else:
-        print(as_text(value, options.numbers, options.digits))
 
 
 def _describe(move: tuple[int, ...] | str) -> str:

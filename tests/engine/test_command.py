@@ -10,6 +10,7 @@ import pytest
 
 from symgame import solve
 from symgame.cli import main
+from symgame.cli.literals import parse_value
 from symgame.games import pig
 from symgame.values import progress
 
@@ -43,12 +44,18 @@ def rules(tmp_path):
         ("pig --numbers percent goal=1e1 --digits 1", "70.9%"),
         ("Timed-Pig turns=1 goal=2", "11/12"),
         ("coins left=1 goal=2 heads=1/3", "1/9"),
+        ("coins left=1 goal=1 heads=50%^2", "1/4"),
+        ("coins left=1 goal=1 heads=12.5%/50%", "1/4"),
         ("coins left=1 goal=2 heads=0.1 --format csv", "value\n1/100"),
     ],
 )
 def test_a_built_in_game(words, output, capsys):
     assert main(["solve", *words.split()]) == 0
     assert capsys.readouterr() == (f"{output}\n", "")
+
+
+def test_quoted_text_is_left_alone_inside_a_tuple():
+    assert parse_value("""('5%', "a^b", 2^3)""") == ("5%", "a^b", 8)
 
 
 def test_a_game_in_a_file(rules, capsys):
@@ -65,6 +72,7 @@ def test_a_game_in_a_file(rules, capsys):
         (["pig", "10"], "name=value"),
         (["pig", "goal=1", "goal=2"], "twice"),
         (["pig", "goal=1,000"], "one number or several"),
+        (["pig", "goal=7%3"], "cannot be read"),
         (["pig", "goal=10**10**10"], "too long a number"),
         (["pig", "goal=__import__('os')"], "cannot be read"),
         (["pig", "--numbers", "roman"], "percent"),
