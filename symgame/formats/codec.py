@@ -56,11 +56,13 @@ def from_json(text: str) -> Any:
 
 
 def encode_number(number: Any) -> Any:
-    """Return an exact number as text, or a formula as a tree; a float can only be infinite."""
+    """Return a number as text, or a formula as a tree. A float is the fraction that it equals."""
     if isinstance(number, sympy.Basic) and not number.is_Number:
         return formula_tree(number)
-    if isinstance(number, float) or number in _INFINITIES.values():
+    if is_infinite(number):
         return "oo" if number > 0 else "-oo"
+    if isinstance(number, float):
+        return str(gmpy2.mpq(number))
     if type(number) is not gmpy2.mpq:
         number = gmpy2.mpq(int(number.numerator), int(number.denominator))
     return str(number)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from symgame.errors import FormatError
 from symgame.formats.codec import encode, encode_number, to_json
 from symgame.formats.records import refuse_twins
 from symgame.graphs.arrays import Arrays
@@ -12,6 +13,7 @@ from symgame.graphs.model import Midway, Model, Node
 from symgame.graphs.played import NeedsSeats, Played, player_at
 from symgame.rules.menus import CHANCE, END, KIND_NAMES, Menu
 from symgame.rules.positions import PLAIN, Link
+from symgame.values.numbers import show
 
 MIN_DETOURS = 20_000
 DETOURS_PER_NODE = 3
@@ -145,8 +147,10 @@ def _number_of(state: Any, states: dict[Any, int]) -> int | None:
     try:
         return states.get(state)
     except TypeError:  # a hand-built state may be anything
-        encode(state)
-        return None
+        raise FormatError(
+            f"{show(state)}, of type {type(state).__name__}, can change, so it cannot be saved.",
+            "Use a tuple for a list, a frozenset for a set, and frozen=True for a dataclass.",
+        ) from None
 
 
 def _places(menu: Menu) -> list[int]:

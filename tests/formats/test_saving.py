@@ -1,6 +1,7 @@
 """A loaded solution or graph answers as the one that was saved."""
 
 import enum
+import math
 import pickle
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -103,6 +104,31 @@ def test_known_values_come_back(reload):
     assert (best.value, best[1 - pig()]) == (Rational(7776, 10961), Rational(3185, 10961))
     assert evaluate(pig(goal=10), best.strategy).value == Rational(7776, 10961)
     assert reload(solve(problems.gambler(51))).best(problems.gambler(51)) == (0, 1, 49)
+
+
+def test_a_float_with_no_exact_reading_comes_back_inside_a_position(reload):
+    scaled = math.pi * pig(goal=2)
+    assert reload(solve(scaled, exact=False))[scaled] == pytest.approx(math.pi * 6 / 7)
+
+    @game
+    def tosses():
+        return math.e + tosses() if flip() else 0
+
+    capped = with_utility(tosses(), lambda total: total, cap=math.pi)
+    loaded = reload(solve(capped, exact=False))
+    assert loaded.value == pytest.approx((math.e + math.pi) / 4)
+    assert loaded[tosses()] == loaded.value
+
+
+def test_a_state_that_can_change_is_refused(tmp_path):
+    @dataclass
+    class Purse:
+        coins: int
+
+    graph = nx.DiGraph(start=0)
+    graph.add_node(0, kind="end", state=Purse(1))
+    with pytest.raises(FormatError, match="frozen=True"):
+        save(solve(graph), tmp_path / "file")
 
 
 def test_transformed_positions_are_looked_up_by_keyword(reload):
