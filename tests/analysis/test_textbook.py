@@ -13,7 +13,10 @@ from symgame import (
     StrategyError,
     SymbolicError,
     TooLargeError,
+    choose,
     evaluate,
+    flip,
+    game,
     solve,
     uniform,
     with_horizon,
@@ -96,6 +99,18 @@ def test_a_strategy_that_tells_the_players_apart():
 
     *_, last = policy_evaluation(pig(goal=6), rule, exact=False)
     assert last.values[pig()] == pytest.approx(float(evaluate(pig(goal=6), rule).value))
+
+
+def test_a_position_that_both_seats_face_is_valued_as_if_it_were_the_start():
+    @game
+    def lap(n=0, *, last=2):
+        if n == last:
+            return choose([1, 5])
+        return 1 - lap(last) if n == 0 and flip() else lap(n + 1)
+
+    *_, found = policy_evaluation(lap(), lambda decision: decision.options[decision.player])
+    assert found.values[lap(2)] == found.values[lap(2, last=2)] == 1
+    assert found.values[1 - lap(2)] == 1 - 5
 
 
 def test_an_iteration_that_never_settles_says_so():

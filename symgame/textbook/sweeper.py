@@ -1,15 +1,10 @@
-"""The iterative methods of the textbooks, one sweep at a time, to teach and to compare.
-
-They follow Sutton and Barto, Reinforcement Learning, chapter 4. A sweep updates each position in
-place, in the order in which exploring finds them, with `value = mean, max or min of reward +
-factor * next value`. A small change proves nothing about the error: for answers, use `solve`.
-"""
+"""Sweeping a game in place, and reading values and strategies from the result."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import gmpy2
 
@@ -23,10 +18,8 @@ from symgame.errors import (
     SymbolicError,
     TooLargeError,
 )
-from symgame.graphs.game_graph import explore_played, model_of
-from symgame.graphs.limits import MAX_STATES
+from symgame.graphs.game_graph import explore_played
 from symgame.graphs.model import Model
-from symgame.graphs.played import Played, no_strategy
 from symgame.rules.menus import CHANCE, END, HIGH, LOW
 from symgame.rules.strategies import Decision, Strategy, equal_chances
 from symgame.values.numbers import (
@@ -39,140 +32,13 @@ from symgame.values.numbers import (
     to_sympy,
 )
 
-__all__ = ["Iterate", "policy_evaluation", "policy_iteration", "value_iteration"]
 
-_TOLERANCE = 1e-9
-_MAX_SWEEPS = 10_000
-
-
-class Iterate(NamedTuple):
-    """The `values` by position so far, a `strategy`, and the largest `change` since the last.
-
-    >>> from symgame.games import pig
-    >>> first = next(value_iteration(pig(goal=2)))
-    >>> first.values[pig()], first.change
-    (1, 1)
-    """
-
-    values: Mapping[Any, Any]
-    strategy: Strategy
-    change: Any
-
-
-def policy_evaluation(
-    game: Any,
-    strategy: Strategy | None = None,
-    *,
-    tolerance: Any = _TOLERANCE,
-    exact: bool = True,
-    max_sweeps: int = _MAX_SWEEPS,
-    max_states: int = MAX_STATES,
-) -> Iterator[Iterate]:
-    """Yield the values of a strategy after each sweep, until the change is below `tolerance`.
-
-    >>> from symgame import games, uniform
-    >>> *_, last = policy_evaluation(games.coins(2, goal=2), uniform)
-    >>> last.values[games.coins(2)], last.change
-    (13/32, 0)
-    """
-    given = no_strategy if strategy is None else strategy
-    model = Played.of(model_of(game, exact), given, None)
-    sweeper = _Sweeper(model, tolerance, max_sweeps, max_states)
-    values = sweeper.first_values()
-    return (
-        Iterate(_Values(sweeper, values.copy().__getitem__), given, sweeper.outward(change))
-        for change in sweeper.settle(values, sweeper.positions)
-    )
-
-
-def value_iteration(
-    game: Any,
-    by_component: bool = False,
-    *,
-    tolerance: Any = _TOLERANCE,
-    exact: bool = True,
-    max_sweeps: int = _MAX_SWEEPS,
-    max_states: int = MAX_STATES,
-) -> Iterator[Iterate]:
-    """Yield the values after each sweep, with the strategy that is greedy for them.
-
-    With `by_component`, each sweep is of one strongly connected component, from the end of the
-    game back, and the next component begins when the change is below `tolerance`.
-
-    >>> from symgame.games import pig
-    >>> *_, last = value_iteration(pig(goal=10), by_component=True, exact=False)
-    >>> round(last.values[pig()], 6)
-    0.709424
-    """
-    sweeper = _Sweeper(model_of(game, exact), tolerance, max_sweeps, max_states)
-    return _value_iteration(sweeper, sweeper.components() if by_component else [sweeper.positions])
-
-
-def _value_iteration(sweeper: _Sweeper, parts: list[list[int]]) -> Iterator[Iterate]:
-    first, values = sweeper.first_values(), sweeper.first_values()
-    ranks = {node: rank for rank, part in enumerate(parts) for node in part}
-
-    def snapshot(rank: int) -> Callable[[int], Any]:
-        # Earlier parts will not change again and later ones have not begun, so one is copied.
-        now = {node: values[node] for node in parts[rank]}
-        return lambda n: now[n] if n in now else (values if ranks[n] < rank else first)[n]
-
-    for rank, part in enumerate(parts):
-        for change in sweeper.settle(values, part):
-            value_at = snapshot(rank)
-            greedy = sweeper.strategy(lambda node, at=value_at: sweeper.greedy(node, at))  # type: ignore[misc]
-            yield Iterate(_Values(sweeper, value_at), greedy, sweeper.outward(change))
-
-
-def policy_iteration(
-    game: Any,
-    *,
-    tolerance: Any = _TOLERANCE,
-    exact: bool = True,
-    max_sweeps: int = _MAX_SWEEPS,
-    max_states: int = MAX_STATES,
-) -> Iterator[Iterate]:
-    """Yield each strategy with its values, from the random one until no move is better.
-
-    Each evaluation starts from the last values, and `change` is since those.
-
-    >>> from symgame.games import coins
-    >>> [iterate.values[coins(2)] for iterate in policy_iteration(coins(2, goal=2))]
-    [13/32, 1/2, 1/2]
-    """
-    return _policy_iteration(_Sweeper(model_of(game, exact), tolerance, max_sweeps, max_states))
-
-
-def _policy_iteration(sweeper: _Sweeper) -> Iterator[Iterate]:
-    values = sweeper.first_values()
-    choices = [node for node, kind in enumerate(sweeper.kinds) if kind in (HIGH, LOW)]
-    policy = {node: list(range(len(sweeper.edges[node]))) for node in choices}
-    for count in range(sweeper.max_sweeps):
-        before = values.copy()
-        for _ in sweeper.settle(values, sweeper.positions, policy):
-            pass
-        change = max(_distance(before[node], values[node]) for node in sweeper.positions)
-        strategy = sweeper.strategy(policy.copy().__getitem__)
-        yield Iterate(
-            _Values(sweeper, values.copy().__getitem__), strategy, sweeper.outward(change)
-        )
-        stable = True
-        for node in choices:
-            best = sweeper.backup(node, values)
-            # Switching for less than the values are good to could go on for ever.
-            gain = _distance(best, sweeper.backup(node, values, policy))
-            if gain >= sweeper.tolerance or (gain and not count):
-                policy[node], stable = sweeper.attaining(node, values), False
-        if stable and change < sweeper.tolerance:
-            return
-    raise sweeper.unsettled("the strategy still changes")
-
-
-def _distance(old: Any, new: Any) -> Any:
+def distance(old: Any, new: Any) -> Any:
+    """Return how far a value has moved; one that stays infinite has not."""
     return 0 if old == new else abs(new - old)
 
 
-class _Sweeper:
+class Sweeper:
     """Values are kept for positions. A roll or choice within a call is worked out when needed."""
 
     def __init__(self, model: Model, tolerance: Any, max_sweeps: int, max_states: int) -> None:
@@ -186,7 +52,7 @@ class _Sweeper:
                 "Iterating until the change is small needs numbers, and the game has formulas.",
                 "Put rational numbers in for the symbols, or use solve.",
             )
-        self._number = number = to_mpq if model.exact else to_float
+        self.number = number = to_mpq if model.exact else to_float
         self.tolerance = number(limit)
         self.kinds: list[int] = arrays.kind.tolist()
         links = [(number(a), number(b)) for a, b in arrays.links]
@@ -230,12 +96,12 @@ class _Sweeper:
             menu.payoff if menu.kind == END else 0 if is_infinite(menu.endless) else menu.endless
             for menu in self.arrays.menus
         ]
-        numbers = list(map(self._number, starts))
+        numbers = list(map(self.number, starts))
         return [numbers[menu] for menu in self.arrays.menu.tolist()]
 
     def outward(self, value: Any) -> Any:
         """Return a value as users get it."""
-        if self._number is to_float:
+        if self.number is to_float:
             return float(value)
         return to_sympy(value if isinstance(value, int | gmpy2.mpq) else float(value))
 
@@ -243,7 +109,7 @@ class _Sweeper:
         """Return a node's value from those of its successors."""
         kind = self.kinds[node]
         if kind == END:
-            return self._number(self.arrays.menu_of(node).payoff)
+            return self.number(self.arrays.menu_of(node).payoff)
         worths = [reward + factor * values[to] for reward, factor, to in self.edges[node]]
         if kind == CHANCE:
             value = sum(p * worth for p, worth in zip(self._chances[node], worths, strict=True))
@@ -268,7 +134,7 @@ class _Sweeper:
                 for node in call:
                     if self.kinds[node] != END:
                         values[node] = self.backup(node, values, policy)
-                change = max(change, _distance(old, values[position]))
+                change = max(change, distance(old, values[position]))
             yield change
             if change < self.tolerance:
                 return
@@ -312,19 +178,21 @@ class _Sweeper:
 
     @cached_property
     def by_position(self) -> dict[Any, int]:
-        """The node of each position; if each seat has one, the first found."""
-        model, nodes = self.arrays.model, self.arrays.nodes
+        """The node of each position; if each seat has one, that of the player who starts."""
+        model, nodes, seats = self.arrays.model, self.arrays.nodes, self.arrays.seats
         found: dict[Any, int] = {}
         for node in self.positions:
             if model.is_position(nodes[node]):
-                found.setdefault(model.state(nodes[node]), node)
+                state = model.state(nodes[node])
+                if state not in found or seats[node] > seats[found[state]]:
+                    found[state] = node
         return found
 
 
-class _Values(Mapping[Any, Any]):
+class PositionValues(Mapping[Any, Any]):
     """Values by position, made when asked for. A look-up may be an expression, as `1 - f()`."""
 
-    def __init__(self, sweeper: _Sweeper, value_at: Callable[[int], Any]) -> None:
+    def __init__(self, sweeper: Sweeper, value_at: Callable[[int], Any]) -> None:
         self._sweeper, self._value_at = sweeper, value_at
 
     def __getitem__(self, position: Any) -> Any:
@@ -338,7 +206,7 @@ class _Values(Mapping[Any, Any]):
         node = arrays.index.get(key, sweeper.by_position.get(arrays.model.state(key)))
         if node is None:
             raise KeyError(position)
-        number = sweeper._number
+        number = sweeper.number
         return sweeper.outward(number(reward) + number(factor) * self._value_at(node))
 
     def __iter__(self) -> Iterator[Any]:
