@@ -56,7 +56,7 @@ def _curve(region: Region, symbol: Any, span: float) -> tuple[Any, Any]:
     """Sample in fractions: in floats, the terms of a long polynomial cancel to noise."""
     low, high = (
         end if end.is_Rational else sympy.Rational(sympy.N(end, 20))
-        for end in map(sympy.sympify, (region.low, region.high))
+        for end in (region.low, region.high)
     )
     steps = max(8, round(_SAMPLES * float(high - low) / span)) if low != high else 0
     xs = [low + (high - low) * sympy.Rational(i, steps or 1) for i in range(steps + 1)]

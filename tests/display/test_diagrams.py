@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import networkx as nx
 import pytest
+import sympy
 from awkward_games import NAMES, climb, named, offer, p, waiting
 from figure_checks import assert_legible, drawn_texts, texts
 from hypothesis import given, settings
@@ -47,6 +48,11 @@ def test_pig_to_two_is_one_roll_with_a_loop():
     assert texts(ax).count("1/6") == 6 and {"6/7", f"[1 {MINUS} v]"} <= set(texts(ax))
     assert not any("Cut" in text for text in texts(ax))
     assert_legible(ax.figure)
+
+
+def test_a_factor_that_is_a_sum_keeps_its_sign():
+    label = f"[3 + ({MINUS}1 + √2) v]"
+    assert label in texts(diagram(3 + (sympy.sqrt(2) - 1) * pig(goal=2), depth=1))
 
 
 def test_probabilities_can_be_left_out():
