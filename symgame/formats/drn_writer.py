@@ -1,43 +1,23 @@
-"""A game as a DRN model, with the Storm property that gives its value.
-
-Storm has one chooser, no factors and no payoffs. So seats are unfolded, a discount becomes a
-chance of stopping, and a payoff becomes the last reward.
-"""
+"""Writing a game as DRN text."""
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import sympy
 
 from symgame.errors import FormatError
+from symgame.formats.drn_model import OVER, WON, States, mean_reward, storm_model
 from symgame.formats.lines import FilePath, write_lines
-from symgame.graphs.arrays import Arrays
 from symgame.graphs.explorer import explore_arrays
 from symgame.graphs.game_graph import model_of
 from symgame.graphs.limits import MAX_STATES
-from symgame.graphs.model import changes_seats
 from symgame.graphs.played import Seated
-from symgame.rules.menus import CHANCE, END, HIGH, LOW
-from symgame.solvers.arena import OUT, Arena, end_components
-from symgame.values.numbers import Number, is_infinite, is_symbolic, show, to_sympy
+from symgame.rules.menus import CHANCE
+from symgame.values.numbers import Number, show, to_sympy
 from symgame.values.text import as_text
-
-# The states that stand for no node: play is over, with a payoff of 1 or not, or is infinite.
-_OVER, _WON, _GAINING, _LOSING = -2, -3, -4, -5
-
-
-class _Step(NamedTuple):
-    chance: Number
-    reward: Number
-    to: int
-
-
-# Each state's actions, by name.
-_States = dict[int, dict[Any, list[_Step]]]
 
 
 def write_drn(
@@ -61,171 +41,21 @@ def write_drn(
     >>> folder.cleanup()
     """
     arrays = explore_arrays(Seated(model_of(game)), None, max_states, progress)
-    aim = _aim(arrays)
-    # What `1 - f(...)` collects depends only on the seat, so it can wait for the payoff.
-    shift = int(all(a == changes_seats(b) and b in (1, -1) for a, b in arrays.links))
-    states = _unfold(arrays, shift)
-    question = _question(arrays, states, aim, shift)
-    means = (_mean(steps) for actions in states.values() for steps in actions.values())
-    if question.endswith('"end"]') and all(mean == 0 for mean in means):
-        states[_OVER] = {0: [_Step(1, 1, _OVER)]}  # never earned; Storm drops a model of zeros
+    states, aim, question = storm_model(arrays)
     write_lines(path, _lines(states, aim, question))
     return question
 
 
-def _aim(arrays: Arrays) -> int:
-    """Return what the only chooser wants of the start's value, or `CHANCE` if there is none."""
-    choices: dict[int, int] = {}
-    for node, (_, seat) in enumerate(arrays.nodes):
-        menu = arrays.menu_of(node)
-        if menu.kind in (HIGH, LOW) and len(menu.labels) > 1:
-            choices.setdefault(menu.kind * seat, node)
-    if len(choices) > 1:
-        raise FormatError(
-            f"Both players choose, at {arrays.describe(choices[HIGH])} and at "
-            f"{arrays.describe(choices[LOW])}, and DRN holds only one chooser.",
-            "Fix one player's moves with force(game, opponent=strategy), or use save.",
-        )
-    return next(iter(choices), CHANCE)
-
-
-def _unfold(arrays: Arrays, shift: int) -> _States:
-    def arrive(chance: Number, reward: Number, node: int) -> _Step:
-        menu, seat = arrays.menu_of(node), arrays.nodes[node][1]
-        if menu.kind != END:
-            return _Step(chance, reward, node)
-        payoff = seat * menu.payoff + shift * (seat < 0)
-        if is_infinite(payoff):
-            return _Step(chance, reward, _GAINING if payoff > 0 else _LOSING)
-        return _Step(chance, reward + payoff, _WON if payoff == 1 else _OVER)
-
-    def cross(node: int, edge: int, chance: Number, earned: Number) -> list[_Step]:
-        reward, factor = arrays.links[arrays.link[edge]]
-        size = -factor if changes_seats(factor) else factor
-        if _sign(size - 1) == 1:
-            raise FormatError(
-                f"{arrays.describe(node)} multiplies what follows by {show(factor)}, "
-                "and DRN has no factors beyond 1.",
-                "Keep the stake in the state, or use save.",
-            )
-        earned += 0 if shift else arrays.nodes[node][1] * reward
-        onward = arrive(chance * size, earned, int(arrays.target[edge]))
-        return [onward] if size == 1 else [onward, _Step(chance * (1 - size), earned, _OVER)]
-
-    def roll(node: int, earned: Number = 0) -> list[_Step]:
-        chances = zip(arrays.edges(node), arrays.menu_of(node).chances, strict=True)
-        return [step for edge, chance in chances for step in cross(node, edge, chance, earned)]
-
-    def move(node: int, edge: int) -> list[_Step]:
-        first, *rest = steps = cross(node, edge, 1, 0)
-        midway = first.to > 0 and arrays.model.seen(arrays.nodes[first.to])
-        rolls = midway and not rest and arrays.kind[first.to] == CHANCE
-        return roll(first.to, first.reward) if rolls else steps
-
-    def actions(node: int) -> dict[Any, list[_Step]]:
-        if node < 0:
-            return {0: [_Step(1, {_GAINING: 1, _LOSING: -1}.get(node, 0), node)]}
-        menu = arrays.menu_of(node)
-        if menu.kind in (CHANCE, END):
-            return {0: [arrive(1, 0, node)] if menu.kind == END else roll(node)}
-        named = all(
-            type(x) in (int, str) and re.fullmatch(r"\w+", show(x).strip("'"), re.ASCII)
-            for x in menu.labels
-        )
-        names = menu.labels if named else range(len(menu.labels))
-        return {x: move(node, edge) for x, edge in zip(names, arrays.edges(node), strict=True)}
-
-    # Storm and read_drn know a label only if some state has it.
-    order, states = [0, _OVER, _WON], _States()
-    for node in order:
-        if node not in states:
-            states[node] = actions(node)
-            order += [step.to for steps in states[node].values() for step in steps]
-    return states
-
-
-def _mean(steps: list[_Step]) -> Number:
-    return sum(step.chance * step.reward for step in steps if step.reward != 0)
-
-
-def _sign(number: Number) -> int | None:
-    if not is_symbolic(number):
-        return int(bool(number > 0)) - int(bool(number < 0))
-    return 1 if number.is_positive else -1 if number.is_negative else None
-
-
-def _loops(states: _States, free_only: bool) -> dict[int, list[list[_Step]]]:
-    """Return the actions with which play can go on for ever, at each state that has some."""
-    kept = [
-        (node, steps)
-        for node, actions in states.items()
-        for steps in actions.values()
-        if node not in (_OVER, _WON) and not (free_only and any(x.reward != 0 for x in steps))
-    ]
-    # The arena has a roll for each action, and after those a choice for each state.
-    nodes = dict.fromkeys(node for node, _ in kept)
-    places = {node: place for place, node in enumerate(nodes, len(kept))}
-    edges = [[(1, 0, 1, places.get(step.to, OUT)) for step in steps] for _, steps in kept]
-    edges += [[] for _ in places]
-    for place, (node, _) in enumerate(kept):
-        edges[places[node]].append((1, 0, 1, place))
-    arena = Arena([CHANCE] * len(kept) + [HIGH] * len(places), edges, [0] * len(edges))
-    loops: dict[int, list[list[_Step]]] = {}
-    for component in end_components(arena, arena.all_moves()):
-        for node, steps in (kept[place] for place in component if place < len(kept)):
-            loops.setdefault(node, []).append(steps)
-    return loops
-
-
-def _question(arrays: Arrays, states: _States, aim: int, shift: int) -> str:
-    """Return the property that treats endless play as the game does."""
-
-    def endless(node: int) -> Number:
-        seat = arrays.nodes[node][1]
-        return seat * arrays.menu_of(node).endless + shift * (seat < 0)
-
-    def asking(sign: int, until: str) -> str:
-        name = 'R{"reward"}' if sign > 0 else '-R{"cost"}'
-        return f"{name}{_AIMS[sign * aim]}=? [{until}]"
-
-    every = [(n, step) for n in states for steps in states[n].values() for step in steps]
-    loops = _loops(states, free_only=False)
-    stalls = {endless(node) for node in _loops(states, free_only=True)} if loops else set()
-    drifts = {_sign(x.reward) for actions in loops.values() for steps in actions for x in steps}
-    infinite = {endless(node) for node in loops if node >= 0 and is_infinite(endless(node))}
-    even = len({endless(node) for node in loops if node >= 0}) < 2 or drifts == {0}
-    if even and stalls <= {0} and not infinite:
-        if all(step.reward == (step.to == _WON != node) for node, step in every):
-            return f'P{_AIMS[aim]}=? [F "win"]'
-        signs = {_sign(step.reward) for _, step in every} - {0}
-        if stalls and signs in ({1}, {-1}):
-            return asking(1 if signs == {1} else -1, "C")
-    for sign in (1, -1):
-        if even and drifts <= {0, sign} and all(x == sign * math.inf for x in stalls | infinite):
-            return asking(sign, 'F "end"')
-    stuck = [node for node in loops if node >= 0]
-    raise FormatError(
-        f"Play can go on for ever at {arrays.describe(min(stuck))}, "
-        "and no property of Storm's values that as this game does."
-        if stuck
-        else "The game pays both oo and -oo, which no property of Storm's does.",
-        "Discount the game, cut it off with with_horizon, or use save.",
-    )
-
-
-_AIMS = {HIGH: "max", LOW: "min", CHANCE: ""}
-
-
-def _lines(states: _States, aim: int, question: str) -> Iterator[str]:
+def _lines(states: States, aim: int, question: str) -> Iterator[str]:
     numbers = {node: number for number, node in enumerate(states)}
     signs = {"reward": 1, "cost": -1} if question.startswith("-") else {"reward": 1}
     symbols: set[Any] = set()
     body = []
     for node, actions in states.items():
-        label = {0: " init", _OVER: " end", _WON: " end win"}.get(node, "")
+        label = {0: " init", OVER: " end", WON: " end win"}.get(node, "")
         body.append(f"state {numbers[node]} [{', '.join('0' * len(signs))}]{label}")
         for name, steps in actions.items():
-            mean = _mean(steps)
+            mean = mean_reward(steps)
             rewards = ", ".join(_text(sign * mean, symbols) for sign in signs.values())
             body.append(f"\taction {name} [{rewards}]")
             chances: dict[int, Number] = {}
