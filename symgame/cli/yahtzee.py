@@ -8,6 +8,7 @@ from typing import Any
 
 from symgame import RulesError, Table
 from symgame.cli.output import add_output_options, check_output_options, print_table, print_value
+from symgame.values.counts import read_whole
 from symgame.values.text import check_style
 
 _HOUSE_RULES = {
@@ -51,7 +52,7 @@ def run(options: argparse.Namespace) -> None:
     """Print the value or the moves."""
     from symgame.yahtzee import Card, Rules, chase, exact_value, solitaire
     from symgame.yahtzee.cards import complete
-    from symgame.yahtzee.reading import REROLLS, read_dice, read_rerolls, read_whole
+    from symgame.yahtzee.reading import REROLLS, read_dice, read_rerolls
     from symgame.yahtzee.rules import fifty_matters
 
     check_output_options(options)

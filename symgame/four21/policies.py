@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import product
 
 from symgame import RulesError
-from symgame.four21.reading import read_switch, read_whole
+from symgame.four21.reading import read_switch
+from symgame.values.counts import read_whole
 from symgame.values.numbers import show
 
 

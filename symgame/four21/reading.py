@@ -8,29 +8,14 @@ from numbers import Integral
 from typing import TypeAlias
 
 from symgame import RulesError
-from symgame.values.numbers import as_number, canonical, show
+from symgame.values.counts import as_whole
+from symgame.values.numbers import canonical, show
 
 Combination: TypeAlias = tuple[int, ...]
 
 _SEPARATOR = re.compile(r"[\s,;]+|(?<=\d)-(?=\d)")
 _HOW = "Write it as '421', '4 2 1' or (4, 2, 1); faces from 10 up need the spaces."
 _PLAYERS = {"first": "first", "p1": "first", "next": "next", "p2": "next"}
-
-
-def _whole(value: object) -> int | None:
-    if isinstance(value, str):
-        return int(value) if re.fullmatch(r"\s*-?\d{1,100}\s*", value) else None
-    number = None if isinstance(value, bool) else as_number(value)
-    return number if type(number) is int else None
-
-
-def read_whole(value: object, what: str, least: int = 1, most: int | None = None) -> int:
-    """Return a whole number in a range."""
-    number = _whole(value)
-    if number is None or number < least or (most is not None and number > most):
-        span = "up" if most is None else f"to {most}"
-        raise RulesError(f"{what} must be a whole number from {least} {span}, not {show(value)}.")
-    return number
 
 
 def read_player(player: object) -> str:
@@ -67,7 +52,7 @@ def read_combination(
         raise RulesError(f"{show(given)} is not a {what}.", _HOW)
     found = []
     for item in items:
-        face = item if type(item) is int else _whole(item)
+        face = item if type(item) is int else as_whole(item)
         if face is None:
             raise RulesError(f"{show(given)} is not a {what}: {show(item)} is no face.", _HOW)
         if face < 1 or (faces is not None and face > faces):
@@ -87,7 +72,7 @@ def _words(text: str, what: str, dice: int | None, faces: int | None) -> list[st
     if len(words) > 1 or not words[0].isdecimal():
         return [word for word in words if word]
     digits = words[0]
-    may_be_one_face = faces is not None and 10 <= (_whole(digits) or 0) <= faces
+    may_be_one_face = faces is not None and 10 <= (as_whole(digits) or 0) <= faces
     if may_be_one_face and (dice == 1 or (dice is None and "0" in digits)):
         return words
     if may_be_one_face and dice is None:

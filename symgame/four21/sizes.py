@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from symgame import TooLargeError
 from symgame.four21.combinations import how_many
-from symgame.four21.reading import read_player, read_whole
+from symgame.four21.reading import read_player
+from symgame.values.counts import read_whole
 from symgame.values.numbers import show
 
 _MOST = {"dice": 100, "faces": 1_000, "casts": 10_000}
@@ -16,7 +17,7 @@ _MAX_TERMS = 30_000_000
 
 def read_count(value: object, name: str) -> int:
     """Return a number of dice, faces or casts."""
-    count = read_whole(value, f"The number of {name}")
+    count = read_whole(value, f"The number of {name}", 1)
     if count > _MOST[name]:
         raise TooLargeError(f"A round has at most {_MOST[name]:,} {name}, not {show(count)}.")
     return count

@@ -12,8 +12,9 @@ import sympy
 
 from symgame import RulesError
 from symgame.four21.combinations import text_of
-from symgame.four21.reading import Combination, read_combination, read_whole
+from symgame.four21.reading import Combination, read_combination
 from symgame.four21.sizes import Size, read_count
+from symgame.values.counts import read_whole
 
 Utility: TypeAlias = Callable[[int, Combination], Any]
 
@@ -127,7 +128,7 @@ def random_utility(dice: int = 3, faces: int = 6, casts: int = 3, seed: int = 0)
     42/101
     """
     size = Size("first", dice, faces, casts)
-    return _Random(size.dice, size.faces, size.casts, read_whole(seed, "The seed", least=0))
+    return _Random(size.dice, size.faces, size.casts, read_whole(seed, "The seed"))
 
 
 def symbolic_utility(date: int, combination: object) -> Any:
@@ -137,7 +138,7 @@ def symbolic_utility(date: int, combination: object) -> Any:
     u_2_421
     """
     name = text_of(read_combination(combination)).rstrip(",").replace(" ", "_")
-    return sympy.Symbol(f"u_{read_whole(date, 'The date')}_{name}")
+    return sympy.Symbol(f"u_{read_whole(date, 'The date', 1)}_{name}")
 
 
 def _highest(date: int, combination: object) -> Any:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from symgame.errors import RulesError
+from symgame.values.counts import read_whole
 from symgame.yahtzee.boxes import (
     BOXES,
     FIVE_ALIKE,
@@ -17,7 +18,7 @@ from symgame.yahtzee.boxes import (
     subtotals,
     upper_part,
 )
-from symgame.yahtzee.reading import read_dice, read_whole
+from symgame.yahtzee.reading import read_dice
 from symgame.yahtzee.rules import Entry, Rules, entries, read_rules
 
 # Players stop counting at the usual threshold, so this subtotal also stands for any above it.

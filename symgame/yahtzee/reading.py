@@ -1,4 +1,4 @@
-"""Reading numbers, names and dice as people type them."""
+"""Reading names and dice as people type them."""
 
 from __future__ import annotations
 
@@ -8,24 +8,13 @@ from difflib import get_close_matches
 from typing import TypeAlias
 
 from symgame.errors import RulesError
-from symgame.values.numbers import canonical, show
+from symgame.values.counts import read_whole
 
 Dice: TypeAlias = tuple[int, ...]
 
 DICE = 5
 FACES = range(1, 7)
 REROLLS = 2
-
-
-def read_whole(value: object, role: str, least: int = 0, most: int | None = None) -> int:
-    """Return a whole number of any type as an `int`, and refuse one that is out of range."""
-    number = canonical(value)
-    if isinstance(value, str):
-        number = int(value) if re.fullmatch(r"\s*[0-9]{1,18}\s*", value) else None
-    if type(number) is not int or number < least or (most is not None and number > most):
-        span = f"{least} up" if most is None else f"{least} to {most:,}"
-        raise RulesError(f"{role} must be a whole number from {span}, not {show(value)}.")
-    return number
 
 
 def _words(text: object) -> list[str]:

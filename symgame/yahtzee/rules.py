@@ -9,8 +9,9 @@ from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
 from symgame.errors import RulesError
+from symgame.values.counts import read_whole
 from symgame.yahtzee.boxes import BOXES, FIVE_ALIKE, PAIRS, UPPER, points, read_boxes
-from symgame.yahtzee.reading import DICE, FACES, Dice, read_whole, spelling, unknown
+from symgame.yahtzee.reading import DICE, FACES, Dice, spelling, unknown
 
 SCORINGS = ("yahtzee", "yatzy")
 JOKERS = ("forced", "free", "forced_after_50", "none")

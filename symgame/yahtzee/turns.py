@@ -15,6 +15,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from symgame import subsets
 from symgame.yahtzee.cards import Card, after, unfinished
 from symgame.yahtzee.reading import DICE, FACES, Dice
 from symgame.yahtzee.rules import Entry, Rules, entries
@@ -40,10 +41,9 @@ ONE_FEWER = [
 ]
 
 
-@cache
-def keeps_from(dice: Dice) -> tuple[Dice, ...]:
+def keeps_from(dice: Dice) -> list[Dice]:
     """Return what can be kept before a reroll: everything but all five dice, smallest first."""
-    return tuple(dict.fromkeys(keep for size in range(DICE) for keep in combinations(dice, size)))
+    return subsets(dice)[:-1]
 
 
 def advise(
