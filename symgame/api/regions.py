@@ -9,6 +9,7 @@ from typing import Any
 
 import sympy
 
+from symgame.analysis.deciding import as_posed_in
 from symgame.api.atlas import Atlas
 from symgame.api.solution import Solution, looks_up
 from symgame.errors import StrategyError, SymbolicError, SymgameError
@@ -178,7 +179,7 @@ class PiecewiseSolution(Solution):
 
     @looks_up
     def _play(self, plan: Plan, decision: Decision) -> Any:
-        model = self._atlas.model
+        model, decision = self._atlas.model, as_posed_in(self._start, decision)
         if isinstance(model, Played) and (given := model.strategies[decision.player]):
             return given(decision)
         found: list[tuple[Values, int]] = [

@@ -31,6 +31,7 @@ from symgame import (
     game,
     solve,
     uniform,
+    with_horizon,
 )
 from symgame.api.regions import PiecewiseSolution
 from symgame.games import coins
@@ -42,6 +43,16 @@ UNIT = (p, 0, 1)
 
 def outline(solution):
     return [(region.interval, region.value) for region in solution.regions]
+
+
+def test_a_region_s_strategy_plays_a_transform_of_the_game():
+    @game
+    def bet(*, chance):
+        return flip(chance) if choose(["toss", "take"]) == "toss" else THIRD
+
+    low, high = solve(bet(chance=p), over=UNIT).regions
+    cut_off = with_horizon(bet(chance=HALF), 1)
+    assert [evaluate(cut_off, region.strategy).value for region in (low, high)] == [THIRD, HALF]
 
 
 def test_two_states_break_at_ten_elevenths_and_are_infinite_at_one():
