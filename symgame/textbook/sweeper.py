@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -16,6 +17,7 @@ from symgame.errors import (
     RulesError,
     StrategyError,
     SymbolicError,
+    SymgameError,
     TooLargeError,
 )
 from symgame.graphs.game_graph import explore_played
@@ -38,6 +40,12 @@ def distance(old: Any, new: Any) -> Any:
     return 0 if old == new else abs(new - old)
 
 
+def _as_float(number: Any) -> float:
+    if math.isnan(near := to_float(number)):  # `max` would pass over it
+        raise SymgameError(f"{show(number, 60)} is too large for a float.", "Pass exact=True.")
+    return near
+
+
 class Sweeper:
     """Values are kept for positions. A roll or choice within a call is worked out when needed."""
 
@@ -52,7 +60,7 @@ class Sweeper:
                 "Iterating until the change is small needs numbers, and the game has formulas.",
                 "Put rational numbers in for the symbols, or use solve.",
             )
-        self.number = number = to_mpq if model.exact else to_float
+        self.number = number = to_mpq if model.exact else _as_float
         self.tolerance = number(limit)
         self.kinds: list[int] = arrays.kind.tolist()
         links = [(number(a), number(b)) for a, b in arrays.links]
@@ -101,7 +109,7 @@ class Sweeper:
 
     def outward(self, value: Any) -> Any:
         """Return a value as users get it."""
-        if self.number is to_float:
+        if not self.arrays.model.exact:
             return float(value)
         return to_sympy(value if isinstance(value, int | gmpy2.mpq) else float(value))
 

@@ -12,6 +12,7 @@ from symgame import (
     RulesError,
     StrategyError,
     SymbolicError,
+    SymgameError,
     TooLargeError,
     choose,
     evaluate,
@@ -118,6 +119,16 @@ def test_an_iteration_that_never_settles_says_so():
     assert [iterate.change for iterate in islice(going, 20)] == [1] * 20
     with pytest.raises(TooLargeError, match="max_sweeps=20"):
         next(going)
+
+
+@each_method
+def test_a_payoff_too_large_for_a_float_is_not_passed_over(method):
+    @game
+    def prize():
+        return choose([1, 10**400])
+
+    with pytest.raises(SymgameError, match="too large for a float"):
+        list(method(prize(), exact=False))
 
 
 def test_bad_input_is_refused_at_the_call():
