@@ -269,3 +269,14 @@ def test_a_loss_whose_size_depends_on_a_chance_is_proved_to_be_endless():
 
     judged = solve(losing())
     assert judged.value == -oo and judged.verify()
+
+
+def test_a_payoff_that_is_0_for_small_numbers_is_kept_or_refused():
+    @game
+    def option(*, payoff):
+        return payoff if flip() else 0
+
+    for payoff in (sympy.Max(0, a - 5), abs(q) - q):
+        assert solve(option(payoff=payoff)).value == payoff / 2
+    with pytest.raises(SymbolicError, match="cannot be told"):
+        solve(option(payoff=sympy.Max(0, a - 10**6)))

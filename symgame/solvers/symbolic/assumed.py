@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -14,7 +14,7 @@ from sympy.polys.polyutils import parallel_dict_from_expr
 
 from symgame.errors import RulesError, SymbolicError
 from symgame.solvers.symbolic.formulas import Field, Formula, Polynomial, atoms_of, sign_of
-from symgame.values.numbers import Number, is_infinite, is_symbolic
+from symgame.values.numbers import Number, is_infinite, is_symbolic, show
 
 Factors: TypeAlias = list[tuple[Polynomial, int]]
 
@@ -77,13 +77,13 @@ class AssumedField(Field):
         top = sympy.expand(self.expand(formula.top))
         if top == 0:
             return True
-        symbols = sympy.ordered(top.free_symbols)
-        if _size(top.xreplace({s: sympy.Rational(7, 23 + 6 * i) for i, s in enumerate(symbols)})):
+        if any(_size(top.xreplace(point)) for point in _trials(top.free_symbols)):
             return False
         if top.equals(0):
             return True
+        # Printing the formula itself would ask this question again.
         raise SymbolicError(
-            f"It cannot be told whether {formula} is 0.",
+            f"It cannot be told whether {show(top)} is 0.",
             "Use a symbol for the irrational part, and substitute it in the result.",
         )
 
@@ -183,6 +183,16 @@ def _factored(formula: Formula) -> tuple[int, Factors, Factors]:
     """Return the sign of a formula's constant, and its irreducible factors above and below."""
     (top, above), (bottom, below) = formula.top.factor(), formula.bottom.factor()
     return sign_of(top * bottom), above, below
+
+
+def _trials(symbols: Iterable[Any]) -> Iterator[dict[Any, Any]]:
+    """Yield numbers to put in for symbols: small, then far out, as Max(0, x - 1) needs."""
+    listed = list(enumerate(sympy.ordered(symbols)))
+    yield {symbol: sympy.Rational(7, 23 + 6 * i) for i, symbol in listed}
+    for sign in (1, -1):
+        point = {symbol: sympy.Integer(sign * (1009 + 6 * i)) for i, symbol in listed}
+        if all(sympy.check_assumptions(x, symbol) for symbol, x in point.items()):
+            yield point
 
 
 def _size(constant: Any) -> Any:
