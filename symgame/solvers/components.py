@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symgame.graphs.arrays import Arrays
-from symgame.graphs.explorer import sparing_collector
 from symgame.solvers import kernels
-from symgame.solvers.compiling import Runner
+from symgame.solvers.running import Pack, Runner
 
 
 class Components(NamedTuple):
@@ -34,29 +33,21 @@ class ComponentFinder:
 
     def __init__(self, arrays: Arrays) -> None:
         size = len(arrays)
-        self._runner = runner = Runner(len(arrays.target))
-        self._graph = runner.views(arrays.first, arrays.target)
+        self._runner = Runner(len(arrays.target))
+        self._graph = Pack(arrays.first, arrays.target.view(np.uint32))
         kinds = (np.int64, np.int64, np.int64, np.int32, np.int32)
-        self._work = runner.views(*(np.zeros(size, kind) for kind in kinds))
-        self._found = (
-            np.zeros(size, np.int32),
-            np.zeros(size + 1, np.int32),
-            np.zeros(size, np.uint8),
+        self._work = Pack(*(np.zeros(size, kind) for kind in kinds))
+        self._found = Pack(
+            np.zeros(size, np.int32), np.zeros(size + 1, np.int32), np.zeros(size, np.uint8)
         )
         self._stamp = 0
 
     def find(self, roots: Sequence[int], live: NDArray[Any], settled: NDArray[Any]) -> Components:
         """Return the components of the unsettled nodes that live edges reach from `roots`."""
-        runner, stamp = self._runner, self._stamp
-        self._stamp += len(settled)
-        with sparing_collector():  # numba is loaded here, which makes many objects
-            count = runner.kernel(kernels.find_components)(
-                self._graph,
-                *runner.views(live, settled, np.asarray(roots, np.int32)),
-                self._work,
-                runner.views(*self._found),
-                stamp,
-            )
-        order, starts, flags = self._found
+        search = Pack(np.array(roots, np.int32), live.view(np.uint8), settled.view(np.uint8))
+        stamp, self._stamp = self._stamp, self._stamp + len(settled) + 1
+        packs = self._graph, search, self._work, self._found
+        count = self._runner.run(kernels.find_components, *packs, stamp)
+        order, starts, flags = self._found.arrays
         order = order[: starts[count]].copy()
         return Components(order, starts[: count + 1].copy(), flags[order])

@@ -11,7 +11,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,10 +20,10 @@ from symgame.errors import SymgameError
 from symgame.rules.menus import CHANCE, END, HIGH, LOW
 from symgame.solvers import kernels
 from symgame.solvers.bounds_checker import Bounds
-from symgame.solvers.compiling import Runner
 from symgame.solvers.equations import Equations
 from symgame.solvers.exact import ExactValues
 from symgame.solvers.kernels import HEAD, MARGIN, MAX_HEADS, NOISE, SCREENED, TANGLED, TINY, ULP
+from symgame.solvers.running import Pack, Runner
 from symgame.solvers.sparse import HeadSolver, head_solver
 from symgame.values.numbers import to_float, to_mpq
 from symgame.values.progress import Progress
@@ -73,13 +72,18 @@ class FloatValues:
         self._flags[self._order] = flags
         self._rank[self._order] = np.arange(len(self._order))
 
-        self._runner = runner = Runner(len(arrays.target))
-        self._game = runner.views(
-            *(arrays.kind, arrays.first, arrays.target, arrays.link),
+        self._run = Runner(len(arrays.target)).run
+        self._game = Pack(
+            *(
+                arrays.kind,
+                arrays.first,
+                arrays.target.view(np.uint32),
+                arrays.link.view(np.uint32),
+            ),
             *(self._offset, self._chance, reward, self._factor, growth),
         )
-        self._parts = runner.views(self._order, self._starts, self._flags, self._rank)
-        self._state = runner.views(
+        self._parts = Pack(self._order, self._starts, self._flags, self._rank)
+        self._state = Pack(
             *(self.values, self.errors, self._fresh, self._needed),
             *(exact.guess, self._widest, exact.live),
         )
@@ -87,17 +91,20 @@ class FloatValues:
         exact.bounds = self.claim
 
     def _bound_all(self, screen: int) -> None:
-        starts, runner = self._starts, self._runner
+        starts = self._starts
         largest = int(np.diff(starts).max(initial=0))
-        work = runner.views(
+        work = Pack(
             np.zeros(MAX_HEADS, np.int32),
             np.zeros(len(self.values), np.int32),
             np.empty(max(8 * largest, 4_000)),
             np.zeros(MAX_HEADS**2),
             np.zeros(MAX_HEADS),
         )
-        kernel = runner.kernel(kernels.bound_components)
-        bound = partial(kernel, self._game, self._parts, self._state, work)
+        packs = self._game, self._parts, self._state, work
+
+        def bound(*span: int) -> tuple[int, int]:
+            return divmod(self._run(kernels.bound_components, *packs, *span), kernels.REASONS)
+
         self.exact.ends[:] = 1
         done, count = 0, len(starts) - 1
         with Progress("bounds", len(self._order), wanted=self.exact.progress) as bar:
@@ -140,10 +147,10 @@ class FloatValues:
         sweep = (self._game, self._parts, self._state, begin, end)
         previous, system = math.inf, None
         for _ in range(100 + math.isqrt(len(nodes))):
-            changed = self._runner.kernel(kernels.sweep_values)(*sweep)
+            changed = self._run(kernels.sweep_values, *sweep)
             residuals = self._fresh[heads] - self.values[heads]
             residual, size = np.abs(residuals).max(), np.abs(self.values[heads]).max()
-            if not residual < 1e300:
+            if not residual < kernels.LARGEST:
                 return False
             # Among many near ties, rounding alone keeps some picks changing.
             switching = changed if residual > 100 * NOISE * size else 0
@@ -156,10 +163,10 @@ class FloatValues:
         else:
             return False
         for _ in range(40):  # the widest moves are found by policy iteration too
-            self._runner.kernel(kernels.sweep_errors)(*sweep)
+            self._run(kernels.sweep_errors, *sweep)
             needed, assumed = self._needed[heads], self.errors[heads]
             if (needed < assumed).all():
-                return bool((np.abs(self.values[nodes]) + self.errors[nodes] < 1e300).all())
+                return bool((abs(self.values[nodes]) + self.errors[nodes] < kernels.LARGEST).all())
             # The solver is accurate only relative to the largest entry.
             short = np.maximum(needed * MARGIN - assumed, 0)
             system, stalls = self._newton(nodes, self._widest, np.abs(self._factor))

@@ -1,8 +1,8 @@
 """The loops that visit every edge, written once for both Python and numba.
 
 Small games run them as they are, on memoryviews, and so never load a compiler. They use only
-what numba supports, and allocate nothing. They share this file because numba's cache notices
-changes only in the file of the function that it compiled.
+what numba supports, allocate nothing and never raise. They share this file because compiled code
+is kept for as long as this one file is unchanged.
 """
 
 from __future__ import annotations
@@ -17,31 +17,34 @@ HEAD = 1  # every cycle passes through a head
 ENTERED = 2  # an edge from another component leads here
 _ON_PATH = 4
 _FORCED_OUT = 8
-_DONE = 2**62
+_PLACED = 2**62  # the `low` of a node whose component is found
 
 ULP = 2.0**-52
 TINY = 1e-300  # covers underflow
+LARGEST = 1e300
 NOISE = 1e-14  # a relative change this small is rounding
 MARGIN = 1 + 2.0**-20  # makes a bound strict
 MAX_HEADS = 32
 
 # Why `bound_components` stopped at a component.
 FAILED, TANGLED, SCREENED = 0, 1, 2
+REASONS = 3
 
 
-def find_components(
-    graph: Any, live: Any, settled: Any, roots: Any, work: Any, found: Any, stamp: int
-) -> int:
+def find_components(graph: Any, search: Any, work: Any, found: Any, stamp: int) -> int:
     """Tarjan's algorithm over the live edges and unsettled nodes; return how many components.
 
     Component `c` is `order[starts[c]:starts[c + 1]]`. It follows all that it leads to, and each
-    of its nodes follows its successors, heads aside. Indices up to `stamp` are of earlier runs.
+    of its nodes follows its successors, heads aside. Indices up to `stamp` are of earlier
+    runs, and this one uses one more than there are nodes.
     """
     first, target = graph
+    roots, live, settled = search
     index, low, cursor, path, waiting = work
     order, starts, flags = found
     count = placed = held = 0
     clock = stamp
+    dealt_with = stamp + len(index) + 1  # the index of a node that further edges tell nothing new
     starts[0] = 0
     for root in roots:
         if settled[root]:
@@ -53,22 +56,26 @@ def find_components(
         clock += 1
         index[node], low[node], cursor[node], flags[node] = clock, clock, first[node], _ON_PATH
         while True:
-            edge, stop, child = cursor[node], first[node + 1], -1
-            while edge < stop and child < 0:
-                to = target[edge]
-                if live[edge] and not settled[to]:
-                    if index[to] <= stamp:
-                        child = to
-                    elif low[to] == _DONE:
-                        flags[to] |= ENTERED
-                    else:
-                        if flags[to] & _ON_PATH:
-                            flags[to] |= HEAD
-                        if index[to] < low[node]:
-                            low[node] = index[to]
-                edge += 1
+            child = -1
+            for e in range(cursor[node], first[node + 1]):
+                to = target[e]
+                if index[to] == dealt_with or not live[e]:
+                    continue
+                if settled[to]:
+                    index[to] = dealt_with
+                elif index[to] <= stamp:
+                    cursor[node], child = e + 1, to
+                    break
+                elif low[to] == _PLACED:
+                    flags[to] |= ENTERED
+                    index[to] = dealt_with
+                else:
+                    if flags[to] & _ON_PATH:
+                        flags[to] |= HEAD
+                    if index[to] < low[node]:
+                        low[node] = index[to]
             if child >= 0:
-                cursor[node], path[depth] = edge, node
+                path[depth] = node
                 depth, node = depth + 1, child
                 clock += 1
                 index[node], low[node], cursor[node] = clock, clock, first[node]
@@ -84,7 +91,7 @@ def find_components(
                     bottom -= 1
                 for i in range(bottom, held):
                     order[placed] = waiting[i]
-                    low[waiting[i]] = _DONE
+                    low[waiting[i]] = _PLACED
                     placed += 1
                 held, count = bottom, count + 1
                 starts[count] = placed
@@ -133,7 +140,7 @@ def sweep_values(game: Any, parts: Any, state: Any, begin: int, end: int) -> int
     return changed
 
 
-def sweep_errors(game: Any, parts: Any, state: Any, begin: int, end: int) -> None:
+def sweep_errors(game: Any, parts: Any, state: Any, begin: int, end: int) -> int:
     """Bound the error of each value just swept, given the errors assumed for the heads.
 
     A move is left `live` unless it is provably worse than another. For a head, `needed` is the
@@ -177,6 +184,7 @@ def sweep_errors(game: Any, parts: Any, state: Any, begin: int, end: int) -> Non
             needed[node] = (bound + abs(fresh[node] - value[node])) * (1 + 4 * ULP)
         else:
             error[node] = bound
+    return 0
 
 
 def needs_exact_rules(game: Any, parts: Any, begin: int, end: int, unclear: bool) -> bool:
@@ -311,11 +319,11 @@ def bound_cycle(game: Any, parts: Any, state: Any, work: Any, begin: int, end: i
 
 def bound_components(
     game: Any, parts: Any, state: Any, work: Any, begin: int, end: int, screen: int
-) -> tuple[int, int]:
+) -> int:
     """Value components from `begin` up to `end`, or up to one that floats cannot settle here.
 
-    Return where that stopped, and why. `screen` is 1 if some factor is above 1, and 2 if endless
-    play may be unclear.
+    Return `REASONS` times where that stopped, plus why. `screen` is 1 if some factor is above 1,
+    and 2 if endless play may be unclear.
     """
     order, starts, flags, _ = parts
     value, error = state[0], state[1]
@@ -323,14 +331,14 @@ def bound_components(
         low, high = starts[c], starts[c + 1]
         if flags[order[high - 1]] & HEAD:
             if screen and needs_exact_rules(game, parts, low, high, screen == 2):
-                return c, SCREENED
+                return REASONS * c + SCREENED
             outcome = bound_cycle(game, parts, state, work, low, high)
             if outcome <= 0:
-                return c, TANGLED if outcome < 0 else FAILED
+                return REASONS * c + (TANGLED if outcome < 0 else FAILED)
         else:
             sweep_values(game, parts, state, low, high)
             sweep_errors(game, parts, state, low, high)
         for i in range(low, high):
-            if not abs(value[order[i]]) + error[order[i]] < 1e300:
-                return c, FAILED
-    return end, FAILED
+            if not abs(value[order[i]]) + error[order[i]] < LARGEST:
+                return REASONS * c + FAILED
+    return REASONS * end + FAILED

@@ -11,7 +11,7 @@ from sympy import Rational, oo
 
 from symgame import MIN, EndlessPlayError, SymgameError, choose, flip, game, roll, solve
 from symgame.games import pig
-from symgame.solvers import compiling, dense, sparse
+from symgame.solvers import dense, running, sparse
 from symgame.solvers.floats import FloatValues
 from symgame.solvers.linear import solve_linear
 from symgame.values.numbers import to_mpq
@@ -142,7 +142,7 @@ def test_compiled_kernels_give_the_same_answers(monkeypatch):
                 yield str(error)
 
     interpreted = list(outcomes())
-    monkeypatch.setattr(compiling, "COMPILE_FROM", 0)
+    monkeypatch.setattr(running, "COMPILE_FROM", 0)
     assert list(outcomes()) == interpreted
 
 
