@@ -17,10 +17,10 @@ from importlib.util import cache_from_source
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
+from platformdirs import user_cache_path
 
 from symgame.solvers import kernels
-from symgame.values.keeping import cache_folder, keep, recall, tag
+from symgame.values.keeping import keep, recall, tag
 
 Kernel: TypeAlias = Callable[..., int]
 # For each argument, the names of its arrays' types; an integer has none.
@@ -38,7 +38,9 @@ def machine_code(kernel: Kernel, signature: Signature, may_compile: bool) -> Ker
     if (kernel, signature) not in _loaded:
         key = f"{signature} {sysconfig.get_platform()} {platform.machine()}".encode() + _sources()
         name = f"{kernel.__name__}-{tag(key)}.code"
-        paths = Path(cache_from_source(kernels.__file__)).with_name(name), cache_folder() / name
+        # Never in $SYMGAME_CACHE, which may be shared with people whose code must not run.
+        own = Path(cache_from_source(kernels.__file__)).with_name(name)
+        paths = own, user_cache_path("symgame", appauthor=False) / name
         code = next(filter(None, (recall(path, key) for path in paths)), None)
         if code is None:
             if not may_compile:
@@ -101,6 +103,7 @@ def _compile(kernel: Kernel, signature: Signature) -> bytes:
 def _callback(kernel: Kernel, signature: Signature) -> Any:
     """Return a C function that rebuilds the arrays from their tables, and calls the kernel."""
     import numba
+    import numpy as np
     from numba import types
 
     _register()

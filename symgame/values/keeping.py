@@ -3,20 +3,11 @@
 from __future__ import annotations
 
 import hashlib
-import os
 from pathlib import Path
-
-from platformdirs import user_cache_path
 
 from symgame.values.files import replacing
 
 _DIGEST_SIZE = hashlib.sha256().digest_size
-
-
-def cache_folder() -> Path:
-    """Return $SYMGAME_CACHE, or else the user's cache folder."""
-    folder = os.environ.get("SYMGAME_CACHE") or user_cache_path("symgame", appauthor=False)
-    return Path(os.path.expanduser(folder))
 
 
 def tag(key: bytes) -> str:

@@ -141,6 +141,7 @@ def test_compiled_kernels_give_the_same_answers(monkeypatch):
             except EndlessPlayError as error:
                 yield str(error)
 
+    monkeypatch.setattr(running, "LOAD_FROM", 10**9)
     interpreted = list(outcomes())
     monkeypatch.setattr(running, "COMPILE_FROM", 0)
     assert list(outcomes()) == interpreted
