@@ -33,14 +33,14 @@ class Sheet(NamedTuple):
 
     def ask(self, question: Question, place: int, decision: Decision) -> Any:
         """Call the user's function as a strategy is called: its calls inherit the settings."""
-        outer, current.frame = current.frame, Frame(settings=self.settings(place))
+        token = current.set(Frame(settings=self.settings(place)))
         try:
             return question(decision)
         except Exception as error:
             error.add_note(f"At the decision {decision}.")
             raise
         finally:
-            current.frame = outer
+            current.reset(token)
 
     def accepted(self, where: Question | None) -> Iterable[tuple[int, Decision]]:
         """Return the decisions that `where` accepts."""

@@ -22,6 +22,7 @@ from symgame.graphs.limits import (
 from symgame.graphs.model import Model, Node
 from symgame.graphs.purity import impure, random_state
 from symgame.graphs.tracing import may_trace, trace
+from symgame.graphs.tracing.budget import Budget
 from symgame.graphs.tracing.sweep import NARROW
 from symgame.rules.menus import Menu
 from symgame.rules.positions import PLAIN, Link
@@ -32,8 +33,11 @@ _STRETCH = 1024  # nodes between two rounds of checks
 _SLICE = 10_000  # edges of a wide roll between two checks of the limits
 _WHOLE = (None,)  # the one slice of any other roll
 _AUDITS = 8
-# Tracing is tried once, when so many edges are done; it is less likely to pay in a narrow game.
+# Tracing is tried when so many edges are done; it is less likely to pay in a narrow game.
 _WARM_UP, _NARROW_WARM_UP = 5_000, 50_000
+# What it may lose, in edges of replay. If the first is too little, a game that proves ten times as
+# large is worth a second try.
+_ADVANCES, _LATER = (3_000, 60_000), 10
 
 
 def explore_arrays(
@@ -89,7 +93,8 @@ class _Explorer:
         self.menu, self.target, self.link = array("i"), array("i"), array("i")
         self.first = array("q", [0])
         self.at = 0  # the node to blame for an error
-        self.may_trace = root is model.start and may_trace(model)
+        self.advances = list(_ADVANCES) if root is model.start and may_trace(model) else []
+        self.wait = 0  # edges before the next try
         self.traced: Arrays | None = None
 
     def arrays(self) -> Arrays:
@@ -123,7 +128,7 @@ class _Explorer:
             if fault := swelling.fault(model.state(nodes[-1]), len(nodes) - known, amounts):
                 raise too_large(fault, model, nodes, list(self.menus))
             done = len(self.menu)
-            if self.may_trace and self._is_time_to_trace():
+            if self.advances and self._is_time_to_trace():
                 self._trace(bar)
                 if self.traced is not None:
                     return
@@ -145,12 +150,15 @@ class _Explorer:
     def _is_time_to_trace(self) -> bool:
         waiting = len(self.nodes) - len(self.menu)
         warm_up = _NARROW_WARM_UP if waiting < NARROW else _WARM_UP
-        return waiting > 0 and len(self.target) >= warm_up
+        return waiting > 0 and len(self.target) >= max(warm_up, self.wait)
 
     def _trace(self, bar: Progress) -> None:
         """Let tracing go as far as it can, and get ready to go on from there."""
-        self.may_trace = False
-        found = trace(self.model, self.nodes, len(self.menu), self.max_states, bar)
+        budget = Budget(self.advances.pop(0), positions=sum(len(node) == 2 for node in self.nodes))
+        found = trace(self.model, self.nodes, len(self.menu), self.max_states, budget, bar)
+        self.wait = _LATER * len(self.target) + (0 if found is None else len(found.target))
+        if not budget.deserves_more:
+            self.advances.clear()
         if found is None:
             return
         self.traced, self.at = found, len(found) - 1

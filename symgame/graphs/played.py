@@ -144,7 +144,7 @@ class Played(Wrapper):
 
 def ask(strategy: Strategy, decision: Decision, settings: Mapping[str, Any]) -> dict[int, Number]:
     """Return the places of the moves that a strategy may make, with their chances."""
-    outer, current.frame = current.frame, Frame(settings=settings)
+    token = current.set(Frame(settings=settings))
     try:
         return read_answer(strategy(decision), decision)
     except Exception as error:
@@ -154,7 +154,7 @@ def ask(strategy: Strategy, decision: Decision, settings: Mapping[str, Any]) -> 
             error.add_note(f"In the strategy, at {decision}.")
         raise
     finally:
-        current.frame = outer
+        current.reset(token)
 
 
 def fickle() -> StrategyError:

@@ -21,6 +21,7 @@ from symgame.rules.positions import OPEN, PLAIN, Affine, Expression, Link, Posit
 from symgame.values.numbers import as_number, find_noise, refuse_noise, show
 
 MAX_ASKS = 1_000
+_NOTHING_SEEN = ((),)
 
 
 class Phase:
@@ -69,13 +70,14 @@ class RulesModel(Model):
     def menu(self, node: Node) -> Menu:
         if len(node) > 2:
             return node[3]  # type: ignore[no-any-return]
-        target = self._replay(node, ((),))[1][0]
+        target = self._replay(node, _NOTHING_SEEN)[1][0]
         return target[3] if len(target) > 2 else node[0].reader.go_on  # type: ignore[no-any-return]
 
     def expand(self, node: Node, menu: Menu, places: Sequence[int] | None = None) -> Edges:
-        labels = menu.labels if places is None else [menu.labels[place] for place in places]
+        labels = menu.labels
+        paths = zip(labels if places is None else map(labels.__getitem__, places))
         if len(node) == 2:
-            return self._replay(node, ((),) if menu is node[0].reader.go_on else zip(labels))
+            return self._replay(node, _NOTHING_SEEN if menu is node[0].reader.go_on else paths)
         seen = node[2]
         if len(seen) >= MAX_ASKS:
             raise TooLargeError(
@@ -83,7 +85,7 @@ class RulesModel(Model):
                 "Write a loop such as `while flip():` as recursion, with a second @game function "
                 "if need be. with_horizon then cuts off a game that has no end.",
             )
-        return self._replay(node, [(*seen, label) for label in labels])
+        return self._replay(node, map(seen.__add__, paths))
 
     def _replay(self, node: Node, paths: Iterable[tuple[Any, ...]]) -> Edges:
         """Run the node's position along each path, up to its next roll, choice or return."""
@@ -91,8 +93,8 @@ class RulesModel(Model):
         run, rule, all_open = phase.run, phase.rule, phase.rule.all_open
         links: list[Link] = []
         targets: list[Node] = []
-        outer = current.frame
-        frame = current.frame = Frame(phase.reader)
+        frame = Frame(phase.reader)
+        token = current.set(frame)
         try:
             for path in paths:
                 frame.script = script = iter(path)
@@ -126,11 +128,11 @@ class RulesModel(Model):
                 links.append(link)
                 targets.append(target)
         except Exception as error:
-            current.frame = outer
+            current.set(Frame())
             self._blame(error, node, path)
             raise
         finally:
-            current.frame = outer
+            current.reset(token)
         return links, targets
 
     def _end(self, result: object, node: Node, path: tuple[Any, ...]) -> Menu:

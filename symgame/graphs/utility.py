@@ -128,14 +128,14 @@ class _Valued(LayerModel):
 
     def _worth(self, total: Number) -> Number:
         if total not in self._worths:
-            outer, current.frame = current.frame, Frame()
+            token = current.set(Frame())
             try:
                 result = self._utility.function(total)
             except Exception as error:
                 error.add_note(f"In the utility, with a total of {show(total)}.")
                 raise
             finally:
-                current.frame = outer
+                current.reset(token)
             worth = as_number(result)
             if worth is None:
                 raise RulesError(

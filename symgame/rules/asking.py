@@ -13,6 +13,7 @@ from symgame.rules.menus import MAX, Aim, Menu, MenuReader
 T = TypeVar("T")
 
 _HALF = Fraction(1, 2)
+_current_frame = current.get
 
 
 def roll(outcomes: Iterable[T]) -> T:
@@ -27,7 +28,7 @@ def roll(outcomes: Iterable[T]) -> T:
     >>> solve(prize()).value
     23/6
     """
-    frame = current.frame
+    frame = _current_frame()
     for outcome in frame.script:
         return outcome  # type: ignore[no-any-return]
     raise _stop(frame, _reader(frame, "roll").roll(outcomes))
@@ -43,7 +44,7 @@ def flip(p: Any = _HALF) -> bool:
     >>> solve(two_heads()).value
     1/6
     """
-    frame = current.frame
+    frame = _current_frame()
     for outcome in frame.script:
         return outcome  # type: ignore[no-any-return]
     raise _stop(frame, _reader(frame, "flip").flip(p))
@@ -60,7 +61,7 @@ def choose(options: Iterable[T], by: Aim = MAX) -> T:
     >>> solve(split()).value
     3
     """
-    frame = current.frame
+    frame = _current_frame()
     for move in frame.script:
         return move  # type: ignore[no-any-return]
     raise _stop(frame, _reader(frame, "choose").choose(options, by))

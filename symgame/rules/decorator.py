@@ -83,7 +83,7 @@ def _generate_call(rule: Rule, signature: inspect.Signature) -> Any:
     all_open = [f"{name} is __OPEN" for name in rule.defaults]
     shortcut = [f"__type({name}) is __int" for name in rule.parameters] + all_open
     if rule.defaults:
-        shortcut.append("__frames.current.frame.settings is None")
+        shortcut.append("__frames.current.get().settings is None")
     source = _CALL.format(
         parameters=", ".join([*rule.parameters, *["*"] * bool(rule.defaults), *rule.defaults]),
         shortcut=" and ".join(shortcut) or True,
@@ -103,7 +103,7 @@ def _generate_call(rule: Rule, signature: inspect.Signature) -> Any:
 
 
 def _place(rule: Rule, state: tuple[Any, ...], settings: tuple[Any, ...]) -> Position:
-    inherited = frames.current.frame.settings
+    inherited = frames.current.get().settings
     if inherited is not None:
         settings = rule.fill(settings, inherited)
     try:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Iterator, Mapping
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -35,8 +35,4 @@ class Asked(BaseException):
     """Stops a replay at a new roll or choice; `except Exception` in the rules lets it by."""
 
 
-class _Current(threading.local):
-    frame = Frame()
-
-
-current = _Current()
+current: ContextVar[Frame] = ContextVar("frame", default=Frame())  # noqa: B039 (it never changes)

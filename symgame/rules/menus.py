@@ -156,11 +156,14 @@ class MenuReader:
 
     def choose(self, options: Any, by: object) -> Menu:
         """Return the menu of a choice."""
-        if type(options) is range and isinstance(by, str):
-            if (by, options) not in self._menus:
-                self._menus[by, options] = self.choose(_listed_options(options), by)
-            return self._menus[by, options]
-        moves = _listed_options(options)
+        kind = type(options)
+        if kind is range and isinstance(by, str):
+            menu = self._menus.get((by, options))
+            if menu is None:
+                menu = self._menus[by, options] = self.choose(_listed_options(options), by)
+            return menu
+        is_short_list = (kind is list or kind is tuple) and 0 < len(options) <= MAX_OUTCOMES
+        moves = tuple(options) if is_short_list else _listed_options(options)
         key = ("choose", by, moves, _types(moves))
         try:
             return self._menus[key]

@@ -14,6 +14,8 @@ from symgame.values.numbers import Number, as_number, is_infinite, settle, show
 Link: TypeAlias = tuple[Number, Number]
 PLAIN: Link = (0, 1)
 
+_new = object.__new__
+
 
 class Open(Enum):
     """Marks a setting that a call leaves out."""
@@ -153,10 +155,18 @@ class Position(Expression):
     def __add__(self, other: object) -> Expression:
         if type(other) is not int:
             return super().__add__(other)
-        return Affine((other, 1), self) if other else self
+        if not other:
+            return self
+        made = _new(Affine)
+        made._link, made._position = (other, 1), self
+        return made
 
     def __rsub__(self, other: object) -> Expression:
-        return Affine((other, -1), self) if type(other) is int else super().__rsub__(other)
+        if type(other) is not int:
+            return super().__rsub__(other)
+        made = _new(Affine)
+        made._link, made._position = (other, -1), self
+        return made
 
     __radd__ = __add__
 

@@ -21,7 +21,8 @@ def eagerly():
     with ExitStack() as stack:
         stack.enter_context(switched("1"))
         stack.enter_context(patch.multiple(explorer, _WARM_UP=8, _NARROW_WARM_UP=8))
-        stack.enter_context(patch.multiple(budget, _ADVANCE=10**9, _MOST_SAVED=10**9))
+        stack.enter_context(patch.object(explorer, "_ADVANCES", [10**9]))
+        stack.enter_context(patch.object(budget, "_MOST_SAVED", 10**9))
         stack.enter_context(patch.object(tracing, "_spot_check"))
         yield
 

@@ -2,6 +2,7 @@
 
 import math
 import random
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
@@ -16,6 +17,18 @@ class Pair(NamedTuple):
     left: int
     right: int
 
+    @property
+    def gap(self):
+        return abs(self.left - self.right)
+
+
+@dataclass(frozen=True)
+class Box:
+    size: int
+
+    def clamped(self):
+        return clamp(self.size)
+
 
 def clamp(x, low=-3, high=9):
     return max(low, min(x, high))
@@ -29,7 +42,7 @@ def triangle(x):
 NAMES = {
     **{name: getattr(symgame, name) for name in symgame.__all__},
     **{"Fraction": Fraction, "math": math, "Pair": Pair, "clamp": clamp, "triangle": triangle},
-    **{"JUMPS": {1: 4, 5: 2, 7: -1}, "PRICES": [3, 1, 4, 1, 5], "TRAPS": {2, 6}},
+    **{"JUMPS": {1: 4, 5: 2, 7: -1}, "PRICES": [3, 1, 4, 1, 5], "TRAPS": {2, 6}, "Box": Box},
 }
 
 # In these, N is a number, T a truth, and K a small constant.
@@ -41,6 +54,7 @@ NUMBERS = [
     *["JUMPS.get(N, N)", "PRICES[N % 5]", "(N, N)[T]", "triangle(N)", "clamp(N)", "int(N / 2)"],
     *["len(str(N))", "len(f'{a:3}{b}')", "len([0] * clamp(N))", "math.gcd(N, 6)", "round(N)"],
     *["sum(i for i in range(clamp(N)))", "Pair(N, N)._replace(left=N).right", "len({N, N})"],
+    *["Pair(N, N).gap", "Box(N).clamped()", "len({Box(N), Box(N)})"],
     *["math.floor(N * Fraction(2, 3))", "{N: 1, 2: 3}[2]", "(12 // (N + 20))"],
 ]
 TRUTHS = [
@@ -55,6 +69,7 @@ ASKS = [
     *["choose(range(1 + abs(clamp(N, -2, 2))))", "roll(list(range(K, 5 + clamp(N, 0, 1))))"],
     *["choose([clamp(N), 1])", "roll(binomial(clamp(N, 0, 2)))", "roll(dice(2, 2).map(sum))"],
     *["flip(Fraction(1, 1 + clamp(N, 0, 2)))", "roll({0: 0.25, clamp(N, 1, 2): 0.75})"],
+    *["choose([i for i in range(3) if i != N % 3])", "choose(range(clamp(N, 0, 2), -1, -1))"],
     *["choose(i for i in range(3) if i != N)", "roll(die(3).map(lambda x: min(x, N)))"],
 ]
 RETURNS = [*["P"] * 6, "1 - P", "N + P", "N - P / 2", "T * P", "Fraction(N, 2) + P"]
@@ -90,6 +105,9 @@ def written(seed):
         for name in ("c", "d")[: rng.choice([0, 1, 1, 2, 2])]:
             if rng.random() < 0.4:
                 yield f"if {fill(TRUTHS, names)}: return {fill(RETURNS, names)}"
+            if rng.random() < 0.3:
+                yield f"{name}{name} = {fill(NUMBERS, names)}"
+                names = [*names, name + name]
             yield f"{name} = +{fill(ASKS, names)}"
             names = [*names, name, name]
         yield f"if {fill(TRUTHS, names)}: return {fill(RETURNS, names)}"

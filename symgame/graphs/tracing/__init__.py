@@ -8,6 +8,7 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Sequence
+from contextvars import copy_context
 
 from symgame.graphs.arrays import Arrays
 from symgame.graphs.model import Model, Node
@@ -39,16 +40,15 @@ def may_trace(model: Model) -> bool:
 
 
 def trace(
-    model: Model, sample: Sequence[Node], done: int, max_states: int, bar: Progress
+    model: Model, sample: Sequence[Node], done: int, max_states: int, budget: Budget, bar: Progress
 ) -> Arrays | None:
     """Explore from the start, and return the result if it gets past replay's `done` nodes.
 
     It has fewer menus than nodes if tracing gave up, or if its last node passed a limit.
     """
-    generators, outer = random_state(), current.frame
-    current.frame = Frame()
+    generators, token = random_state(), current.set(Frame())
     try:
-        sweep = _sweep(model, sample, max_states, bar)
+        sweep = copy_context().run(_sweep, model, sample, max_states, budget, bar)
         if sweep.done <= done or random_state() != generators:
             return None
         arrays = sweep.arrays()
@@ -59,15 +59,16 @@ def trace(
         _log.debug("Replay does it all: %r", reason)
         return None
     finally:
-        current.frame = outer
+        current.reset(token)
     _log.debug("Traced %d of %d nodes", len(arrays), len(arrays.nodes))
     return arrays
 
 
-def _sweep(model: Model, sample: Sequence[Node], max_states: int, bar: Progress) -> Sweep:
+def _sweep(
+    model: Model, sample: Sequence[Node], max_states: int, budget: Budget, bar: Progress
+) -> Sweep:
     """Return a sweep that has gone as far as it can."""
     columns = 1 + max(count_integers(node[1]) for node in sample[:: len(sample) // _SAMPLE + 1])
-    budget = Budget(positions=sum(len(node) == 2 for node in sample))
     for _ in range(_ATTEMPTS):
         sweep = Sweep(model, columns, max_states, budget)
         try:

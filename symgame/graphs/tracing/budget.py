@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from symgame.graphs.tracing.standins import Untraceable
 
-_ADVANCE = 3_000
 _MOST_SAVED = 400_000
 _BATCH, _PASS, _RUN, _BRANCH, _NODE = 50, 12, 10, 0.1, 0.03
 # An edge's first path serves few positions now, but likely many later. So it counts as cheap,
@@ -15,9 +14,11 @@ _HOPEFUL_RUN, _HOPEFUL_PINS, _HOPEFUL_POSITIONS = 1.4, 256, 5
 class Budget:
     """What tracing has saved so far, less what it has cost."""
 
-    def __init__(self, positions: int) -> None:
-        """`positions` is how many replay has found."""
-        self._balance: float = _ADVANCE
+    def __init__(self, advance: int, positions: int) -> None:
+        """`advance` is what tracing may lose, and `positions` is how many replay has found."""
+        self._advance = advance
+        self._balance: float = advance
+        self._invested = 0.0
         self._hope = _HOPEFUL_PINS if positions >= _HOPEFUL_POSITIONS else 0
 
     def earn(self, edges: int) -> None:
@@ -33,10 +34,11 @@ class Budget:
         """Count look-ups of pinned values."""
         self._pay(_PASS + _BRANCH * count)
 
-    def pay_for_run(self, is_general: bool, questions: int) -> None:
-        """Count a traced run; a general one is an edge's first, and leaves some integer free."""
-        hopeful = is_general and self._hope > 0
-        self._pay(_HOPEFUL_RUN if hopeful else _RUN + questions)
+    def pay_for_run(self, is_first: bool, is_general: bool, questions: int) -> None:
+        """Count a traced run, perhaps its edge's first; a general one leaves some integer free."""
+        cost = _HOPEFUL_RUN if is_first and is_general and self._hope > 0 else _RUN + questions
+        self._invested += cost * is_general
+        self._pay(cost)
 
     def pay_for_guess(self, nodes: int) -> None:
         """Count a look for a pattern, and the work on some nodes that may be in vain."""
@@ -49,6 +51,11 @@ class Budget:
     def note_pin(self) -> None:
         """Count one more value that a pin has taken."""
         self._hope -= 1
+
+    @property
+    def deserves_more(self) -> bool:
+        """Whether the advance has run out, but mostly on paths that may serve many positions."""
+        return self._balance < 0 and 2 * self._invested > self._advance
 
     def _pay(self, cost: float) -> None:
         self._balance -= cost

@@ -58,8 +58,8 @@ class Learner:
     def learn_position(self, step: int, row: Sequence[int]) -> None:
         """Trace a position up to its first roll, choice or return."""
         shape = self.shapes.all[row[0]]
-        result = self._trace(shape, row, (), is_first=False)
-        site = self._site((shape.phase, shape.state(row)), result, shape)
+        result = self._trace(shape, row, (), frozenset(), is_first=False)
+        site = self._site((shape.phase, shape.state(row)), result, shape, frozenset())
         self.tree.graft(step, self._sandbox.log.questions, (site, self._stay, 0))
 
     def learn_edge(self, step: int, row: Sequence[int], number: int, place: int) -> None:
@@ -73,9 +73,10 @@ class Learner:
                 tree.copy(twin, step)
                 return
         (link,), (child,) = self.model.expand(site.node(shape, row), site.menu, [place])
-        result = self._trace(shape, row, () if site.goes_on else (*site.seen, label), is_first)
+        script = () if site.goes_on else (*site.seen, label)
+        result = self._trace(shape, row, script, site.merges, is_first)
         if self.model.seen(child):
-            leaf = self._site(child, result, (number, place)), self._stay
+            leaf = self._site(child, result, (number, place), site.merges), self._stay
         else:
             leaf = -1, self._jump(child, result)
         _refuse_long(*link)
@@ -83,20 +84,26 @@ class Learner:
         tree.graft(step, self._sandbox.log.questions, (*leaf, link_number))
 
     def _trace(
-        self, shape: Shape, row: Sequence[int], script: Sequence[Any], is_first: bool
+        self,
+        shape: Shape,
+        row: Sequence[int],
+        script: Sequence[Any],
+        merges: frozenset[int],
+        is_first: bool,
     ) -> Any:
         log = self._sandbox.log
         log.questions.clear()
         log.pinned.clear()
         if shape.types[1:] == (Affine,) and row[0] == 0:
             return _OPENING
-        result = self._sandbox.run(shape.phase, shape.standins(row, log, self._units), script)
+        state = shape.standins(row, log, self._units)
+        result = self._sandbox.run(shape.phase, state, script, merges)
         if type(result) is not Call and type(result) is not Asking:
             pin(result)
-        self._budget.pay_for_run(is_first and len(log.pinned) < shape.size, len(log.questions))
+        self._budget.pay_for_run(is_first, len(log.pinned) < shape.size, len(log.questions))
         return result
 
-    def _site(self, node: Node, result: Any, origin: object) -> int:
+    def _site(self, node: Node, result: Any, origin: object, merges: frozenset[int]) -> int:
         menu, seen = self.model.menu(node), self.model.seen(node)
         if len(menu.labels) > _MAX_WIDTH or len(seen) > _MAX_SEEN:
             raise Untraceable("a call is too wide or too long")
@@ -105,11 +112,13 @@ class Learner:
         goes_on = menu is node[0].reader.go_on
         if (goes_on and type(result) is not Call) or asks == (goes_on or menu.kind == END):
             raise Untraceable(_DIFFERS)
-        stem = None
-        if asks and result.stem < len(questions):
+        stem: object = None
+        if asks and result.state is not None and type(menu.labels[0]) is int:
+            stem, merges = (origin, result.state), merges | {len(seen)}
+        elif asks and result.stem < len(questions):
             # What the menu alone asked, the rest of the call cannot know.
             stem = origin, *questions[: result.stem]
-        return self.tree.add_site(Site(seen, menu, goes_on, stem), len(questions) * goes_on)
+        return self.tree.add_site(Site(seen, menu, goes_on, stem, merges), len(questions) * goes_on)
 
     def _jump(self, child: Node, call: Any) -> int:
         phase, state = child

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import builtins
+import dataclasses
 import functools
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import sys
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from types import BuiltinFunctionType, CellType, FunctionType, ModuleType
@@ -16,6 +18,8 @@ import sympy
 
 from symgame.graphs.replay import Phase
 from symgame.graphs.tracing.bytecode import globals_read
+from symgame.graphs.tracing.records import Mirrors, mirrors
+from symgame.graphs.tracing.resuming import Snapshot, snapshot
 from symgame.graphs.tracing.sealing import (
     Call,
     Inside,
@@ -23,7 +27,6 @@ from symgame.graphs.tracing.sealing import (
     Outside,
     Sealed,
     Span,
-    is_record,
     pin,
     seal,
 )
@@ -36,12 +39,13 @@ _BLIND = (
     *(abs, all, any, bool, dict, divmod, enumerate, filter, len, map, max, min, next),
     *(reversed, round, sorted, tuple, zip, itertools.accumulate, itertools.chain),
     *(itertools.combinations, itertools.combinations_with_replacement, itertools.pairwise),
-    *(itertools.permutations, itertools.product),
+    *(itertools.permutations, itertools.product, dataclasses.replace),
 )
 _PURE = (
     *(binomial, dice, die, draw, pool, subsets, weighted),
-    *(Fraction, float, frozenset, pow, set, str, sympy.Integer, sympy.Rational),
+    *(Fraction, float, frozenset, pow, repr, set, str, sympy.Integer, sympy.Rational),
 )
+_ASKERS = roll, flip, choose
 _CACHED = type(functools.cache(len))
 _MAX_FUNCTIONS = 100
 
@@ -49,8 +53,9 @@ _MAX_FUNCTIONS = 100
 class Asking(BaseException):
     """Stops a traced run at a new roll or choice."""
 
-    def __init__(self, stem: int) -> None:
+    def __init__(self, stem: int, state: Snapshot | None) -> None:
         self.stem = stem  # how many questions came before those that only shape the menu
+        self.state = state  # of the rules, if some of those were pins
 
 
 class Sandbox:
@@ -58,21 +63,28 @@ class Sandbox:
 
     def __init__(self) -> None:
         self.log = Log()
-        self._script: Iterator[Any] = iter(())
+        self._script: Iterator[tuple[int, Any]] = iter(())
+        self._merges: Container[int] = ()
         self._runs: dict[Phase, Callable[..., Any]] = {}
         self._copies: dict[FunctionType, FunctionType] = {}
         versions: dict[Any, Any] = {function: function for function in _BLIND}
-        versions |= dict.fromkeys((roll, flip, choose), self._ask)
+        versions |= dict.fromkeys(_ASKERS, self._ask)
         versions |= {int: _int, list: _list, range: _range, sum: _sum}
         self._known: dict[int, Any] = {id(f): Inside(f, version) for f, version in versions.items()}
         self._known |= {id(function): Outside(function) for function in _PURE}
+        mirrors.set(Mirrors(self._admit, pin))
 
-    def run(self, phase: Phase, state: Sequence[Any], script: Iterable[Any]) -> Any:
-        """Return what the rules return after some outcomes and moves, or else an `Asking`."""
+    def run(
+        self, phase: Phase, state: Sequence[Any], script: Iterable[Any], merges: Container[int]
+    ) -> Any:
+        """Return what the rules return after some outcomes and moves, or else an `Asking`.
+
+        At the places of the script in `merges`, positions that were pinned apart meet again.
+        """
         if phase not in self._runs:
             settings = dict(zip(phase.rule.defaults, map(self._admit, phase.values), strict=True))
             self._runs[phase] = functools.partial(self._admit(phase.rule.function), **settings)
-        self._script = iter(script)
+        self._script, self._merges = enumerate(script), merges
         try:
             result = self._runs[phase](*state)
         except Asking as asking:
@@ -83,12 +95,17 @@ class Sandbox:
 
     def _ask(self, *offer: Any, **named: Any) -> Any:
         questions = self.log.questions
-        for answer in self._script:
+        for place, answer in self._script:
             questions.clear()
+            if place in self._merges:
+                self.log.pinned.clear()
             return seal(answer)
-        stem = len(questions)
+        stem, state, caller = len(questions), None, sys._getframe(1)
+        is_outermost = caller.f_back is not None and caller.f_back.f_code is Sandbox.run.__code__
+        if is_outermost and any(question.bounds is None for question in questions):
+            state = snapshot(caller, _ASKERS)
         pin((offer, named))
-        raise Asking(stem)
+        raise Asking(stem, state)
 
     def _admit(self, value: Any) -> Any:
         """Return what traced code gets in place of a global, a default or a setting."""
@@ -104,8 +121,8 @@ class Sandbox:
             return Outside(value)
         if kind is ModuleType:
             return _Module(value, self._admit)
-        if kind is type and is_record(value):
-            return value
+        if kind is type:
+            return mirrors.get().of(value)
         return seal(value)
 
     def _copy(self, function: FunctionType) -> FunctionType:
@@ -154,8 +171,8 @@ def _list(items: Any = ()) -> Any:
 
 
 def _range(*ends: Any) -> Any:
-    # With a step, making the range could fail for some positions only.
-    return Span(ends) if len(ends) < 3 else Sealed(range(*map(pin, ends)))
+    # A step of 0 is an error even in a range that is never used.
+    return Span((*ends[:2], *map(pin, ends[2:])))
 
 
 def _sum(items: Iterable[Any], /, start: Any = 0) -> Any:

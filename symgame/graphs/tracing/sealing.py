@@ -7,51 +7,33 @@ a sealed object is to pin the operands, use the real one, and seal the result.
 from __future__ import annotations
 
 import operator
-from collections import namedtuple
 from collections.abc import Callable, Iterator
 from enum import Enum, EnumMeta
-from fractions import Fraction
 from itertools import chain, islice
-from types import FunctionType
 from typing import Any
 
 import sympy
 
+from symgame.graphs.tracing.records import (
+    PLAIN_TYPES,
+    assemble,
+    fields_of,
+    is_mirror,
+    mirrors,
+    real_class,
+)
 from symgame.graphs.tracing.standins import Untraceable, Whole, give_up
 from symgame.values.distribution import Distribution
 
-_PLAIN = frozenset({int, bool, float, str, Fraction, type(None)})
 _VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 _READERS = frozenset({"get", "keys", "values", "items", "index", "count", "copy", "fromkeys"})
 _MAX_ITEMS = 100_000
-
-# What any named tuple's class holds, beside its fields.
-_RECORD = frozenset(vars(namedtuple("Record", ""))) | {
-    *("__annotations__", "__orig_bases__", "__firstlineno__", "__static_attributes__"),
-    *("__annotate_func__", "__annotations_cache__", "__classdictcell__"),
-}
-
-
-def is_record(kind: Any) -> bool:
-    """Tell whether a class is a named tuple with no code of its own."""
-    if kind.__bases__ != (tuple,) or not hasattr(kind, "_field_defaults"):
-        return False
-    members = vars(kind)
-    return (
-        members.keys() - kind._fields <= _RECORD
-        and all(type(value) in _PLAIN for value in kind._field_defaults.values())
-        and all(
-            member.__globals__["__name__"] in ("collections", "typing")
-            for member in members.values()
-            if type(member) is FunctionType
-        )
-    )
 
 
 def pin(value: Any) -> Any:
     """Return what replay would hold in place of a traced value."""
     kind = type(value)
-    if kind in _PLAIN:
+    if kind in PLAIN_TYPES:
         return value
     if kind is Whole or isinstance(value, Sealed):
         return value._pin()
@@ -61,11 +43,11 @@ def pin(value: Any) -> Any:
         return {pin(key): pin(item) for key, item in value.items()}
     if kind is set or kind is frozenset:
         # A copy may list its items in another order.
-        return value if _PLAIN.issuperset(map(type, value)) else kind(map(pin, value))
+        return value if PLAIN_TYPES.issuperset(map(type, value)) else kind(map(pin, value))
     if kind is slice:
         return slice(pin(value.start), pin(value.stop), pin(value.step))
-    if is_record(kind):
-        return kind._make(map(pin, value))
+    if is_mirror(kind):
+        return assemble(real_class(value), map(pin, fields_of(value)))
     if kind in _VIEWS:
         return list(map(pin, value))
     if isinstance(value, Iterator) and len(items := list(islice(value, _MAX_ITEMS))) < _MAX_ITEMS:
@@ -76,19 +58,17 @@ def pin(value: Any) -> Any:
 def seal(value: Any) -> Any:
     """Return data as traced code may hold it."""
     kind = type(value)
-    if kind in _PLAIN:
+    if kind in PLAIN_TYPES:
         return value
     if kind is tuple:
         return tuple(map(seal, value))
-    if kind is frozenset and _PLAIN.issuperset(map(type, value)):
+    if kind is frozenset and PLAIN_TYPES.issuperset(map(type, value)):
         return value
     if kind in (Distribution, list, dict, set, frozenset, range, *_VIEWS):
         return Sealed(value)
     if isinstance(value, Enum | EnumMeta | sympy.Basic):
         return Sealed(value)
-    if is_record(kind):
-        return kind._make(map(seal, value))
-    raise Untraceable(f"a {kind.__name__} enters the rules")
+    return assemble(mirrors.get().of(kind), map(seal, fields_of(value)))
 
 
 def _through(operation: Callable[..., Any], reflected: bool = False) -> Callable[..., Any]:

@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
 from typing import Any
 
 from symgame.graphs.replay import Phase
-from symgame.graphs.tracing.sealing import is_record, pin, seal
+from symgame.graphs.tracing.records import (
+    assemble,
+    fields_of,
+    has_fields,
+    is_record,
+    mirrors,
+    real_class,
+)
+from symgame.graphs.tracing.sealing import pin, seal
 from symgame.graphs.tracing.standins import MAX_VALUE, Log, Terms, Untraceable, Whole
 from symgame.rules.positions import Affine
 from symgame.values.numbers import canonical
 
-_SLOT = object()
+_SLOT, _OF_CLASS = object(), object()
 _MAX_COLUMNS = 16
 _MAX_LENGTH = 32  # so that a state that swells is left to replay's check on memory
 _MAX_TEXT = 200
@@ -31,12 +39,16 @@ def outline(value: Any, integers: list[int]) -> Any:
     if isinstance(value, int):
         integers.append(value)
         return _SLOT
+    if has_fields(value):  # unlike a named tuple, a dataclass equals only its own kind
+        return *outline(fields_of(value), integers), (_OF_CLASS, type(value))
     return value
 
 
 def count_integers(value: Any) -> int:
     """Return how many integers and booleans a state holds."""
-    return sum(map(count_integers, value)) if isinstance(value, tuple) else isinstance(value, int)
+    if has_fields(value):
+        return sum(map(count_integers, fields_of(value)))
+    return isinstance(value, int)
 
 
 def _types(value: Any) -> Any:
@@ -44,13 +56,13 @@ def _types(value: Any) -> Any:
     if kind is int or kind is bool or value is None or kind is Affine:
         return kind
     if kind is tuple or is_record(kind):
-        if len(value) <= _MAX_LENGTH:
-            return kind, *map(_types, value)
+        if len(fields := fields_of(value)) <= _MAX_LENGTH:
+            return kind, *map(_types, fields)
     elif kind is str:
         if len(value) <= _MAX_TEXT:
             return kind
     elif kind is Fraction:
-        if max(abs(value.numerator), value.denominator) < MAX_VALUE:
+        if abs(value.numerator) < MAX_VALUE and 1 < value.denominator < MAX_VALUE:
             return kind
     elif isinstance(value, Enum) and not isinstance(value, int | tuple):
         return kind
@@ -71,21 +83,22 @@ class Shape:
         """Return the state in a row."""
         if self.is_flat:
             return tuple(row[1 : self.size + 1])
-        return _fill(self.outline, self.types, iter(row[1:]), lambda x: x)  # type: ignore[no-any-return]
+        return _fill(self.outline, self.types, iter(row[1:]), False)  # type: ignore[no-any-return]
 
     def standins(self, row: Sequence[int], log: Log, units: Sequence[Terms]) -> Sequence[Any]:
         """Return the state in a row for traced code. Its booleans are real, and so are logged."""
         wholes = [Whole(log, units[i], row[i]) for i in range(1, self.size + 1)]
-        return wholes if self.is_flat else _fill(self.outline, self.types, iter(wholes), seal)
+        return wholes if self.is_flat else _fill(self.outline, self.types, iter(wholes), True)
 
 
-def _fill(form: Any, types: Any, integers: Iterator[Any], constant: Callable[[Any], Any]) -> Any:
+def _fill(form: Any, types: Any, integers: Iterator[Any], traced: bool) -> Any:
     if form is _SLOT:
         return next(integers) if types is int else next(integers) > 0
     if type(form) is not tuple:
-        return constant(form)
-    items = [_fill(*pair, integers, constant) for pair in zip(form, types[1:], strict=True)]
-    return tuple.__new__(types[0], items)
+        return seal(form) if traced else form
+    kind, *inner = types
+    items = [_fill(*pair, integers, traced) for pair in zip(form, inner, strict=False)]
+    return assemble(mirrors.get().of(kind) if traced and kind is not tuple else kind, items)
 
 
 class Shapes:
@@ -132,9 +145,9 @@ def match(traced: Any, real: Any, slots: list[Whole | None]) -> None:
     if type(traced) is Whole:
         same = type(real) is int and real == traced._sum + traced._constant
         slots.append(traced)
-    elif isinstance(traced, tuple):
-        same = type(real) is type(traced) and len(real) == len(traced)
-        for pair in zip(traced, real, strict=True) if same else ():
+    elif has_fields(traced):
+        same = type(real) is real_class(traced) and len(fields_of(real)) == len(fields_of(traced))
+        for pair in zip(fields_of(traced), fields_of(real), strict=True) if same else ():
             match(*pair, slots)
     else:
         same = canonical(pin(traced)) == real

@@ -116,9 +116,10 @@ class Whole:
         return answer
 
     def _made(self, terms: Terms, total: int, constant: int) -> Any:
-        if max(map(abs, terms)) > MAX_COEFFICIENT:
+        largest = max(map(abs, terms))
+        if largest > MAX_COEFFICIENT:
             raise Untraceable("a number is too large")
-        return Whole(self._log, terms, total, constant) if any(terms) else constant
+        return Whole(self._log, terms, total, constant) if largest else constant
 
     def __add__(self, other: Any) -> Any:
         if type(other) is int or type(other) is bool:
@@ -140,8 +141,11 @@ class Whole:
         return self._made(terms, self._sum * other, self._constant * other)
 
     def __sub__(self, other: Any) -> Any:
-        if type(other) is int or type(other) is bool or type(other) is Whole:
+        if type(other) is int or type(other) is bool:
             return self + -other
+        if type(other) is Whole:
+            terms = tuple(map(operator.sub, self._terms, other._terms))
+            return self._made(terms, self._sum - other._sum, self._constant - other._constant)
         return self._pin() - other if type(other) in _NUMBERS else NotImplemented
 
     def __rsub__(self, other: Any) -> Any:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -74,6 +75,7 @@ class Site:
     menu: Menu
     goes_on: bool = False  # whether its one edge is a bare `return`
     stem: object = None  # equal for sites that differ only in their menus
+    merges: frozenset[int] = frozenset()  # the places in its paths where earlier pins lapse
 
     def node(self, shape: Shape, row: Sequence[int]) -> Node:
         """Return replay's node for one position."""
@@ -177,13 +179,12 @@ class Tree:
     def _follow_pins(self, pins: Integers, values: Integers) -> Integers:
         keys, which = np.unique(_branch_key(pins, values), return_inverse=True)
         self._budget.pay_for_branches(len(keys))
-        after = []
-        for key in keys.tolist():
-            if key not in self._branches:
-                self._budget.note_pin()
-                self._branches[key] = self.add_steps(1, self.depth[key % _MAX_STEPS] + 1)
-            after.append(self._branches[key])
-        return np.array(after)[which]
+        after = np.fromiter(map(self._branches.get, keys.tolist(), repeat(-1)), np.int64)
+        for place in np.flatnonzero(after < 0).tolist():
+            self._budget.note_pin()
+            key = keys.item(place)
+            after[place] = self._branches[key] = self.add_steps(1, self.depth[key % _MAX_STEPS] + 1)
+        return after[which]
 
 
 def _branch_key(pin: Any, value: Any) -> Any:
