@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 from symgame.graphs.explorer import sparing_collector
@@ -13,6 +14,8 @@ from symgame.solvers.solving import Values
 
 # For each node, the chance, the link's number and the target of each edge that is played.
 Edges: TypeAlias = list[list[tuple[Any, int, int]]]
+
+_TARGET = itemgetter(-1)
 
 
 class Player:
@@ -95,7 +98,7 @@ class Chain:
 
 def is_cycle(edges: Sequence[Sequence[Any]], members: Sequence[int]) -> bool:
     """Tell whether play can go round in a component."""
-    return len(members) > 1 or any(edge[-1] == members[0] for edge in edges[members[0]])
+    return len(members) > 1 or members[0] in map(_TARGET, edges[members[0]])
 
 
 def components_of(edges: Sequence[Sequence[Any]]) -> list[list[int]]:

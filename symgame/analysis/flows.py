@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from symgame.analysis.chain import Edges, is_cycle
+from symgame.analysis.masses import is_long, sum_of_shares
 from symgame.errors import SymgameError
 from symgame.graphs.explorer import sparing_collector
 from symgame.solvers.linear import solve_linear
@@ -42,8 +44,12 @@ def flow(
     for node, mass in sources.items():
         visits[node] = mass
     closed = []
+    owed: defaultdict[int, list[tuple[Any, Any]]] = defaultdict(list)
     with sparing_collector():
         for members in components:
+            for node in members:
+                if node in owed:
+                    visits[node] = sum_of_shares(visits[node], owed.pop(node))
             inside: Mapping[int, int] = {}
             if is_cycle(edges, members):
                 inside = {node: place for place, node in enumerate(members)}
@@ -59,10 +65,14 @@ def flow(
                     visits[node] = count
             for node in members:
                 mass = visits[node]
+                can_wait = is_long(mass)
                 for chance, link, to in edges[node]:
                     if to not in inside:
-                        share = mass * chance * weights[link] if link in weights else mass * chance
-                        visits[to] = visits[to] + share
+                        share = chance * weights[link] if link in weights else chance
+                        if can_wait:
+                            owed[to].append((share, mass))
+                        else:
+                            visits[to] = visits[to] + mass * share
     return Flow(visits, closed)
 
 

@@ -14,6 +14,7 @@ from symgame.analysis.flows import Flow, flow
 from symgame.analysis.lengths import step_chances
 from symgame.analysis.spreading import ABOVE, BELOW, Fate, Spreader, Tally
 from symgame.errors import RulesError, SymbolicError, SymgameError
+from symgame.graphs.explorer import sparing_collector
 from symgame.graphs.transformed import Completer
 from symgame.rules.menus import END
 from symgame.rules.positions import PLAIN
@@ -92,17 +93,24 @@ class Outcomes:
             if limits != (None, None):
                 raise RulesError("Positions have no order, so of='end' takes no limits.")
             return self._of_ends()
-        chain, tally = (self._chain, self._payoffs()) if kind == "payoff" else self._steps()
-        spreader = Spreader(chain, tally, self._player.one, limits, self._max_states, self._blame)
-        fates = None
-        if len(chain) >= _LARGE:
-            fates = self._from_the_mean(spreader) if kind == "payoff" else self._in_step(limits[1])
+        with sparing_collector():
+            fates, whole_numbers = self._fates(kind, limits)
 
         def moments() -> tuple[Any, Any]:
             with self._lock:
                 return self._payoff_moments() if kind == "payoff" else self._step_moments()
 
-        return self._list(fates or spreader.run(self._progress), limits, spreader, moments)
+        return self._list(fates, limits, whole_numbers, moments)
+
+    def _fates(self, kind: str, limits: tuple[Any, Any]) -> tuple[dict[Fate, Any], bool]:
+        """Return the chance of each fate, and whether all totals are whole."""
+        is_large = len(self._chain) >= _LARGE
+        if is_large and kind == "steps" and (fates := self._in_step(limits[1])):
+            return fates, True
+        chain, tally = (self._chain, self._payoffs()) if kind == "payoff" else self._steps()
+        spreader = Spreader(chain, tally, self._player.one, limits, self._max_states, self._blame)
+        fates = self._from_the_mean(spreader) if is_large and kind == "payoff" else None
+        return fates or spreader.run(self._progress), spreader.whole_numbers
 
     def _blame(self, error: SymgameError, place: int) -> SymgameError:
         node = self._chain.nodes[place]
@@ -137,7 +145,7 @@ class Outcomes:
         self,
         fates: Mapping[Fate, Any],
         limits: tuple[Any, Any],
-        spreader: Spreader,
+        whole_numbers: bool,
         moments: Callable[[], tuple[Any, Any]],
     ) -> Distribution:
         listed, gaps = {}, []
@@ -151,7 +159,7 @@ class Outcomes:
             else:
                 listed[total] = self._chance(mass)
         for side, mass in beyond.items():
-            gaps.insert(0, past(self._chance(mass), limits[side > 0], side, spreader.whole_numbers))
+            gaps.insert(0, past(self._chance(mass), limits[side > 0], side, whole_numbers))
         pairs = [(total, listed[total]) for total in in_order(listed)]
         return Tailed(pairs, gaps, moments) if gaps else Distribution._of(pairs)
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from symgame.errors import RulesError, SymbolicError
-from symgame.values.numbers import Number, as_number, is_symbolic, show
+from symgame.values.numbers import Number, is_symbolic, show
 
 
 def read_rng(rng: Any) -> Callable[[], float]:
@@ -37,11 +37,3 @@ def thresholds(chances: Sequence[Number]) -> list[float]:
                 "Put numbers in for the symbols.",
             )
     return [float(total) for total in accumulate(chances[:-1])]
-
-
-def read_count(value: object, name: str, least: int) -> int:
-    """Return a number of plays or steps."""
-    count = as_number(value)
-    if type(count) is not int or count < least:
-        raise RulesError(f"{name} must be a whole number from {least} up, not {show(value)}.")
-    return count

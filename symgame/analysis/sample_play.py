@@ -8,11 +8,12 @@ from typing import Any
 
 import sympy
 
-from symgame.analysis.randomness import read_count, read_rng, thresholds
+from symgame.analysis.randomness import read_rng, thresholds
 from symgame.graphs.model import changes_seats
 from symgame.graphs.played import Played, player_at
 from symgame.rules.menus import CHANCE, END
 from symgame.solvers.solving import Values
+from symgame.values.counts import read_whole
 from symgame.values.numbers import is_infinite, is_symbolic, to_mpq, to_sympy
 from symgame.values.table import Table
 
@@ -21,7 +22,7 @@ _COLUMNS = ("step", "position", "by", "outcome", "total")
 
 def sample_play(values: Values, rng: Any, max_steps: int) -> Table:
     """Return a row for each roll, move and bare return, and a last one for the end."""
-    draw, limit = read_rng(rng), read_count(max_steps, "max_steps", 0)
+    draw, limit = read_rng(rng), read_whole(max_steps, "max_steps", 0)
     arrays, model = values.arrays, values.arrays.model
     number: Any = to_sympy if arrays.is_symbolic else to_mpq
     rows: list[tuple[Any, ...]] = []

@@ -11,7 +11,6 @@ import gmpy2
 
 from symgame.analysis.chain import components_of
 from symgame.analysis.deciding import as_posed_in, node_of
-from symgame.analysis.randomness import read_count
 from symgame.errors import (
     EndlessPlayError,
     RulesError,
@@ -24,6 +23,7 @@ from symgame.graphs.game_graph import explore_played
 from symgame.graphs.model import Model
 from symgame.rules.menus import CHANCE, END, HIGH, LOW
 from symgame.rules.strategies import Decision, Strategy, equal_chances
+from symgame.values.counts import read_whole
 from symgame.values.numbers import (
     is_infinite,
     is_symbolic,
@@ -53,7 +53,7 @@ class Sweeper:
         limit = read_number(tolerance, "For tolerance, a number")
         if is_symbolic(limit) or limit <= 0:
             raise RulesError(f"tolerance must be a number above 0, not {show(tolerance)}.")
-        self.max_sweeps = read_count(max_sweeps, "max_sweeps", 1)
+        self.max_sweeps = read_whole(max_sweeps, "max_sweeps", 1)
         self.arrays = arrays = explore_played(model, max_states, progress=True)
         if arrays.is_symbolic:
             raise SymbolicError(

@@ -1,0 +1,190 @@
+"""Walking through a model at random. Only what is played is explored, and only once."""
+
+from __future__ import annotations
+
+from array import array
+from bisect import bisect
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import sympy
+
+from symgame.analysis.randomness import thresholds
+from symgame.errors import SymgameError
+from symgame.graphs.explorer import sparing_collector
+from symgame.graphs.model import Model, Node, changes_seats, narrate
+from symgame.graphs.played import fickle
+from symgame.graphs.purity import impure, random_state
+from symgame.rules.menus import END, Menu
+from symgame.rules.positions import PLAIN, Link
+from symgame.values.numbers import Number, as_number, is_infinite
+from symgame.values.progress import Progress
+
+# Past so many nodes or table entries, a game too large to solve is explored afresh.
+_REMEMBERED, _ENTRIES = 1_000_000, 50_000_000
+_BATCH = 256  # plays between two rounds of checks
+_FIRST_AUDITS = 24
+_TOLD = 12
+
+_EDGES = 2  # where a record's edges begin
+_UNPLAYED = -1
+
+
+class _Spot(NamedTuple):
+    node: Node
+    menu: Menu
+    arrival: tuple[int, int] | None  # the record and the place of the edge that first led here
+
+
+class Walker:
+    """Plays wait on memory, so all that they read is in one table of integers.
+
+    A node's record there holds the number of its thresholds, 1 if a step begins at it, and then
+    for each edge the record that it leads to and the number of its link.
+    """
+
+    def __init__(self, model: Model, draw: Callable[[], float], max_steps: int) -> None:
+        self._model, self._draw, self._max_steps = model, draw, max_steps
+        self._audits = 0
+        self._forget()
+
+    def _forget(self) -> None:
+        self._table = array("i")
+        self._records: dict[Node, int] = {}
+        self._spots: dict[int, _Spot] = {}
+        self._fresh: list[int] = []  # the records made since the last checks
+        self._blanks: dict[Menu, array[int]] = {}  # records with no edge played
+        self._thresholds: list[list[float] | None] = []  # `None` at an end
+        self._links, self._link_numbers = [PLAIN], {PLAIN: 0}
+
+    def play(self, plays: int, progress: bool) -> Counter[Any]:
+        """Return how often each total came up; `None` stands for a play that was stopped."""
+        totals: Counter[Any] = Counter()
+        generators = random_state()
+        with Progress("simulating", plays, "plays", progress) as bar, sparing_collector():
+            try:
+                for done in range(0, plays, _BATCH):
+                    batch = min(_BATCH, plays - done)
+                    totals.update(self._once() for _ in range(batch))
+                    before, generators = generators, random_state()
+                    self._audit(suspect=before != generators)
+                    bar.advance(batch)
+            finally:
+                self._forget()  # a notebook keeps the traceback, and with it the walker
+        return totals
+
+    def _once(self) -> Number | None:
+        if len(self._spots) > _REMEMBERED or len(self._table) > _ENTRIES:
+            self._audit(suspect=False)
+            self._forget()
+        table, all_cuts, draw, left = self._table, self._thresholds, self._draw, self._max_steps
+        at = 0 if table else self._add(self._model.start, None)
+        passed: list[int] = []
+        while (cuts := all_cuts[table[at]]) is not None:
+            left -= table[at + 1]
+            if left < 0:
+                return None
+            edge = at + _EDGES + 2 * bisect(cuts, draw()) if cuts else at + _EDGES
+            to = table[edge]
+            at = self._follow(at, edge) if to < 0 else to
+            if link := table[edge + 1]:
+                passed.append(link)
+        return _total([self._links[link] for link in passed], self._spots[at].menu.payoff)
+
+    def _follow(self, at: int, edge: int) -> int:
+        node, menu, arrival = self._spots[at]
+        place = (edge - at - _EDGES) // 2
+        try:
+            (link,), (child,) = self._model.expand(node, menu, (place,))
+        except Exception as error:
+            self._blame(error, node, arrival)
+            raise
+        to = self._records.get(child)
+        self._table[edge] = to = self._add(child, (at, place)) if to is None else to
+        number = 0 if link is PLAIN else self._link_numbers.setdefault(link, len(self._links))
+        if number == len(self._links):
+            self._links.append(link)
+        self._table[edge + 1] = number
+        return to
+
+    def _add(self, node: Node, arrival: tuple[int, int] | None) -> int:
+        model, table = self._model, self._table
+        try:
+            menu = model.menu(node)
+            blank = self._blanks.get(menu) or self._blank(menu)
+        except Exception as error:
+            self._blame(error, node, arrival)
+            raise
+        at = self._records[node] = len(table)
+        table += blank
+        table[at + 1] = model.is_step(node, menu)
+        self._spots[at] = tuple.__new__(_Spot, (node, menu, arrival))
+        self._fresh.append(at)
+        return at
+
+    def _blank(self, menu: Menu) -> array[int]:
+        blank = array("i", [_UNPLAYED]) * (_EDGES + 2 * len(menu.labels))
+        blank[0] = len(self._thresholds)
+        self._thresholds.append(None if menu.kind == END else thresholds(menu.chances))
+        self._blanks[menu] = blank
+        return blank
+
+    def _audit(self, suspect: bool) -> None:
+        """Each answer is remembered, so rules or a strategy that draw their own would bias all."""
+        fresh, self._fresh = self._fresh, []
+        if not fresh:
+            return
+        sample = fresh if suspect and self._audits < 3 else fresh[-1:]
+        if not self._audits:
+            choices = [at for at in fresh if self._spots[at].menu.offered is not None] or fresh
+            spread = [
+                records[i * len(records) // _FIRST_AUDITS]
+                for records in (fresh, choices)
+                for i in range(_FIRST_AUDITS)
+            ]
+            sample = [*sample, *spread]
+        self._audits += suspect or not self._audits
+        model = self._model
+        for at in sample:
+            node, menu, arrival = self._spots[at]
+            targets = self._table[at + _EDGES : at + _EDGES + 2 * len(menu.labels) : 2]
+            try:
+                model.audit(node, ())
+                if model.menu(node) is not menu:
+                    raise impure(model.describe(node)) if menu.offered is None else fickle()
+                if played := [place for place, to in enumerate(targets) if to != _UNPLAYED][:3]:
+                    model.audit(node, played)
+            except Exception as error:
+                self._blame(error, node, arrival)
+                raise
+
+    def _blame(self, error: Exception, node: Node, arrival: tuple[int, int] | None) -> None:
+        told: list[str] = []
+        origin = node
+        while arrival is not None and len(told) < _TOLD:
+            at, place = arrival
+            origin, menu, arrival = self._spots[at]
+            told += filter(None, [narrate(menu, menu.labels[place])])
+        steps = ", ".join(reversed(told))
+        route = f"Reached by: {steps}." if steps else "Reached at the start."
+        if arrival is not None:
+            route = f"Reached by: play up to {self._model.describe(origin)}; then {steps}."
+        if not isinstance(error, SymgameError) or error.route:
+            error.add_note(route)
+            return
+        error.route = route
+        if not error.placed and not error.place:
+            error.place = f"At {self._model.describe(node)}."
+
+
+def _total(links: Sequence[Link], payoff: Number) -> Number:
+    """Add up only once play has ended: a long discounted total is a huge fraction."""
+    if is_infinite(payoff):
+        return -payoff if sum(changes_seats(factor) for _, factor in links) % 2 else payoff
+    total = payoff
+    for reward, factor in reversed(links):
+        total = reward + factor * total
+    if type(total) is int:
+        return total
+    return as_number(sympy.expand(total) if isinstance(total, sympy.Expr) else total)
