@@ -141,7 +141,7 @@ if __name__ == "__main__":
     for group in GROUPS:
         values = set()
         for start in group:
-            value, seconds = timed(lambda s=start: solve(s, progress=False).value)
+            value, seconds = timed(lambda s=start: solve(s, max_states=10**7, progress=False).value)
             values.add(value)
             report(str(start).partition("(")[0], seconds, "s")
         assert len(values) == 1, "the spellings differ"
