@@ -117,6 +117,11 @@ class Other:
     side: Side = Side.LEFT
 
 
+class Piece(Other, Enum):
+    PAWN = 1
+    ROOK = 5
+
+
 @frozen()
 class Checked:
     x: int
@@ -219,6 +224,7 @@ STATES = """
 Other(x) if x % 2 else Plain(x=x - 1)
 Other(x) if x % 2 else (x - 1, Side.LEFT)
 Other(Extended(x), Side.RIGHT)
+Piece.ROOK if x > 9 else Piece.PAWN if x > 5 else 0
 Other(x if x % 2 else Fraction(x - 1))
 Other(x if x % 2 else x - 1.0)
 Other(x if x % 2 else True)
@@ -231,7 +237,7 @@ Shadowed(x)
 
 @pytest.mark.parametrize("held", STATES)
 def test_states_are_equal_just_where_python_says_so(held):
-    assert is_traced(walk_with(held=held)) == (held in STATES[:3])
+    assert is_traced(walk_with(held=held)) == (held in STATES[:4])
 
 
 def test_a_class_that_is_changed_between_two_solves_is_read_again(monkeypatch):

@@ -9,6 +9,7 @@ import inspect
 from collections import namedtuple
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
+from enum import Enum
 from fractions import Fraction
 from types import FunctionType, MemberDescriptorType
 from typing import Any
@@ -33,8 +34,10 @@ def real_class(value: object) -> Any:
 
 
 def has_fields(value: object) -> bool:
-    """Tell whether a value is a tuple of any kind, or a dataclass's instance."""
-    return isinstance(value, tuple) or hasattr(type(value), "__dataclass_fields__")
+    """Tell whether a value is a tuple of any kind, or a dataclass's instance that is no enum."""
+    return isinstance(value, tuple) or (
+        hasattr(type(value), "__dataclass_fields__") and not isinstance(value, Enum)
+    )
 
 
 def fields_of(value: Any) -> tuple[Any, ...]:
