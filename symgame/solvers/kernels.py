@@ -10,8 +10,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-# The kinds of node, repeated here for the same reason.
-_CHANCE, _END = 0, 2
+_CHANCE = 0  # a kind of node, repeated here for the same reason
 
 HEAD = 1  # every cycle passes through a head
 ENTERED = 2  # an edge from another component leads here

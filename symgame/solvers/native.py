@@ -34,7 +34,7 @@ _loaded: dict[tuple[Kernel, Signature], Kernel] = {}
 
 
 def machine_code(kernel: Kernel, signature: Signature, may_compile: bool) -> Kernel | None:
-    """Return a compiled kernel. In place of each tuple of arrays it takes their two `tables`."""
+    """Return a compiled kernel, if any. For each tuple of arrays it takes their two `tables`."""
     if (kernel, signature) not in _loaded:
         key = f"{signature} {sysconfig.get_platform()} {platform.machine()}".encode() + _sources()
         name = f"{kernel.__name__}-{tag(key)}.code"
@@ -43,7 +43,7 @@ def machine_code(kernel: Kernel, signature: Signature, may_compile: bool) -> Ker
         paths = own, user_cache_path("symgame", appauthor=False) / name
         code = next(filter(None, (recall(path, key) for path in paths)), None)
         if code is None:
-            if not may_compile:
+            if not may_compile or _is_switched_off():
                 return None
             code = _compile(kernel, signature)
             any(keep(path, key, code) for path in paths)
@@ -61,6 +61,13 @@ def tables(arrays: tuple[Any, ...]) -> tuple[Any, Any]:
 @cache
 def _sources() -> bytes:
     return Path(kernels.__file__).read_bytes() + Path(__file__).read_bytes()
+
+
+def _is_switched_off() -> bool:
+    """Tell whether `NUMBA_DISABLE_JIT` is set, as it often is to measure coverage."""
+    from numba import config
+
+    return bool(vars(config)["DISABLE_JIT"])
 
 
 def _target() -> Any:

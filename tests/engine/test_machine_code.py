@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from sympy import Rational
 
 from symgame import solve
 from symgame.games import pig
@@ -75,3 +76,9 @@ def test_code_that_can_be_kept_nowhere_still_runs(folders):
     for folder in folders:
         folder.touch()
     assert tripled(2.0) == (1, [6]) and not is_kept()
+
+
+def test_a_large_game_is_solved_with_numba_switched_off(folders, monkeypatch):
+    monkeypatch.setattr("numba.config.DISABLE_JIT", 1)
+    monkeypatch.setattr(running, "COMPILE_FROM", 0)
+    assert solve(pig(goal=2)).value == Rational(6, 7)
