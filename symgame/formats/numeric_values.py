@@ -14,7 +14,7 @@ from symgame.graphs.arrays import Arrays
 from symgame.rules.menus import CHANCE, HIGH, LOW
 from symgame.solvers.bounds_checker import Bounds, check_bounds
 from symgame.solvers.checker import Claim, refusal
-from symgame.solvers.components import ComponentFinder, Components
+from symgame.solvers.components import all_components
 from symgame.solvers.equations import common_scale
 from symgame.solvers.exact import ExactValues
 from symgame.solvers.proving import prove, prove_exact
@@ -93,11 +93,6 @@ def read_float(item: Any) -> tuple[float, float]:
     raise FormatError("A float comes with its error, which is 0 or more, and 0 if it is infinite.")
 
 
-def _components(arrays: Arrays) -> Components:
-    live, settled = np.ones(len(arrays.target), np.uint8), np.zeros(len(arrays), np.uint8)
-    return ComponentFinder(arrays).find([0], live, settled)
-
-
 class Stored:
     """Entries from a file. It goes before a solver's class, and stands in for the solving."""
 
@@ -119,7 +114,7 @@ class StoredExactly(Stored):
 
     def claims(self, roots: Sequence[int] | None = None) -> Iterator[Claim]:
         entries = self.entries
-        for nodes, _ in _components(self.arrays).each():
+        for nodes, _ in all_components(self.arrays).each():
             values = {node: entries[node].value for node in nodes}
             scale = common_scale(values.values()) if len(nodes) > 1 else 1
             if scale != 1:
@@ -147,9 +142,7 @@ class SavedFloats(Stored, RoundedValues):
 
     def claim(self) -> Bounds:
         arrays = self.arrays
-        order, starts, _ = _components(arrays)
-        rank = np.zeros(len(arrays), np.int32)
-        rank[order] = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+        rank = all_components(arrays).ranks(len(arrays))
         live = np.repeat(arrays.kind == CHANCE, np.diff(arrays.first)).astype(np.uint8)
         firsts = zip(arrays.first.tolist(), self.entries, strict=False)
         live[[first + place for first, entry in firsts for place in entry.best]] = 1

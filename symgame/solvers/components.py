@@ -27,6 +27,12 @@ class Components(NamedTuple):
         for begin, end in pairwise(self.starts.tolist()):
             yield order[begin:end], flags[begin:end]
 
+    def ranks(self, size: int) -> NDArray[np.int32]:
+        """Return the number of each of `size` nodes' component, or -1 if it is in none."""
+        ranks = np.full(size, -1, np.int32)
+        ranks[self.order] = np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+        return ranks
+
 
 class ComponentFinder:
     """Searches one game again and again, each time at the cost of only what it visits."""
@@ -51,3 +57,9 @@ class ComponentFinder:
         order, starts, flags = self._found.arrays
         order = order[: starts[count]].copy()
         return Components(order, starts[: count + 1].copy(), flags[order])
+
+
+def all_components(arrays: Arrays, roots: Sequence[int] = (0,)) -> Components:
+    """Return the components of all that any edges reach from `roots`, ends included."""
+    live, settled = np.ones(len(arrays.target), np.uint8), np.zeros(len(arrays), np.uint8)
+    return ComponentFinder(arrays).find(roots, live, settled)

@@ -15,7 +15,7 @@ from symgame.rules.menus import CHANCE
 from symgame.rules.positions import PLAIN, Link
 from symgame.solvers.arena import through
 from symgame.solvers.checker import Claim
-from symgame.solvers.components import ComponentFinder
+from symgame.solvers.components import all_components
 from symgame.solvers.equations import Block, Equations
 from symgame.solvers.exact import ExactValues
 from symgame.solvers.proving import prove
@@ -181,8 +181,5 @@ def _edges_matter(arrays: Arrays) -> bool:
 
 def _looping_edges(arrays: Arrays) -> Any:
     """Return, for each edge, whether play can pass it twice."""
-    live, settled = np.ones(len(arrays.target), np.uint8), np.zeros(len(arrays), np.uint8)
-    order, starts, _ = ComponentFinder(arrays).find([0], live, settled)
-    component = np.zeros(len(arrays), np.int64)
-    component[order] = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    component = all_components(arrays).ranks(len(arrays))
     return np.repeat(component, np.diff(arrays.first)) == component[arrays.target]

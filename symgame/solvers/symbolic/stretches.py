@@ -21,7 +21,7 @@ from symgame.graphs.model import changes_seats
 from symgame.graphs.played import Played
 from symgame.rules.menus import END, Menu
 from symgame.rules.positions import PLAIN, Link
-from symgame.solvers.components import ComponentFinder
+from symgame.solvers.components import all_components
 from symgame.solvers.kernels import HEAD
 from symgame.solvers.symbolic.formulas import atoms_of
 from symgame.solvers.symbolic.line import Cut, LineField
@@ -103,7 +103,7 @@ class Stretch:
             )
         numbers = [*range(len(game)), 0]
         self.arrays = View.of(game, numbers, [*menus, Menu(END)], [*edges, []])
-        for nodes, _ in self._components([0]) if self.faults else ():
+        for nodes, _ in all_components(self.arrays).each() if self.faults else ():
             for node in self.faults.keys() & nodes:
                 raise self.faults[node]
 
@@ -149,16 +149,11 @@ class Stretch:
             return fault(SymbolicError, f"has another sign than for a small {symbol}", advice)
         return None
 
-    def _components(self, roots: Sequence[int]) -> list[tuple[list[int], bool]]:
-        arrays = self.arrays
-        live, settled = np.ones(len(arrays.target), np.uint8), np.zeros(len(arrays), np.uint8)
-        found = ComponentFinder(arrays).find(roots, live, settled)
-        return [(nodes, bool(flags[-1] & HEAD)) for nodes, flags in found.each()]
-
     @cached_property
     def components(self) -> list[tuple[list[int], bool]]:
         """The nodes of each component, successors first, and whether it has a loop."""
-        return self._components(range(len(self.arrays)))
+        found = all_components(self.arrays, range(len(self.arrays)))
+        return [(nodes, bool(flags[-1] & HEAD)) for nodes, flags in found.each()]
 
     @cached_property
     def successors(self) -> list[list[tuple[int, int]]]:
