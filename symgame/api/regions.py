@@ -186,7 +186,7 @@ class PiecewiseSolution(Solution):
             (self._whole, place) for place in self._matcher.find(decision, plan)
         ]
         first, *others = (
-            self._planned(plan, decision, *each) for each in found or [self._beyond(decision)]
+            self._planned(plan, decision, *each) for each in found or [self._find_free(decision)]
         )
         moves = [move for move in first if all(move in other for other in others)]
         if not moves:
@@ -195,15 +195,6 @@ class PiecewiseSolution(Solution):
                 f"Pass {self.over[0]} to the rules as a setting, so that positions show it.",
             )
         return equal_chances([move for move in moves if move in decision.options] or moves)
-
-    def _beyond(self, decision: Decision) -> tuple[Values, int]:
-        """Solve a decision that is not in the game."""
-        model = self._atlas.model
-        _, node = model.locate(decision.state, decision.seen)
-        if isinstance(model, Played):
-            # Player 0 makes a choice that is MIN's from the other seat.
-            node = node[0], -1 if model.inner.menu(node).kind == LOW else 1
-        return self._atlas.find(node)
 
     def _planned(self, plan: Plan, decision: Decision, values: Values, place: int) -> list[Any]:
         menu = values.arrays.menu_of(place)

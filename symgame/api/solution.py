@@ -189,18 +189,23 @@ class Solution:
             given = first if first is second else model.strategies[decision.player]
             if given is not None:
                 return given(decision)
-            assert isinstance(model.inner, Seated)
-            # Player 0 makes a choice that is MIN's from the other seat.
-            node = node_of(model.inner.inner, decision)
-            node = node, -1 if model.inner.inner.menu(node).kind == LOW else 1
-        else:
-            node = node_of(model, decision)
-        values, place = self._atlas.find(node)
+        values, place = self._find_free(decision)
         menu = values.arrays.menu_of(place)
         if menu.kind not in (HIGH, LOW):
             raise StrategyError(f"The game that was solved has no choice at {decision}.")
         moves = [menu.labels[move] for move in values.safe(place)]
         return equal_chances([move for move in moves if move in decision.options] or moves)
+
+    def _find_free(self, decision: Decision) -> tuple[Values, int]:
+        """Return where a decision that no given strategy makes is solved."""
+        model = self._atlas.model
+        if not isinstance(model, Played):
+            return self._atlas.find(node_of(model, decision))
+        assert isinstance(model.inner, Seated)
+        plain = model.inner.inner
+        node = node_of(plain, decision)
+        # Player 0 makes a choice that is MIN's from the other seat.
+        return self._atlas.find((node, -1 if plain.menu(node).kind == LOW else 1))
 
     def _decisions(self) -> Iterator[tuple[int, Decision]]:
         """Yield each decision once, with the number of its node."""
