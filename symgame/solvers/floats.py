@@ -67,7 +67,8 @@ class FloatValues:
         growth = np.array([(abs(b) > 1) - (abs(b) < 1) for _, b in equations.links], np.int8)
 
         at_end = (arrays.kind == END).astype(np.uint8)
-        self._order, self._starts, flags = exact.finder.find([0], exact.live, at_end)
+        self._components = exact.finder.find([0], exact.live, at_end)
+        self._order, self._starts, flags = self._components
         self._flags, self._rank = np.zeros(size, np.uint8), np.full(size, -1, np.int32)
         self._flags[self._order] = flags
         self._rank[self._order] = np.arange(len(self._order))
@@ -204,7 +205,10 @@ class FloatValues:
         near = self.values[members] = np.array([to_float(value) for value in values])
         self.errors[members] = _rounding(near) + np.where(np.isinf(near), 0, error)
         if self._rounded and np.isnan(near).any():
-            raise self.arrays.blame(_overflow(), nodes[0])
+            # A payoff that is too large is likelier the cause than the nodes that lead to it.
+            suspects = np.append(self.arrays.target[edges[exact.live[edges] > 0]], members)
+            suspects = suspects[np.isnan(self.values[suspects])]
+            raise self.overflow(int(suspects[np.argmax(self.arrays.kind[suspects] == END)]))
 
     def _solve_from_floats(self, nodes: list[int], edges: NDArray[Any]) -> tuple[list[Any], float]:
         """Return a component's exact values if its successors' floats were exact, and an error.
@@ -243,8 +247,7 @@ class FloatValues:
 
     def claim(self) -> Bounds:
         """Return all that has been found, for the checker."""
-        rank = np.full(len(self.values), -1, np.int32)
-        rank[self._order] = np.repeat(np.arange(len(self._starts) - 1), np.diff(self._starts))
+        rank = self._components.ranks(len(self.values))
         low, high = self.values - self.errors, self.values + self.errors
         return Bounds(low, high, rank, self.exact.ends == 0, self.exact.live)
 
@@ -252,8 +255,14 @@ class FloatValues:
         """Return a node's value, which is within `errors[node]` of the truth."""
         value = float(self.values[node])
         if math.isnan(value):
-            raise self.arrays.blame(_overflow(), node)
+            raise self.overflow(node)
         return value
+
+    def overflow(self, node: int) -> SymgameError:
+        """Return the error for a value at a node that no float can hold."""
+        error = SymgameError("A value is too large for a float.", "Solve with exact=True.")
+        error.place = f"At {self.arrays.describe(node)}."
+        return self.arrays.blame(error, node)
 
     def bounds(self, node: int) -> tuple[float, float]:
         """Return floats between which a node's true value lies."""
@@ -287,7 +296,3 @@ def _may_be_unclear(equations: Equations) -> bool:
 
 def _rounding(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.where(np.isfinite(values), ULP * np.abs(values) + TINY, 0)
-
-
-def _overflow() -> SymgameError:
-    return SymgameError("A value is too large for a float.", "Solve with exact=True.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import Any, Protocol
 
@@ -104,7 +105,10 @@ class RoundedValues(FloatValues):
         return to_float(_plain(number))
 
     def result(self, node: int, link: Link) -> float:
-        return to_float(through(*_rational(link), to_mpq(self.value(node))))
+        result = to_float(through(*_rational(link), to_mpq(self.value(node))))
+        if math.isnan(result):
+            raise self.overflow(node)
+        return result
 
     def as_payoff(self, node: int) -> tuple[Number, float]:
         return as_number(to_sympy(to_mpq(self.value(node)))), float(self.errors[node])

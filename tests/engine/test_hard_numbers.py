@@ -62,6 +62,27 @@ def test_payoffs_beyond_the_range_of_floats():
     assert best.value == (10**400 + 1 + TINY) / 2 and best.verify()
 
 
+def test_a_payoff_too_large_for_a_float_is_pointed_at():
+    @game
+    def greedy():
+        worths = {"ruin": -(10**400), "again": greedy(), "all": 10**400}
+        return worths[choose(worths)]
+
+    with pytest.raises(SymgameError, match=r"At greedy\(\) after 'all'.\nReached by: chose 'all'"):
+        solve(greedy(), exact=False)
+
+
+def test_a_move_too_large_for_a_float_is_refused_and_not_nan():
+    @game
+    def thrifty(paid=False):
+        return 1 if paid or choose(["keep", "pay"]) == "keep" else thrifty(True) - 10**400
+
+    best = solve(thrifty(), exact=False)
+    assert best.value == 1
+    with pytest.raises(SymgameError, match="too large for a float"):
+        best.moves(thrifty())
+
+
 def test_a_move_worth_minus_infinity_is_avoided_in_a_loop():
     @game
     def risky():
