@@ -11,7 +11,7 @@ from itertools import combinations_with_replacement, groupby, product
 from typing import Any, TypeVar
 
 from symgame.errors import RulesError, SymgameError
-from symgame.rules.menus import MAX_OUTCOMES, coin, equally, listed, too_many
+from symgame.rules.menus import MAX_OUTCOMES, coin, equally, listed, refuse_lookalikes, too_many
 from symgame.values.distribution import Distribution, in_order, read_outcome, read_weight
 from symgame.values.numbers import as_number, show
 
@@ -154,7 +154,9 @@ def pool(*dice: Any) -> Distribution:
     Distribution({(1, 2): 1/4, (1, 5): 1/4, (2, 2): 1/4, (2, 5): 1/4})
     """
     singles = [die(one) for one in dice]
-    _ascending({face for one in singles for face in one})
+    faces = [face for one in singles for face in one]
+    _ascending(set(faces))
+    refuse_lookalikes(faces)
     call = f"A pool of {len(singles)} dice"
     # Any k dice that share f faces give at least the outcomes of dice(k, f).
     shared: set[Any] | None = None
@@ -182,8 +184,10 @@ def draw(items: Any, n: int) -> Distribution:
     """
     if not isinstance(items, Iterable):
         raise RulesError(f"draw takes a list of items or {{item: count}}, not {show(items)}.")
+    counts = list(items.items()) if isinstance(items, Mapping) else [(x, 1) for x in items]
+    refuse_lookalikes([item for item, _ in counts])
     deck: Counter[Any] = Counter()
-    for item, copies in items.items() if isinstance(items, Mapping) else ((x, 1) for x in items):
+    for item, copies in counts:
         deck[read_outcome(item)] += _count(copies, f"The count of {show(item)}")
     size, left = _count(n, "The number to draw"), deck.total()
     if size > left:
@@ -271,6 +275,7 @@ def subsets(combination: Iterable[Any]) -> list[tuple[Any, ...]]:
 
 @_remembered
 def _subsets(combination: tuple[Any, ...]) -> list[tuple[Any, ...]]:
+    refuse_lookalikes(combination)
     counts = Counter(_ascending(map(read_outcome, combination)))
     size = math.prod(copies + 1 for copies in counts.values())
     _check_size(size, len(combination) // 2, f"subsets({show(combination, 40)})")

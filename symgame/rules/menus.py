@@ -169,6 +169,8 @@ class MenuReader:
             return self._menus[key]
         except (KeyError, TypeError):
             distinct = tuple(dict.fromkeys(map(read_outcome, moves)))
+            if len(distinct) < len(moves):
+                refuse_lookalikes(moves)
             menu = self._menus[key] = self.intern(read_aim(by), distinct)
             return menu
 
@@ -184,9 +186,30 @@ def _listed_options(options: Any) -> tuple[Any, ...]:
 
 def _types(values: Sequence[Any]) -> tuple[type, ...]:
     kinds = tuple(map(type, values))
-    if tuple not in kinds:
-        return kinds
-    return kinds + _types([item for value in values if type(value) is tuple for item in value])
+    for kind in kinds:
+        if kind is not int and kind is not str and issubclass(kind, tuple):
+            return kinds + _types([x for item in values if isinstance(item, tuple) for x in item])
+    return kinds
+
+
+def refuse_lookalikes(values: Sequence[Any]) -> None:
+    """Refuse named tuples of two classes that Python takes for equal, since one would be lost."""
+    if sum(issubclass(kind, tuple) for kind in set(_types(values)) - {tuple}) < 2:
+        return
+    firsts: dict[Any, Any] = {}
+    for value in map(read_outcome, values):
+        first = firsts.setdefault(value, value)
+        if first is not value and _differ_in_class(first, value):
+            raise RulesError(
+                f"{show(first)} and {show(value)} are equal as tuples, so they would count as one.",
+                "Use frozen dataclasses, or give each class a field that tells it apart.",
+            )
+
+
+def _differ_in_class(first: Any, second: Any) -> bool:
+    return isinstance(first, tuple) and (
+        len({type(first), type(second)} - {tuple}) > 1 or any(map(_differ_in_class, first, second))
+    )
 
 
 def coin(p: object) -> Distribution:
@@ -199,7 +222,10 @@ def coin(p: object) -> Distribution:
 
 def equally(outcomes: tuple[Any, ...]) -> Distribution:
     """Return the distribution of equally likely outcomes; repeats add up."""
-    return Distribution._of([(read_outcome(outcome), 1) for outcome in outcomes], len(outcomes))
+    made = Distribution._of([(read_outcome(outcome), 1) for outcome in outcomes], len(outcomes))
+    if len(made) < len(outcomes):
+        refuse_lookalikes(outcomes)
+    return made
 
 
 def listed(items: Any, caller: str, noun: str, example: str) -> tuple[Any, ...]:

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from collections import namedtuple
 
 import numpy as np
 import pytest
@@ -20,11 +21,13 @@ from symgame import (
     pool,
     roll,
     solve,
+    subsets,
 )
 from symgame.games import pig
 
 PRIVATE = random.Random(0)
 COUNTER = itertools.count()
+HIT, HEAL = namedtuple("Hit", "points")(1), namedtuple("Heal", "points")(1)
 
 MISTAKES = {
     "sum to 5/6, not 1": lambda f: roll({1: 1 / 2, 2: 1 / 3}),
@@ -66,6 +69,32 @@ def test_a_mistake_in_the_rules_is_named_and_placed(message, mistake):
         solve(faulty())
     assert "faulty(n=7)" in str(caught.value)
     assert "Reached by: rolled 3, chose 'go'" in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda: choose([HIT, HEAL]),
+        lambda: choose([("me", HIT), ("me", HEAL)]),
+        lambda: choose(subsets([HIT, HEAL])),
+        lambda: roll([HIT, HIT, HEAL]),
+        lambda: roll(draw([HIT, HEAL], 1)),
+        lambda: roll(pool([HIT], [HEAL])),
+    ],
+)
+def test_named_tuples_of_two_classes_are_not_merged(ask):
+    with pytest.raises(RulesError, match=r"Hit.* and .*Heal.* are equal as tuples"):
+        solve(game(lambda: len(ask()))())
+
+
+def test_the_rules_get_back_the_named_tuple_that_they_offered():
+    move = namedtuple("Move", "effect")
+
+    @game
+    def spell():
+        return isinstance(choose([move(HIT if flip() else HEAL)]).effect, type(HIT))
+
+    assert 2 * solve(spell()).value == 1
 
 
 def test_a_missing_return_reads_in_full():
