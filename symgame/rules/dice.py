@@ -11,8 +11,9 @@ from itertools import combinations_with_replacement, groupby, product
 from typing import Any, TypeVar
 
 from symgame.errors import RulesError, SymgameError
-from symgame.rules.menus import MAX_OUTCOMES, coin, equally, listed, refuse_lookalikes, too_many
+from symgame.rules.menus import MAX_OUTCOMES, coin, equally, listed, too_many
 from symgame.values.distribution import Distribution, in_order, read_outcome, read_weight
+from symgame.values.lookalikes import refuse_lookalikes
 from symgame.values.numbers import as_number, show
 
 Maker = TypeVar("Maker", bound=Callable[..., Any])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Sized
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sized
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
@@ -12,6 +12,7 @@ from typing import Any
 
 from symgame.errors import RulesError, SymgameError, TooLargeError
 from symgame.values.distribution import Distribution, read_outcome, read_weight
+from symgame.values.lookalikes import refuse_lookalikes, types_in
 from symgame.values.numbers import Number, is_infinite, refuse_noise, show, whole
 
 MAX_OUTCOMES = 10**7
@@ -95,7 +96,7 @@ class MenuReader:
             total = Fraction(1) * sum(chances)
             chances = tuple(whole(chance / total) for chance in chances)
         # True equals 1, but the rules must get back the one that they offered.
-        key = (kind, labels, _types(labels), chances, offered)
+        key = (kind, labels, types_in(labels), chances, offered)
         if key not in self._menus:
             if any(label is None for label in labels):
                 raise RulesError(
@@ -139,10 +140,11 @@ class MenuReader:
             return known[1]
         if isinstance(outcomes, Mapping):
             offer = (*outcomes, *outcomes.values())
-            key: Hashable = ("chances", offer, _types(offer))
+            quick = [x.as_integer_ratio() if type(x) is Fraction else x for x in offer]  # to hash
+            key: Hashable = ("chances", *quick, types_in(offer))
         else:
             outcomes = listed(outcomes, "roll", "outcomes", "roll(die(6))")
-            key = ("outcomes", outcomes, _types(outcomes))
+            key = ("outcomes", outcomes, types_in(outcomes))
         try:
             return self._menus[key]
         except (KeyError, TypeError):
@@ -164,7 +166,7 @@ class MenuReader:
             return menu
         is_short_list = (kind is list or kind is tuple) and 0 < len(options) <= MAX_OUTCOMES
         moves = tuple(options) if is_short_list else _listed_options(options)
-        key = ("choose", by, moves, _types(moves))
+        key = ("choose", by, moves, types_in(moves))
         try:
             return self._menus[key]
         except (KeyError, TypeError):
@@ -182,34 +184,6 @@ def readers_by_endless(exact: bool) -> Callable[[Number], MenuReader]:
 
 def _listed_options(options: Any) -> tuple[Any, ...]:
     return listed(options, "choose", "options", "choose(['roll', 'hold'])")
-
-
-def _types(values: Sequence[Any]) -> tuple[type, ...]:
-    kinds = tuple(map(type, values))
-    for kind in kinds:
-        if kind is not int and kind is not str and issubclass(kind, tuple):
-            return kinds + _types([x for item in values if isinstance(item, tuple) for x in item])
-    return kinds
-
-
-def refuse_lookalikes(values: Sequence[Any]) -> None:
-    """Refuse named tuples of two classes that Python takes for equal, since one would be lost."""
-    if sum(issubclass(kind, tuple) for kind in set(_types(values)) - {tuple}) < 2:
-        return
-    firsts: dict[Any, Any] = {}
-    for value in map(read_outcome, values):
-        first = firsts.setdefault(value, value)
-        if first is not value and _differ_in_class(first, value):
-            raise RulesError(
-                f"{show(first)} and {show(value)} are equal as tuples, so they would count as one.",
-                "Use frozen dataclasses, or give each class a field that tells it apart.",
-            )
-
-
-def _differ_in_class(first: Any, second: Any) -> bool:
-    return isinstance(first, tuple) and (
-        len({type(first), type(second)} - {tuple}) > 1 or any(map(_differ_in_class, first, second))
-    )
 
 
 def coin(p: object) -> Distribution:

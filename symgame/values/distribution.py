@@ -13,6 +13,7 @@ from typing import Any, Self
 import sympy
 
 from symgame.errors import EndlessPlayError, RulesError, SymbolicError, SymgameError
+from symgame.values.lookalikes import refuse_lookalikes
 from symgame.values.numbers import (
     Noise,
     Number,
@@ -193,6 +194,8 @@ class Distribution(Mapping[Any, Any]):
             return known[id(function)]
         pairs = [(read_outcome(function(x)), weight) for x, weight in self._weights.items()]
         mapped = Distribution._of(pairs, self._total)
+        if len(mapped) < len(pairs):
+            refuse_lookalikes([outcome for outcome, _ in pairs])
         mapped._weights = {x: mapped._weights[x] for x in in_order(mapped._weights)}
         if any(function is pure for pure in _PURE):
             known[id(function)] = mapped

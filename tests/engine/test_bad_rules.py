@@ -80,6 +80,7 @@ def test_a_mistake_in_the_rules_is_named_and_placed(message, mistake):
         lambda: roll([HIT, HIT, HEAL]),
         lambda: roll(draw([HIT, HEAL], 1)),
         lambda: roll(pool([HIT], [HEAL])),
+        lambda: roll(die(2).map(lambda face: HIT if face == 1 else HEAL)),
     ],
 )
 def test_named_tuples_of_two_classes_are_not_merged(ask):
@@ -145,6 +146,7 @@ def test_a_state_that_grows_for_ever_is_named():
         solve(growing(), max_states=5000)
 
 
+@pytest.mark.slow
 def test_a_state_that_swells_is_refused_before_memory_runs_out():
     @game
     def swelling(text="x"):
