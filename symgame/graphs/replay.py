@@ -233,6 +233,9 @@ class RulesModel(Model):
     def seen(self, node: Node) -> tuple[Any, ...]:
         return node[2] if len(node) > 2 else ()
 
+    def is_position(self, node: Node) -> bool:
+        return len(node) == 2 and node[0] is not self._opening
+
     def settings(self, node: Node) -> Mapping[str, Any]:
         return node[0].inherited  # type: ignore[no-any-return]
 

@@ -78,6 +78,9 @@ k = 0; for size in range(x % 3): j = choose([0, 1]); k += 1
 k, size = 0, x % 3; while (k := k + 1) <= size: choose([0, 1])
 if x % 3: k = choose([1, 2]); else: k = choose([1, 2]); k += 1
 k = choose([n for n in range(x + 1)]); k += x % 3
+k = choose([n for n in range(x + 1)]); k += x % 3 if k % 2 else x > 10
+k = choose([n for n in range(x + 1)]); k += x % 3 if x > 10 else x > 5
+k = choose([n for n in range(x + 1)]); k += x % 3 if x < 10 else x > 15
 k = choose([n for n in range(x + 1)]); k += choose([0, 1]); k += x > 10
 k = choose([n for n in range(x + 1)]); k += roll(die(1 + x % 2))
 """.strip().splitlines()
@@ -104,6 +107,6 @@ def keep(left, cast):
 def test_tracing_gets_a_second_try_once_a_game_proves_large(monkeypatch):
     monkeypatch.setattr(explorer, "_WARM_UP", 500)
     monkeypatch.setattr(explorer, "_NARROW_WARM_UP", 500)
-    for advances, is_enough in [([500], False), ([500, 60_000], True)]:
+    for advances, is_enough in [([200], False), ([200, 60_000], True)]:
         monkeypatch.setattr(explorer, "_ADVANCES", advances)
         assert is_traced(rounds(30), eager=False) == is_enough

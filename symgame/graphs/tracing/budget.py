@@ -8,7 +8,7 @@ _MOST_SAVED = 400_000
 _BATCH, _PASS, _RUN, _BRANCH, _NODE = 50, 12, 10, 0.1, 0.03
 # An edge's first path serves few positions now, but likely many later. So it counts as cheap,
 # unless the game has hardly any positions, or pins keep splitting them.
-_HOPEFUL_RUN, _HOPEFUL_PINS, _HOPEFUL_POSITIONS = 1.4, 256, 5
+_HOPEFUL_RUN, _HOPEFUL_PINS, _HOPEFUL_POSITIONS = 0.7, 256, 5
 
 
 class Budget:

@@ -44,6 +44,7 @@ class Learner:
         self._budget = budget
         self._sandbox = Sandbox()
         self._twins: dict[tuple[object, int], int] = {}
+        self._unshared: set[object] = set()  # edges that keep their pins after all, and their stems
 
     def row(self, position: Node) -> list[int]:
         """Return the row of a position, giving its shape a root if it is new."""
@@ -66,17 +67,26 @@ class Learner:
         """Trace one edge of a site."""
         tree, shape = self.tree, self.shapes.all[row[0]]
         site = tree.sites[number]
-        label, is_first = site.menu.labels[place], step == tree.start[number] + place
-        if is_first and site.stem is not None and type(label) is int:
-            twin = self._twins.setdefault((site.stem, label), step)
-            if twin != step:
-                tree.copy(twin, step)
-                return
+        label, edge = site.menu.labels[place], tree.start.item(number) + place
+        is_first, own = step == edge, site.merges - {len(site.seen)}
+        may_share = is_first and site.stem is not None and type(label) is int
+        if may_share and (twin := self._twins.get((site.stem, label))) is not None:
+            tree.copy(twin, step)
+            return
         (link,), (child,) = self.model.expand(site.node(shape, row), site.menu, [place])
         script = () if site.goes_on else (*site.seen, label)
-        result = self._trace(shape, row, script, site.merges, is_first)
+        if is_first and site.stem in self._unshared:
+            self._unshared.add(edge)
+        merges = own if edge in self._unshared else site.merges
+        result = self._trace(shape, row, script, merges, is_first)
+        if is_first and merges != own and self._sandbox.log.repeats_a_pin():
+            # Shared, the path would only split the same positions again.
+            self._unshared |= {edge, site.stem}
+            result = self._trace(shape, row, script, merges := own, is_first)
+        elif may_share and merges == site.merges:
+            self._twins[site.stem, label] = step
         if self.model.seen(child):
-            leaf = self._site(child, result, (number, place), site.merges), self._stay
+            leaf = self._site(child, result, (number, place), merges), self._stay
         else:
             leaf = -1, self._jump(child, result)
         _refuse_long(*link)

@@ -98,7 +98,7 @@ class Sandbox:
         for place, answer in self._script:
             questions.clear()
             if place in self._merges:
-                self.log.pinned.clear()
+                self.log.merge()
             return seal(answer)
         stem, state, caller = len(questions), None, sys._getframe(1)
         is_outermost = caller.f_back is not None and caller.f_back.f_code is Sandbox.run.__code__

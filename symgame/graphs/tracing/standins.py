@@ -46,7 +46,16 @@ class Log:
 
     def __init__(self) -> None:
         self.questions: list[Question] = []
-        self.pinned: set[Terms] = set()  # in the whole run
+        self.pinned: set[Terms] = set()  # since the run's start, or its last merge
+        self._lapsed: set[Terms] = set()
+
+    def merge(self) -> None:
+        """Let the pins so far lapse, so that what follows holds whatever their values."""
+        self._lapsed, self.pinned = self.pinned, set()
+
+    def repeats_a_pin(self) -> bool:
+        """Tell whether a pin that lapsed at the last merge has been needed again."""
+        return not self._lapsed.isdisjoint(self.pinned)
 
     def add(self, terms: Terms, bounds: tuple[int, int] | None, answer: int) -> None:
         """Note a question, unless a pin has settled it."""
