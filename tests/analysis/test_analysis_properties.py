@@ -145,6 +145,7 @@ def test_mean_and_variance_are_those_of_the_whole_however_the_list_is_cut(family
 
 
 @pytest.mark.parametrize("family", ["gains", "mixed", "seats", "draws", "infinite"])
+@pytest.mark.slow
 def test_floats_agree_with_fractions(family):
     for graph, *_ in solved_games(family, 10):
         try:

@@ -142,6 +142,7 @@ def test_a_range_follows_each_formula_and_marks_the_break():
     assert rule.get_xdata()[0] == approx(1 / 3) and ticks(ax.child_axes[0].xaxis) == ["1/3"]
 
 
+@pytest.mark.slow
 def test_a_long_polynomial_is_not_drawn_as_rounding_noise():
     @game
     def tails(left=80):
@@ -277,6 +278,7 @@ def test_what_cannot_be_plotted_is_told_what_would_work(data, options, error, ad
         ("421 success --dice 1", "success.pdf", b"%PDF"),
     ],
 )
+@pytest.mark.slow
 def test_a_command_prints_its_table_and_saves_its_figure(command, name, mark, tmp_path, capsys):
     assert main(command.split()) == 0
     table = capsys.readouterr().out
@@ -302,6 +304,7 @@ def test_a_figure_that_fails_leaves_the_old_file(tmp_path, capsys):
     assert "p**2" in capsys.readouterr().out and old.read_bytes() == b"kept"
 
 
+@pytest.mark.slow
 def test_views_do_not_load_matplotlib():
     code = "import sys, symgame; symgame.die(6)._repr_html_(); exit('matplotlib' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

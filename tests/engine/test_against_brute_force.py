@@ -64,10 +64,11 @@ def check_family(family, seeds, size):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_best_play_is_the_best_of_all_pure_strategies(family):
-    check_family(family, range(25 * EXAMPLES), size=4)
+    check_family(family, range(12 * EXAMPLES), size=4)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 def test_best_play_is_the_best_of_all_pure_strategies_in_larger_games(family):
     check_family(family, range(1000, 1250), size=5)
+    check_family(family, range(12, 25), size=4)

@@ -88,6 +88,7 @@ def test_a_mistake_is_printed_without_a_traceback(words, message, rules, capsys)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a signal")
+@pytest.mark.slow
 def test_ctrl_c_stops_cleanly(rules):
     command = [sys.executable, "-m", "symgame", "solve", f"{rules}:forever"]
     with subprocess.Popen(

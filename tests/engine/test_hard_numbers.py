@@ -19,6 +19,7 @@ from symgame.values.numbers import to_mpq
 TINY = Fraction(1, 10**400)
 
 
+@pytest.mark.slow
 def test_a_chain_of_200_000_positions():
     @game
     def chain(left):

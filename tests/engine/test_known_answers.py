@@ -99,6 +99,7 @@ def test_the_frozen_lake_within_100_moves():
     assert float(solve(timed(100)).value) == pytest.approx(0.7441902878292673, abs=1e-14)
 
 
+@pytest.mark.slow
 def test_twelve_toggle_cards_are_one_tangled_component():
     best = solve(problems.toggle_cards(2**12 - 1, faces=6))
     assert as_text(best.value, "decimal", 6) == "50.317928"

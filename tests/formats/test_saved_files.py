@@ -234,6 +234,7 @@ save(solution, sys.argv[1])
 
 @pytest.mark.skipif(sys.platform == "win32", reason="no limits on file sizes")
 @pytest.mark.parametrize("killed", [True, pytest.param(False, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_save_that_dies_halfway_leaves_the_old_file_whole(path, killed):
     old = text_of(solve(pig(goal=2)), path)
     command = [sys.executable, "-c", SAVE_PAST_A_LIMIT, path, "SIG_DFL" if killed else "SIG_IGN"]

@@ -85,6 +85,7 @@ def check_formula(seed, family):
 
 
 @pytest.mark.parametrize("family", ["seats", "draws", "infinite"])
+@pytest.mark.slow
 def test_regions_of_tiny_games_match_numbers(family):
     assert sum(check_range(seed, family) for seed in range(4)) >= 2
 

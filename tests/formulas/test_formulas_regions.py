@@ -69,6 +69,7 @@ def test_two_states_break_at_ten_elevenths_and_are_infinite_at_one():
     assert_agrees_with_numbers(lambda x: two_states(discount=x), best)
 
 
+@pytest.mark.slow
 def test_biased_coins_match_numbers_beside_every_break():
     best = solve(coins(6, goal=9, heads=p), over=UNIT)
     assert len(best.regions) > 2
@@ -244,6 +245,7 @@ def test_a_change_of_move_off_the_path_starts_no_region():
     assert evaluate(start(), region.strategy).moves(start())["take"] == 5
 
 
+@pytest.mark.slow
 def test_a_strategy_attains_its_formula_in_the_symbolic_game_and_its_graph():
     start = coins(6, goal=9, heads=p)
     for region in solve(start, over=UNIT).regions:
@@ -267,6 +269,7 @@ def test_a_strategy_plays_rules_that_were_made_anew_around_a_number():
     assert_agrees_with_numbers(make, solve(make(p), over=UNIT))
 
 
+@pytest.mark.slow
 def test_a_strategy_tells_apart_states_and_moves_that_hold_the_symbol():
     @game
     def offer(amount, *, x):

@@ -34,6 +34,7 @@ def test_the_steps_and_ends_of_best_play_are_the_compiled_chances(player, goal, 
         ("next", "211", Rational(26903, 279936)),
     ],
 )
+@pytest.mark.slow
 def test_the_simulated_ratchet_agrees_with_its_exact_chance(player, goal, published):
     r = Round(player)
     tree, ratchet = r.fate_tree(delta(goal)), r.ratchet(goal)

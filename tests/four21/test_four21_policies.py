@@ -49,6 +49,7 @@ def test_judging_playing_and_plain_recursion_agree(player, size, seed, levels, p
 
 @pytest.mark.parametrize("player", PLAYERS)
 @pytest.mark.parametrize("size", [(1, 6, 4), (4, 2, 4), (2, 4, 5)], ids=str)
+@pytest.mark.slow
 def test_they_agree_at_other_sizes(player, size):
     check_every_policy(Round(player, *size), hurried, pruned=False)
     check_every_policy(Round(player, *size), four21.transfer(*size[:2]), pruned=True)

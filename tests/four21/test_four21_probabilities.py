@@ -82,6 +82,7 @@ def test_law_3_purifying_breaks_the_symmetry():
 
 
 @lawful
+@pytest.mark.slow
 def test_law_4_chances_sum_to_one_and_success_is_the_mean_max_value(dice, faces):
     for player, casts, goal in product(PLAYERS, CASTS, goals(dice, faces)):
         r = Round(player, dice, faces, casts)
@@ -178,6 +179,7 @@ def test_the_ratchet_is_not_optimal_with_three_faces():
 
 
 @pytest.mark.parametrize(("player", "casts"), [("next", 5), ("first", 9)])
+@pytest.mark.slow
 def test_with_six_faces_the_ratchet_falls_behind_after_enough_casts(player, casts):
     ratchet, best = ratchet_and_best(player, 6, casts - 1)
     assert ratchet == best

@@ -44,6 +44,7 @@ def check(seeds):
         is_traced(changing_walk(seed), max_states=200 + seed)
 
 
+@pytest.mark.slow
 def test_changing_walks_explore_alike(monkeypatch):
     held, leap = [], Sweep._leap
     monkeypatch.setattr(Sweep, "_leap", lambda *given: held.append(leap(*given)) or held[-1])

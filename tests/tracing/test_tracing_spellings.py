@@ -153,7 +153,11 @@ GAMES = [
 ]
 
 
-@pytest.mark.parametrize("start", GAMES, ids=str)
+@pytest.mark.parametrize(
+    "start",
+    [pytest.param(x, marks=[pytest.mark.slow] * (i % 2)) for i, x in enumerate(GAMES)],
+    ids=str,
+)
 def test_a_usual_spelling_is_traced_unasked(start):
     assert is_traced(start, eager=False)
 

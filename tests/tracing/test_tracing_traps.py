@@ -259,6 +259,7 @@ def wide(x=0):
     return wide((x + roll(die(200))) % 70) if x < 69 else 0
 
 
+@pytest.mark.slow
 def test_too_many_edges_are_refused_at_the_same_node():
     assert not is_traced(wide(), max_states=100)
     with eagerly(), pytest.raises(TooLargeError, match="5,000 edges"):
@@ -305,6 +306,7 @@ def test_a_late_choice_needs_a_strategy():
         symgame.evaluate(start)
 
 
+@pytest.mark.slow
 def test_replay_takes_over_when_a_wide_game_turns_narrow():
     @game
     def funnel(x=0, y=0):

@@ -98,6 +98,7 @@ def test_two_processes_may_build_at_once(folder):
     assert cache.read(RULES) is not None
 
 
+@pytest.mark.slow
 def test_advice_from_a_kept_table_needs_no_compiler():
     solitaire(RULES)
     script = (
