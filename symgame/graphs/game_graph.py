@@ -57,7 +57,8 @@ def model_of(game: Any, exact: bool = True) -> Model:
         return RulesModel(game, exact)
     if isinstance(game, nx.Graph):
         # A solution answers look-ups later, by when the graph may have been edited.
-        return GraphModel(game.copy(), exact)
+        with sparing_collector():
+            return GraphModel(game.copy(), exact)
     advice = "A game is a call of a @game function, or a networkx graph."
     if hasattr(game, "_rule"):
         name = game._rule.name

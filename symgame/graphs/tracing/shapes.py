@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
+from itertools import islice, repeat
 from typing import Any
 
 from symgame.graphs.replay import Phase
@@ -97,7 +98,9 @@ def _fill(form: Any, types: Any, integers: Iterator[Any], traced: bool) -> Any:
     if type(form) is not tuple:
         return seal(form) if traced else form
     kind, *inner = types
-    items = [_fill(*pair, integers, traced) for pair in zip(form, inner, strict=False)]
+    items: Iterable[Any] = islice(integers, len(inner))
+    if inner.count(int) < len(inner):
+        items = map(_fill, form, inner, repeat(integers), repeat(traced))
     return assemble(mirrors.get().of(kind) if traced and kind is not tuple else kind, items)
 
 
