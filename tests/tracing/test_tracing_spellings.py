@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import pytest
 import sympy
-from both_explorers import is_traced, switched
+from both_explorers import eagerly, is_traced, switched
 
 import symgame as sg
 from symgame import MAX, MIN, binomial, choose, die, flip, game, roll
 from symgame.games import coins, pig, solitaire_pig, timed_pig
+from symgame.graphs.tracing.standins import Whole, give_up
 
 GOAL = 16
 D6 = die(6)
@@ -175,6 +176,27 @@ def race(ahead=0, behind=0):
 
 def test_a_game_without_choices_is_traced_for_evaluate():
     assert is_traced(race(), eager=False, without_choices=True)
+
+
+@game(endless=1)
+def cashing_in(height):
+    return height - 1 if flip() else 2 * height
+
+
+@game
+def climb(height=0):
+    if height == 40:
+        return height
+    return climb(height + 1) if flip() else height if flip() else cashing_in(height)
+
+
+def test_a_payoff_that_differs_at_each_position_needs_no_path_of_its_own(monkeypatch):
+    monkeypatch.setattr(Whole, "_pin", give_up)
+    assert is_traced(climb())
+    # Past each height with chance 1/2, and else paid height or (3 * height - 1) / 2 alike.
+    expected = sum(Fraction(5 * h - 1, 4) / 2 ** (h + 1) for h in range(40)) + Fraction(40, 2**40)
+    with eagerly():
+        assert sg.solve(climb()).value == expected
 
 
 def test_a_solution_reads_the_same_either_way():

@@ -172,6 +172,10 @@ walk(x + 1, y) / (x - 25)
 walk(x + 1, y) + walk(x + 2, y)
 walk(x + 1, y) * HALF + x * HALF
 x / 7
+x - 3 * y
+x + 2**36
+x - 2**70
+x * 2**19 if y else 3
 x * math.pi
 (x, y)
 None

@@ -1,7 +1,7 @@
 """Growing the tree: each new path is traced and replayed for one witness, and both must agree.
 
-Menus, payoffs, rewards and factors are replay's own. Tracing adds only which other positions
-share them, and where those positions go.
+Menus, rewards and factors are replay's own. Tracing adds only which other positions
+share them, and where those positions go or what they pay.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from symgame.graphs.tracing.sandbox import Asking, Sandbox
 from symgame.graphs.tracing.sealing import Call, pin
 from symgame.graphs.tracing.shapes import Shape, Shapes, count_integers, match
 from symgame.graphs.tracing.standins import MAX_VALUE, Untraceable, Whole
-from symgame.graphs.tracing.tree import Site, Table, Tree, grown
+from symgame.graphs.tracing.tree import Payoff, Site, Table, Tree, grown
 from symgame.rules.menus import END
 from symgame.rules.positions import PLAIN, Affine, Link
 
@@ -108,8 +108,9 @@ class Learner:
             return _OPENING
         state = shape.standins(row, log, self._units)
         result = self._sandbox.run(shape.phase, state, script, merges)
-        if type(result) is not Call and type(result) is not Asking:
-            pin(result)
+        is_payoff = type(result) is Whole and abs(result._constant) < MAX_VALUE
+        if not is_payoff and type(result) is not Call and type(result) is not Asking:
+            result = pin(result)
         self._budget.pay_for_run(is_first, len(log.pinned) < shape.size, len(log.questions))
         return result
 
@@ -122,13 +123,19 @@ class Learner:
         goes_on = menu is node[0].reader.go_on
         if (goes_on and type(result) is not Call) or asks == (goes_on or menu.kind == END):
             raise Untraceable(_DIFFERS)
+        payoff = None
+        if type(result) is Whole:
+            if menu.payoff != result._sum + result._constant:
+                raise Untraceable(_DIFFERS)
+            payoff = Payoff(result._terms, result._constant, node[0].reader)
         stem: object = None
         if asks and result.state is not None and type(menu.labels[0]) is int:
             stem, merges = (origin, result.state), merges | {len(seen)}
         elif asks and result.stem < len(questions):
             # What the menu alone asked, the rest of the call cannot know.
             stem = origin, *questions[: result.stem]
-        return self.tree.add_site(Site(seen, menu, goes_on, stem, merges), len(questions) * goes_on)
+        site = Site(seen, menu, goes_on, stem, merges, payoff)
+        return self.tree.add_site(site, len(questions) * goes_on)
 
     def _jump(self, child: Node, call: Any) -> int:
         phase, state = child

@@ -15,8 +15,7 @@ from symgame.graphs.tracing.learner import Learner
 from symgame.graphs.tracing.numbering import Numbering
 from symgame.graphs.tracing.patterns import MEMORY, go_on
 from symgame.graphs.tracing.tree import Integers, grown, sums
-from symgame.graphs.tracing.views import Index, Nodes
-from symgame.rules.menus import Menu
+from symgame.graphs.tracing.views import Index, Nodes, menus_of
 from symgame.values.progress import Progress
 
 # Batches that stay in the processor's cache.
@@ -193,21 +192,16 @@ class Sweep:
     def arrays(self) -> Arrays:
         """Return what has been found; if that is not all, it has more nodes than menus."""
         sites, site = self._tree.sites, self._site[: self._count]
-        earliest = np.full(len(sites), self.done)
-        np.minimum.at(earliest, site[: self.done], np.arange(self.done))
-        menus: dict[Menu, int] = {}
-        numbers = np.zeros(len(sites), np.int32)
-        for number in np.argsort(earliest)[: np.count_nonzero(earliest < self.done)].tolist():
-            numbers[number] = menus.setdefault(sites[number].menu, len(menus))
+        menus, menu = menus_of(sites, site[: self.done], self._numbering)
         first, target = np.frombuffer(self._first, np.int64), np.frombuffer(self._target, np.int32)
         nodes = Nodes(self._learner.shapes, self._numbering, sites, site)
         return Arrays(
             self.model,
             nodes,
             Index(nodes, first, target),
-            list(menus),
+            menus,
             list(self._learner.links),
-            numbers.take(site[: self.done]),
+            menu,
             first,
             target,
             np.frombuffer(self._link, np.int32),

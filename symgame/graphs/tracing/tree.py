@@ -10,7 +10,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import repeat
-from typing import Any, TypeAlias
+from operator import mul
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +19,8 @@ from numpy.typing import NDArray
 from symgame.graphs.model import Node
 from symgame.graphs.tracing.budget import Budget
 from symgame.graphs.tracing.shapes import Shape
-from symgame.graphs.tracing.standins import MAX_VALUE, Question, Untraceable
-from symgame.rules.menus import Menu
+from symgame.graphs.tracing.standins import MAX_VALUE, Question, Terms, Untraceable
+from symgame.rules.menus import Menu, MenuReader
 
 Integers: TypeAlias = NDArray[Any]
 # Makes an unknown step known, given the place of a witness that has reached it.
@@ -67,6 +68,14 @@ def sums(terms: Integers, which: Integers, rows: Integers, source: Integers) -> 
     return np.einsum("ij,ij->i", terms.take(which, 0), rows.take(source, 0))  # type: ignore[no-any-return]
 
 
+class Payoff(NamedTuple):
+    """A final payoff that is a constant plus multiples of a position's integers."""
+
+    terms: Terms
+    constant: int
+    reader: MenuReader
+
+
 @dataclass(frozen=True, eq=False)
 class Site:
     """The nodes of many positions that have seen the same, and offer the same."""
@@ -76,11 +85,17 @@ class Site:
     goes_on: bool = False  # whether its one edge is a bare `return`
     stem: object = None  # equal for sites that differ only in their menus
     merges: frozenset[int] = frozenset()  # the places in its paths where earlier pins lapse
+    payoff: Payoff | None = None  # if there is one, `menu` is only the witness's
 
     def node(self, shape: Shape, row: Sequence[int]) -> Node:
         """Return replay's node for one position."""
         position = shape.phase, shape.state(row)
-        return (*position, self.seen, self.menu) if self.seen else position
+        if not self.seen:
+            return position
+        if self.payoff is None:
+            return *position, self.seen, self.menu
+        terms, constant, reader = self.payoff
+        return *position, self.seen, reader.end(sum(map(mul, terms, row), constant))
 
 
 class Tree:

@@ -1,4 +1,4 @@
-"""Replay's nodes and their numbers, made only when they are asked for."""
+"""What a sweep has found, in replay's form. Nodes are made only when they are asked for."""
 
 from __future__ import annotations
 
@@ -6,12 +6,38 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from symgame.graphs.model import Node
 from symgame.graphs.tracing.numbering import Numbering
 from symgame.graphs.tracing.shapes import Shapes
-from symgame.graphs.tracing.tree import Integers, Site
+from symgame.graphs.tracing.tree import Integers, Site, sums
+from symgame.rules.menus import Menu
 
 _BATCH = 2**12
+
+
+def menus_of(sites: Sequence[Site], site: Integers, rows: Numbering) -> tuple[list[Menu], Integers]:
+    """Return the menus of the first nodes in the order met, and each node's place among them."""
+    listed, place = [each.menu for each in sites], site.copy()
+    for reader in {each.payoff.reader for each in sites if each.payoff}:
+        paying = {
+            n: x.payoff for n, x in enumerate(sites) if x.payoff and x.payoff.reader is reader
+        }
+        nodes = np.flatnonzero(np.isin(site, list(paying)))
+        which = np.searchsorted(list(paying), site.take(nodes))
+        terms, constants, _ = (np.array(column) for column in zip(*paying.values(), strict=True))
+        paid = sums(terms, which, rows.rows(nodes), np.arange(len(nodes))) + constants.take(which)
+        payoffs, inverse = np.unique(paid, return_inverse=True)
+        place[nodes] = len(listed) + inverse
+        listed += map(reader.end, payoffs.tolist())
+    earliest = np.full(len(listed), len(site))
+    np.minimum.at(earliest, place, np.arange(len(site)))
+    used = np.argsort(earliest)[: np.count_nonzero(earliest < len(site))]
+    menus: dict[Menu, int] = {}
+    numbers = np.zeros(len(listed), np.int32)
+    numbers[used] = [menus.setdefault(listed[n], len(menus)) for n in used.tolist()]
+    return list(menus), numbers.take(place)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,6 +100,6 @@ class Index(Mapping[Node, int]):
             site = nodes.sites[nodes.site.item(place)]
             if len(site.seen) != count:
                 raise KeyError(node)
-        if site.menu is not node[3]:
+        if nodes[place][3] is not node[3]:
             raise KeyError(node)
         return place
