@@ -114,6 +114,7 @@ class Mirrors:
         self._admit = admit
         self._pin = pin
         self._made: dict[type, type] = {}
+        self.members: dict[int, Any] = {}  # of enums, by identity: each sealed once, for `is`
 
     def of(self, kind: type) -> type:
         """Return the mirror of a record's class."""

@@ -130,19 +130,22 @@ class Sandbox:
             return self._copies[function]
         if len(self._copies) >= _MAX_FUNCTIONS:
             raise Untraceable("the rules call too many functions")
-        names = globals_read(function.__code__)
-        scope: dict[str, Any] = {"__builtins__": {}}
-        outer = function.__closure__ or ()
-        cells = tuple(CellType() for _ in outer)
-        copy = self._copies[function] = FunctionType(function.__code__, scope, closure=cells)
-        # What cannot be admitted stays unbound, which stops only a run that needs it.
+        code, outer = function.__code__, {}
+        for name, original in zip(code.co_freevars, function.__closure__ or (), strict=True):
+            with suppress(ValueError):  # not yet assigned
+                outer[name] = original.cell_contents
         visible = getattr(function, "__builtins__", vars(builtins)) | function.__globals__
+        names = globals_read(code, visible, outer)
+        scope: dict[str, Any] = {"__builtins__": {}}
+        cells = {name: CellType() for name in code.co_freevars}
+        copy = self._copies[function] = FunctionType(code, scope, closure=tuple(cells.values()))
+        # What cannot be admitted stays unbound, which stops only a run that needs it.
         for name in sorted(names & visible.keys()):
             with suppress(Untraceable):
                 scope[name] = self._admit(visible[name])
-        for cell, original in zip(cells, outer, strict=True):
+        for name, value in outer.items():
             with suppress(Untraceable, ValueError):
-                cell.cell_contents = self._admit(original.cell_contents)
+                cells[name].cell_contents = self._admit(value)
         with suppress(Untraceable):
             copy.__defaults__ = tuple(map(self._admit, function.__defaults__ or ()))
         with suppress(Untraceable):

@@ -66,7 +66,9 @@ def seal(value: Any) -> Any:
         return value
     if kind in (Distribution, list, dict, set, frozenset, range, *_VIEWS):
         return Sealed(value)
-    if isinstance(value, Enum | EnumMeta | sympy.Basic):
+    if isinstance(value, Enum):
+        return mirrors.get().members.setdefault(id(value), Sealed(value))
+    if isinstance(value, EnumMeta | sympy.Basic):
         return Sealed(value)
     return assemble(mirrors.get().of(kind), map(seal, fields_of(value)))
 
