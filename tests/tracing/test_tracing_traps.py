@@ -11,10 +11,12 @@ import numbers
 import operator
 import random
 from collections import Counter, defaultdict
+from decimal import Decimal
 from enum import IntEnum
 from fractions import Fraction
 from typing import NamedTuple
 
+import gmpy2
 import numpy as np
 import pytest
 import sympy
@@ -73,6 +75,12 @@ def repeated(x):
     return len(alias) > 20
 
 
+def tallied(x):
+    mine = alias = Counter()
+    mine += Counter([x])
+    return alias[25]
+
+
 @functools.singledispatch
 def dispatched(x):
     return False
@@ -83,6 +91,7 @@ dispatched.register(int, lambda x: x > 20)
 NAMES = {**globals(), **{m.__name__: m for m in (itertools, math, numbers, operator)}}
 NAMES |= {"TWENTY": 20, "HALF": sympy.Rational(1, 2), "ARRAY": np.arange(99), "np": np}
 NAMES |= {"COUNTS": Counter([25]), "Fraction": Fraction, "LAZY": defaultdict(int, {25: 1})}
+NAMES |= {"Decimal": Decimal, "mpq": gmpy2.mpq}
 
 TRAPS = """
 isinstance(x, int) and x > 20
@@ -112,9 +121,11 @@ x >= Level.HIGH
 hash(x) > 20
 x in {20: 1, 25: 2}
 x in range(20, 10**15, 2)
-COUNTS[x]
 LAZY[x]
-Counter([x, y])[20]
+x > 20 and Counter().update([x])
+tallied(x)
+Decimal(x) // 3 == 7
+sympy.S(x).is_prime
 ARRAY[x] > 20
 np.maximum(x, y) > 20
 Fraction(1, 3) ** x * 3**x == 1
@@ -153,11 +164,28 @@ x > 25 and walk([x], y)
 x > 25 and solve(pig(goal=2)).value > 0
 """.strip().splitlines()
 
+FOLLOWED = """
+COUNTS[x]
+Counter([x, y])[20]
+Counter([x, y, 5]).most_common(1)[0][1] > 2
+(COUNTS - Counter([x])).total() == 0
+x * sympy.S.Half > 10
+sympy.S(x) / 3 == 7
+sympy.binomial(x, 2) > sympy.factorial(5)
+mpq(x, 3) > 7
+21 < Decimal("0.9") * x
+x > 20 and roll(symgame.Distribution({True: mpq(1, x), False: 1 - mpq(1, x)}))
+""".strip().splitlines()
+
 RESULTS = """
 walk(x + 1, y == 1)
 walk(x + 1, y or False)
 walk(x + 1.0, y)
 walk(x + Fraction(1, 2), y)
+walk(x + mpq(1), y)
+walk(x + Decimal("0.5"), y)
+walk(x + sympy.S.One, y)
+mpq(x, 7) - mpq(1, 2) * walk(x + 1, y)
 walk(x + 2**40, y)
 walk(x + 2**64, y)
 walk(x + 1, y * 2**19 + 1)
@@ -207,6 +235,11 @@ def test_the_walk_itself_is_traced():
 @pytest.mark.parametrize("trap", TRAPS)
 def test_a_branch_is_taken_as_in_replay(trap):
     is_traced(walk_with(trap=trap))
+
+
+@pytest.mark.parametrize("trap", FOLLOWED)
+def test_counters_and_exact_numbers_are_followed(trap):
+    assert is_traced(walk_with(trap=trap))
 
 
 @pytest.mark.parametrize("result", RESULTS)

@@ -8,12 +8,15 @@ import functools
 import itertools
 import math
 import sys
+from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from fractions import Fraction
 from types import BuiltinFunctionType, CellType, FunctionType, ModuleType
 from typing import Any
 
+import gmpy2
 import sympy
 
 from symgame.graphs.replay import Phase
@@ -33,6 +36,7 @@ from symgame.graphs.tracing.sealing import (
 from symgame.graphs.tracing.standins import Log, Untraceable, Whole
 from symgame.rules.asking import choose, flip, roll
 from symgame.rules.dice import binomial, dice, die, draw, pool, subsets, weighted
+from symgame.values.distribution import Distribution
 
 # These reach a number only through its operators, whatever its type.
 _BLIND = (
@@ -42,8 +46,9 @@ _BLIND = (
     *(itertools.permutations, itertools.product, dataclasses.replace),
 )
 _PURE = (
-    *(binomial, dice, die, draw, pool, subsets, weighted),
-    *(Fraction, float, frozenset, pow, repr, set, str, sympy.Integer, sympy.Rational),
+    *(Distribution, binomial, dice, die, draw, pool, subsets, weighted),
+    *(Counter, Decimal, Fraction, float, frozenset, gmpy2.mpq, pow, repr, set, str),
+    *(sympy.Integer, sympy.Rational, sympy.S, sympy.binomial, sympy.factorial),
 )
 _ASKERS = roll, flip, choose
 _CACHED = type(functools.cache(len))

@@ -7,11 +7,14 @@ a sealed object is to pin the operands, use the real one, and seal the result.
 from __future__ import annotations
 
 import operator
+from collections import Counter
 from collections.abc import Callable, Iterator
+from decimal import Decimal
 from enum import Enum, EnumMeta
 from itertools import chain, islice
 from typing import Any
 
+import gmpy2
 import sympy
 
 from symgame.graphs.tracing.records import (
@@ -26,7 +29,10 @@ from symgame.graphs.tracing.standins import Untraceable, Whole, give_up
 from symgame.values.distribution import Distribution
 
 _VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
-_READERS = frozenset({"get", "keys", "values", "items", "index", "count", "copy", "fromkeys"})
+_DATA = (Distribution, Counter, Decimal, gmpy2.mpq, list, dict, set, frozenset, range, *_VIEWS)
+_READERS = frozenset(
+    {"get", "keys", "values", "items", "index", "count", "copy", "fromkeys", "most_common", "total"}
+)
 _MAX_ITEMS = 100_000
 
 
@@ -64,7 +70,7 @@ def seal(value: Any) -> Any:
         return tuple(map(seal, value))
     if kind is frozenset and PLAIN_TYPES.issuperset(map(type, value)):
         return value
-    if kind in (Distribution, list, dict, set, frozenset, range, *_VIEWS):
+    if kind in _DATA:
         return Sealed(value)
     if isinstance(value, Enum):
         return mirrors.get().members.setdefault(id(value), Sealed(value))
@@ -107,7 +113,8 @@ class Sealed:
 
     def __getattr__(self, name: str) -> Any:
         real = self._pin()
-        if isinstance(real, EnumMeta) or (isinstance(real, Enum) and name in ("name", "value")):
+        holds_constants = real is sympy.S or isinstance(real, EnumMeta)
+        if holds_constants or (isinstance(real, Enum) and name in ("name", "value")):
             return seal(getattr(real, name))
         if name in _READERS:
             return Outside(getattr(real, name))
