@@ -233,7 +233,7 @@ save(solution, sys.argv[1])
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="no limits on file sizes")
-@pytest.mark.parametrize("killed", [True, pytest.param(False, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("killed", [True, False])
 @pytest.mark.slow
 def test_a_save_that_dies_halfway_leaves_the_old_file_whole(path, killed):
     old = text_of(solve(pig(goal=2)), path)

@@ -149,7 +149,7 @@ class Sandbox:
             with suppress(Untraceable):
                 scope[name] = self._admit(visible[name])
         for name, value in outer.items():
-            with suppress(Untraceable, ValueError):
+            with suppress(Untraceable):
                 cells[name].cell_contents = self._admit(value)
         with suppress(Untraceable):
             copy.__defaults__ = tuple(map(self._admit, function.__defaults__ or ()))
