@@ -134,8 +134,8 @@ class Program:
             if step.opcode == L.RETURN:  # a sum's edges each start here again, as a roll's do
                 result, following[step] = step.operands[0], step
             target = address(step.target) if step.target else parent.pc if parent else 0
-            words += step.opcode, result, address(following[step]), target, 0, 0, 0
-            words += [len(step.operands)]
+            words += step.opcode, result, address(following[step]), target
+            words += *[0] * (L.COUNT - L.HITS), len(step.operands)
             words += *step.operands, *[0] * (3 - len(step.operands))
             if site := step.site:
                 site.pc, site.result, site.live = step.pc, result, after[step]

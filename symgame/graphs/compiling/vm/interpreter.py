@@ -29,6 +29,7 @@ from symgame.graphs.compiling.vm.operations import (
 
 _PATIENCE = 200_000_000  # instructions along one edge; a loop with no end is left to replay
 _TRIAL = 4096  # misses between two looks at whether a cache pays
+_REST = 64  # a cache that does not pay is skipped `misses**2 / _REST` times
 _ALLOWANCE = 2**17  # by which the misses of an instruction in `RECENT` may outnumber its hits
 _CODE_WORDS = 2**31  # more than any address of an instruction
 
@@ -54,7 +55,8 @@ def run(vm: Integers) -> int:
                 misses = code[pc + L.MISSES] = code[pc + L.MISSES] + 1
                 # The larger a cache, the more it must save.
                 if misses % _TRIAL == 0 and code[pc + L.HITS] < misses * (2 + (misses >> 14)):
-                    code[pc + L.OPCODE] = L.JUMP
+                    # Any cache misses while it fills, so it gets more trials, ever more rarely.
+                    code[pc + L.OPCODE], code[pc + L.SKIPS] = L.BYPASS, misses * misses // _REST
                 following = code[pc + L.TARGET]
                 continue
         elif opcode == L.MOVE:
@@ -74,6 +76,12 @@ def run(vm: Integers) -> int:
             result = record(vm, a)[b >> 1]
             registers[code[operands + 1]] = b + 2
         elif opcode == L.JUMP:
+            following = code[pc + L.TARGET]
+            continue
+        elif opcode == L.BYPASS:
+            code[pc + L.SKIPS] -= 1
+            if code[pc + L.SKIPS] <= 0:
+                code[pc + L.OPCODE] = L.CACHE
             following = code[pc + L.TARGET]
             continue
         elif opcode == L.ASK:

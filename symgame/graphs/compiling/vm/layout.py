@@ -37,21 +37,22 @@ COMPOUND = 256  # a sum, `max` or `min` of calls
 DEPTH = 512  # the unit of the count above the flags
 
 # An instruction's words. Its operands, which are registers, follow. `LAST` is the entry of its
-# memo table that was used last.
-OPCODE, RESULT, NEXT, TARGET, HITS, MISSES, LAST, COUNT, OPERANDS = range(9)
+# memo table that was used last, and `SKIPS` how many more times a `BYPASS` is taken.
+OPCODE, RESULT, NEXT, TARGET, HITS, MISSES, LAST, SKIPS, COUNT, OPERANDS = range(10)
 
 # Control. `BEGIN`, `PUSH` and `COLLECT` make a list on the stack.
 # `REPEATS` tells which calls of the rules along this path are equal.
+# A `BYPASS` is a `CACHE` that has missed too often, and only jumps until its next trial.
 JUMP, JUMP_IF, JUMP_UNLESS, MOVE, STEP, STOP, CHECK, GUARD, DISOWN = range(9)
-ASK, CALL, RETURN, STORE, BEGIN, PUSH, COLLECT, REPEATS = range(9, 17)
+ASK, CALL, RETURN, STORE, BEGIN, PUSH, COLLECT, REPEATS, BYPASS = range(9, 18)
 # Memo tables: one that Python fills, and one that the code at its target fills, up to a `STORE`.
-LOOKUP, CACHE = range(17, 19)
+LOOKUP, CACHE = range(18, 20)
 # Operations. Each is a `LOOKUP` for operands that machine code does not handle.
-ADD, SUBTRACT, MULTIPLY, DIVIDE, MODULO, AND, OR, XOR, SHIFT_LEFT, SHIFT_RIGHT = range(19, 29)
-LESS, AT_MOST, MORE, AT_LEAST, EQUAL, UNEQUAL, IS, NOT, NEGATE, ABS = range(29, 39)
-MAX_OF_TWO, MIN_OF_TWO, KIND_OF, FIELD, BUILD, READ, ITEM, LEN, IN, GET, INDEX = range(39, 50)
-TALLY, SUM, MAX, MIN, ITEMS, CONVERT, SLICE, SORT, REVERSE, PUT = range(50, 60)
-APPEND, INCLUDE, REMOVE, VALUES, PAIRS, ENUMERATE, ZIP = range(60, 67)
+ADD, SUBTRACT, MULTIPLY, DIVIDE, MODULO, AND, OR, XOR, SHIFT_LEFT, SHIFT_RIGHT = range(20, 30)
+LESS, AT_MOST, MORE, AT_LEAST, EQUAL, UNEQUAL, IS, NOT, NEGATE, ABS = range(30, 40)
+MAX_OF_TWO, MIN_OF_TWO, KIND_OF, FIELD, BUILD, READ, ITEM, LEN, IN, GET, INDEX = range(40, 51)
+TALLY, SUM, MAX, MIN, ITEMS, CONVERT, SLICE, SORT, REVERSE, PUT = range(51, 61)
+APPEND, INCLUDE, REMOVE, VALUES, PAIRS, ENUMERATE, ZIP = range(61, 68)
 
 # The machine's state starts with a triple for each array that Python can enlarge.
 USED, SIZE = 1, 2  # after its address

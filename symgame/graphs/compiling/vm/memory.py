@@ -49,7 +49,9 @@ class Memory:
         old, most = self.arrays[name], _MOST.get(name, 2**31 - 1)
         if wanted > most:
             raise TooLargeError("The game has more positions or values than can be numbered.")
-        size = min(most, max(wanted, len(old) * (3 if len(old) > 2**24 else 8) // 2))
+        # A hash table writes to all its pages, so its spare room costs memory.
+        is_large = len(old) > (2**20 if name in _TABLES else 2**24)
+        size = min(most, max(wanted, len(old) * (3 if is_large else 8) // 2))
         if size > 2**22:
             memory.require(size * old.itemsize, f"{self.vm[L.POSITION_COUNT]:,} positions")
         # Fresh pages take no memory until they are written to.
