@@ -3,7 +3,7 @@
     python benchmarks/large.py                   against the first release, which git supplies
     python benchmarks/large.py files wide        Pig as a table; two wide rolls in one call
     python benchmarks/large.py ur --c "./ur 5"   Ur with 5 pieces, beside a dedicated solver
-    python benchmarks/large.py whole             Ur, Farkle and 421 whole: an hour, and 14 GB
+    python benchmarks/large.py whole             Ur, Farkle and 421 whole: 75 minutes, and 10 GB
 
 `--rules FILE` times other spellings of the games; it defines the names of `real_games.py`. Each
 solve is a new process, after one that fills the cache of machine code. Values must agree.
@@ -52,7 +52,7 @@ FASTER = [
 UR = Work("royal_game", (5,), 0.516026115570, 2)
 WHOLE = [
     Work("lead", (21,), 0.523436600910, 10),
-    Work("royal_game", (7,), None, 45),
+    Work("royal_game", (7,), 0.515404732509, 45),
     Work("farkle", (10_000,), 0.536953031813, 60),
 ]
 KEYWORDS = {"lead": "pot", "farkle": "goal"}
@@ -71,7 +71,7 @@ def solve_afresh(work, rules, package=ROOT):
     command = [sys.executable, __file__, "--here", json.dumps([rules, work.name, work.arguments])]
     environment = os.environ | {"PYTHONPATH": str(package)}
     *_, low, high = found = json.loads(subprocess.check_output(command, env=environment))
-    if work.value is not None and not low - 1e-12 <= work.value <= high + 1e-12:
+    if not low - 1e-12 <= work.value <= high + 1e-12:
         sys.exit(f"{work} is worth {work.value}, not from {low} to {high}.")
     return found
 
@@ -83,7 +83,11 @@ def faster(options):
         for package in (ROOT, old):
             solve_afresh(FASTER[-1], options.rules, package)
         for work in FASTER:
-            now, then = (solve_afresh(work, options.rules, package)[0] for package in (ROOT, old))
+            runs = [
+                [solve_afresh(work, options.rules, package)[0] for package in (ROOT, old)]
+                for _ in range(options.repeat)
+            ]
+            now, then = map(min, zip(*runs, strict=True))
             name = f"{work}: {now:.2f} s against {then:.1f} s"
             report(name, then / now, "times", at_least=work.goal)
 
@@ -146,6 +150,7 @@ def main():
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of: {', '.join(parts)}")
     parser.add_argument("--rules", default=str(ROOT / "benchmarks/real_games.py"), metavar="FILE")
     parser.add_argument("--c", metavar="COMMAND", help="a dedicated solver of Ur with 5 pieces")
+    parser.add_argument("--repeat", type=int, default=3, help="runs; the fastest counts")
     parser.add_argument("--here", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.here:
