@@ -135,7 +135,8 @@ class Program:
                 result, following[step] = step.operands[0], step
             target = address(step.target) if step.target else parent.pc if parent else 0
             words += step.opcode, result, address(following[step]), target
-            words += *[0] * (L.COUNT - L.HITS), len(step.operands)
+            words += [0] * (L.COUNT - L.HITS)  # which the machine fills in as it runs
+            words += [len(step.operands)]
             words += *step.operands, *[0] * (3 - len(step.operands))
             if site := step.site:
                 site.pc, site.result, site.live = step.pc, result, after[step]

@@ -29,7 +29,7 @@ from symgame.graphs.compiling.vm.operations import (
 
 _PATIENCE = 200_000_000  # instructions along one edge; a loop with no end is left to replay
 _TRIAL = 4096  # misses between two looks at whether a cache pays
-_REST = 64  # a cache that does not pay is skipped `misses**2 / _REST` times
+_BACK_OFF = 64  # a cache with too few hits is bypassed `misses**2 / _BACK_OFF` times, then retried
 _ALLOWANCE = 2**17  # by which the misses of an instruction in `RECENT` may outnumber its hits
 _CODE_WORDS = 2**31  # more than any address of an instruction
 
@@ -55,8 +55,9 @@ def run(vm: Integers) -> int:
                 misses = code[pc + L.MISSES] = code[pc + L.MISSES] + 1
                 # The larger a cache, the more it must save.
                 if misses % _TRIAL == 0 and code[pc + L.HITS] < misses * (2 + (misses >> 14)):
-                    # Any cache misses while it fills, so it gets more trials, ever more rarely.
-                    code[pc + L.OPCODE], code[pc + L.SKIPS] = L.BYPASS, misses * misses // _REST
+                    # A useful cache also misses at first, so retry it, with quadratic back-off.
+                    code[pc + L.OPCODE] = L.BYPASS
+                    code[pc + L.SKIPS] = misses * misses // _BACK_OFF
                 following = code[pc + L.TARGET]
                 continue
         elif opcode == L.MOVE:

@@ -49,7 +49,8 @@ class Memory:
         old, most = self.arrays[name], _MOST.get(name, 2**31 - 1)
         if wanted > most:
             raise TooLargeError("The game has more positions or values than can be numbered.")
-        # A hash table writes to all its pages, so its spare room costs memory.
+        # Grow fourfold, or by half once large. A hash table counts as large sooner, since it
+        # scatters its entries over all its pages, and so even its spare room takes memory.
         is_large = len(old) > (2**20 if name in _TABLES else 2**24)
         size = min(most, max(wanted, len(old) * (3 if is_large else 8) // 2))
         if size > 2**22:
