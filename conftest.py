@@ -18,12 +18,19 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+collect_ignore = ["docs/conf.py"]  # it has no examples, and imports Sphinx's packages
+
 
 def pytest_configure(config):
     cache = tempfile.TemporaryDirectory(prefix="symgame-")
     config.add_cleanup(cache.cleanup)
     os.environ["SYMGAME_CACHE"] = cache.name
     os.environ["MPLBACKEND"] = "Agg"
+    # Other processes test this copy of the package too, and share its machine code.
+    folders = [str(config.rootpath), os.environ.get("PYTHONPATH")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
+    # Idle BLAS threads spin, which takes the cores from the other workers.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture(autouse=True)

@@ -4,7 +4,6 @@ sphinx-build -W -c docs . build/site
 """
 
 import re
-from importlib.metadata import version as installed_version
 from pathlib import Path
 
 from docutils import nodes
@@ -13,7 +12,7 @@ from latex2mathml.converter import convert
 import symgame
 
 project = html_title = "symgame"
-release = installed_version(project)
+release = symgame.__version__
 extensions = ["myst_nb", "sphinx.ext.autodoc"]
 
 root_doc = "README"

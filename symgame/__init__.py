@@ -33,6 +33,8 @@ from symgame.values.distribution import Distribution
 from symgame.values.table import Table
 from symgame.values.text import as_text
 
+__version__ = "0.2.0"
+
 __all__ = [
     "BOTH",
     "MAX",

@@ -10,9 +10,9 @@ import sys
 import traceback
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.metadata import version
 from typing import Any
 
+import symgame
 from symgame.values.tracebacks import own_frames, shows_whole_traceback
 
 __all__ = ["main"]
@@ -43,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="symgame", description="Exact analysis of games of chance."
     )
-    parser.add_argument("--version", action="version", version=version("symgame"))
+    parser.add_argument("--version", action="version", version=symgame.__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in _COMMANDS:
         import_module(f"symgame.cli.{name}").register(commands)

@@ -39,6 +39,7 @@ def export(tmp_path, program, *formulas):
 
 
 @pytest.mark.parametrize("names", [[""], ["", "cost"], ["cost", ""], ["cost", "", "a"]])
+@pytest.mark.storm
 def test_an_unnamed_reward_model_is_told_from_the_named_ones(tmp_path, names):
     quoted = {name: f'"{name}"' if name else "" for name in names}
     rewards = "".join(f"rewards {quoted[x]} true : {EARNED[x]}; endrewards\n" for x in names)
@@ -62,6 +63,7 @@ def test_a_decimal_comma_is_not_taken_for_an_unnamed_reward_model(tmp_path, name
         read_drn(tmp_path / "m", "goal", "")
 
 
+@pytest.mark.storm
 def test_formulas_are_labels(tmp_path):
     path = export(tmp_path, PROGRAM, "!alive", "x=2 & alive")
     assert solve(read_drn(path, "!(alive)")).value == Rational(1, 3)

@@ -236,6 +236,7 @@ def test_a_fraction_of_any_length(file):
 
 
 @pytest.mark.parametrize(("target", "reward", "by", "value"), QUESTIONS)
+@pytest.mark.storm
 def test_storm_gives_the_same_values(file, target, reward, by, value):
     if " " in target or reward == 0.5:
         pytest.skip("Storm's properties cannot say this")
@@ -243,6 +244,7 @@ def test_storm_gives_the_same_values(file, target, reward, by, value):
     assert storm_value(file(CLEAN), f'{quantity}{by}=? [F "{target}"]') == value
 
 
+@pytest.mark.storm
 def test_what_storm_exports_is_read(tmp_path):
     stormpy = pytest.importorskip("stormpy")
     (tmp_path / "walk.nm").write_text(

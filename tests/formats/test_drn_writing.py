@@ -64,6 +64,7 @@ def read_back(path, question):
 
 
 @pytest.mark.parametrize(("start", "question", "value"), GAMES, ids=str)
+@pytest.mark.storm
 def test_storm_finds_the_known_value(start, question, value, tmp_path):
     path = tmp_path / "game.drn"
     assert write_drn(start, path) == question
@@ -73,6 +74,7 @@ def test_storm_finds_the_known_value(start, question, value, tmp_path):
     assert storm_value(path, question) == value
 
 
+@pytest.mark.storm
 def test_a_known_opponent_leaves_one_chooser(tmp_path):
     def hold(decision):
         return "hold"
@@ -84,6 +86,7 @@ def test_a_known_opponent_leaves_one_chooser(tmp_path):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.storm
 def test_storm_agrees_on_random_games(family, tmp_path):
     path, written = tmp_path / "game.drn", 0
     for seed in range(8 * EXAMPLES):
@@ -99,6 +102,7 @@ def test_storm_agrees_on_random_games(family, tmp_path):
     assert written
 
 
+@pytest.mark.storm
 def test_symbols_become_parameters(tmp_path):
     p, path = Symbol("p"), tmp_path / "tennis.drn"
     write_drn(problems.tennis_game(p=p), path)
