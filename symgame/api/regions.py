@@ -17,6 +17,7 @@ from symgame.errors import StrategyError, SymbolicError
 from symgame.graphs.explorer import explore_sparse
 from symgame.graphs.model import Midway, Node
 from symgame.graphs.played import Played
+from symgame.graphs.symbol_tests import refuse_symbol_tests
 from symgame.rules.specs import CHOICE
 from symgame.rules.strategies import Decision, Strategy, equal_chances
 from symgame.solvers.dispatch import solve_sparse
@@ -225,7 +226,8 @@ class _RangeParts(SolvedParts):
             return found
         game = explore_sparse(self.model, self.options, node)
         assert self._main is not None
-        result = solve_sparse(game, _pieces_of(self._main).over)
+        refuse_symbol_tests(game, over := _pieces_of(self._main).over)
+        result = solve_sparse(game, over)
         self._others.update({each: (result, index) for index, each in enumerate(game.nodes)})
         return result, 0
 

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from symgame.api.average import AverageSolution
+from symgame.api.large_solution import LargeSolution
+from symgame.api.range_ends import check_ends
 from symgame.api.regions import PiecewiseSolution
 from symgame.api.routing import solve_graph, solve_rules
 from symgame.api.secrets.given import GivenSolution
+from symgame.api.shared_solution import SharedSolution
 from symgame.api.solution import Solution
 from symgame.errors import SymbolicError
 from symgame.graphs.explorer import explore_sparse
@@ -15,6 +19,7 @@ from symgame.graphs.game_graph import explore_played, model_of
 from symgame.graphs.model import Model
 from symgame.graphs.played import Played, no_strategy
 from symgame.graphs.replay import RulesModel
+from symgame.graphs.symbol_tests import refuse_symbol_tests
 from symgame.rules.specs import HasSecrets, refuse_secrets
 from symgame.rules.strategies import Strategy
 from symgame.solvers.dispatch import solve_sparse
@@ -61,10 +66,13 @@ def solve(
             )
     model, options = model_of(game, exact), Options.read(max_states, progress)
     if over is None and not average and opponent is None:
-        if type(model) is RulesModel:
-            return solve_rules(model, options)
-        return solve_graph(explore_sparse(model, options))
-    return _solve_given(model, (None, opponent), options, over, average)
+        return _solve_free(model, options)
+    solution = _solve_given(model, (None, opponent), options, over, average)
+    if over is not None:
+        # A number in the symbol's place only merges nodes, so it needs no more of them.
+        small = Options(min(options.max_states, 2 * len(solution._game) + 1_000), progress=False)
+        check_ends(game, over, solution.value, partial(_value_at_end, opponent, small))
+    return solution
 
 
 @short_traceback
@@ -93,6 +101,24 @@ def evaluate(
     return _solve_given(model, (given, opponent), options, None, average)
 
 
+def _solve_free(model: Model, options: Options) -> Solution:
+    if type(model) is RulesModel:
+        solution = solve_rules(model, options)
+    else:
+        solution = solve_graph(explore_sparse(model, options))
+    if isinstance(solution, SharedSolution):
+        refuse_symbol_tests(solution._main.game, rules=(model, solution._main.game.nodes))
+    elif not isinstance(solution, LargeSolution):
+        refuse_symbol_tests(solution._game)
+    return solution
+
+
+def _value_at_end(opponent: Strategy | None, options: Options, game: Any, point: Over) -> Any:
+    model = model_of(game) if opponent is None else Played.of(model_of(game), None, opponent)
+    explored = explore_played(model, options)
+    return solve_sparse(explored, point if explored.is_symbolic else None).lookup(0)
+
+
 def _solve_given(
     model: Model,
     strategies: tuple[Strategy | None, Strategy | None],
@@ -105,7 +131,9 @@ def _solve_given(
     last = first if second is None else second
     try:
         played = model if last is None else Played.of(model, first, second)
-        result = solve_sparse(explore_played(played, options), over, average=average)
+        explored = explore_played(played, options)
+        refuse_symbol_tests(explored, over)
+        result = solve_sparse(explored, over, average=average)
     except HasSecrets:
         if over is not None or average or last is None:
             raise refuse_secrets(

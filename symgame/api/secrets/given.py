@@ -27,6 +27,7 @@ from symgame.graphs.purity import fickle, is_pure
 from symgame.graphs.secrets.histories import Histories
 from symgame.graphs.secrets.replies import Replies
 from symgame.graphs.secrets.subgames import Mix, Subgame, Subgames, as_element
+from symgame.graphs.symbol_tests import refuse_symbol_tests
 from symgame.rules.positions import AffineMap
 from symgame.rules.strategies import Decision, Strategy, check_strategy
 from symgame.solvers.dispatch import solve_sparse
@@ -36,6 +37,13 @@ from symgame.values.numbers import as_number, to_mpq
 from symgame.values.options import Options
 
 _AUDITS = 8  # answers of a strategy that are asked for again
+
+
+def _nodes_run(subgames: Subgames) -> Iterator[Node]:
+    """Yield the nodes at which the rules have been run."""
+    for number, spec in enumerate(subgames._specs):
+        if spec is not None and (number in subgames._expanded or not spec.labels):
+            yield subgames._nodes[number]
 
 
 class GivenSolution(SecretSolution):
@@ -52,7 +60,9 @@ class GivenSolution(SecretSolution):
             played = Replies(self._subgames, [(model.start, 0)], self._opposing)
         else:
             played = Played.of(self._histories, *strategies)
-        result = solve_sparse(explore_sparse(played, options))
+        game = explore_sparse(played, options)
+        refuse_symbol_tests(game, rules=(model, _nodes_run(self._subgames)))
+        result = solve_sparse(game)
         self._parts = SolvedParts(played, options, result)
         super().__init__(result.game, self._subgames)
 
