@@ -9,9 +9,10 @@ from typing import Any, NamedTuple, TypeAlias
 from symgame.analysis.positions import named_arguments, sorted_states, state_table
 from symgame.errors import RulesError, SymgameError
 from symgame.graphs.limits import arguments_of
-from symgame.rules.frames import Frame, current
 from symgame.rules.strategies import Decision
 from symgame.values.distribution import in_order
+from symgame.values.frames import Frame, current
+from symgame.values.lookalikes import loosely
 from symgame.values.numbers import canonical, show, to_sympy
 from symgame.values.table import Table, brief_text
 from symgame.values.viewable import Viewable
@@ -114,6 +115,12 @@ class MoveValues(dict[Any, Any], Viewable):
     def __init__(self, values: Any = (), best: Sequence[Any] = ()) -> None:
         super().__init__(values)
         self._best = best
+
+    def __missing__(self, move: Any) -> Any:
+        for known, value in self.items():
+            if loosely(known) == loosely(canonical(move)):  # as 0.1 is 1/10
+                return value
+        raise KeyError(move)
 
 
 class Varies(str):

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cached_property
 from operator import itemgetter
 from typing import Any, TypeAlias
@@ -16,7 +16,7 @@ import sympy
 
 from symgame.algorithms.scc import components_of
 from symgame.graphs.explorer import sparing_collector
-from symgame.rules.specs import CHANCE, END
+from symgame.rules.specs import CHOICE, TURN_BASED
 from symgame.solvers.result import Element, Result
 
 Edge: TypeAlias = tuple[Element, int, int]  # the chance, the affine map's number and the target
@@ -28,9 +28,9 @@ _TARGET = itemgetter(-1)
 class PolicyEdges:
     """Reads a solved game one node at a time, in the numbers that it was solved in."""
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Result, kinds: Container[int] = TURN_BASED) -> None:
         game, read = result.game, result.arithmetic.read
-        game.require_kinds("An analysis of play")
+        game.require_kinds("An analysis of play", kinds)
         self._policy, self._read = result.policy, read
         self.one: Element = read(1)
         self.infinity = math.inf if isinstance(self.one, float) else sympy.oo  # as users get it
@@ -45,7 +45,7 @@ class PolicyEdges:
     def edges(self, node: int, moves: Mapping[int, Element] | None = None) -> list[Edge]:
         """Return the edges that are played at a node, or those of other `moves` with chances."""
         low, affine, target = self._indptr[node], self._affine, self._indices
-        if self.kind[node] in (CHANCE, END):
+        if self.kind[node] != CHOICE:
             high, chances = self._indptr[node + 1], self._chances[self._spec[node]]
             return list(zip(chances, affine[low:high], target[low:high], strict=True))
         if moves is None:

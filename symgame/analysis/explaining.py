@@ -21,7 +21,7 @@ from symgame.graphs.played import player_at
 from symgame.graphs.replay import MAX_ASKS
 from symgame.graphs.transformed import with_plain
 from symgame.rules.positions import AffineMap, Expression
-from symgame.rules.specs import CHOICE, END, SUM, WITH_SUMS, NodeSpec, require_kind
+from symgame.rules.specs import CHOICE, END, WITH_SUMS, NodeSpec, require_kind, unscaled
 from symgame.rules.strategies import Decision
 from symgame.solvers.result import Result
 from symgame.values.numbers import Number, is_infinite, read_result, to_sympy
@@ -81,12 +81,13 @@ def explain(
 ) -> Explanation:
     """Return the reasons at a node. `moves` gives the values of its moves, if it is a choice."""
     walker, spec = _Walker(solved), solved.unplayed.spec(node)
-    if spec.kind != CHOICE or spec.inner:
+    if not spec.is_decision:
         total, root = solved.lookup(node, affine), _Path((), 1, affine, node)
         paths = walker.branches(root)
         found = [walker.row(root)] if paths is None else walker.rows(paths)
         return Explanation.of([(None, *row) for row in found], MoveValues({None: total}))
     totals, (spec, affines, targets) = moves(), solved.edges(node)
+    affine = affine[0], unscaled(affine[1], spec)
     rows = [
         (move, *row)
         for move, step, to in zip(spec.labels, affines, targets, strict=True)
@@ -126,11 +127,12 @@ class _Walker:
         outcomes, chance, affine, node = path
         spec = self._model.spec(node)
         require_kind(spec, "explain", WITH_SUMS)
-        if spec.kind == END or (spec.kind == CHOICE and not spec.inner):
+        if spec.kind == END or spec.is_decision:
             return None
         spec, affines, targets = self._solved.edges(node)
         steps = [_then(affine, step) for step in affines]
-        if spec.kind == SUM:
+        if spec.is_sum:
+            affines = [_then((0, p), step) for p, step in zip(spec.chances, affines, strict=True)]
             return _terms(path, affines, targets)
         if spec.kind == CHOICE:
             result, index = self._solved.find(node)

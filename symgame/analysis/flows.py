@@ -114,7 +114,8 @@ def _in_floats(
     # A loop that is hardly ever left: what matters is that chances sum to exactly 1.
     rational = {}
     for node in inside:
-        total = sum(to_mpq(chance) for chance, _, _ in edges[node])
+        chances = [to_mpq(chance) for chance, _, _ in edges[node]]
+        total = 1 if min(chances) == 1 else sum(chances)  # each term of a sum has "chance" 1
         rational[node] = [
             (to_mpq(chance) / total, affine, to) for chance, affine, to in edges[node]
         ]

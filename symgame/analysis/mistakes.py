@@ -24,7 +24,7 @@ from symgame.graphs.model import sign_of
 from symgame.graphs.played import Played, ask, player_at
 from symgame.graphs.purity import evenly_spaced, fickle, is_pure, random_state
 from symgame.graphs.sparse_game import SparseGame
-from symgame.rules.specs import CHANCE, HIGH, LOW, NATURE, SpecInterner
+from symgame.rules.specs import CHANCE, HIGH, LOW, NATURE, WITH_SUMS, SpecInterner
 from symgame.rules.strategies import Decision, Strategy, check_strategy
 from symgame.solvers.result import Element, Result
 from symgame.values.numbers import Number, is_infinite, show, to_sympy
@@ -83,7 +83,7 @@ def judged_player(result: Result, player: Any) -> int:
         )
     if player is not None:
         return int(player)
-    owners = [NATURE if spec.inner else spec.owner for spec in game.specs]
+    owners = [spec.owner if spec.is_decision else NATURE for spec in game.specs]
     signs = [sign_of(factor) for _, factor in game.affines]
     if -1 not in signs:
         return int(LOW in owners and HIGH not in owners)
@@ -109,7 +109,7 @@ class _Review:
     def __init__(self, result: Result, strategy: Strategy, player: int, bar: Progress) -> None:
         self._result, self._strategy, self._bar = result, strategy, bar
         self._game = game = result.game
-        self._best = PolicyEdges(result)
+        self._best = PolicyEdges(result, WITH_SUMS)
         self._interner = SpecInterner(game.model.exact)
         self._signs = [sign_of(factor) for _, factor in game.affines]
         self._player = player
@@ -133,7 +133,7 @@ class _Review:
     def _edges(self, pair: SeatedNode) -> list[tuple[Element, int, SeatedNode]]:
         node, seat = pair
         owner, moves, signs = self._best.owner[node], None, self._signs
-        is_asked = owner != NATURE and not self._game.spec_of(node).inner
+        is_asked = owner != NATURE and self._game.spec_of(node).is_decision
         if is_asked and player_at(owner, seat) == self._player:
             answer = self._answers[pair] = self._ask(pair)
             moves = self._chances(answer)
@@ -167,12 +167,13 @@ class _Review:
         endless = {node_id for members in closed for node_id in members}
         for node_id, pair in enumerate(chain.nodes):
             if pair in self._answers and (loss := self._loss(pair)) is not None:
-                count = infinity if node_id in endless else express(visits[node_id])
+                scale = self._result.arithmetic.read(self._game.spec_of(pair[0]).scale)
+                count = infinity if node_id in endless else express(visits[node_id] * scale)
                 if is_infinite(loss):
                     yield self._row(pair, infinity, count, infinity)
                 else:
                     cost = infinity if node_id in endless else express(loss * visits[node_id])
-                    yield self._row(pair, express(loss), count, cost)
+                    yield self._row(pair, express(loss / scale), count, cost)
 
     def _loss(self, pair: SeatedNode) -> Element | None:
         """Return what one visit loses, or `None` if the strategy makes only best moves."""

@@ -28,6 +28,7 @@ from symgame.rules.positions import IDENTITY
 from symgame.rules.specs import END
 from symgame.solvers.result import Element, Result
 from symgame.values.distribution import Distribution, in_order, read_outcome
+from symgame.values.floats import comparable_with_floats
 from symgame.values.numbers import Number, as_number, is_infinite, is_symbolic, read_number, show
 from symgame.values.tailed import Gap, Tailed, past
 from symgame.values.viewable import Viewable
@@ -177,7 +178,7 @@ class Outcomes:
                 listed[total] = self._chance(mass)
         for side, mass in beyond.items():
             gaps.insert(0, past(self._chance(mass), limits[side > 0], side, whole_numbers))
-        pairs = [(total, listed[total]) for total in in_order(listed)]
+        pairs = [(comparable_with_floats(total), listed[total]) for total in in_order(listed)]
         return Tailed(pairs, gaps, moments) if gaps else Distribution._of(pairs)
 
     def _of_ends(self) -> Distribution:

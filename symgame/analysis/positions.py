@@ -9,6 +9,7 @@ from symgame.graphs.limits import arguments_of
 from symgame.graphs.model import layers
 from symgame.graphs.sparse_game import SparseGame
 from symgame.values.distribution import in_order
+from symgame.values.lookalikes import loosely
 from symgame.values.table import Table
 
 
@@ -35,13 +36,19 @@ class ByPosition(dict[Any, Any]):
 
     def __init__(self, complete: Callable[[Any], Any]) -> None:
         self._complete = complete
+        self._spellings: dict[Any, Any] = {}
 
     def __contains__(self, position: object) -> bool:
         return self.get(position) is not None
 
     def get(self, position: Any, default: Any = None) -> Any:
-        known = super().__contains__(position)
-        return super().get(position if known else self._complete(position), default)
+        if not super().__contains__(position):
+            position = self._complete(position)
+        if not super().__contains__(position):
+            if len(self._spellings) != len(self):
+                self._spellings = {loosely(key): key for key in self}
+            position = self._spellings.get(loosely(position), position)
+        return super().get(position, default)
 
 
 class StateTable(Table):

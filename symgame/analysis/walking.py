@@ -23,7 +23,7 @@ from symgame.graphs.model import Model, Node, changes_seats
 from symgame.graphs.purity import audit_node, evenly_spaced, fickle, impure, random_state
 from symgame.graphs.routes import add_route, route_text
 from symgame.rules.positions import IDENTITY, AffineMap
-from symgame.rules.specs import END, FAILED, NodeSpec, require_kind
+from symgame.rules.specs import CHOICE, END, FAILED, NodeSpec, require_kind
 from symgame.values.numbers import Number, as_number, is_infinite
 from symgame.values.progress import Progress
 
@@ -150,11 +150,11 @@ class Simulator:
     def _blank(self, spec: NodeSpec) -> array[int]:
         if spec.kind != FAILED:
             require_kind(spec, "simulate")
-        if spec.inner:
+        if spec.kind == CHOICE and not spec.is_decision:
             raise SymgameError(
-                "simulate cannot play a max or min that is only part of a returned expression: "
+                "simulate cannot play an inner max or min that has no scale: "
                 "that is always played best, which takes solving.",
-                "Use evaluate(...).distribution() or .play(), or write that choice with choose.",
+                "Use evaluate(...).distribution() or .play(), or simulate the rules themselves.",
             )
         blank = array("i", [_UNPLAYED]) * (_EDGES + 2 * len(spec.labels))
         blank[0] = len(self._thresholds)

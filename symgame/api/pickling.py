@@ -217,8 +217,12 @@ def _has_only_default_pickling(kind: type) -> bool:
 
 def _reduce_phase(phase: Phase) -> tuple[Any, ...]:
     # `run` is a nameless copy of the rules, which would take their module's globals along.
-    state = {name: value for name, value in vars(phase).items() if name not in ("run", "stand_ins")}
-    return Phase, (phase.rule, phase.values, phase.inherited, phase.interner), state
+    state = {name: value for name, value in vars(phase).items() if name not in ("run", "hand_in")}
+    return (
+        Phase,
+        (phase.rule, phase.values, phase.inherited, phase.interner, phase.first_state),
+        state,
+    )
 
 
 def _reduce_interner(interner: SpecInterner) -> tuple[Any, ...]:

@@ -23,7 +23,7 @@ from symgame.api.pickling import Picklable
 from symgame.errors import EndlessPlayError, RulesError, SymbolicError, SymgameError
 from symgame.graphs.explorer import sparing_collector
 from symgame.graphs.purity import evenly_spaced
-from symgame.rules.specs import CHOICE
+from symgame.rules.specs import CHOICE, WITH_SUMS
 from symgame.rules.strategies import Decision, Strategy
 from symgame.solvers.result import Result
 from symgame.values.counts import read_whole
@@ -130,10 +130,7 @@ def find_rule(
             raise RulesError(
                 f"Player {player} has no decision{' that where accepts' * bool(where)}, "
                 "so there is no rule to find.",
-                "A max or min has moves only if it is the whole returned expression: "
-                "write min(1 + a, 1 + b) for 1 + min(a, b)."
-                if any(spec.inner for spec in game.specs)
-                else "decisions() lists those of the game.",
+                "decisions() lists those of the game.",
             )
         named = wanted and {name: x for name, x in wanted.items() if isinstance(x, str)}
         accepts = where and writer.call(where, "where")
@@ -190,7 +187,7 @@ def _may_accept(where: Question, decision: Decision) -> bool:
 
 
 def _check(result: Result, where: object) -> None:
-    result.game.require_kinds("rule_of_thumb")
+    result.game.require_kinds("rule_of_thumb", WITH_SUMS)
     if where is not None and not callable(where):
         raise RulesError(
             f"where must be a function of a decision, not {show(where)}.",

@@ -32,16 +32,15 @@ from symgame.graphs.played import NeedsSeats, Played, Seated, ask, player_at, re
 from symgame.graphs.transformed import AugmentedPosition, resolve_lookup, strip_transforms
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import (
-    CHANCE,
     CHOICE,
     LOW,
     SECRET_KINDS,
-    SUM,
     WITH_SUMS,
     HasSecrets,
     NodeSpec,
     refuse_secrets,
     require_kind,
+    unscaled,
 )
 from symgame.rules.strategies import Decision, Strategy
 from symgame.solvers.arithmetic import is_accurate
@@ -249,23 +248,18 @@ class Solution(Picklable, Viewable):
         model = self._solved.unplayed
         affine, node = self._locate(position, seen, context)
         spec = model.spec(node)
-        if spec.kind != CHOICE or spec.inner:
-            advice = "Play ends there."
-            after = model.expand(node, spec)[1][0] if spec.labels == ((),) else node
-            if spec.kind == SUM or model.spec(after).inner:
-                advice = "A max or min has moves only if it is the whole returned expression."
-            elif spec.kind == CHANCE and spec.labels == ((),):
-                advice = f"Play goes on to {model.describe(after)}."
-            elif spec.kind == CHANCE:
-                advice = f"It rolls: give the outcome too, one of {show(list(spec.labels))}."
-            raise RulesError(f"There is no choice at {model.describe(node)}.", advice)
+        # Without its number, an inner `max` is not meant, even if it is the only one.
+        if not spec.is_decision or len(model.seen(node)) > len(seen):
+            raise RulesError(
+                f"There is no choice at {model.describe(node)}.", model.what_follows(node)
+            )
         if player is not None and read_player(player) != player_at(spec.owner, sign_of(affine[1])):
             raise RulesError(f"The choice at {model.describe(node)} is not player {player}'s.")
         return affine, node
 
     def _moves(self, affine: AffineMap, node: Node) -> dict[Any, Any]:
         spec, affines, targets = self._solved.edges(node)
-        reward, factor = affine
+        reward, factor = affine[0], unscaled(affine[1], spec)
         return {
             move: self._solved.lookup(target, (reward + factor * a, factor * b))
             for move, (a, b), target in zip(spec.labels, affines, targets, strict=True)
@@ -356,7 +350,7 @@ class Solution(Picklable, Viewable):
         game, model = self._game, self._game.model
         game.require_kinds("A list of decisions", WITH_SUMS)
         offers = [spec.offered or spec for spec in game.specs]
-        choices = np.array([spec.kind == CHOICE and not spec.inner for spec in offers], bool)
+        choices = np.array([spec.is_decision for spec in offers], bool)
         seated = isinstance(model, Played) and model.is_seated
         for index in np.flatnonzero(choices[game.spec]).tolist():
             node, spec = game.nodes[index], offers[game.spec[index]]
@@ -408,7 +402,7 @@ class Solution(Picklable, Viewable):
         return cards.Sheet(
             self._start,
             self._decisions(),
-            value=self._result.lookup,
+            value=lambda index: self._result.lookup(index, (0, unscaled(1, game.spec_of(index)))),
             best=lambda index: self._best(self._node(index)),
             moves=lambda index: self._moves(IDENTITY, self._node(index)),
             settings=lambda index: game.model.settings(game.nodes[index]),

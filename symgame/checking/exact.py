@@ -97,7 +97,7 @@ class Checker:
         self.live = used.data
         self.entries = np.bincount(game.indices[used], minlength=len(game)).data
         self.inner = [spec.inner for spec in game.specs]
-        self.has_sums = any(self.inner) or any(spec.kind == SUM for spec in game.specs)
+        self.has_sums = any(spec.kind == SUM for spec in game.specs)
         self.proved: dict[int, Any] = {}
 
     def require(self, holds: object, node: int, otherwise: str) -> None:

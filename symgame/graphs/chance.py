@@ -16,12 +16,12 @@ from collections.abc import Callable, Generator, Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, NoReturn, ParamSpec
 
-from symgame.errors import RulesError, TooLargeError, warn
-from symgame.graphs.purity import impure, random_state
+from symgame.errors import RulesError, TooLargeError
+from symgame.graphs.purity import impure, random_state, refuse_cached_helpers
 from symgame.rules.dice import key_of
-from symgame.rules.frames import Asked, Frame, current
 from symgame.rules.specs import CHANCE, FAILED, MAX_OUTCOMES, NodeSpec, SpecInterner
 from symgame.values.distribution import Distribution, in_order, read_outcome
+from symgame.values.frames import Asked, Frame, current
 from symgame.values.frozen import freeze, is_hashable
 from symgame.values.lookalikes import (
     compared_by_identity,
@@ -62,7 +62,7 @@ def chance(function: Callable[Parameters, object], /) -> Callable[Parameters, Di
             f"@chance takes a plain function, not {show(function)}.",
             "Write @chance above a def, in place of @game. For a coin, use flip(p).",
         )
-    made = Chance(function)
+    made = Chance(function.__wrapped__ if hasattr(function, "cache_info") else function)  # type: ignore[attr-defined]
 
     @functools.wraps(function)
     def distribution(*arguments: Any, **named: Any) -> Distribution:
@@ -172,6 +172,10 @@ class _ChanceFrame(Frame):
 
     needs: _Call | None = None
 
+    def __init__(self) -> None:
+        super().__init__(_Rolls(exact=True))
+        self.uncached: set[tuple[int, int]] = set()
+
 
 @short_traceback
 def _compute(call: _Call) -> Distribution:
@@ -187,7 +191,7 @@ def _compute(call: _Call) -> Distribution:
 
 def _with_all_it_needs(call: _Call) -> Distribution:
     """Keep a stack of our own, since recursion may go deeper than Python's."""
-    frame = _ChanceFrame(_Rolls(exact=True))
+    frame = _ChanceFrame()
     stack, begun = [(call, _paths(call, frame))], {(call.owner, call.key)}
     while True:
         call, work = stack[-1]
@@ -218,13 +222,16 @@ def _run(call: _Call, frame: _ChanceFrame, path: Path) -> tuple[_Call | NodeSpec
     token = current.set(frame)
     try:
         result = call.owner.function(*call.arguments, **call.named)
-    except Asked:
-        pass
+    except Asked as asked:
+        if frame.needs is None:
+            refuse_cached_helpers(asked.__traceback__, frame.uncached)
     except Exception:
         if frame.asked is None and frame.needs is None:
             raise
     finally:
         current.reset(token)
+    if frame.refusal:
+        raise frame.refusal
     if stop := frame.needs or frame.asked:
         return stop, None
     for _ in frame.script:
@@ -282,13 +289,11 @@ def _paths(call: _Call, frame: _ChanceFrame) -> Generator[_Call, None, Distribut
             f"What is assumed cannot hold: in {call}, an assume is sure to fail.", "Assume less."
         )
     refuse_lookalikes(records)
-    if any(isinstance(outcome, Distribution) for outcome in records[:1] + records[-1:]):
-        warn(f"{call} has a distribution as an outcome. For an outcome of that, return roll(...).")
     scale = math.lcm(*{total for _, total in sums})
     weights: dict[Any, Number] = {}
     for (outcome, total), weight in sums.items():
         weights[outcome] = weights.get(outcome, 0) + weight * (scale // total)
-    return Distribution._scaled({outcome: weights[outcome] for outcome in in_order(weights)})
+    return Distribution._scaled({x: weights[x] for x in in_order(weights)})._flattened()
 
 
 def _is_too_wide(call: _Call, frame: _ChanceFrame) -> bool:

@@ -123,7 +123,7 @@ def _transformed(
         if spec.kind != END and any(holds[to] != h for to in out):
             labels = tuple(spec.labels[move] for move in moves)
             given = tuple(back(chances[spec][move] * holds[out[move]] / h) for move in moves)
-            made = replace(spec, labels=labels, chances=given, rounded=0.0)
+            made = replace(spec, labels=labels, chances=given)
             spec = variants.setdefault((spec, labels, given), made)
         spec_ids.append(specs.setdefault(spec, len(specs)))
         for move in moves:

@@ -12,7 +12,6 @@ from dataclasses import replace
 import numpy as np
 
 from symgame.algorithms.jit import COMPILE_FROM
-from symgame.graphs.almost_one import check_almost_ones
 from symgame.graphs.compiling import compiled_game, has_machine_code, rules_to_compile
 from symgame.graphs.conditioning import condition
 from symgame.graphs.limits import (
@@ -63,9 +62,7 @@ def explore_sparse(model: Model, options: Options, root: Node = None, small: int
             for held in (explorer.index, explorer.nodes, explorer.specs):
                 held.clear()
             raise
-    game = explorer.game()
-    check_almost_ones(game)
-    return condition(game)
+    return condition(explorer.game())
 
 
 def _blame(error: Exception, game: SparseGame, node: int) -> None:

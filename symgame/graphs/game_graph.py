@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from functools import cache
 from typing import Any
 
@@ -15,7 +16,7 @@ from symgame.graphs.played import NeedsSeats, Played
 from symgame.graphs.replay import RulesModel
 from symgame.graphs.sparse_game import SparseGame
 from symgame.rules.positions import Expression
-from symgame.rules.specs import END, REVEAL, SECRET_KINDS, SUM
+from symgame.rules.specs import END, REVEAL, SECRET_KINDS
 from symgame.rules.strategies import Strategy
 from symgame.values.numbers import show, to_sympy
 from symgame.values.options import MAX_STATES, Options
@@ -29,7 +30,7 @@ class GameGraph(nx.MultiDiGraph, Viewable):  # type: ignore[misc]
     `graph.graph["start"]` is the first node. Nodes have `kind`, `state`, `seen`, `endless`
     and, at ends, `payoff`. An edge's key is its outcome or move; it has `reward`, `factor`,
     `order` and, out of chance, `probability`. A sum, `max` or `min` that is only part of a
-    returned expression has `inner`.
+    returned expression has `inner`; such a `max` or `min` is worth `scale` times what was written.
 
     >>> from symgame.games import pig
     >>> graph = explore(pig(goal=3))
@@ -74,7 +75,7 @@ def graph_of(game: SparseGame) -> GameGraph:
     number = cache(to_sympy)
     affines = [{"reward": number(a), "factor": number(b)} for a, b in game.affines]
     rolls = [
-        [{"probability": number(p)} for p in spec.chances if spec.kind not in (SUM, REVEAL)]
+        [{"probability": number(p)} for p in spec.chances if spec.name not in ("sum", "reveal")]
         for spec in game.specs
     ]
     target, affine, first = game.indices.tolist(), game.affine.tolist(), game.indptr.tolist()
@@ -83,6 +84,12 @@ def graph_of(game: SparseGame) -> GameGraph:
         # A node that only the other seat faces keeps its plain key.
         taken = set(keys)
         keys = [k.key if type(k) is OtherSeat and k.key not in taken else k for k in keys]
+        if len(set(keys)) < len(keys):
+            twin = next(key for key, count in Counter(keys).items() if count > 1)
+            raise RulesError(
+                f"Two positions of this game would both be the node {show(twin)}.",
+                "Spell equal settings alike: dicts in one order, and lists as lists.",
+            )
         for key, node, spec_index in zip(keys, game.nodes, game.spec.tolist(), strict=True):
             spec = game.specs[spec_index]
             graph.add_node(
@@ -93,16 +100,18 @@ def graph_of(game: SparseGame) -> GameGraph:
                 endless=number(spec.endless),
                 **({"payoff": number(spec.payoff)} if spec.kind == END else {}),
                 **({"inner": True} if spec.inner else {}),
+                **({"scale": number(spec.scale)} if spec.inner and spec.is_decision else {}),
                 **({"seen_by": spec.seen_by} if spec.kind in SECRET_KINDS else {}),
                 **({"value": spec.labels[0]} if spec.kind == REVEAL else {}),
             )
         for key, spec_index, low in zip(keys, game.spec.tolist(), first, strict=False):
-            for order, label in enumerate(game.specs[spec_index].labels):
+            spec = game.specs[spec_index]
+            for order, label in enumerate(spec.labels):
+                edge, data = low + order, affines[affine[low + order]]
+                if spec.is_sum:  # one that is solved as a roll has its coefficients as chances
+                    data = {name: number(spec.chances[order]) * x for name, x in data.items()}
                 chance = rolls[spec_index][order] if rolls[spec_index] else {}
-                edge = low + order
-                graph.add_edge(
-                    key, keys[target[edge]], label, order=order, **affines[affine[edge]], **chance
-                )
+                graph.add_edge(key, keys[target[edge]], label, order=order, **data, **chance)
     graph.graph["start"] = keys[0]
     nx.freeze(graph)
     return graph

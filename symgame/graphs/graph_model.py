@@ -18,6 +18,7 @@ from symgame.graphs.model import (
     layers,
 )
 from symgame.graphs.transformed import faces_other_seat, resolve_lookup, with_plain
+from symgame.graphs.written import sum_of
 from symgame.rules.positions import IDENTITY, AffineMap, Expression, Position
 from symgame.rules.secrecy import from_pairs, revelation, with_audience
 from symgame.rules.specs import (
@@ -32,9 +33,10 @@ from symgame.rules.specs import (
     NodeSpec,
     interners_by_endless,
 )
-from symgame.values.almost_one import at_face_value
 from symgame.values.distribution import check_sum, read_outcome, read_weight
-from symgame.values.numbers import Number, canonical, is_infinite, read_number, show
+from symgame.values.frozen import is_hashable
+from symgame.values.lookalikes import loosely
+from symgame.values.numbers import Number, canonical, is_infinite, is_symbolic, read_number, show
 
 _BY_NAME = {name: kind_and_owner for kind_and_owner, name in NAMES.items()}
 
@@ -111,14 +113,18 @@ class GraphModel(Model):
             )
         affines, targets = [], []
         for label, target, edge in edges:
-            given = edge.get("factor", 1)
-            factor = at_face_value(given, _finite(given, "factor"))
+            factor = _finite(edge.get("factor", 1), "factor")
             affine = interner.affine((_finite(edge.get("reward", 0), "reward"), factor or 1))
             affines.append(IDENTITY if affine == IDENTITY else affine)
             targets.append(target if factor != 0 else _Nowhere(node, label))
-        if kind == SUM or (kind == CHOICE and data.get("inner")):
-            inner = bool(data.get("inner"))
-            return interner.operation(kind, owner, len(labels), inner), affines, targets
+        if kind == SUM:
+            spec, affines = sum_of(interner, affines, bool(data.get("inner")))
+            return spec, affines, targets
+        if kind == CHOICE and data.get("inner"):
+            scale = _finite(data["scale"], "scale") if "scale" in data else None
+            if scale is not None and (is_symbolic(scale) or scale <= 0):
+                raise RulesError(f"A scale is a number above 0, not {show(scale)}.")
+            return interner.extreme(owner, labels, True, scale), affines, targets
         seen_by = data.get("seen_by", BOTH)
         if kind == TOGETHER:
             return from_pairs(interner, labels, seen_by), affines, targets
@@ -202,7 +208,7 @@ class GraphModel(Model):
                 return affine, node, state
         # The keys are not ours: go by the attributes.
         for wanted in (state, game):
-            nodes = self._by_state.get((wanted, seen)) if _hashable(wanted) else None
+            nodes = self._by_state.get(loosely((wanted, seen))) if is_hashable(wanted) else None
             if nodes:
                 return (
                     affine,
@@ -218,17 +224,9 @@ class GraphModel(Model):
         nodes: dict[tuple[Any, ...], list[Node]] = {}
         for node in self.graph:
             key = canonical((self.state(node), self.seen(node)))
-            if _hashable(key):
-                nodes.setdefault(key, []).append(node)
+            if is_hashable(key):
+                nodes.setdefault(loosely(key), []).append(node)
         return nodes
-
-
-def _hashable(value: object) -> bool:
-    try:
-        hash(value)
-    except TypeError:
-        return False
-    return True
 
 
 def _finite(value: object, name: str) -> Number:

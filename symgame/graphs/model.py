@@ -105,21 +105,56 @@ class Model(ABC):
                     "does not lead to one node.",
                     "Give the position alone.",
                 )
-            if label not in spec.labels:
+            if count == len(seen) - 1 and (part := self._part(node, spec, label)) is not None:
+                return part
+            if label not in spec.labels or spec.inner:
                 raise RulesError(
                     f"{show(label)} is not offered at {self.describe(node)}.",
-                    "Play ends there."
-                    if spec.kind == END
-                    else f"It offers {show(list(spec.labels), 600)}.",
+                    self.what_follows(node),
                 )
             node = self.expand(node, spec, [spec.labels.index(label)])[1][0]
-            if len(self.seen(node)) != count + 1:
+            if len(self.seen(node)) <= count:
                 raise RulesError(
                     f"After {show(label)}, play has gone on from {show(state)} "
                     f"to {self.describe(node)}.",
                     "Look up that position instead.",
                 )
         return node
+
+    def _parts(self, node: Node, spec: NodeSpec) -> dict[Any, Node]:
+        """Return, by label, the inner nodes of the expression that is returned at a node."""
+        is_returned = spec.written or spec.labels == ((),)
+        found = {self.seen(node)[-1]: node} if spec.inner else {}
+        pending = [node] if is_returned else []
+        for each in pending:  # which grows meanwhile
+            for target in self.expand(each, self.spec(each))[1] if self.spec(each).labels else ():
+                seen = self.seen(target)
+                if seen and self.spec(target).inner and seen[-1] not in found:
+                    found[seen[-1]] = target
+                    pending.append(target)
+        return found
+
+    def _part(self, node: Node, spec: NodeSpec, label: Any) -> Node | None:
+        return self._parts(node, spec).get(label) if type(label) in (int, str) else None
+
+    def what_follows(self, node: Node) -> str:
+        """Return what a look-up could add, to get further within a call."""
+        spec = self.spec(node)
+        parts = self._parts(node, spec)
+        if numbers := sorted(label for label, x in parts.items() if self.spec(x).is_decision):
+            return f"Give the number of one of its inner max or min: {show(numbers, 600)}."
+        if spec.kind == END:
+            return "Play ends there."
+        if spec.is_sum or parts:
+            return "It adds up calls, among which nobody chooses."
+        if spec.labels == ((),):
+            return f"Play goes on to {self.describe(self.expand(node, spec)[1][0])}."
+        offer = show(list(spec.labels), 600)
+        return (
+            f"It rolls: give the outcome too, one of {offer}."
+            if spec.chances
+            else f"It offers {offer}."
+        )
 
     def describe(self, node: Node) -> str:
         """Return the node as messages name it."""

@@ -14,7 +14,6 @@ from typing import Any, NoReturn
 from symgame.errors import RulesError, StrategyError, SymgameError
 from symgame.graphs.model import Edges, Model, Node, OtherSeat, Wrapper, sign_of
 from symgame.graphs.purity import fickle, is_pure
-from symgame.rules.frames import Frame, current
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import (
     CHANCE,
@@ -27,6 +26,7 @@ from symgame.rules.specs import (
 )
 from symgame.rules.strategies import Decision, Strategy, check_strategy, read_answer
 from symgame.values.counts import read_whole
+from symgame.values.frames import Frame, current
 from symgame.values.numbers import Number, show
 
 
@@ -121,7 +121,7 @@ class Played(Wrapper):
         offered = self.inner.spec(node)
         if offered.kind == FAILED:
             return offered
-        if offered.kind != CHOICE or offered.inner:
+        if not offered.is_decision:
             require_kind(offered, "force" if self._cut else "A strategy", WITH_SUMS)
             return offered
         chances = self._ask(node, offered)
@@ -134,10 +134,7 @@ class Played(Wrapper):
                 spec = self._interner.intern(CHOICE, labels, (), offered, offered.owner)
             else:
                 spec = self._interner.intern(CHANCE, labels, tuple(chances.values()), offered)
-            move_ids = list(chances)
-            if spec.rounded:  # a chance that reads as 0 has been dropped
-                move_ids = list(map(offered.labels.index, spec.labels))
-            self._specs[key], self._offered_indices[spec] = spec, move_ids
+            self._specs[key], self._offered_indices[spec] = spec, list(chances)
         return self._specs[key]
 
     def _ask(self, node: Node, offered: NodeSpec) -> dict[int, Number] | None:

@@ -6,17 +6,23 @@ would bias every result. An audit runs a sample again, and watches the global ge
 
 from __future__ import annotations
 
+import functools
+import inspect
 import pickle
 import random
 import sys
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from itertools import islice
+from types import CodeType, FrameType, MethodType, TracebackType
+from typing import Any, TypeVar
 
 from symgame.errors import RulesError, StrategyError
 from symgame.graphs.model import Model, Node
 from symgame.rules.specs import NodeSpec
 
 T = TypeVar("T")
+
+_CACHE: Any = type(functools.cache(print))
 
 
 def random_state() -> tuple[object, ...]:
@@ -38,6 +44,35 @@ def is_pure(run: Callable[[], object]) -> bool:
         if random_state() == before:
             return True
     return False
+
+
+def refuse_cached_helpers(trace: TracebackType | None, cleared: set[tuple[int, int]]) -> None:
+    """Refuse a roll or a choice, stopped with this traceback, made by a helper with a cache."""
+    caller = trace and trace.tb_next  # the rules; they are followed by any helpers, and by `roll`
+    while caller and (callee := caller.tb_next) and callee.tb_next:
+        code = callee.tb_frame.f_code
+        if (call := (id(caller.tb_frame.f_code), id(code))) not in cleared:
+            if _is_cached(code, caller.tb_frame, callee.tb_frame):
+                raise RulesError(
+                    f"{code.co_name} rolls or chooses, and its cache would repeat one answer.",
+                    "Take the cache off. For a helper that only rolls, put @chance in its place "
+                    f"and write roll({code.co_name}(...)).",
+                )
+            cleared.add(call)
+        caller = callee
+
+
+def _is_cached(code: CodeType, caller: FrameType, callee: FrameType) -> bool:
+    """Look for the cache under each name that the caller could have known it by."""
+    if caller.f_code.co_qualname == "cached_property.__get__":
+        return True
+    names = caller.f_code.co_names
+    near = [*caller.f_locals.values(), *map(caller.f_globals.get, names), *callee.f_locals.values()]
+    near += [inspect.getattr_static(x, name, None) for x in near for name in names]
+    near += [x for table in near if type(table) is dict for x in islice(table.values(), 100)]
+    near += [x.__func__ for x in near if type(x) in (MethodType, staticmethod, classmethod)]
+    caches = (x for x in near if isinstance(x, _CACHE) and x.cache_parameters()["maxsize"] != 0)
+    return any(getattr(inspect.unwrap(x), "__code__", None) is code for x in caches)
 
 
 def evenly_spaced(items: Sequence[T], count: int) -> list[T]:

@@ -8,7 +8,7 @@ fifth item, and one more label in `seen`.
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from types import FunctionType
 from typing import Any
@@ -17,12 +17,11 @@ from symgame.errors import RulesError, SymbolicError, SymgameError, TooLargeErro
 from symgame.graphs.chance import forget_chances
 from symgame.graphs.limits import arguments_of
 from symgame.graphs.model import Edges, Model, Node, refuse_context
-from symgame.graphs.purity import impure, is_pure
+from symgame.graphs.purity import impure, is_pure, refuse_cached_helpers
 from symgame.graphs.routes import narrate
 from symgame.graphs.written import Written
+from symgame.rules.comparing import check_keys, refuse_identity_tests
 from symgame.rules.decorator import refuse_changeable
-from symgame.rules.extremes import stand_ins_for
-from symgame.rules.frames import Asked, Frame, current
 from symgame.rules.positions import (
     IDENTITY,
     OPEN,
@@ -34,12 +33,12 @@ from symgame.rules.positions import (
     Position,
     Rule,
 )
+from symgame.rules.rebinding import Rebinding
 from symgame.rules.specs import NodeSpec, SpecInterner, interners_by_endless
-from symgame.values.frozen import FrozenDict
-from symgame.values.lookalikes import compared_by_identity
+from symgame.values.frames import Asked, Frame, current
+from symgame.values.frozen import spelling_of
+from symgame.values.lookalikes import compared_by_identity, loosely
 from symgame.values.numbers import (
-    Noise,
-    RoundedInt,
     as_number,
     find_floats,
     is_symbolic,
@@ -50,6 +49,7 @@ from symgame.values.numbers import (
 MAX_ASKS = 1_000
 _NOTHING_SEEN = ((),)
 _KEPT_EXPRESSIONS = 50_000
+_FROZEN = (list, dict, tuple)  # settings that may be equal, though the rules can tell them apart
 _DOING = {"chose": "choosing", "revealed": "revealing"}
 
 
@@ -57,16 +57,34 @@ class Phase:
     """One `@game` function with all its settings filled."""
 
     def __init__(
-        self, rule: Rule, values: tuple[Any, ...], start: Mapping[str, Any], interner: SpecInterner
+        self,
+        rule: Rule,
+        values: tuple[Any, ...],
+        start: Mapping[str, Any],
+        interner: SpecInterner,
+        state: tuple[Any, ...] = (),
     ) -> None:
         self.rule = rule
         self.values = values
         self.interner = interner
-        own = dict(zip(rule.defaults, values, strict=True))
-        self.inherited = {**start, **own}
-        self.run = _with_settings(rule.function, own)
-        self.stand_ins = stand_ins_for(rule.function)
+        self.inherited = {**start, **dict(zip(rule.defaults, values, strict=True))}
+        refuse_identity_tests(rule.function)
         self.callees: dict[tuple[Rule, tuple[Any, ...]], Phase] = {}
+        self.first_state = state
+        self.bind()
+
+    def bind(self) -> None:
+        """Make `run`, the function with its settings, from the user's globals as they are now."""
+        function = self.rule.function
+        own = dict(zip(self.rule.defaults, self.values, strict=True))
+        rebinding = Rebinding(function, (*self.values, *self.first_state))
+        if rebinding.is_needed:
+            function, own = rebinding.rules, rebinding.copy(own)
+        self.run = _with_settings(function, own)
+        # What gives copied rules their arguments and their outcomes, if they need that.
+        self.hand_in = (
+            rebinding.copy if rebinding.is_needed and rebinding.is_passed_around else None
+        )
 
 
 def _with_settings(function: Any, settings: dict[str, Any]) -> Any:
@@ -83,14 +101,18 @@ class RulesModel(Model):
 
     def __init__(self, start: Expression, exact: bool) -> None:
         self.exact = exact
-        self._phases: dict[tuple[Rule, tuple[Any, ...]], Phase] = {}
+        self._phases: dict[tuple[Any, ...], Phase] = {}
         self._interner = interners_by_endless(exact)
         # The edges of each part of a returned expression, by phase, state and what was seen.
         self._written: dict[tuple[Any, ...], list[Edges]] = {}
         affine, position = start._parts()
         self._start_settings = position._rule.at_start(position._settings)
-        given = find_floats((*position._state, *self._start_settings.values()))
-        self._given_faces = {x.face for x in given if isinstance(x, RoundedInt)}
+        # The defaults that have been met, of the settings that nobody gave at the start.
+        self._defaults: dict[str, list[tuple[Any, Rule]]] = {}
+        self._given = position._arguments().keys() - position._rule.parameters
+        self._first: dict[Node, Node] = {}
+        self._uncached: set[tuple[int, int]] = set()
+        self._spellings: dict[tuple[Any, ...], tuple[Any, ...]] = {}
         self.start = self._node(position, None)
         if isinstance(start, Affine):
             # The expression is a position of its own, whose rules just return it.
@@ -105,6 +127,10 @@ class RulesModel(Model):
         if len(node) > 2:
             return node[3]  # type: ignore[no-any-return]
         target = self._replay(node, _NOTHING_SEEN)[1][0]
+        # Rules that mark what they have visited answer alike on every run but the very first.
+        if node is self.start and self._first.setdefault(node, target) != target:
+            self.audit(node, ())
+            raise impure(self.describe(node))
         return target[3] if len(target) == 4 else node[0].interner.go_on  # type: ignore[no-any-return]
 
     def expand(self, node: Node, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
@@ -126,23 +152,28 @@ class RulesModel(Model):
     def _replay(self, node: Node, paths: Iterable[tuple[Any, ...]]) -> Edges:
         """Run the node's position along each path, up to its next roll, choice or return."""
         phase, state = node[0], node[1]
-        run, rule, all_open = phase.run, phase.rule, phase.rule.all_open
+        run, rule, all_open, hand_in = phase.run, phase.rule, phase.rule.all_open, phase.hand_in
+        arguments = hand_in(state) if hand_in else state
         affines: list[AffineMap] = []
         targets: list[Node] = []
         frame = Frame(phase.interner)
         token = current.set(frame)
-        if stand_ins := phase.stand_ins:
-            stand_ins.__enter__()
         try:
             for path in paths:
-                frame.script = script = iter(path)
+                frame.script = script = iter(hand_in(path) if hand_in else path)
+                frame.extremes = 0
                 try:
-                    result = run(*state)
-                except Asked:
+                    result = run(*arguments)
+                except Asked as stop:
                     result = None
+                    refuse_cached_helpers(stop.__traceback__, self._uncached)
                 except Exception:
                     if frame.asked is None:
                         raise
+                if frame.refusal is not None:
+                    raise frame.refusal
+                if frame.hashed:
+                    check_keys(frame, result)
                 affine = IDENTITY
                 if frame.asked is not None:
                     target: Node = (phase, state, path, frame.asked)
@@ -173,8 +204,6 @@ class RulesModel(Model):
             raise
         finally:
             current.reset(token)
-            if stand_ins:
-                stand_ins.__exit__()
         return affines, targets
 
     def _write(self, call: tuple[Any, ...], expression: Compound) -> tuple[AffineMap, Node]:
@@ -213,6 +242,9 @@ class RulesModel(Model):
 
     def forget(self) -> None:
         forget_chances()
+        self._first.clear()
+        for phase in self._phases.values():
+            phase.bind()
         self._written.clear()
 
     def _end(self, result: object, node: Node, path: tuple[Any, ...]) -> NodeSpec:
@@ -289,14 +321,34 @@ class RulesModel(Model):
     def _node(self, position: Position, caller: Phase | None) -> Node:
         rule, state = position._rule, position._state
         if type(position) is not Position:
-            state = self._read_floats(state, self._given_faces)
+            state = self._read_floats(state)
         phase = None if caller is None else caller.callees.get((rule, position._settings))
         if phase is None:
             inherited = self._start_settings if caller is None else caller.inherited
+            self._check_inherited(position, inherited if caller else {})
             phase = self._phase(position, rule.fill(position._settings, inherited))
-            if caller is not None:
+            if caller is not None and not any(isinstance(x, _FROZEN) for x in position._settings):
                 caller.callees[rule, position._settings] = phase
         return phase, state
+
+    def _check_inherited(self, position: Position, inherited: Mapping[str, Any]) -> None:
+        """Refuse to pass one function's default to another, for which Python uses its own."""
+        rule = position._rule
+        for (name, default), value in zip(rule.defaults.items(), position._settings, strict=True):
+            if name in self._given or default is OPEN:
+                continue
+            met = self._defaults.setdefault(name, [])
+            if (default, rule) not in met:
+                met.append((default, rule))
+            taken = inherited.get(name, default) if value is OPEN else default
+            for other, owner in met if taken != default else ():
+                if taken == other:
+                    raise RulesError(
+                        f"Nobody gave the setting {name}, whose default is {show(other)} in "
+                        f"{owner.name} and {show(default)} in {rule.name}.",
+                        f"Settings of one name are passed along. Rename one of the two, or give "
+                        f"it in the call, as in {rule.name}(..., {name}={show(default)}).",
+                    )
 
     def _phase(self, position: Position, values: tuple[Any, ...]) -> Phase:
         rule = position._rule
@@ -308,36 +360,23 @@ class RulesModel(Model):
                 )
         values = self._read_floats(values)
         try:
-            known = (rule, values) in self._phases
+            known = (key := (rule, values, spelling_of(values))) in self._phases
         except TypeError:
             raise refuse_changeable(Position(rule, position._state, values)) from None
         if not known:
             interner = self._interner(rule.endless)
-            self._phases[rule, values] = Phase(rule, values, self._start_settings, interner)
-        return self._phases[rule, values]
+            self._phases[key] = Phase(rule, values, self._start_settings, interner, position._state)
+        return self._phases[key]
 
-    def _read_floats(self, values: tuple[Any, ...], faces: Container[float] | None = None) -> Any:
-        """Refuse arguments with no exact reading; or in float mode undo their rounding to 1.
-
-        With `faces`, only those floats (face values) are restored. They are the ones that the user
-        gave; a state that the rules compute as almost 1 means 1.
-        """
-        found = list(find_floats(values))
-        if self.exact or not found:
-            for number in found:
-                require_exact(number)
+    def _read_floats(self, values: tuple[Any, ...]) -> tuple[Any, ...]:
+        """Refuse arguments with no exact reading. Of `3 * 0.1` and `0.3`, keep the first met."""
+        floats = list(find_floats(values))
+        if not floats:
             return values
-
-        def restored(value: Any) -> Any:
-            if isinstance(value, RoundedInt) and (faces is None or value.face in faces):
-                return Noise(value.face)
-            if type(value) is tuple or (isinstance(value, tuple) and hasattr(value, "_make")):
-                return getattr(value, "_make", tuple)(map(restored, value))
-            if type(value) is FrozenDict:
-                return FrozenDict(map(restored, value.items()))
-            return value
-
-        return restored(values)
+        for number in floats if self.exact else ():
+            require_exact(number)
+        key = loosely(values), spelling_of(values), getattr(values, "classes", None), len(floats)
+        return self._spellings.setdefault(key, values)
 
     def state(self, node: Node) -> Any:
         phase = node[0]

@@ -7,7 +7,7 @@ from typing import Any
 
 from symgame.errors import SymgameError
 from symgame.graphs.model import Model, Node
-from symgame.rules.specs import CHOICE, REVEAL, SECRET_CHOICE, SUM, TOGETHER, NodeSpec
+from symgame.rules.specs import CHOICE, REVEAL, SECRET_CHOICE, TOGETHER, NodeSpec
 from symgame.values.numbers import show
 
 _TOLD = 12  # how many rolls and moves of a route a message tells
@@ -19,7 +19,7 @@ def narrate(spec: NodeSpec, label: Any) -> str:
         return f"revealed {show(label, 60)}"
     if spec.kind in (CHOICE, SECRET_CHOICE, TOGETHER) or spec.offered is not None:
         return f"chose {show(label, 60)}"
-    if spec.kind == SUM:
+    if spec.is_sum:
         return f"took term {label + 1}"
     return "" if spec.labels == ((),) else f"rolled {show(label, 60)}"
 

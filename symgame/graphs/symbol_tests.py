@@ -25,8 +25,8 @@ from symgame.graphs.limits import arguments_of
 from symgame.graphs.model import Model, Node, layers
 from symgame.graphs.source_tests import SourceTests, Span
 from symgame.graphs.sparse_game import SparseGame
-from symgame.rules.frames import Frame, current
 from symgame.rules.positions import Expression
+from symgame.values.frames import Frame, current
 from symgame.values.numbers import as_number, is_infinite, show, to_sympy
 
 CURE = (

@@ -28,6 +28,7 @@ from symgame.graphs.model import (
 )
 from symgame.rules.positions import IDENTITY, Affine, AffineMap, Expression, Position
 from symgame.rules.specs import FAILED, TURN_BASED, NodeSpec, require_kind
+from symgame.values.lookalikes import loosely
 from symgame.values.numbers import Number, canonical, show
 
 # What a transform keeps beside the original position.
@@ -116,6 +117,9 @@ class AugmentedPosition(Transformed):
 
     def __hash__(self) -> int:
         return hash((self._inner, self._extra))
+
+    def _loosely(self) -> tuple[Any, ...]:
+        return self._transform, loosely(self._inner), self._extra
 
     def __repr__(self) -> str:
         return self._transform.describe(show(self._inner, 400), self._extra)

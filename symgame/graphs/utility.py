@@ -18,7 +18,6 @@ from symgame.errors import RulesError, SymbolicError
 from symgame.graphs.game_graph import model_of
 from symgame.graphs.model import Edges, Game, Model, Node, changes_seats, sign_of
 from symgame.graphs.transformed import AugmentedModel, AugmentedPosition, Extra, Transform
-from symgame.rules.frames import Frame, current
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import (
     CHANCE,
@@ -32,7 +31,8 @@ from symgame.rules.specs import (
     SpecInterner,
     read_aim,
 )
-from symgame.values.almost_one import RoundedMap, rounded_map
+from symgame.values.floats import comparable_with_floats
+from symgame.values.frames import Frame, current
 from symgame.values.numbers import Number, as_number, is_infinite, is_symbolic, read_number, show
 from symgame.values.options import MAX_STATES
 from symgame.values.tracebacks import short_traceback
@@ -158,7 +158,7 @@ class _Valued(AugmentedModel):
         if total not in self._worths:
             token = current.set(Frame())
             try:
-                result = self._utility.function(total)
+                result = self._utility.function(comparable_with_floats(total))
             except Exception as error:
                 error.add_note(f"In the utility, with a total of {show(total)}.")
                 raise
@@ -221,8 +221,7 @@ class _Valued(AugmentedModel):
         original, total, factor = node
         affines, targets = self.original_edges(original, move_ids)
         add, keep = self._utility.add, self._utility.keep
-        plain = [rounded_map(0, 1, x.face) if type(x) is RoundedMap else IDENTITY for x in affines]
-        return plain, [
+        return [IDENTITY] * len(affines), [
             (to, total, factor)
             if affine is IDENTITY
             else (to, *keep(add(total, factor * affine[0]), factor * affine[1]))

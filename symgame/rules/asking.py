@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import Any, TypeVar
 
 from symgame.errors import RulesError
-from symgame.rules.frames import Asked, Frame, current
+from symgame.rules.comparing import release
 from symgame.rules.secrecy import (
     read_secret,
     revelation,
@@ -15,8 +15,9 @@ from symgame.rules.secrecy import (
     secret_choice,
     simultaneous,
 )
-from symgame.rules.specs import BOTH, MAX, Aim, Audience, NodeSpec, SpecInterner
+from symgame.rules.specs import BOTH, MAX, Aim, Audience, NodeSpec, SpecInterner, listed
 from symgame.values.distribution import Distribution
+from symgame.values.frames import Asked, Frame, current
 from symgame.values.numbers import show
 
 T = TypeVar("T")
@@ -40,6 +41,8 @@ def roll(outcomes: Iterable[T], seen_by: Audience = BOTH) -> T:
     23/6
     """
     frame = _current_frame()
+    if frame.hashed or hasattr(outcomes, "__next__"):
+        outcomes = _offered(frame, outcomes, "roll")
     for outcome in frame.script:
         return outcome  # type: ignore[no-any-return]
     interner = _interner(frame, "roll")
@@ -79,6 +82,8 @@ def choose(options: Iterable[T], by: Aim = MAX, secret: bool = False) -> T:
     3
     """
     frame = _current_frame()
+    if frame.hashed or hasattr(options, "__next__"):
+        options = _offered(frame, options, "choose")
     for move in frame.script:
         return move  # type: ignore[no-any-return]
     interner = _interner(frame, "choose")
@@ -104,6 +109,8 @@ def together(
     1/12
     """
     frame = _current_frame()
+    options_of_max = _offered(frame, options_of_max, "together")
+    options_of_min = _offered(frame, options_of_min, "together")
     for pair in frame.script:
         return pair  # type: ignore[no-any-return]
     interner = _interner(frame, "together")
@@ -148,13 +155,24 @@ def assume(condition: object) -> None:
             "assume was called outside a game.",
             "Call it in a @game or @chance function. A distribution has d.given(test).",
         )
-    if type(condition) is not bool and (callable(condition) or isinstance(condition, Distribution)):
+    if type(condition) is not bool and (
+        callable(condition) or isinstance(condition, Distribution | Iterator)
+    ):
         raise RulesError(
             f"assume takes something true or false, not {show(condition)}.",
-            "Test an outcome, as in assume(roll(die(6)) > 1).",
+            "Test an outcome, as in assume(roll(die(6)) > 1); or several, with all(...).",
         )
     if not condition:
         raise _stop(frame, frame.interner.failed)
+
+
+def _offered(frame: Frame, offer: Any, caller: str) -> Any:
+    """Look at an offer on every replay: a generator may itself roll, and so must run first."""
+    if hasattr(offer, "__next__"):
+        offer = listed(offer, caller, "outcomes" if caller == "roll" else "options", "a list")
+    if frame.hashed:
+        release(frame, offer)
+    return offer
 
 
 def _interner(frame: Frame, caller: str) -> SpecInterner:

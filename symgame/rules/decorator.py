@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable
 from typing import Any, ParamSpec, overload
 
 from symgame.errors import RulesError, TooLargeError
-from symgame.rules import frames
-from symgame.rules.positions import OPEN, NoisyPosition, Position, Rule
+from symgame.rules.positions import OPEN, FloatPosition, Position, Rule
+from symgame.values import frames
 from symgame.values.frozen import freeze
-from symgame.values.lookalikes import how_to_freeze
+from symgame.values.lookalikes import how_to_freeze, typed
 from symgame.values.numbers import canonical, find_floats, read_number, show
 
 Parameters = ParamSpec("Parameters")
@@ -41,6 +41,8 @@ def game(function: Callable[..., Any] | None = None, /, *, endless: object = 0) 
     """
     if function is None:
         return functools.partial(game, endless=endless)
+    if hasattr(function, "cache_info"):  # a `@cache` left in place would repeat the first roll
+        function = function.__wrapped__  # type: ignore[attr-defined]
     rule, signature = _read_rule(function, endless)
     call = rule.decorated = functools.wraps(function)(_generate_call(rule, signature))
     call._rule = rule  # type: ignore[attr-defined]
@@ -122,13 +124,13 @@ def _place(rule: Rule, state: tuple[Any, ...], settings: tuple[Any, ...]) -> Pos
             "Keep in the state only what the rest of the game depends on, or use with_horizon.",
         ) from None
     if settings is not rule.all_open:
-        settings = freeze(settings)
+        settings = freeze(tuple(settings))
     try:
         hash((state, settings))
     except TypeError:
         raise refuse_changeable(Position(rule, state, settings)) from None
-    noisy = next(find_floats(state + settings), None) is not None
-    return (NoisyPosition if noisy else Position)(rule, state, settings)
+    kind = Position if next(find_floats(state + settings), None) is None else FloatPosition
+    return kind(rule, typed(state), settings if settings is rule.all_open else typed(settings))
 
 
 _PLAIN = frozenset([int, str, bool, type(None), type(OPEN)])

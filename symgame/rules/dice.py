@@ -12,14 +12,15 @@ from itertools import combinations_with_replacement, groupby, product
 from typing import Any, TypeVar
 
 from symgame.errors import RulesError, SymgameError
+from symgame.rules.comparing import release
 from symgame.rules.slips import check_text
 from symgame.rules.specs import MAX_OUTCOMES, coin, equally, listed, sorted_set, too_many
-from symgame.values.almost_one import FaceValue
 from symgame.values.counts import read_whole
 from symgame.values.distribution import Distribution, in_order, read_outcome, read_weight
-from symgame.values.frozen import FrozenDict
+from symgame.values.frames import current
+from symgame.values.frozen import FrozenList
 from symgame.values.lookalikes import refuse_lookalikes
-from symgame.values.numbers import RoundedInt, show
+from symgame.values.numbers import show
 
 Maker = TypeVar("Maker", bound=Callable[..., Any])
 
@@ -37,14 +38,12 @@ def key_of(value: Any) -> Any:
         return value
     if kind is tuple or kind is list:
         return (kind, *value) if {*map(type, value)} <= {int} else (kind, *map(key_of, value))
-    if kind is dict or kind is Counter or kind is FrozenDict:
-        return dict, *map(key_of, value.items())
+    if isinstance(value, dict):
+        return kind, getattr(value, "default_factory", None), *map(key_of, value.items())
     if isinstance(value, Distribution):
         return Distribution, key_of(value._chances())
-    if isinstance(value, tuple | frozenset):
+    if isinstance(value, tuple | frozenset | FrozenList):
         return kind, *map(key_of, value)
-    if kind is RoundedInt:
-        return kind, value.face
     if isinstance(value, Iterable) and not isinstance(value, range | Enum | EnumMeta):
         raise TypeError("it may give other items next time")
     return kind, value
@@ -62,6 +61,8 @@ def _remembered(make: Maker) -> Maker:
         try:
             for argument in arguments:
                 if type(argument) not in _SCALARS:
+                    if (frame := current.get()).hashed:
+                        release(frame, arguments)
                     key = key_of(arguments)
                     break
             if named:
@@ -125,12 +126,12 @@ def die(faces: Any) -> Distribution:
     """
     if isinstance(faces, Distribution):
         faces._chances()  # refuses one with a tail
-        return faces
+        return faces._flattened()
     if isinstance(faces, Mapping):
         return weighted(faces)
     if not isinstance(faces, Iterable) and not hasattr(faces, "rvs"):
         faces = range(1, read_whole(faces, "The number of faces", least=1) + 1)
-    return equally(listed(faces, "die", "faces", "die(6)"))
+    return equally(listed(faces, "die", "faces", "die(6)"))._flattened()
 
 
 @_remembered
@@ -249,7 +250,6 @@ def binomial(n: int, p: Any = Fraction(1, 2)) -> Distribution:
     tries, one = read_whole(n, "The number of tries"), coin(p)
     _check_size(tries + 1, tries // 20, f"binomial({show(tries)})")
     hit, miss = one._weights.get(True, 0), one._weights.get(False, 0)
-    chance = hit
     if one._is_float:  # exact powers neither overflow nor vanish
         hit, miss = Fraction(hit), 1 - Fraction(hit)
     weights, ways = [], 1
@@ -257,8 +257,6 @@ def binomial(n: int, p: Any = Fraction(1, 2)) -> Distribution:
         weight = ways * hit**k * miss ** (tries - k)
         if one._is_float:
             weight = float(weight)
-        if type(chance) is FaceValue:
-            weight = FaceValue(weight, int(k == tries * chance.reading))
         weights.append((k, weight))
         ways = ways * (tries - k) // (k + 1)
     return Distribution._of(weights, one._total**tries)
@@ -278,8 +276,8 @@ def weighted(weights: Mapping[Any, Any]) -> Distribution:
     if total == 0:
         raise RulesError(f"The weights {show(weights)} sum to 0.", "Give some outcome a weight.")
     if all(type(weight) is int for _, weight in pairs):
-        return Distribution._of(pairs, total)
-    return Distribution._of((x, Fraction(1) * weight / total) for x, weight in pairs)
+        return Distribution._of(pairs, total)._flattened()
+    return Distribution._of((x, Fraction(1) * weight / total) for x, weight in pairs)._flattened()
 
 
 def subsets(combination: Iterable[Any]) -> list[tuple[Any, ...]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
 from fractions import Fraction
 from functools import cached_property
@@ -11,8 +11,17 @@ from itertools import islice
 from typing import Any, NoReturn, TypeAlias
 
 from symgame.errors import RulesError
-from symgame.values.almost_one import at_face_value
-from symgame.values.numbers import Number, as_number, is_infinite, read_result, show, whole
+from symgame.values.frames import current, refuse, users_frame
+from symgame.values.lookalikes import loosely, typed
+from symgame.values.numbers import (
+    Number,
+    as_number,
+    is_infinite,
+    is_symbolic,
+    read_result,
+    show,
+    whole,
+)
 
 # The reward `a` and the factor `b` of `a + b * position`.
 AffineMap: TypeAlias = tuple[Number, Number]
@@ -74,10 +83,8 @@ class Rule:
 
     def fill(self, settings: tuple[Any, ...], inherited: Mapping[str, Any]) -> tuple[Any, ...]:
         """Return `settings` with the open ones inherited, or else at their defaults."""
-        return tuple(
-            inherited.get(name, default) if value is OPEN else value
-            for (name, default), value in zip(self.defaults.items(), settings, strict=True)
-        )
+        pairs = zip(self.defaults.items(), settings, strict=True)
+        return typed(tuple(inherited.get(*pair) if x is OPEN else x for pair, x in pairs))
 
     def at_start(self, settings: tuple[Any, ...]) -> dict[str, Any]:
         """Return settings by name, filled as at the start of a game, which inherits nothing."""
@@ -94,10 +101,18 @@ def _restore_rule(state: dict[str, Any]) -> Rule:
 
 
 def _refuse(what: str, advice: str) -> Callable[..., NoReturn]:
-    def refuse(self: object, *_: object) -> NoReturn:
-        raise RulesError(f"{show(self)} has no value yet, so it cannot be {what}.", advice)
+    def method(self: object, *_: object) -> NoReturn:
+        refuse(RulesError(f"{show(self)} has no value yet, so it cannot be {what}.", advice))
 
-    return refuse
+    return method
+
+
+BY_ARITHMETIC = (
+    "Say it with arithmetic and Python's own max and min: for a win or a loss, `not x` is 1 - x, "
+    "`any` is max and `all` is min, as in max(1 - wins(n - k) for k in moves). To tell calls "
+    "apart, choose or roll a name for each. A recursion that needs the values themselves is one "
+    "for functools.cache."
+)
 
 
 class Expression:
@@ -115,14 +130,44 @@ class Expression:
     def _parts(self) -> tuple[AffineMap, Position]:
         raise NotImplementedError
 
+    def _operands(self) -> Iterable[Any]:
+        """Return what it is made of: a call's arguments, or else its terms or options."""
+        return (self._parts()[1],)
+
+    def _is_same(self, other: object) -> bool:
+        """Tell whether another is written alike, and so is sure to have the same value."""
+        return self is other
+
+    def _digest(self) -> int:
+        return id(self)
+
+    def __eq__(self, other: object) -> bool:
+        if self._is_same(other):
+            return True
+        if (frame := current.get()).interner is not None and users_frame():
+            is_value = isinstance(other, Expression) or as_number(other) is not None
+            # A dict compares two of its keys if their hashes happen to be equal.
+            if is_value and not (self in frame.hashed and hash(self) == hash(other)):
+                problem = (
+                    f"{show(self)} has no value yet, so it cannot be tested with ==, != or in."
+                )
+                refuse(RulesError(problem, BY_ARITHMETIC))
+        return NotImplemented
+
+    def __hash__(self) -> int:
+        if (frame := current.get()).interner is not None and (caller := users_frame()):
+            frame.hashed[self] = caller.f_code, caller.f_lasti
+        return self._digest()
+
     def _apply(self, reward: Number, factor: Number) -> Expression:
         (a, b), position = self._parts()
-        a, b = factor * a + reward if a else reward, factor * b
+        a, b = _times(factor, a) + reward if a else reward, factor * b
         if type(a) is not int or type(b) is not int:
             a, b = read_result(a), read_result(b)
+            b = 0 if is_infinite(a) else b  # no finite value can change it
         return position if a == 0 and b == 1 else Affine((a, b), position)
 
-    def _operand(self, other: object) -> Number:
+    def _operand(self, other: object, is_factor: bool = False) -> Number:
         if type(other) is int:
             return other
         if isinstance(other, Expression):
@@ -133,12 +178,12 @@ class Expression:
                 "first ends. For independent games, solve each and combine the values.",
             )
         number = as_number(other)
-        if number is None or is_infinite(number):
+        if number is None or (is_factor and is_infinite(number)):
             raise RulesError(
                 f"{show(self)} cannot be combined with {show(other)}.",
                 "Use roll to pick one outcome of it."
                 if isinstance(other, Mapping)
-                else "Rewards and factors are finite numbers; oo or -oo may be returned alone.",
+                else "A reward is a number, and a factor is a finite number.",
             )
         return number
 
@@ -156,14 +201,13 @@ class Expression:
         return self._apply(self._operand(other), -1)
 
     def __mul__(self, other: object) -> Expression:
-        factor = self._operand(other)
-        return self._apply(0, at_face_value(other, factor) if factor != 0 else 0)
+        return self._apply(0, self._operand(other, is_factor=True))
 
     def __truediv__(self, other: object) -> Expression:
-        factor = whole(Fraction(1) / self._operand(other))
-        if isinstance(other, float):
-            factor = at_face_value(1 / other, factor)
-        return self._apply(0, factor)
+        divisor = self._operand(other, is_factor=True)
+        if isinstance(other, float) and abs(divisor) == 1:  # the factor may be just short of 1
+            return self * (1 / other)
+        return self._apply(0, whole(Fraction(1) / divisor))
 
     def __neg__(self) -> Expression:
         return self._apply(0, -1)
@@ -175,13 +219,19 @@ class Expression:
     __rmul__ = __mul__
     __lt__ = __le__ = __gt__ = __ge__ = _refuse(
         "compared",
-        "Return Python's own max or min of the calls themselves, with no key, called by name in "
-        "the rules or in a helper of their module. Or let a player pick a move with choose.",
+        "Return Python's own max or min of the calls themselves, with no key, from the rules or "
+        "from a plain function that they call (not a method). Or let a player pick with choose.",
     )
-    __bool__ = _refuse("true or false", "Branch on the result of roll, flip or choose instead.")
+    __bool__ = _refuse(
+        "true or false", f"Branch on the result of roll, flip or choose. {BY_ARITHMETIC}"
+    )
     __pow__ = __rpow__ = __rtruediv__ = __floordiv__ = __mod__ = __abs__ = __round__ = _refuse(
         "used in this way",
         "Rules return a number, a + b * position, or a sum, max or min of those.",
+    )
+    __rmod__ = __rfloordiv__ = __pow__
+    __and__ = __rand__ = __or__ = __ror__ = __xor__ = __rxor__ = _refuse(
+        "used with &, | or ^", BY_ARITHMETIC
     )
     __getitem__ = _refuse(
         "indexed",
@@ -252,17 +302,23 @@ class Position(Expression):
     def __dir__(self) -> list[str]:
         return [*self._rule.parameters, *self._rule.defaults]
 
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Position):
-            return NotImplemented
+    def _operands(self) -> Iterable[Any]:
+        return (*self._state, *self._settings)
+
+    def _is_same(self, other: object) -> bool:
         return (
-            (self._rule is other._rule or self._rule == other._rule)
+            isinstance(other, Position)
+            and (self._rule is other._rule or self._rule == other._rule)
             and self._state == other._state
             and self._settings == other._settings
         )
 
-    def __hash__(self) -> int:
+    def _digest(self) -> int:
         return hash((self._rule.name, self._state, self._settings))
+
+    def _loosely(self) -> tuple[Any, ...]:
+        arguments = typed((*self._state, *self._settings))
+        return self._rule.name, loosely(arguments), getattr(arguments, "classes", None)
 
     def __repr__(self) -> str:
         arguments = ", ".join(f"{name}={show(value)}" for name, value in self._arguments().items())
@@ -272,15 +328,10 @@ class Position(Expression):
         return type(self), (self._rule, self._state, self._settings)
 
 
-class NoisyPosition(Position):
-    """A position that holds a float with no exact reading, or one that was rounded to 1."""
+class FloatPosition(Position):
+    """A position with an argument that was given as a float."""
 
     __slots__ = ()
-
-
-def _restore(kind: type[Position], decorated: Any, *arguments: tuple[Any, ...]) -> Position:
-    """Read a position that version 0.1 pickled."""
-    return kind(decorated._rule, *arguments)
 
 
 class Affine(Expression):
@@ -295,10 +346,10 @@ class Affine(Expression):
     def _parts(self) -> tuple[AffineMap, Position]:
         return self._link, self._position
 
-    def __eq__(self, other: object) -> bool:
-        return self._parts() == other._parts() if isinstance(other, Affine) else NotImplemented
+    def _is_same(self, other: object) -> bool:
+        return isinstance(other, Affine) and self._parts() == other._parts()
 
-    def __hash__(self) -> int:
+    def _digest(self) -> int:
         return hash(self._parts())
 
     def __repr__(self) -> str:
@@ -337,10 +388,13 @@ class Linear(Compound):
     def __init__(self, constant: Number, *terms: tuple[Number, Expression]) -> None:
         self._constant, self._terms = constant, terms
 
-    def __eq__(self, other: object) -> bool:
-        return collect(self) == collect(other) if isinstance(other, Linear) else NotImplemented
+    def _operands(self) -> Iterable[Any]:
+        return (term for _, term in self._terms)
 
-    def __hash__(self) -> int:
+    def _is_same(self, other: object) -> bool:
+        return self is other or (isinstance(other, Linear) and collect(self) == collect(other))
+
+    def _digest(self) -> int:
         return hash(frozenset(collect(self)[1].items()))
 
     def _text(self, depth: int) -> str:
@@ -394,8 +448,15 @@ def collect(expression: Expression) -> tuple[Number, dict[Expression, Number], b
     return constant, {atom: x for atom, x in atoms.items() if x != 0}, count > 1
 
 
+def _times(factor: Number, amount: Number) -> Number:
+    """Multiply; sympy would leave `p * oo` as it is, not knowing that a chance is above 0."""
+    if type(amount) is not int and is_infinite(amount) and is_symbolic(factor):
+        return -amount if factor.could_extract_minus_sign() and factor.is_Mul else amount
+    return factor * amount
+
+
 def _add_product(total: Number, first: Number, second: Number) -> Number:
-    product = first if second == 1 and type(second) is int else first * second
+    product = first if second == 1 and type(second) is int else _times(first, second)
     total = total + product if total else product
     return total if type(total) is int else read_result(total)
 

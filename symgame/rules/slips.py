@@ -1,4 +1,4 @@
-"""Offers that are legal, but far more often a slip, so that they earn a warning."""
+"""Refusing offers that could be rolled as they stand, but almost surely mean something else."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from symgame.errors import RulesError, warn
+from symgame.errors import RulesError
 from symgame.values.distribution import check_sum, read_weight
 from symgame.values.numbers import show
 
@@ -15,23 +15,23 @@ _SEVERAL_WORDS = re.compile(r"\w[\s,;/|]+\w")
 
 
 def check_text(text: str, caller: str) -> None:
-    """Warn of text that is about to be split into characters, and looks like something else."""
+    """Refuse text that is about to be split into characters, and looks like something else."""
     if _DICE_NOTATION.match(text):
         meant = "Dice are written as die(20), dice(2, 6) or dice(2, 6).map(sum)"
     elif _SEVERAL_WORDS.search(text):
         meant = "Put words in a list, as in ['roll', 'hold']"
     else:
         return
-    warn(
-        f"{caller} takes {show(text, 60)} as {len(text)} single characters. {meant}; "
-        "if the characters are meant, write list(...)."
+    raise RulesError(
+        f"{caller} would take {show(text, 60)} as {len(text)} single characters.",
+        f"{meant}; if the characters are meant, write list(...).",
     )
 
 
-def roll_warning(outcomes: Sequence[Any]) -> str:
-    """Return a warning if equally likely outcomes look like chances, and else nothing."""
+def check_outcomes(outcomes: Sequence[Any]) -> None:
+    """Refuse equally likely outcomes that look like chances."""
     if len(outcomes) < 2:
-        return ""
+        return
     if _are_chances(outcomes):
         what, meant = "numbers that sum to 1", "roll(dict(enumerate(chances)))"
     elif all(type(x) is tuple and len(x) == 2 for x in outcomes) and any(
@@ -39,10 +39,11 @@ def roll_warning(outcomes: Sequence[Any]) -> str:
     ):
         what, meant = "pairs of an outcome and a chance", "roll({outcome: chance})"
     else:
-        return ""
-    return (
-        f"roll takes {show(list(outcomes), 60)} as equally likely outcomes, though they look like "
-        f"{what}. For chances write {meant}; if they are the outcomes, write roll(die(...))."
+        return
+    raise RulesError(
+        f"roll would take {show(list(outcomes), 60)} as equally likely outcomes, "
+        f"though they look like {what}.",
+        f"For chances write {meant}; if they are the outcomes, write roll(die(...)).",
     )
 
 

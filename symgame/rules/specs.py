@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sized
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
 from functools import cache, partial
-from itertools import compress, islice, pairwise
+from itertools import islice, pairwise
 from numbers import Integral
 from typing import Any
 
-from symgame.errors import RulesError, SymgameError, TooLargeError, warn
+from symgame.errors import RulesError, SymgameError, TooLargeError
 from symgame.rules.positions import AffineMap
-from symgame.rules.slips import check_text, roll_warning
-from symgame.values.almost_one import FaceValue, reading_of, rounded_map
+from symgame.rules.slips import check_outcomes, check_text
 from symgame.values.convolution import MAX_OUTCOMES as MAX_OUTCOMES
 from symgame.values.distribution import Distribution, read_outcome, read_weight
 from symgame.values.lookalikes import refuse_lookalikes, types_in
-from symgame.values.numbers import Number, is_infinite, refuse_noise, require_exact, show, whole
+from symgame.values.numbers import Number, is_infinite, require_exact, show, whole
 
 # The kinds of node. Code that reads a game says which of them it takes: see `require_kind`.
 CHANCE, CHOICE, END, SUM = 0, 1, 2, 3
@@ -100,18 +99,37 @@ class NodeSpec:
     payoff: Number = 0
     endless: Number = 0
     offered: NodeSpec | None = None  # the choice that a strategy has been applied to
-    rounded: float = 0.0  # a float such as 1 - 1e-14, if that has been read as a chance of 1
     owner: int = NATURE
     written: bool = False  # whether it is a sum, `max` or `min` of calls, as rules return them
     inner: bool = False  # whether it is nested in the returned expression, as in `1 + max(...)`
+    # An inner `max` or `min` is worth so many times what the rules wrote. It is `None` in files of
+    # formats 1 and 2, where such a node is always played best and is nobody's decision.
+    scale: Number | None = 1
     seen_by: Audience = BOTH  # at a secret `together`, NOBODY: each sees only their own move
     sides: tuple[NodeSpec, ...] = ()  # of a `together`: MAX's choice and MIN's
+
+    @property
+    def is_sum(self) -> bool:
+        """Whether it adds calls. If its coefficients are chances, it is solved as a roll."""
+        return self.kind == SUM or (self.kind == CHANCE and self.written)
+
+    @property
+    def is_decision(self) -> bool:
+        """Whether it is a choice, made in the open, that a strategy is asked about."""
+        return self.kind == CHOICE and self.scale is not None
 
     @property
     def name(self) -> str:
         """The kind and the owner, as graphs and files name them."""
         require_kind(self, "A graph or a file", WITH_SUMS | SECRET_KINDS)
-        return NAMES[_IN_THE_OPEN.get(self.kind, self.kind), self.owner]
+        return NAMES[SUM if self.is_sum else _IN_THE_OPEN.get(self.kind, self.kind), self.owner]
+
+
+def unscaled(amount: Number, spec: NodeSpec) -> Number:
+    """Return an amount at a choice in the units in which the rules wrote its options."""
+    if spec.scale is None or spec.scale == 1 or is_infinite(amount):
+        return amount
+    return whole(amount * (1 / Fraction(spec.scale)))
 
 
 class HasSecrets(SymgameError):
@@ -128,7 +146,7 @@ def refuse_secrets(
 
 def require_kind(spec: NodeSpec, task: str, kinds: Container[int] = TURN_BASED) -> None:
     """Refuse a kind of node that a task was not written for, rather than misread it."""
-    if spec.kind == SUM and SUM not in kinds:
+    if spec.is_sum and SUM not in kinds:
         raise SymgameError(
             f"{task} cannot take rules that add several calls: a sum fixes only the mean.",
             "Let roll or flip pick the one call with which play goes on. For a total of "
@@ -159,20 +177,16 @@ class SpecInterner:
         self.go_on = NodeSpec(CHANCE, ((),), (1,), endless=self._endless)
         self.failed = NodeSpec(FAILED, endless=self._endless)
         self._last_flip = object(), self.go_on
-        self._has_warned = False
 
     def number(self, number: Number) -> Number:
         """Refuse a float with no exact reading, or in float mode take it as it is."""
         if not isinstance(number, float) or is_infinite(number):
             return number
-        return require_exact(reading_of(number)) if self.exact else whole(Fraction(number))
+        return require_exact(number) if self.exact else whole(Fraction(number))
 
     def affine(self, affine: AffineMap) -> AffineMap:
         """Do as `number` does, to a reward and a factor."""
-        reward, factor = self.number(affine[0]), self.number(affine[1])
-        if self.exact and type(affine[1]) is FaceValue and abs(factor) == 1:
-            return rounded_map(reward, factor, float(affine[1]))
-        return reward, factor
+        return self.number(affine[0]), self.number(affine[1])
 
     def intern(
         self,
@@ -183,26 +197,21 @@ class SpecInterner:
         owner: int = NATURE,
     ) -> NodeSpec:
         """Return the spec of labels and chances that have been read."""
-        rounded = 0.0
-        if floats := [chance for chance in chances if isinstance(chance, float)]:
+        if any(isinstance(chance, float) for chance in chances):
             chances = tuple(map(self.number, chances))
             total = Fraction(1) * sum(chances)
-            if not self.exact:
-                chances = tuple(whole(chance / total) for chance in chances)
-            elif total != 1:
-                raise refuse_noise(max(floats))
-            elif 0 in chances or 1 in chances:
-                rounded = float(max(floats) if max(floats) > 0.5 else 1 - min(floats))
-                labels, chances = tuple(compress(labels, chances)), tuple(filter(None, chances))
+            chances = tuple(whole(chance / total) for chance in chances)
         # True equals 1, but the rules must get back the one that they offered.
-        key = (kind, owner, labels, types_in(labels), chances, offered, rounded)
+        key = (kind, owner, labels, types_in(labels), chances, offered)
         if key not in self._specs:
             if any(label is None for label in labels):
                 raise RulesError(
                     "None cannot be an outcome or a move.", "Give it a name, such as 'pass'."
                 )
             endless = self._endless if offered is None else offered.endless
-            self._specs[key] = NodeSpec(kind, labels, chances, 0, endless, offered, rounded, owner)
+            spec = self._specs[key] = NodeSpec(kind, labels, chances, 0, endless, offered, owner)
+            if offered is not None:
+                spec.inner, spec.scale = offered.inner, offered.scale
         return self._specs[key]
 
     def once(self, key: Hashable, make: Callable[[], NodeSpec]) -> NodeSpec:
@@ -221,13 +230,22 @@ class SpecInterner:
             spec = self._ends[payoff] = NodeSpec(END, (), (), payoff, self._endless)
         return spec
 
-    def operation(self, kind: int, owner: int, width: int, inner: bool) -> NodeSpec:
-        """Return the spec of a sum, a `max` or a `min`. Each term of a sum has "chance" 1."""
-        key = ("operation", kind, owner, width, inner)
+    def extreme(self, owner: int, moves: Sequence[Any], inner: bool, scale: Number) -> NodeSpec:
+        """Return the spec of a `max` or a `min` of calls."""
+        key = ("extreme", owner, moves, inner, scale)
         if key not in self._specs:
-            labels, chances = tuple(range(width)), (1,) * width if kind == SUM else ()
+            spec = self._specs[key] = NodeSpec(CHOICE, tuple(moves), endless=self._endless)
+            spec.owner, spec.written, spec.inner, spec.scale = owner, True, inner, scale
+        return self._specs[key]
+
+    def sum(self, width: int, inner: bool, chances: Sequence[Number] = ()) -> NodeSpec:
+        """Return the spec of a sum: a roll with some `chances`, or else with "chances" of 1."""
+        quick = [x.as_integer_ratio() if type(x) is Fraction else x for x in chances]  # to hash
+        key = ("sum", width, inner, *quick)
+        if key not in self._specs:
+            kind, chances = (CHANCE, tuple(chances)) if chances else (SUM, (1,) * width)
             self._specs[key] = NodeSpec(
-                kind, labels, chances, 0, self._endless, owner=owner, written=True, inner=inner
+                kind, tuple(range(width)), chances, 0, self._endless, written=True, inner=inner
             )
         return self._specs[key]
 
@@ -266,9 +284,8 @@ class SpecInterner:
         except (KeyError, TypeError):
             pass
         made = Distribution(outcomes) if isinstance(outcomes, Mapping) else equally(outcomes)
-        if type(outcomes) is tuple and not self._has_warned and (text := roll_warning(outcomes)):
-            self._has_warned = True  # once is enough for all the rows of a matrix
-            warn(text)
+        if type(outcomes) is tuple:
+            check_outcomes(outcomes)
         spec = self._specs[key] = self._lottery(made)
         return spec
 
@@ -290,9 +307,7 @@ class SpecInterner:
         try:
             return self._specs[key]
         except (KeyError, TypeError):
-            distinct = tuple(dict.fromkeys(map(read_outcome, moves)))
-            if len(distinct) < len(moves):
-                refuse_lookalikes(moves)
+            distinct = tuple(equally(moves))
             spec = self._specs[key] = self.intern(CHOICE, distinct, owner=read_aim(by))
             return spec
 

@@ -43,7 +43,7 @@ def check_sums(game: SparseGame, factors: Sequence[Any] | None = None) -> None:
 
 def has_sums(game: SparseGame) -> bool:
     """Tell whether a game has anything that `check_sums` could refuse."""
-    return any(spec.kind == SUM or spec.inner for spec in game.specs)
+    return any(spec.kind == SUM for spec in game.specs)
 
 
 def check_components(

@@ -6,21 +6,23 @@ import math
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from enum import Enum
 from fractions import Fraction
 from functools import cached_property
-from itertools import islice
-from typing import Any, Self
+from itertools import chain, islice
+from typing import Any, NoReturn, Self
 
 import sympy
 
-from symgame.errors import EndlessPlayError, RulesError, SymbolicError, SymgameError
-from symgame.values.almost_one import at_face_value, reading_of
-from symgame.values.lookalikes import how_to_freeze, refuse_lookalikes
+from symgame.errors import EndlessPlayError, OperationError, RulesError, SymbolicError, SymgameError
+from symgame.values.frames import current, refuse, users_frame
+from symgame.values.lookalikes import how_to_freeze, loosely, refuse_lookalikes
 from symgame.values.numbers import (
     Noise,
     Number,
     as_number,
     canonical,
+    find_floats,
     is_infinite,
     is_symbolic,
     read_number,
@@ -58,7 +60,7 @@ def read_weight(weight: object, role: str = "probability") -> Number:
     negative = number.is_negative if is_symbolic(number) else number < 0
     if negative or is_infinite(number):
         raise RulesError(f"{show(number)} cannot be a {role}.", "It must be finite, and 0 or more.")
-    return at_face_value(weight, number)
+    return number
 
 
 def check_sum(probabilities: Iterable[Number], advice: str) -> None:
@@ -125,8 +127,6 @@ class Distribution(Mapping[Any, Any], Viewable):
         if type(total) is int:
             return Distribution._of(weights.items(), total)
         total = sympy.cancel(total) if is_symbolic(total) else total
-        if reading_of(total) == 0:  # only at face value is there anything to divide by
-            return Distribution._of((x, float(w) / float(total)) for x, w in weights.items())
         shares = ((x, Fraction(1) * weight / total) for x, weight in weights.items())
         return Distribution._of(
             (x, read_result(sympy.cancel(p)) if is_symbolic(p) else p) for x, p in shares
@@ -137,6 +137,8 @@ class Distribution(Mapping[Any, Any], Viewable):
         for outcome, weight in pairs:
             if weight != 0:
                 weights[outcome] = weights.get(outcome, 0) + weight
+        if _may_hold_floats(weights):
+            weights = _merged(weights)
         kinds = set(map(type, weights.values()))
         if Fraction in kinds and kinds <= {int, Fraction}:
             scale = math.lcm(*(weight.denominator for weight in weights.values()))
@@ -169,7 +171,26 @@ class Distribution(Mapping[Any, Any], Viewable):
 
     def _key(self, outcome: object) -> Any:
         key = canonical(outcome)
-        return key if self._complete is None or key in self._weights else self._complete(key)
+        if key in self._weights:
+            return key
+        key = key if self._complete is None else self._complete(key)
+        return key if key in self._weights else self._spellings.get(loosely(key), key)
+
+    @cached_property
+    def _spellings(self) -> dict[Any, Any]:
+        return {loosely(outcome): outcome for outcome in self._weights}
+
+    def _flattened(self) -> Distribution:
+        """Return this with every outcome that is itself a distribution rolled."""
+        if not any(issubclass(kind, Distribution) for kind in {*map(type, self._weights)}):
+            return self
+        pairs = []
+        for outcome, chance in self._chances().items():
+            inside = outcome._flattened()._chances() if isinstance(outcome, Distribution) else None
+            pairs += [(x, read_result(chance * p)) for x, p in (inside or {outcome: 1}).items()]
+        refuse_lookalikes([outcome for outcome, _ in pairs])
+        weights = Distribution._of(pairs)
+        return Distribution._ascending(weights._weights, weights._total)
 
     def __getitem__(self, outcome: object) -> Any:
         return self._result(self._weights.get(self._key(outcome), 0))
@@ -188,14 +209,41 @@ class Distribution(Mapping[Any, Any], Viewable):
     def __len__(self) -> int:
         return len(self._weights)
 
+    def __bool__(self) -> NoReturn:
+        error = OperationError(
+            f"{show(self, 80)} is a distribution, so it is neither true nor false.",
+            "Test one outcome of it, as in `if roll(d):`. Its chance of True is d[True].",
+        )
+        refuse(error)
+
     def __eq__(self, other: object) -> bool:
+        is_mapping = isinstance(other, Mapping)
+        is_misread = current.get().interner is not None if is_mapping else self._may_give(other)
+        if is_misread and users_frame():
+            error = OperationError(
+                f"{show(self, 80)} is a distribution, "
+                f"so == cannot compare it with {show(other, 80)}.",
+                "Compare outcomes, as in roll(a) == roll(b)."
+                if is_mapping
+                else f"Compare one outcome of it, as in roll(d) == {show(other, 40)}. "
+                f"The chance of that is d[{show(other, 40)}].",
+            )
+            refuse(error)
         if not isinstance(other, Mapping):
             return NotImplemented
-        mine = {x: as_number(p) for x, p in self.items()}
-        return mine == {canonical(x): as_number(p) for x, p in other.items() if p != 0}
+        mine = {loosely(x): as_number(p) for x, p in self.items()}
+        return mine == {loosely(canonical(x)): as_number(p) for x, p in other.items() if p != 0}
+
+    def _may_give(self, value: object) -> bool:
+        """Tell whether a value looks like an outcome, and not like some library's marker."""
+        return (
+            isinstance(value, str | tuple | frozenset | Enum)
+            or as_number(value) is not None
+            or type(value) in map(type, self._weights)
+        )
 
     def __hash__(self) -> int:
-        return hash(frozenset(self._weights))
+        return hash(frozenset(self._spellings))
 
     def __repr__(self) -> str:
         first = islice(self._weights.items(), 20)
@@ -210,7 +258,14 @@ class Distribution(Mapping[Any, Any], Viewable):
         return self._result(0)
 
     def map(self, function: Callable[[Any], Any]) -> Distribution:
-        """Return the distribution of `function(outcome)`; equal results are merged."""
+        """Return the distribution of `function(outcome)`; equal results are merged.
+
+        A result that is itself a distribution is rolled.
+
+        >>> from symgame import die
+        >>> die(6).map(lambda face: die(6) if face == 1 else face)[6]
+        7/36
+        """
         known: dict[int, Distribution] = self.__dict__.setdefault("_mapped", {})
         if id(function) in known:
             return known[id(function)]
@@ -218,6 +273,7 @@ class Distribution(Mapping[Any, Any], Viewable):
         mapped = Distribution._of(pairs, self._total)
         if len(mapped) < len(pairs):
             refuse_lookalikes([outcome for outcome, _ in pairs])
+        mapped = mapped._flattened()
         mapped._weights = {x: mapped._weights[x] for x in in_order(mapped._weights)}
         if any(function is pure for pure in _PURE):
             known[id(function)] = mapped
@@ -347,11 +403,31 @@ class Distribution(Mapping[Any, Any], Viewable):
             below += weight
             if below >= level * self._total and level < 1:
                 break
-        return to_sympy(outcome) if type(outcome) is Fraction else outcome
+        return (
+            to_sympy(outcome) if isinstance(outcome, Fraction) or is_infinite(outcome) else outcome
+        )
 
     def table(self) -> Table:
         """Return a `Table` of the outcomes and their probabilities; `tail` is not in it."""
         return Table(("outcome", "probability"), self.items(), labels=["outcome"])
+
+
+def _may_hold_floats(outcomes: Iterable[Any]) -> bool:
+    kinds = {*map(type, outcomes)}
+    if kinds == {tuple}:  # the tuples of dice are many, and this is quick
+        kinds = {*map(type, chain.from_iterable(outcomes))}
+    return not kinds <= {int, str, bool} and next(find_floats(outcomes), None) is not None
+
+
+def _merged(weights: Mapping[Any, Number]) -> dict[Any, Number]:
+    """Count as one the outcomes that are one number, such as `0.3`, `3 * 0.1` and `3/10`."""
+    firsts: dict[Any, Any] = {}
+    merged: dict[Any, Number] = {}
+    for outcome, weight in weights.items():
+        first = firsts.setdefault(loosely(outcome), outcome)
+        first = first if first == outcome else outcome
+        merged[first] = merged.get(first, 0) + weight
+    return merged
 
 
 @contextmanager

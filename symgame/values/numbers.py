@@ -22,40 +22,24 @@ from sympy.core.sympify import converter
 from sympy.logic.boolalg import BooleanAtom
 
 from symgame.errors import RulesError
+from symgame.values.floats import FLOATS, ExactFloat, reading_of
 from symgame.values.huge import printable
 
 # An int, a Fraction or a sympy expression; a float only if it has no exact reading.
 Number: TypeAlias = Any
-
-_SIGNIFICANT_DIGITS = 12
-_ROUNDING_OF_ONE = 4 * 2.0**-52
 
 
 class Noise(float):
     """A float with no exact reading. Whatever is computed from it is never read again."""
 
 
-class RoundedInt(int):
-    """An argument that was the float `face`, which reads as ±1 but is more than rounding below.
-
-    It is that integer in every way, but may still become a chance or a factor; see `almost_one`.
-    """
-
-    face: float
-
-    def __new__(cls, reading: int, face: float = 0.0) -> RoundedInt:
-        made = super().__new__(cls, reading)
-        made.face = face
-        return made
-
-    def __rsub__(self, other: int) -> int:
-        if other == self == 1 and type(other) is int:  # the chance of the contrary
-            return RoundedInt(0, 1 - self.face)
-        return other - int(self)
-
-
 def refuse_noise(value: float) -> RulesError:
     """Return the error for a float that exact mode cannot use."""
+    if math.isclose(abs(value), 1, rel_tol=1e-12):
+        return RulesError(
+            f"The float {float(value)!r} is almost {round(value)}, and the gap may matter.",
+            "Write it exactly, as in 1 - Fraction(1, 10**14), or pass exact=False.",
+        )
     return RulesError(
         f"The float {float(value)!r} is near no simple fraction; it may be rounding noise.",
         "Compute with fractions.Fraction, such as Fraction(7, 10), or pass exact=False.",
@@ -68,23 +52,18 @@ def _read_float(value: Any) -> Number:
         raise RulesError("nan is not a number.", "Look for 0/0 or oo - oo in the rules.")
     if math.isinf(value):
         return sympy.oo if value > 0 else -sympy.oo
-    printed = Decimal(str(value))
-    if len("".join(map(str, printed.as_tuple().digits)).strip("0")) <= _SIGNIFICANT_DIGITS:
-        return whole(Fraction(printed))
-    binary = Fraction(float(value))
-    if abs(binary.numerator) < 2**30 and binary.denominator <= 2**40:
-        return whole(binary)
-    size = abs(binary)
-    top, bottom = size.numerator, size.denominator
-    p, q, previous_p, previous_q = 1, 0, 0, 1
-    while bottom:
-        quotient, top, bottom = top // bottom, bottom, top % bottom
-        p, q, previous_p, previous_q = quotient * p + previous_p, quotient * q + previous_q, p, q
-        if p * q > 10**11:
-            break
-        if abs(Fraction(p, q) - size) * 10**14 <= size:
-            return whole(Fraction(p if value > 0 else -p, q))
-    return Noise(value)
+    reading = reading_of(value)
+    return Noise(value) if reading is None else whole(reading)
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _float_as_key(value: Any) -> Number:
+    """Return a float as rules get it: exact, and still equal to the float that was given."""
+    if math.isinf(value):  # sympy's would answer comparisons with booleans of its own
+        return float(value)
+    number = _read_float(value)
+    is_kept = type(number) is Fraction or (type(number) is int and number != value)
+    return ExactFloat.given_as(float(value), Fraction(number)) if is_kept else number
 
 
 def _read_sympy(value: Any) -> Number:
@@ -117,9 +96,11 @@ def as_number(value: object) -> Number | None:
         return value
     if type(value) is Fraction:
         return whole(value)
+    if type(value) is ExactFloat:
+        return whole(Fraction(*value.as_integer_ratio()))
     if isinstance(value, bool | np.bool_ | BooleanAtom):
         return int(bool(value))
-    if isinstance(value, float | np.floating):
+    if isinstance(value, FLOATS):
         return _read_float(value)
     if isinstance(value, sympy.Expr):
         return _read_sympy(value)
@@ -156,7 +137,7 @@ def read_result(result: Number) -> Number:
 
 
 def canonical(value: Any) -> Any:
-    """Return `value` with its numbers read, so that equal numbers make equal keys.
+    """Return `value` with its numbers read, so that it can be a key and is given to rules.
 
     >>> canonical((sympy.Rational(1, 2), 2.0, True, "x"))
     (Fraction(1, 2), 2, True, 'x')
@@ -177,19 +158,22 @@ def canonical(value: Any) -> Any:
         return bool(value)
     if kind is np.str_:
         return str(value)
-    number = None if kind is RoundedInt else as_number(value)
-    is_unit = type(number) is int and abs(number) == 1
-    if is_unit and 1 - abs(float(value)) > _ROUNDING_OF_ONE:
-        return RoundedInt(1 if value > 0 else -1, float(value))
+    if kind is ExactFloat:
+        return int(value) if value.denominator == 1 and value._face() == int(value) else value
+    if isinstance(value, FLOATS) and kind is not Noise:
+        return _float_as_key(value)
+    if callable(value):  # the private copy of a function that `max` of calls needs is no new value
+        value = getattr(value, "_original", value)
+    number = as_number(value)
     return value if number is None else number
 
 
-def find_floats(values: Iterable[Any]) -> Iterator[Noise | RoundedInt]:
-    """Yield what remains of floats among canonical values, looking inside their containers."""
+def find_floats(values: Iterable[Any]) -> Iterator[Noise | ExactFloat]:
+    """Yield what was given as floats among canonical values, looking inside their containers."""
     for value in values:
-        if isinstance(value, Noise | RoundedInt):
+        if type(value) is Noise or type(value) is ExactFloat:
             yield value
-        elif isinstance(value, tuple | frozenset):
+        elif isinstance(value, tuple | frozenset | list):
             yield from find_floats(value)
         elif isinstance(value, dict):
             yield from find_floats(value.items())
@@ -241,7 +225,7 @@ def to_sympy(number: Number) -> sympy.Expr:
 
 def show(value: object, width: int = 200) -> str:
     """Return a value as messages quote it: fractions as `1/3`, and never very long."""
-    if type(value) is int or type(value) is Fraction:
+    if type(value) in (int, Fraction, ExactFloat) or (type(value) is float and math.isinf(value)):
         text = str(to_sympy(value))
     elif width < 20:
         text = "..."

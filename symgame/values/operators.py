@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from symgame.errors import OperationError, RulesError
 from symgame.values.convolution import Operation, Weights, combine, repeat
 from symgame.values.counts import read_whole
-from symgame.values.numbers import as_number, show
+from symgame.values.floats import ExactFloat
+from symgame.values.numbers import as_number, canonical, show
 
 if TYPE_CHECKING:
     from symgame.values.distribution import Distribution
@@ -51,7 +52,7 @@ def binary(operation: Operation, reflected: bool = False) -> Callable[[Any, Any]
             return known[0]  # type: ignore[no-any-return]
         operands = [_weights(self), _weights(other)]
         made = combine(operation, *(operands[::-1] if reflected else operands))
-        return results.keep(key, self._ascending(*made), self, other)
+        return results.keep(key, self._ascending(*_as_given(made, self, other)), self, other)
 
     return method
 
@@ -62,7 +63,17 @@ def copies(self: Distribution, count: Any) -> Distribution:
     key = operator.matmul, id(self), count
     if known := results.known.get(key):
         return known[0]  # type: ignore[no-any-return]
-    return results.keep(key, self._ascending(*repeat(count, _weights(self))), self)
+    made = _as_given(repeat(count, _weights(self)), self)
+    return results.keep(key, self._ascending(*made), self)
+
+
+def _as_given(made: Weights, *operands: Any) -> Weights:
+    """Return a result whose outcomes compare as floats, if some that it came from were floats."""
+    given = (x for each in operands for x in getattr(each, "_weights", None) or [canonical(each)])
+    model = next((x for x in given if type(x) is ExactFloat), None)
+    if model is None:
+        return made
+    return Weights({model.like(x): weight for x, weight in made.of.items()}, made.total)
 
 
 def refused(symbol: str, advice: str) -> Callable[[Any, Any], NoReturn]:

@@ -69,9 +69,9 @@ def test_the_cache_goes_by_what_the_function_can_tell_apart():
     def told(x, *, extra=()):
         return repr((x, extra))
 
-    assert told(1) is told(x=1) is told(1.0, extra=[])
+    assert told(1) is told(x=1) is told(1.0, extra=())
     assert [*told(1), *told(True), *told((1,)), *told([True])] == [
-        *("(1, ())", "(True, ())", "((1,), ())", "((True,), ())")
+        *("(1, ())", "(True, ())", "((1,), ())", "([True], ())")
     ]
     assert [*told(0, extra={"a": 1}), *told(0, extra={"a": True})] == [
         *("(0, {'a': 1})", "(0, {'a': True})")
@@ -167,6 +167,6 @@ def test_bad_functions_get_advice(message):
         f(0)
 
 
-def test_returning_a_distribution_gives_a_warning():
-    with pytest.warns(RuntimeWarning, match=r"return roll"):
-        assert list(chance(lambda: die(6))()) == [die(6)]
+def test_a_distribution_that_is_returned_is_rolled():
+    assert chance(lambda: die(6))() == die(6)
+    assert chance(lambda: die(6) if roll(die(6)) == 1 else 6)()[6] == Rational(31, 36)

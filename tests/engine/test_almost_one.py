@@ -1,6 +1,5 @@
 """A chance or a factor such as `1 - 1e-14` is not 1."""
 
-import warnings
 from fractions import Fraction
 
 import networkx as nx
@@ -55,7 +54,7 @@ def loop(*, way, p=ALMOST):
 
 @pytest.mark.parametrize("way", WAYS.values(), ids=WAYS)
 def test_on_a_cycle_exact_mode_refuses_it_and_floats_take_it_as_it_is(way):
-    with pytest.raises(RulesError, match=r"0.99999999999\d+ reads as -?1, but play can come back"):
+    with pytest.raises(RulesError, match=r"(?s)is almost -?1.*Fraction|near no simple"):
         solve(loop(way=way))
     rough = solve(loop(way=way), exact=False)
     assert rough.value == pytest.approx(1, abs=1e-9) and rough.verify()
@@ -66,7 +65,7 @@ def test_the_reward_and_the_factor_of_a_geometric_series():
     def series():
         return 1e-14 + (1 - 1e-14) * series()
 
-    with pytest.raises(RulesError, match=r"the factor 0\.99999999999999 reads as 1"):
+    with pytest.raises(RulesError, match=r"0\.99999999999999 is almost 1"):
         solve(series())
     assert solve(series(), exact=False).value == pytest.approx(1e-14 / GAP, rel=1e-9)
 
@@ -76,7 +75,7 @@ def test_an_argument_of_the_state():
     def wait(chances=(ALMOST, 0.5)):
         return wait() if flip(chances[0]) else 1
 
-    with pytest.raises(RulesError, match="reads as 1"):
+    with pytest.raises(RulesError, match="almost 1"):
         solve(wait())
     assert solve(wait(), exact=False).value == pytest.approx(1)
 
@@ -99,31 +98,26 @@ def test_strategies_graphs_transforms_and_sweeps():
         lambda: explore(loop(way=WAYS["flip"])),
         lambda: solve(with_utility(loop(way=lambda again, p: p * again), abs)),
     ):
-        with pytest.raises(RulesError, match="reads as 1"):
+        with pytest.raises(RulesError, match="almost 1"):
             refused()
     assert solve(graph, exact=False).value == pytest.approx(1)
     grid = {"way": [WAYS["setting as a chance"]], "p": [ALMOST]}
     assert sweep(loop, grid, exact=False)["value"] == pytest.approx([1])
 
 
-@pytest.mark.parametrize("way", ["flip", "setting as a chance", "setting as a factor"])
-def test_outside_cycles_it_reads_as_one_with_a_warning(way):
-    with pytest.warns(RuntimeWarning, match="reads as 1") as caught:
-        best = solve(with_horizon(loop(way=WAYS[way]), 3, payoff=7))
-    assert best.value == 7 and best.verify()
-    assert [warning.filename for warning in caught] == [__file__]
+def test_outside_cycles_the_gap_counts_too():
+    lottery = game(lambda: 0 if flip(ALMOST) else 10**14)
+    with pytest.raises(RulesError, match="almost 1"):
+        solve(lottery())
+    assert solve(lottery(), exact=False).value == pytest.approx(10**14 * GAP)
+    with pytest.raises(RulesError, match="almost 1"):
+        solve(with_horizon(loop(way=WAYS["flip"]), 3))
 
 
-def test_mere_rounding_and_other_roles_read_as_one_in_silence():
-    @game
-    def purse(coins=16.4 - 15.4):
-        return purse() if flip() else ALMOST * (coins == 1) if flip(1 - 2**-51) else 5
-
+def test_mere_rounding_reads_as_one():
     @game
     def pay(owed):
         return 1 if owed == 1 else pay(owed - 15.4) if owed > 0 else 0
 
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        assert solve(purse()).value == solve(pay(16.4)).value == 1
-        assert solve(pay(16.4), exact=False).value == 1
+    assert solve(pay(16.4)).value == 1 and solve(pay(16.4), exact=False).value == 1
+    assert solve(game(lambda: flip(1 - 2**-51))()).value == 1

@@ -95,13 +95,12 @@ ROWS = np.array([[0.9, 0.1], [0.0, 1.0]])
         lambda: roll([(0.25, 1), (0.75, 2)])[1],
     ],
 )
-def test_a_plausible_slip_gives_a_warning_at_its_line(slip):
-    with pytest.warns(RuntimeWarning, match="single characters|equally likely") as caught:
+def test_a_plausible_slip_is_refused_with_the_cure(slip):
+    with pytest.raises(RulesError, match=r"(?s)(single characters|equally likely).*write"):
         solve(doing(it=slip))
-    assert (caught[0].filename, caught[0].lineno) == (__file__, slip.__code__.co_firstlineno)
 
 
-def test_what_is_likely_meant_gives_none():
+def test_what_is_likely_meant_is_accepted():
     def meant():
         letters = roll("BBFFSS") + roll("dddf") + choose("LR") + roll(list("2d6"))
         return len(letters) + roll([0, 1]) + roll(np.arange(2)) + roll(die([0.25, 0.75]))

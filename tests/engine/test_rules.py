@@ -59,7 +59,7 @@ HALVES = [0.5, Decimal("0.5"), np.float32(0.5), gmpy2.mpq(1, 2), Rational(1, 2),
 @pytest.mark.parametrize("half", HALVES)
 def test_equal_numbers_are_one_key(half):
     assert {echo((1, (half,))), echo((1, (Fraction(1, 2),)))} == {echo((1.0, (0.5,)))}
-    assert type(echo(half).x) is Fraction and type(echo(2 * half).x) is int
+    assert isinstance(echo(half).x, Fraction) and type(echo(2 * half).x) is int
     assert solve(half - half * echo(half) / half + half).value == Rational(1, 2)
     assert die([half, Fraction(1, 2), 3])[0.5] == Rational(2, 3)
 

@@ -158,10 +158,12 @@ def test_random_cyclic_equations_are_satisfied_or_refused(seed):
 
     try:
         best = solve(rules(0))
-        values = [Fraction(best[rules(n)]) for n in range(3)]
+        values = [best[rules(n)] for n in range(3)]
     except (RulesError, EndlessPlayError):
         assert share > Fraction(1, 30)  # no expression here weighs 30
         return
+    if oo not in values:
+        values = [*map(Fraction, values)]
     assert [1 + share * side(values.__getitem__, n) for n in range(3)] == values
     assert is_solved(rules(0), best.value)
 
@@ -226,10 +228,9 @@ GROWING = [
     [lambda f: max(5, f(0) + f(1)), lambda f: f(0)],
 ]
 STALLING = [
-    [lambda f: (f(0) + f(1)) / 2, lambda f: f(0)],
     [lambda f: f(0) + f(1), lambda f: 1],
-    [lambda f: max(f(0) / 2, 1) + max(f(0) / 2, 2)],
-    [lambda f: max(1, (f(0) + f(1)) / 2), lambda f: f(0)],
+    [lambda f: max(1, (f(0) - f(1)) / 2), lambda f: -f(0)],
+    [lambda f: max(f(0) / 2, 1) + max(f(0) / 2, 2) + f(1), lambda f: 0],
 ]
 
 
@@ -243,7 +244,7 @@ def test_a_sum_that_grows_or_stalls_round_a_cycle_is_refused(exact):
             solve(equations(*sides), exact=exact)
 
 
-@pytest.mark.parametrize("sides", [GROWING[1], STALLING[2], STALLING[3]])
+@pytest.mark.parametrize("sides", [GROWING[1], STALLING[1], STALLING[2]])
 def test_the_checker_refuses_what_the_solver_lets_through(sides, monkeypatch):
     monkeypatch.setattr(dispatch, "check_sums", lambda game: None)
     with pytest.raises((SymgameError, ZeroDivisionError)):
@@ -257,8 +258,9 @@ def test_symbolic_coefficients_count_as_chances():
     assert cancel(two.value - 1 / (1 - p - q)) == 0 and two.verify()
     with pytest.raises(RulesError, match="more than 1"):
         solve(equations(lambda f: f(0) + p * f(1), lambda f: f(0)))
-    with pytest.raises(EndlessPlayError):
-        solve(equations(lambda f: p * f(0) + (1 - p) * f(1), lambda f: f(0)))
+    assert (
+        solve(equations(lambda f: p * f(0) + (1 - p) * f(1), lambda f: f(0), endless=3)).value == 3
+    )
 
 
 def test_regions_of_a_sum():
@@ -273,19 +275,6 @@ def test_regions_of_a_sum():
     assert solve(twice, over=(p, 0, 0.4)).verify()
     with pytest.raises(SymgameError, match="1/2"):
         solve(twice, over=(p, 0, 1))
-
-
-def test_an_inner_choice_is_always_played_best():
-    start = equations(lambda f: min(1 + max(f(1), 0), 9), lambda f: 2)
-    assert [evaluate(start, lambda _, move=move: move).value for move in (0, 1)] == [3, 9]
-    best = solve(start)
-    assert len(best.decisions()) == 1 and best.moves(start) == {0: 3, 1: 9}
-    assert dict(best.distribution()) == {3: 1} and len(best.mistakes(lambda _: 1)) == 1
-    inner = equations(lambda f: 1 + max(f(1), 0), lambda f: 2)
-    with pytest.raises(RulesError, match="whole returned expression"):
-        solve(inner).best(inner)
-    with pytest.raises(SymgameError, match="always played best"):
-        symgame.simulate(inner, plays=1)
 
 
 def test_max_of_one_call_is_a_choice_and_a_key_works_as_ever():
@@ -351,7 +340,7 @@ def test_graphs_files_and_pickles_keep_sums(tmp_path):
     for saved in solve(start), solve(start, exact=False), evaluate(start, lambda _: 0):
         save(saved, tmp_path / "sum.symgame")
         for copy in load(tmp_path / "sum.symgame"), pickle.loads(pickle.dumps(saved)):
-            assert copy.value == pytest.approx(6) and copy.verify() and len(copy.decisions()) == 1
+            assert copy.value == pytest.approx(6) and copy.verify() and len(copy.decisions()) == 2
     save(graph, tmp_path / "graph.symgame")
     assert solve(load(tmp_path / "graph.symgame")).value == 6
 
@@ -360,3 +349,4 @@ def test_a_sample_of_format_2_keeps_loading():
     loaded = load(Path(__file__).parents[1] / "formats" / "version_2" / "sums.symgame")
     # v = 1 + max(v / 2, 1) + 2 has the one solution 6, which the outer min leaves as it is.
     assert (loaded.value, loaded.verify()) == (6, True)
+    assert len(loaded.decisions()) == 1  # in that format, an inner max was nobody's decision

@@ -86,7 +86,10 @@ class Pricer:
         self._played, self._best_weight, self._factor, self._regret, self._penalty = (
             np.tile(column, seats) for column in columns
         )
-        inner = np.array([spec.inner for spec in game.specs], bool)[game.spec]
+        # An inner `max` in a file of an old format is always played best, whatever the rule does.
+        inner = np.array([x.kind == CHOICE and not x.is_decision for x in game.specs], bool)[
+            game.spec
+        ]
         own = game.owner * np.repeat([1, -1][:seats], len(plain)) == self._sign
         self._inner, self.has_inner = inner, bool(inner.any())
         runner = Runner(_PASSES * len(game.indices))
@@ -179,7 +182,7 @@ class Pricer:
         specs = []
         for index, width in (divmod(key, most) for key in keys.tolist()):
             made = game.specs[index]
-            if made.kind == CHOICE and not made.inner:
+            if made.is_decision:
                 labels, chances = made.labels[:width], (Fraction(1, width),) * width
                 made = replace(made, kind=CHANCE, labels=labels, chances=chances, owner=NATURE)
             specs.append(made)

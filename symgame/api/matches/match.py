@@ -22,7 +22,7 @@ from symgame.graphs.model import Node, sign_of
 from symgame.graphs.played import ask, player_at, read_player
 from symgame.graphs.sparse_game import SparseGame
 from symgame.rules.positions import IDENTITY, AffineMap
-from symgame.rules.specs import CHOICE, END, SUM, HasSecrets, NodeSpec
+from symgame.rules.specs import CHOICE, END, HasSecrets, NodeSpec
 from symgame.rules.strategies import Decision
 from symgame.values.numbers import is_infinite, show, to_sympy
 
@@ -76,7 +76,7 @@ class Match:
         self.turns: list[Turn] = []
 
     def _refuse_sum(self, spec: NodeSpec) -> None:
-        if spec.kind == SUM:
+        if spec.is_sum:
             raise SymgameError(
                 f"{self._task} cannot take rules that add several calls: play has no one way on.",
                 "explain(position) gives the terms of a sum, and diagram draws them.",
@@ -100,7 +100,7 @@ class Match:
 
     def usual_player(self) -> int:
         """Return 0, or 1 if only player 1 has a choice near the start."""
-        choices = (x for x in self._opening[0] if x[0].kind == CHOICE and not x[0].inner)
+        choices = (x for x in self._opening[0] if x[0].is_decision)
         return min((player_at(spec.owner, seat) for spec, seat in choices), default=0)
 
     def start(self, player: int | None) -> None:

@@ -76,7 +76,7 @@ class OpenReferee:
     def step(self, node: Node, seat: int, index: int, viewer: int | None) -> Step:
         spec, affines, targets = _edges(self._solution, node, seat)
         by = player_at(spec.owner, seat) if spec.kind == CHOICE else "roll"
-        is_event = not spec.inner and (by, spec.labels) != ("roll", ((),))
+        is_event = (by, spec.labels) != ("roll", ((),))
         events = [Event(by, spec.labels[index])] * is_event
         events += [Event("seats", None)] * changes_seats(affines[index][1])
         return Step(affines[index], targets[index], events)
@@ -96,10 +96,10 @@ def _solved_node(solution: Solution, node: Node, seat: int) -> Node:
 def _edges(
     solution: Solution, node: Node, seat: int
 ) -> tuple[NodeSpec, Sequence[AffineMap], Sequence[Node]]:
-    """Return a node's edges; of a `max` or `min` within an expression, only the best."""
+    """Return a node's edges; of a `max` or `min` that is nobody's decision, only the best."""
     solved, at = solution._solved, _solved_node(solution, node, seat)
     spec, affines, targets = solved.edges(at)
-    is_given = spec.kind == CHOICE and not spec.inner and isinstance(solved.model, Played)
+    is_given = spec.is_decision and isinstance(solved.model, Played)
     if is_given and solved.find(at)[0].game.evidence is not None:
         raise SymgameError(
             "A game with assume cannot be played against given strategies: a move of yours "
@@ -108,7 +108,7 @@ def _edges(
         )
     if isinstance(solved.unplayed, Seated):
         targets = [target for target, _ in targets]
-    if spec.inner:
+    if spec.kind == CHOICE and not spec.is_decision:
         result, index = solved.find(at)
         best = min(result.policy(index))
         return NodeSpec(CHANCE, ((),), (1,)), [affines[best]], [targets[best]]

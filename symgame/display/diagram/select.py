@@ -22,7 +22,7 @@ from symgame.graphs.game_graph import model_of
 from symgame.graphs.graph_model import GraphModel
 from symgame.graphs.model import Midway, Model, Node
 from symgame.rules.positions import IDENTITY, AffineMap
-from symgame.rules.specs import BOTH, CHANCE, CHOICE, END, REVEAL, SECRET_ROLL, SUM, NodeSpec
+from symgame.rules.specs import BOTH, CHANCE, CHOICE, END, REVEAL, SECRET_ROLL, NodeSpec
 from symgame.rules.strategies import Decision
 from symgame.values.counts import read_whole
 from symgame.values.numbers import is_symbolic, to_sympy
@@ -279,10 +279,11 @@ class _Selector:
                 for move in group:
                     share = self._weights[number] * shares[move]
                     target = self._add(targets[move], box.layer + 1, share)
-                chance = sum(spec.chances[i] for i in group) if spec.kind in _ROLLS else None
+                total = sum(spec.chances[i] for i in group) if spec.chances else None
+                chance = total if spec.kind in _ROLLS and not spec.is_sum else None
                 labels = [spec.labels[move] for move in group]
                 (reward, factor), is_chosen = key[1:3]
-                count = len(group) if spec.kind == SUM else 1  # equal terms of a sum add up
+                count = total if spec.is_sum else 1  # equal terms of a sum add up
                 affine = count * reward, count * factor
                 self._found.arrows.append(Arrow(number, target, affine, is_chosen, labels, chance))
                 box.hidden -= len(group)

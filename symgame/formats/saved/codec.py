@@ -30,7 +30,8 @@ from symgame.graphs.transformed import AugmentedPosition, Beside
 from symgame.graphs.utility import Utility
 from symgame.rules.positions import OPEN, Affine, Position
 from symgame.rules.specs import HIGH
-from symgame.values.frozen import FrozenDict
+from symgame.values.floats import ExactFloat
+from symgame.values.frozen import FrozenDict, FrozenList
 from symgame.values.numbers import Number, as_number, canonical, is_infinite, read_number, show
 
 Json: TypeAlias = Any  # what `json` reads and writes
@@ -118,7 +119,7 @@ def encode(value: Any) -> Json:
         return value
     if kind is str or kind is bool or value is None:
         return value
-    if kind is tuple:
+    if kind is tuple or kind is FrozenList:
         return [encode(item) for item in value]
     if isinstance(value, Position):
         name, state, settings = call_of(value)
@@ -129,7 +130,9 @@ def encode(value: Any) -> Json:
         }
     if kind is frozenset:
         return {"set": sorted(map(encode, value), key=to_json)}
-    if kind is FrozenDict:
+    if kind is ExactFloat:
+        return {"number": encode_number(value), "float": True}
+    if isinstance(value, FrozenDict):
         return {"frozen-dict": encode(tuple(value.items()))}
     if kind is Affine:
         return {"link": list(map(encode_number, value._link)), "to": encode(value._position)}
@@ -185,6 +188,8 @@ def decode(item: Json) -> Any:
         case {"position": str(name), "state": dict(state), "settings": dict(settings)}:
             chosen = {key: OPEN if x == _OPEN else decode(x) for key, x in settings.items()}
             return saved_position(name, decode_fields(state), chosen)
+        case {"number": str(number), "float": True} if number not in _INFINITIES:
+            return ExactFloat(decode_number(number))
         case {"number": number}:
             return decode_number(number)
         case {"set": list(members)}:

@@ -18,11 +18,14 @@ from symgame.values.numbers import show
 
 T = TypeVar("T")
 
-VERSION = 2
-# What version 1 has no words for.
-_NEEDS_VERSION_2 = re.compile(
-    r'^\["menu",(?:"failed"|"sum"|"secret"|.*,"inner",\[0)|"frozen-dict":|"seen_by":'
-)
+VERSION = 3
+# What each version was the first to have words for.
+_NEW_IN = {
+    3: re.compile(r'"inner",\[.*\],["\[]|"whole",\[.*\],\[|"float":true|"scale":'),
+    2: re.compile(
+        r'^\["menu",(?:"failed"|"sum"|"secret"|.*,"inner",\[0)|"frozen-dict":|"seen_by":'
+    ),
+}
 
 _DECIMAL = re.compile(r"(?<![0-9])[0-9]++\.[0-9]+")
 
@@ -41,7 +44,7 @@ def framed(
     """Yield a file's lines: the header, the game, a checksum of those, the values and the end."""
     digest = hashlib.sha256()
     lines = list(map(_line, game))
-    version = 2 if any(map(_NEEDS_VERSION_2.search, lines)) else 1
+    version = next((n for n, new in _NEW_IN.items() if any(map(new.search, lines))), 1)
     for line in (_line({"format": "symgame", "version": version, **header}), *lines):
         digest.update(_meaning(line))
         yield line

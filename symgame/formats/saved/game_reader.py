@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import networkx as nx
 
 from symgame.errors import FormatError, RulesError, StrategyError
+from symgame.formats.numerals import read_rational
 from symgame.formats.saved.codec import decode, decode_number, encode
 from symgame.formats.saved.envelope import Records, misplaced, pick
 from symgame.formats.saved.loaded_types import saved_position
@@ -24,8 +25,6 @@ from symgame.rules.secrecy import from_pairs, revelation, with_audience
 from symgame.rules.specs import (
     CHANCE,
     CHOICE,
-    NATURE,
-    SUM,
     NodeSpec,
     interners_by_endless,
     read_aim,
@@ -128,9 +127,14 @@ class SavedModel(GraphModel):
                 return interner.end(decode_number(payoff))
             case "chance", [list(outcomes), list(chances)]:
                 return interner.intern(CHANCE, decode(outcomes), _chances(chances, len(outcomes)))
-            case "max" | "min" | "sum", ["whole" | "inner" as part, [_, *_] as labels]:
-                found, owner = (SUM, NATURE) if kind == "sum" else (CHOICE, read_aim(kind))
-                return interner.operation(found, owner, len(labels), part == "inner")
+            case "sum", ["whole" | "inner" as part, [_, *_] as terms]:
+                return interner.sum(len(terms), part == "inner")
+            case "sum", ["whole" | "inner" as part, [_, *_] as terms, list(chances)]:
+                return interner.sum(len(terms), part == "inner", _chances(chances, len(terms)))
+            case "max" | "min", ["inner", [_, *_] as moves]:
+                return interner.extreme(read_aim(kind), range(len(moves)), True, None)
+            case "max" | "min", ["inner", [_, *_] as moves, str(scale)] if read_rational(scale) > 0:
+                return interner.extreme(read_aim(kind), decode(moves), True, decode_number(scale))
             case "max" | "min", [[_, *_] as moves] if len(set(decode(moves))) == len(moves):
                 return interner.intern(CHOICE, decode(moves), owner=read_aim(kind))
         raise misplaced(["menu", kind, *rest])

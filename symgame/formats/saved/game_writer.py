@@ -18,7 +18,6 @@ from symgame.rules.specs import (
     FAILED,
     SECRET_KINDS,
     SECRET_ROLL,
-    SUM,
     NodeSpec,
 )
 from symgame.values.numbers import show
@@ -186,7 +185,10 @@ def _spec_record(spec: NodeSpec) -> list[Any]:
     record = ["menu", spec.name, encode_number(spec.endless)]
     if spec.kind == END:
         return [*record, encode_number(spec.payoff)]
-    if spec.kind == SUM or spec.inner:
-        return [*record, "inner" if spec.inner else "whole", list(spec.labels)]
+    if spec.is_sum or spec.inner:
+        record += ["inner" if spec.inner else "whole", list(spec.labels)]
+        if spec.kind == CHANCE:
+            return [*record, list(map(encode_number, spec.chances))]
+        return [*record, encode_number(spec.scale)] if spec.is_decision else record
     chances = [list(map(encode_number, spec.chances))] if spec.kind == CHANCE else []
     return [*record, encode(spec.labels), *chances]

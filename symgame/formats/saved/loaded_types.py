@@ -17,6 +17,7 @@ from symgame.graphs.horizon import Horizon
 from symgame.graphs.transformed import AugmentedPosition, Transform
 from symgame.graphs.utility import Utility
 from symgame.rules.positions import OPEN, Position, Rule
+from symgame.values.lookalikes import typed
 from symgame.values.numbers import show
 
 
@@ -30,7 +31,10 @@ class SavedPosition(Position):
             return NotImplemented
         if self._rule is other._rule:
             return self._state == other._state and self._settings == other._settings
-        return self._rule.name == other._rule.name and self._arguments() == other._arguments()
+        mine, others = self._arguments(), other._arguments()
+        if self._rule.name != other._rule.name or mine.keys() != others.keys():
+            return False
+        return typed((*mine.values(),)) == typed((*map(others.get, mine),))
 
     __hash__ = Position.__hash__
 
@@ -48,7 +52,7 @@ def call_of(position: Position) -> tuple[str, dict[str, Any], dict[str, Any]]:
 def saved_position(name: str, state: dict[str, Any], settings: dict[str, Any]) -> SavedPosition:
     """Return a position that equals the call that was saved."""
     rule = _rule(name, tuple(state), tuple(settings))
-    return SavedPosition(rule, tuple(state.values()), tuple(settings.values()))
+    return SavedPosition(rule, typed((*state.values(),)), typed((*settings.values(),)))
 
 
 @lru_cache(maxsize=1024)
@@ -120,12 +124,18 @@ class SavedTuple(_Fields, tuple[Any, ...]):
     """A named tuple."""
 
     def __new__(cls, name: str, fields: dict[str, Any]) -> Self:
-        self = super().__new__(cls, fields.values())
+        self = super().__new__(_tuple_class(name), fields.values())
         self._record = name, fields
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
         return SavedTuple, self._record
+
+
+@lru_cache(maxsize=1024)
+def _tuple_class(name: str) -> Any:
+    """Return a class with the original's name, by which positions tell named tuples apart."""
+    return type(name, (SavedTuple,), {})
 
 
 class _SavedRecord(_Fields):
@@ -165,6 +175,7 @@ class SavedMember:
 
     def __init__(self, enum: str, name: str | None, value: Any, plain: bool) -> None:
         self.enum, self.name, self.value, self.plain = enum, name, value, plain
+        self._plain_enum = enum if plain else None
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, SavedMember) and not self.plain:

@@ -2,28 +2,41 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from fractions import Fraction
+
 from symgame.errors import FormatError
-from symgame.graphs.model import Model
+from symgame.graphs.model import Model, Node, changes_seats
 from symgame.graphs.sparse_game import SparseGame
+from symgame.rules.positions import AffineMap
 from symgame.rules.specs import NodeSpec
-from symgame.values.numbers import Number, is_symbolic
+from symgame.values.numbers import Number, is_infinite, is_symbolic, read_result
 
 
 def require_same_game(game: SparseGame, model: Model) -> None:
     """Refuse rules that differ from a loaded game anywhere that play goes."""
     saved = game.evidence.prior if game.evidence else game
-    nodes = {0: model.start}
+    # Each saved node is worth some ratio times the rules' node. That is 1, except within a returned
+    # expression, whose parts the versions of the format scale differently.
+    nodes: dict[int, tuple[Node, Number]] = {0: (model.start, 1)}
     for index in range(len(saved)):
-        node, kept = nodes[index], saved.spec_of(index)
+        (node, ratio), kept = nodes[index], saved.spec_of(index)
         spec = model.spec(node)
         is_same = saved.model.state(saved.nodes[index]) == model.state(node)
-        is_same = is_same and _offers_the_same(kept.offered or kept, spec)
+        is_same = is_same and _offers_the_same(kept.offered or kept, spec, ratio)
         if is_same and kept.labels:
             moves = list(map(spec.labels.index, kept.labels)) if kept.offered else None
-            for move, edge in enumerate(zip(*model.expand(node, spec, moves), strict=True)):
-                affine, target = saved.step(index, move)
-                is_same = is_same and all(map(_equal, affine, edge[0]))
-                is_same = is_same and nodes.setdefault(target, edge[1]) == edge[1]
+            affines, targets = model.expand(node, spec, moves)
+            steps = [saved.step(index, move) for move in range(len(targets))]
+            theirs = _as_written(kept, [affine for affine, _ in steps])
+            for (a, b), (c, d), (_, to), target in zip(
+                theirs, _as_written(spec, affines), steps, targets, strict=True
+            ):
+                onward = ratio if b == d else read_result(Fraction(1) * ratio * d / b)
+                is_part = model.seen(target) and not changes_seats(onward)
+                is_same = is_same and _equal(a, ratio * c) and (is_part or _equal(onward, 1))
+                known, before = nodes.setdefault(to, (target, onward))
+                is_same = is_same and known == target and _equal(before, onward)
         if not is_same:
             raise FormatError(
                 f"The file holds another game: it differs at {model.describe(node)}.",
@@ -31,9 +44,20 @@ def require_same_game(game: SparseGame, model: Model) -> None:
             )
 
 
-def _offers_the_same(a: NodeSpec, b: NodeSpec) -> bool:
-    numbers = ((x.payoff, x.endless, *x.chances) for x in (a, b))
+def _as_written(spec: NodeSpec, affines: Sequence[AffineMap]) -> Sequence[AffineMap]:
+    """Return a sum's edges as its whole constant and each coefficient; others as they are."""
+    if not spec.is_sum:
+        return affines
+    constant = sum(p * reward for p, (reward, _) in zip(spec.chances, affines, strict=True))
+    return [(constant, p * factor) for p, (_, factor) in zip(spec.chances, affines, strict=True)]
+
+
+def _offers_the_same(a: NodeSpec, b: NodeSpec, ratio: Number) -> bool:
+    if a.is_sum or b.is_sum:
+        return a.is_sum == b.is_sum and a.labels == b.labels and _equal(a.endless, b.endless)
+    payoff = b.payoff if is_infinite(b.payoff) else ratio * b.payoff
     is_alike = (a.kind, a.owner, a.labels) == (b.kind, b.owner, b.labels)
+    numbers = (a.payoff, a.endless, *a.chances), (payoff, b.endless, *b.chances)
     return is_alike and all(map(_equal, *numbers))
 
 

@@ -199,12 +199,8 @@ def value(node: ast.expr, scope: Scope) -> int:
 
 def extreme_of(function: ast.expr, scope: Scope) -> Any:
     """Return the `max` or `min` that replay would call."""
-    stand_ins, built_in = scope.code.rules.phase.stand_ins, scope.static(function)
-    name = function.id if isinstance(function, ast.Name) else ""
-    is_named = name == built_in.__name__ and name not in scope.names
-    return (
-        STAND_INS[name] if is_named and stand_ins and stand_ins.serve(scope.function) else built_in
-    )
+    built_in = scope.static(function)
+    return STAND_INS[built_in.__name__] if isinstance(function, ast.Name) else built_in
 
 
 def build(kind: int, items: Sequence[int], scope: Scope) -> int:

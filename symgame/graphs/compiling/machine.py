@@ -31,9 +31,9 @@ from symgame.graphs.compiling.vm.memory import Memory
 from symgame.graphs.model import Node
 from symgame.graphs.replay import Phase, RulesModel
 from symgame.rules.decorator import _is_plain
-from symgame.rules.frames import Asked, Frame, current
 from symgame.rules.positions import IDENTITY, Affine, AffineMap, Compound, Position
 from symgame.rules.specs import SECRET_KINDS, NodeSpec
+from symgame.values.frames import Asked, Frame, current
 from symgame.values.numbers import canonical, find_floats
 from symgame.values.options import UNLIMITED
 

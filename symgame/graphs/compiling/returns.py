@@ -108,6 +108,9 @@ class Returns(NamedTuple):
         return L.MAX_CALLS * self.affine_number(affine) + _number(position)
 
     def _written(self, written: Written) -> Any:
+        if any(part.spec.inner and part.spec.is_decision for part in written.parts):
+            raise Unsupported("has a max or min of calls that is not all that it returns")
+
         def offer(affine: AffineMap, target: Position | int) -> Any:
             if isinstance(target, Position):
                 return self._edge(affine, target)

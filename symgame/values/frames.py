@@ -1,0 +1,55 @@
+"""What the code now running is part of: a replay of the rules, a strategy, or neither."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextvars import ContextVar
+from types import FrameType
+from typing import Any, NoReturn
+
+from symgame.errors import is_internal
+
+_EMPTY: Iterator[Any] = iter(())
+
+
+class Frame:
+    """The context of one piece of user code.
+
+    In a replay, rolls and choices take their answers from `script`. The first one past its end
+    has `interner` make its spec, leaves that in `asked`, and stops the call. In a strategy,
+    `settings` fills the settings that calls leave open.
+    A run of the rules also leaves the calls that it has `hashed`, the number of `extremes` (each
+    `max` or `min` of calls) that it has made, and any `refusal` that it may have caught.
+    """
+
+    __slots__ = ("asked", "extremes", "hashed", "interner", "refusal", "script", "settings")
+
+    def __init__(self, interner: Any = None, settings: Mapping[str, Any] | None = None) -> None:
+        self.script = _EMPTY
+        self.asked: Any = None
+        self.hashed: dict[Any, Any] = {}
+        self.extremes = 0
+        self.refusal: Exception | None = None
+        self.interner = interner
+        self.settings = settings
+
+
+class Asked(BaseException):
+    """Stops a replay at a new roll or choice; `except Exception` in the rules lets it by."""
+
+
+current: ContextVar[Frame] = ContextVar("frame", default=Frame())  # noqa: B039 (it never changes)
+
+
+def refuse(error: Exception) -> NoReturn:
+    """Raise an operator's error, which also ends the replay if the rules catch it."""
+    if (frame := current.get()).interner is not None and not is_internal(sys._getframe(2)):
+        frame.refusal = frame.refusal or error
+    raise error
+
+
+def users_frame() -> FrameType | None:
+    """Return the frame that used the operator which calls this, unless that is symgame's own."""
+    frame = sys._getframe(2)
+    return None if is_internal(frame) else frame
