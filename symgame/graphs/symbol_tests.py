@@ -21,7 +21,6 @@ import sympy
 
 from symgame.errors import SymbolicError, is_internal
 from symgame.graphs.graph_model import GraphModel
-from symgame.graphs.limits import arguments_of
 from symgame.graphs.model import Model, Node, layers
 from symgame.graphs.source_tests import SourceTests, Span
 from symgame.graphs.sparse_game import SparseGame
@@ -45,7 +44,7 @@ def symbols_in(value: Any) -> set[sympy.Symbol]:
     if isinstance(value, sympy.Basic):
         return set(value.free_symbols)
     if isinstance(value, Expression):
-        value = arguments_of(value._parts()[1])
+        value = list(value._operands())
     return set().union(*map(symbols_in, _items(value) or ()))
 
 
