@@ -46,7 +46,7 @@ class SourceTests:
             for node in self._unread.pop(line, ()):
                 self._read(node)
         # Without its source, the code still shows where a name is tested.
-        for load, use in pairwise(dis.get_instructions(code)):
+        for load, use in pairwise(x for x in dis.get_instructions(code) if x.opname != "COPY"):
             is_name = load.opname.startswith(("LOAD_FAST", "LOAD_GLOBAL", "LOAD_DEREF"))
             if is_name and type(load.argval) is str and any(x in use.opname for x in _TRUTH):
                 name = ast.Name(load.argval, ast.Load())

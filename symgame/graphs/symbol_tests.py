@@ -19,14 +19,14 @@ from typing import Any
 
 import sympy
 
-from symgame.errors import SymbolicError, is_internal
+from symgame.errors import RulesError, SymbolicError, is_internal
 from symgame.graphs.graph_model import GraphModel
 from symgame.graphs.model import Model, Node, layers
 from symgame.graphs.source_tests import SourceTests, Span
 from symgame.graphs.sparse_game import SparseGame
 from symgame.rules.positions import Expression
 from symgame.values.frames import Frame, current
-from symgame.values.numbers import as_number, is_infinite, show, to_sympy
+from symgame.values.numbers import as_number, is_infinite, read_number, show, to_sympy
 
 CURE = (
     "Symbols may stand in probabilities, payoffs, rewards and discounts. Leave the test out, "
@@ -34,7 +34,8 @@ CURE = (
 )
 
 _LIBRARIES = (sys.stdlib_module_names - {"__main__"}) | {"sympy", "mpmath", "numpy", "networkx"}
-_COMPARING = frozenset(["__eq__", "__ne__", "__hash__", "__lt__", "__gt__", "__le__", "__ge__"])
+_ORDERS = {"__lt__": "<", "__gt__": ">", "__le__": "<=", "__ge__": ">="}
+_COMPARING = frozenset(["__eq__", "__ne__", "__hash__", *_ORDERS])
 _TESTING = (bool, any, all, filter)
 _CACHED = type(functools.cache(len))
 
@@ -132,6 +133,8 @@ class _Watch:
 
     def _on_comparison(self, frame: FrameType, name: str) -> None:
         caller, code = frame.f_back, frame.f_code
+        if caller and caller.f_globals.get("__name__") == "sympy.core.decorators":
+            caller = caller.f_back
         while caller and caller.f_code.co_name in _COMPARING:  # such as a dataclass's
             if str(caller.f_globals.get("__name__")).startswith(("sympy.", "symgame.rules.")):
                 return
@@ -143,6 +146,8 @@ class _Watch:
             return
         if name in ("__eq__", "__ne__"):
             self._compare(formula, others[0], caller)
+        elif name in _ORDERS:
+            self._order(_ORDERS[name], formula, others[0], caller)
         elif name == "__hash__" and (span := calling.span(caller)) in calling.tests.containers:
             container = _value(calling.tests.containers[span], caller)
             is_shown = isinstance(container, Mapping | set | frozenset)
@@ -199,14 +204,29 @@ class _Watch:
             return
         if self.error or formula == other or (formula, other) in self._harmless:
             return
-        if not self._may_be_equal(formula, other):
-            self._harmless.add((formula, other))
+        if self._may_be_equal(formula, other):
+            why = "Python says no, whatever number the symbol stands for."
+            self._refuse(f"{formula} is {show(other)}", why, frame)
+        self._harmless.add((formula, other))
+
+    def _order(self, sign: str, formula: Any, other: Any, frame: FrameType) -> None:
+        """Refuse an answer that sympy's assumptions gave, if an end of the range gives another."""
+        if self._over is None or self.error:
             return
+        symbol, *ends = self._over
+        with suppress(TypeError, ValueError, RulesError):  # it was no comparison of numbers
+            gap = formula - to_sympy(read_number(other))
+            answer = bool(sympy.Rel(gap, 0, sign))
+            if any(bool(sympy.Rel(gap.xreplace({symbol: x}), 0, sign)) != answer for x in ends):
+                why = f"sympy answers from what {symbol} is declared to be, not from the range."
+                self._refuse(f"{formula} {sign} {show(other)}", why, frame)
+
+    def _refuse(self, question: str, why: str, frame: FrameType) -> None:
         file, line = frame.f_code.co_filename, frame.f_lineno
         text = linecache.getline(file, line, frame.f_globals).strip()
         self.error = SymbolicError(
-            f"The rules test a symbol: whether {formula} is {show(other)}, on line {line} of {file}"
-            f"{': ' * bool(text)}{text}\nPython says no, whatever number the symbol stands for.",
+            f"The rules test a symbol: whether {question}, on line {line} of {file}"
+            f"{': ' * bool(text)}{text}\n{why}",
             CURE,
         )
 

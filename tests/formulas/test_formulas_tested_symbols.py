@@ -211,6 +211,10 @@ def test_an_assumption_does_not_settle_a_test_at_the_end_of_a_range():
     for rules in (special, above):
         with pytest.raises(SymbolicError, match="The rules test a symbol"):
             solve(rules(x=positive), over=(positive, 0, 1))
+    with pytest.raises(SymbolicError, match="whether x > 0"):
+        solve(game(lambda: positive if positive > 0 else 5)(), over=(positive, 0, 1))
+    checked = game(lambda: positive if positive >= 0 else 5)
+    assert solve(checked(), over=(positive, 0, 1)).value.subs(positive, 0) == 0
 
 
 def remembered(x, memo={}):  # noqa: B006
@@ -273,3 +277,34 @@ def test_a_debugger_gets_its_trace_function_back():
         assert sys.gettrace() is trace
     finally:
         sys.settrace(before)
+
+
+@game
+def worth(x):
+    return x
+
+
+@game
+def stake_or_pass(*, stake):
+    return stake * worth(1) if choose(["stake", "pass"]) == "stake" else 0
+
+
+@pytest.mark.parametrize("stake", [2 * p - 1, 1 - 2 * p, p - q, p - 3])
+def test_a_factor_that_can_have_either_sign_settles_no_choice(stake):
+    with pytest.raises(SymbolicError, match="depends on the sign"):
+        solve(stake_or_pass(stake=stake))
+    with pytest.raises(SymbolicError, match="whose turn"):
+        solve(stake_or_pass(stake=stake), opponent=uniform)
+    with pytest.raises(SymbolicError, match="sign"):
+        solve(game(lambda: stake * worth(float("inf")))())
+    assert evaluate(stake_or_pass(stake=stake), uniform).value == stake / 2
+
+
+@pytest.mark.parametrize(("stake", "value"), [(p, p), (-p, 0), (1 - p - q, 1 - p - q), (p - 1, 0)])
+def test_a_factor_that_is_a_chance_keeps_its_sign(stake, value):
+    assert solve(stake_or_pass(stake=stake)).value == value
+
+
+def test_a_factor_needs_no_sign_for_a_choice_that_follows_it():
+    pick = game(lambda: choose([1, 2]))
+    assert solve((2 * p - 1) * pick()).value == 4 * p - 2

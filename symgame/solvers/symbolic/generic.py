@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
+import sympy
 
 from symgame.algorithms.scc import all_components
 from symgame.checking.formulas import FormulaClaim, check_formulas
 from symgame.errors import RulesError, SymbolicError, SymgameError
 from symgame.graphs.model import changes_seats
+from symgame.graphs.played import Played
 from symgame.graphs.sparse_game import SparseGame
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import CHOICE, NATURE
@@ -33,10 +35,10 @@ class Formulas:
 
     name = "formula"
 
-    def __init__(self, game: SparseGame) -> None:
+    def __init__(self, game: SparseGame, unsigned: Container[Number] = ()) -> None:
         uses = list(symbolic_uses(game))
         self.field = AssumedField(use.number for use in uses)
-        self.field.positives = _positives(game, self.field, uses)
+        self.field.positives = _positives(game, self.field, uses, unsigned)
 
     def read(self, number: Number) -> Element:
         return self.field.read(number)
@@ -69,7 +71,8 @@ class Formulas:
 
 def solve_in_formulas(game: SparseGame) -> Result:
     """Return best play as one formula for each node, or refuse if it depends on a symbol's size."""
-    formulas = Formulas(game)
+    unsigned = _unsigned_factors(game)
+    formulas = Formulas(game, unsigned)
     exact = ExactValues(game, _SymbolicBellman(game, formulas.field))
     with _lenient(formulas.field):  # coefficients count as chances, unless they plainly cannot
         check_sums(game, [factor for _, factor in exact.bellman.affines])
@@ -83,6 +86,32 @@ def solve_in_formulas(game: SparseGame) -> Result:
             "Declare the symbols positive=True, or solve with over=(symbol, low, high).",
         )
     return result
+
+
+def _unsigned_factors(game: SparseGame) -> set[Number]:
+    """Return the factors that may have either sign, in a game whose value could turn on that."""
+    is_seated = isinstance(game.model, Played) and game.model.is_seated
+    if not (is_seated or game.has_choices or any(is_infinite(x.payoff) for x in game.specs)):
+        return set()
+    uses = [x for x in symbolic_uses(game) if x.role == "factor" and _has_either_sign(x.number)]
+    if uses and is_seated:
+        error = SymbolicError(
+            f"{uses[0].describe(game)} may have either sign, which decides whose turn it is.",
+            "Solve with over= on a range in which it has one sign, or put in a number.",
+        )
+        raise game.blame(error, uses[0].node)
+    return {use.number for use in uses}
+
+
+def _has_either_sign(factor: Any) -> bool:
+    """Tell whether a factor changes sign as one symbol grows: to 1, or in a stake, past it."""
+    if factor.is_negative is not None:
+        return False
+    small = dict.fromkeys(factor.free_symbols, sympy.Rational(1, 10**9))
+    is_stake = (abs(factor.xreplace(small)) - sympy.Rational(1001, 1000)).is_positive
+    sizes = [sympy.Rational(n, 1000) for n in (1, 499, 999)] + [10**6] * bool(is_stake)
+    values = [factor.xreplace(small | {x: sympy.S(size)}) for x in small for size in sizes]
+    return any(x.is_positive for x in values) and any(x.is_negative for x in values)
 
 
 def _endless_play_may_change(exact: ExactValues, result: Result) -> bool:
@@ -155,7 +184,9 @@ def _is_best(bellman: BellmanOperator, node: int, value: Any, known: Any) -> boo
     return all((value - worth) * bellman.owner[node] >= 0 for worth in finite)
 
 
-def _positives(game: SparseGame, field: AssumedField, uses: list[Use]) -> list[Any]:
+def _positives(
+    game: SparseGame, field: AssumedField, uses: list[Use], unsigned: Container[Number]
+) -> list[Any]:
     """Return the formulas that count as positive, and refuse any that is 0 in disguise."""
     positives = []
     looping = set()
@@ -178,7 +209,8 @@ def _positives(game: SparseGame, field: AssumedField, uses: list[Use]) -> list[A
         else:
             size = -number if changes_seats(use.number) else number
             # Outside loops a factor may be a stake, of any size.
-            positives += [size, 1 - size, 1 + size] if use.number in looping else [size]
+            positives += [] if use.number in unsigned else [size]
+            positives += [1 - size, 1 + size] if use.number in looping else []
     return [formula for formula in positives if formula]
 
 
