@@ -105,7 +105,10 @@ class Sample(Tailed):
         return math.sqrt(self.variance / (self._plays - 1)) if self._plays > 1 else math.inf
 
     def interval(self, confidence: Any = 0.95) -> tuple[float, float]:
-        """Return a confidence interval for the true mean, by the normal approximation."""
+        """Return a confidence interval for the true mean, by the normal approximation.
+
+        If all plays paid the same, they do not show how far off it may be: it has no ends.
+        """
         level = read_number(confidence, "A confidence")
         if is_symbolic(level) or not 0 < level < 1:
             raise SymgameError(
@@ -114,4 +117,5 @@ class Sample(Tailed):
             )
         reach = NormalDist().inv_cdf(float(1 + level) / 2) * self.standard_error
         mean = float(self.mean)
+        reach = reach or math.inf
         return (mean, mean) if math.isinf(mean) else (mean - reach, mean + reach)

@@ -166,3 +166,9 @@ def test_a_sample_with_both_infinities_has_no_mean():
 
     with pytest.raises(EndlessPlayError, match="no mean"):
         simulate(all_or_nothing(), plays=30, rng=0).interval()
+
+
+def test_plays_that_all_miss_a_rare_prize_claim_no_certainty():
+    sample = simulate(game(lambda: 10**6 * flip(1e-4))(), plays=100, rng=1)
+    low, high = sample.interval()
+    assert sample.mean == 0 and low < 100 < high
