@@ -17,7 +17,6 @@ import pickle
 import pkgutil
 import sys
 import threading
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from enum import Enum
@@ -28,6 +27,8 @@ from typing import Any, Self, TypeAlias
 import cloudpickle
 import flint
 
+from symgame.errors import FormatError
+from symgame.graphs.evidence import is_library, within_reach
 from symgame.graphs.replay import Phase
 from symgame.rules.positions import Rule
 from symgame.rules.specs import SpecInterner
@@ -109,6 +110,7 @@ def _pack(thing: Any, leaves_out: Callable[[Any], bool]) -> Packed:
     file = io.BytesIO()
     packer = _Packer(file, leaves_out)
     packer.dump(thing)
+    packer.refuse_strangers()
     return file.getvalue(), packer.left_out
 
 
@@ -156,17 +158,24 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         self._leaves_out = leaves_out
         self.left_out = _LeftOut()
         self._rule_modules: set[str] = set()  # of the rules that may go by name
+        self._named: list[Any] = []  # the user's functions that are not copied along
+        self._copied: dict[int, Any] = {}  # objects that compare by identity
 
     def reducer_override(self, thing: Any) -> Any:
         kind: type = type(thing)
         if kind is Rule and _is_named(thing.decorated):
             self._rule_modules.add(thing.decorated.__module__)
+        function = thing.decorated if kind is Rule else thing
+        if type(function) is FunctionType and _is_named(function) and not _is_ours(function):
+            self._named.append(function)
         is_unique = self._is_unique(thing)
         if self._leaves_out(thing) or (is_unique and self._leaves_out is _is_shared_by_copies):
             self.left_out.append(thing)
             return _left_out, (len(self.left_out) - 1,)
         if is_unique and (name := self._global_name(thing)):
             return pkgutil.resolve_name, (name,)
+        if _has_only_identity(thing) and (kind is object or not is_library(kind.__module__)):
+            self._copied[id(thing)] = thing
         if kind in _REDUCERS:
             return _REDUCERS[kind](thing)
         if isinstance(thing, _C_FUNCTION):  # a compiled kernel; without it the plain one runs
@@ -178,15 +187,13 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     def _is_unique(self, thing: Any) -> bool:
         """Tell whether the rules or symgame could fail to know a copy of it, as of a sentinel."""
         kind: Any = type(thing)
-        if kind.__eq__ is not object.__eq__ or callable(thing) or isinstance(thing, Enum):
+        if not _has_only_identity(thing):
             return False
         is_users = kind.__module__ in self._rule_modules and not _is_ours(kind)
         return kind is object or is_users
 
     def _global_name(self, thing: Any) -> str | None:
-        """Return `module:name` for a global of symgame or of the rules; warn if it is the user's
-        and has none that every process knows.
-        """
+        """Return `module:name` for a global of symgame or of importable rules."""
         ours = [module for module in list(sys.modules) if module.startswith("symgame.")]
         names = [
             f"{module}:{name}"
@@ -194,16 +201,23 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             for name, value in vars(sys.modules[module]).items()
             if value is thing
         ]
-        if names and not names[0].startswith("__main__:"):
-            return names[0]
-        if names or type(thing) is not object:
-            warnings.warn(
-                f"{show(thing)} compares by identity, so the rules may not know its pickled copy "
-                "and answer wrongly. Make it a member of an Enum, or a frozen dataclass.",
-                RuntimeWarning,
-                stacklevel=2,
-            )
-        return None
+        return names[0] if names and not names[0].startswith("__main__:") else None
+
+    def refuse_strangers(self) -> None:
+        """Refuse to copy an object whose original the user's functions would go on to use."""
+        if not self._copied:
+            return
+        for thing in within_reach(self._named, stop=lambda x: isinstance(x, Picklable)):
+            if id(thing) in self._copied:
+                raise FormatError(
+                    f"{show(thing)} compares by identity, so the rules would not know its copy.",
+                    "Make it a member of an Enum, or a frozen dataclass.",
+                )
+
+
+def _has_only_identity(thing: Any) -> bool:
+    kind: Any = type(thing)
+    return kind.__eq__ is object.__eq__ and not callable(thing) and not isinstance(thing, Enum)
 
 
 @functools.lru_cache

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -46,23 +46,32 @@ class Conditioned(Wrapper):
 
 def may_assume(game: Any) -> bool:
     """Tell whether the rules, or anything that they name or hold, name `assume`."""
-    pending, met = [game], {id(game)}
+    return any(
+        thing is assume or (type(thing) is CodeType and "assume" in thing.co_names)
+        for thing in within_reach([game], stop=_is_chance)
+    )
+
+
+def _is_chance(thing: Any) -> bool:
+    return type(thing) is Chance or (type(thing) is FunctionType and hasattr(thing, "_chance"))
+
+
+def within_reach(roots: Iterable[Any], stop: Callable[[Any], bool]) -> Iterator[Any]:
+    """Yield some objects and all that they name or hold, but nothing beyond one that `stop`s."""
+    pending = list(roots)
+    met = set(map(id, pending))
     for thing in pending:
-        if thing is assume or (type(thing) is CodeType and "assume" in thing.co_names):
-            return True
-        for part in _parts(thing) if len(met) < _SEARCHED else ():
+        yield thing
+        for part in _parts(thing) if len(met) < _SEARCHED and not stop(thing) else ():
             if id(part) not in met and type(part) not in (int, str):
                 met.add(id(part))
                 pending.append(part)
-    return False
 
 
 def _parts(thing: Any) -> Iterator[Any]:
     if type(thing) is FunctionType:
-        if hasattr(thing, "_chance"):
-            return
         yield from (vars(thing), thing.__closure__, thing.__defaults__, thing.__kwdefaults__)
-        if not _is_library(thing.__globals__.get("__name__")):
+        if not is_library(thing.__globals__.get("__name__")):
             codes = [thing.__code__]
             for code in codes:
                 codes += [x for x in code.co_consts if type(x) is CodeType]
@@ -71,10 +80,10 @@ def _parts(thing: Any) -> Iterator[Any]:
             modules = [vars(x) for x in held if isinstance(x, ModuleType)]
             yield from (*codes, *held, *(module.get(name) for module in modules for name in names))
     elif isinstance(thing, type):
-        yield from () if _is_library(thing.__module__) else gc.get_referents(thing)
-    elif not isinstance(thing, ModuleType | Chance | nx.Graph):
+        yield from () if is_library(thing.__module__) else gc.get_referents(thing)
+    elif not isinstance(thing, ModuleType | nx.Graph):
         yield from gc.get_referents(thing)
 
 
-def _is_library(module: object) -> bool:
+def is_library(module: object) -> bool:
     return str(module).partition(".")[0] in _LIBRARIES

@@ -14,6 +14,7 @@ from sympy import Rational, sqrt, symbols
 import symgame
 from symgame import (
     MIN,
+    FormatError,
     choose,
     dice,
     die,
@@ -129,9 +130,32 @@ def test_moves_that_compare_by_identity_stay_the_rules_own(through):
     assert through(solve(arm())).moves(arm()) == {SWORD: Rational(7, 2), PASS: Rational(5, 2)}
 
 
-def test_such_a_move_with_no_name_gives_a_warning():
-    with pytest.warns(RuntimeWarning, match="compares by identity"):
-        pickle.dumps(solve(arm(spare=True)))
+MARKS = (object(), object())
+
+
+@game
+def marked():
+    return 1 if choose(MARKS) is MARKS[0] else 2
+
+
+@pytest.mark.parametrize("start", [arm(spare=True), marked()], ids=["instance", "object"])
+def test_such_a_move_with_no_name_is_refused(start):
+    with pytest.raises(FormatError, match="compares by identity"):
+        pickle.dumps(solve(start))
+
+
+class HouseRules:
+    def __init__(self, prize):
+        self.prize = prize
+
+
+@game
+def paid(*, house):
+    return house.prize * choose([1, 2])
+
+
+def test_an_object_that_the_rules_only_get_as_a_setting_is_copied():
+    assert pickled(solve(paid(house=HouseRules(3)))).table()["value"] == (6,)
 
 
 def test_a_copy_of_a_compiled_game_finds_its_positions_without_solving():
