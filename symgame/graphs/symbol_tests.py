@@ -42,19 +42,26 @@ _CACHED = type(functools.cache(len))
 
 def symbols_in(value: Any) -> set[sympy.Symbol]:
     """Return the symbols in a formula, a container, or the arguments of a position."""
-    if isinstance(value, sympy.Basic):
-        return set(value.free_symbols)
-    if isinstance(value, Expression):
-        value = list(value._operands())
-    return set().union(*map(symbols_in, _items(value) or ()))
+    return set().union(*(x.free_symbols for x in _leaves(value) if isinstance(x, sympy.Expr)))
 
 
-def _items(value: Any) -> list[Any] | None:
-    if isinstance(value, dict):
-        return list(value.items())
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return [getattr(value, field.name, None) for field in dataclasses.fields(value)]
-    return list(value) if isinstance(value, tuple | list | set | frozenset) else None
+def _leaves(value: Any) -> Iterator[Any]:
+    """Yield what some containers, records and positions hold. Records may hold each other."""
+    pending, met = [value], set()
+    for thing in pending:
+        if id(thing) in met:
+            continue
+        met.add(id(thing))
+        if isinstance(thing, Expression):
+            pending += thing._operands()
+        elif isinstance(thing, dict):
+            pending += thing.items()
+        elif isinstance(thing, tuple | list | set | frozenset):
+            pending += thing
+        elif dataclasses.is_dataclass(thing) and not isinstance(thing, type):
+            pending += [getattr(thing, x.name, None) for x in dataclasses.fields(thing)]
+        else:
+            yield thing
 
 
 def refuse_symbol_tests(
@@ -151,7 +158,7 @@ class _Watch:
         elif name == "__hash__" and (span := calling.span(caller)) in calling.tests.containers:
             container = _value(calling.tests.containers[span], caller)
             is_shown = isinstance(container, Mapping | set | frozenset)
-            keys = [*_leaves(container)] if is_shown else [0]  # or else it may hold any number
+            keys = [*_leaves([*container])] if is_shown else [0]  # or else it may hold any number
             if not symbols_in(keys):  # with symbols, it may be the rules' own cache
                 for key in keys:
                     self._compare(formula, key, caller)
@@ -274,8 +281,3 @@ def _value(expression: CodeType | None, frame: FrameType) -> Any:
         return None
     finally:
         current.reset(token)
-
-
-def _leaves(values: Any) -> Iterator[Any]:
-    for value in values:
-        yield from [value] if (items := _items(value)) is None else _leaves(items)

@@ -308,3 +308,13 @@ def test_a_factor_that_is_a_chance_keeps_its_sign(stake, value):
 def test_a_factor_needs_no_sign_for_a_choice_that_follows_it():
     pick = game(lambda: choose([1, 2]))
     assert solve((2 * p - 1) * pick()).value == 4 * p - 2
+
+
+def test_records_that_hold_each_other_are_searched_for_symbols_once():
+    @dataclass(eq=False)
+    class Square:
+        after: object = None
+
+    loop = Square()
+    loop.after = loop
+    assert solve(game(lambda *, board: 3)(board=loop)).value == 3
