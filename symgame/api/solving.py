@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -13,12 +14,13 @@ from symgame.api.routing import solve_graph, solve_rules
 from symgame.api.secrets.given import GivenSolution
 from symgame.api.shared_solution import SharedSolution
 from symgame.api.solution import Solution
-from symgame.errors import SymbolicError
+from symgame.errors import SymbolicError, TooLargeError
 from symgame.graphs.explorer import explore_sparse
 from symgame.graphs.game_graph import explore_played, model_of
-from symgame.graphs.model import Model
+from symgame.graphs.model import Model, Node
 from symgame.graphs.played import Played, no_strategy
 from symgame.graphs.replay import RulesModel
+from symgame.graphs.sparse_game import SparseGame
 from symgame.graphs.symbol_tests import refuse_symbol_tests
 from symgame.rules.specs import HasSecrets, refuse_secrets
 from symgame.rules.strategies import Strategy
@@ -26,6 +28,8 @@ from symgame.solvers.dispatch import solve_sparse
 from symgame.solvers.symbolic.piecewise import Over, read_over
 from symgame.values.options import MAX_STATES, Options
 from symgame.values.tracebacks import short_traceback
+
+_MOST_PATHS = 100_000  # nodes
 
 
 @short_traceback
@@ -107,10 +111,18 @@ def _solve_free(model: Model, options: Options) -> Solution:
     else:
         solution = solve_graph(explore_sparse(model, options))
     if isinstance(solution, SharedSolution):
-        refuse_symbol_tests(solution._main.game, rules=(model, solution._main.game.nodes))
+        refuse_symbol_tests(solution._main.game, rules=(model, _paths(model, solution._main.game)))
     elif not isinstance(solution, LargeSolution):
         refuse_symbol_tests(solution._game)
     return solution
+
+
+def _paths(model: Model, shared: SparseGame) -> Iterator[Node]:
+    """Yield the nodes of all paths if they are few enough: shared ones may differ in a test."""
+    try:
+        yield from explore_sparse(model, Options(_MOST_PATHS, progress=False)).nodes
+    except TooLargeError:
+        yield from shared.nodes
 
 
 def _value_at_end(opponent: Strategy | None, options: Options, game: Any, point: Over) -> Any:

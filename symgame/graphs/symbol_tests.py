@@ -80,6 +80,7 @@ def refuse_symbol_tests(
     if type(model) is GraphModel or not (used or symbols_in(layers(model.state(model.start))[1])):
         return
     watch, before = _Watch(used, over), sys.gettrace()
+    nodes = list(nodes)
     model.forget()
     sys.settrace(watch.on_call)
     try:

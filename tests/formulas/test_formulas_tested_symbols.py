@@ -23,6 +23,7 @@ from symgame import (
     uniform,
     with_horizon,
 )
+from symgame.graphs.symbol_tests import symbols_in
 
 p, q = symbols("p q")
 HALF = Fraction(1, 2)
@@ -316,5 +317,5 @@ def test_records_that_hold_each_other_are_searched_for_symbols_once():
         after: object = None
 
     loop = Square()
-    loop.after = loop
-    assert solve(game(lambda *, board: 3)(board=loop)).value == 3
+    loop.after = (loop, 1 - p)
+    assert symbols_in(loop) == {p}
