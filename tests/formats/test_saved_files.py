@@ -97,8 +97,8 @@ def test_a_changed_game_is_noticed_unless_the_change_is_owned(path):
 
 
 def test_a_newer_version_is_refused(path):
-    path.write_text(text_of(solve(pig(goal=2)), path).replace('"version":1', '"version":3'))
-    with pytest.raises(FormatError, match=r"game\.symgame, line 1: .*version 3.*\nUpgrade"):
+    path.write_text(text_of(solve(pig(goal=2)), path).replace('"version":1', '"version":4'))
+    with pytest.raises(FormatError, match=r"game\.symgame, line 1: .*version 4.*\nUpgrade"):
         load(path)
 
 

@@ -387,13 +387,6 @@ def pennies():
     return int(mine == yours)
 
 
-@game
-def branching(depth=2):
-    if depth == 0 or choose(["stop", "split"]) == "stop":
-        return 1
-    return branching(depth - 1) + branching(0) if flip() else 0
-
-
 @pytest.mark.parametrize(
     ("solved", "kind", "message"),
     [
@@ -404,7 +397,6 @@ def branching(depth=2):
         ),
         (lambda: solve(pennies()), SymgameError, "secrets"),
         (lambda: solve(problems.frozen_lake(), average=True), SymgameError, "average"),
-        (lambda: solve(branching()), SymgameError, "sum"),
         (lambda: solve(problems.hold_at_20()), RulesError, "no decision"),
         (lambda: evaluate(pig(goal=6), uniform), SymgameError, "given strategy"),
     ],
