@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from difflib import get_close_matches
+from functools import cached_property, lru_cache
 from typing import Any
 
 from symgame.errors import RulesError
@@ -39,6 +40,20 @@ from symgame.values.lookalikes import loosely
 from symgame.values.numbers import Number, canonical, is_infinite, is_symbolic, read_number, show
 
 _BY_NAME = {name: kind_and_owner for kind_and_owner, name in NAMES.items()}
+_ATTRIBUTES = frozenset(
+    [
+        "kind",
+        "state",
+        "seen",
+        "seen_by",
+        "payoff",
+        "endless",
+        "probability",
+        "reward",
+        "factor",
+        "order",
+    ]
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +115,11 @@ class GraphModel(Model):
                 f"A node of kind {name!r} has {'' if edges else 'no '}edges out.",
                 "Play stops at nodes of kind 'end', and only there.",
             )
+        _refuse_misspelt(data, ("payoff", "endless", "seen_by"))
+        for _, _, edge in edges:
+            _refuse_misspelt(edge, ("reward", "factor"))
+        if kind == END and "value" in data and "payoff" not in data:
+            raise RulesError("An end has a value, but no payoff.", "Name that attribute payoff.")
         if kind == END:
             return interner.end(read_number(data.get("payoff", 0), "A payoff")), [], []
         chances = self._chances(edges) if kind == CHANCE else []
@@ -227,6 +247,21 @@ class GraphModel(Model):
             if is_hashable(key):
                 nodes.setdefault(loosely(key), []).append(node)
         return nodes
+
+
+def _refuse_misspelt(attributes: Mapping[Any, Any], optional: Sequence[str]) -> None:
+    """Refuse what is nearly the name of an attribute that is left out, and so has its default."""
+    for name in attributes.keys() - _ATTRIBUTES:
+        if (meant := _nearly(str(name))) in optional and meant not in attributes:
+            raise RulesError(
+                f"The attribute {show(name)} means nothing, so {meant} would have its default.",
+                f"Name it {meant}, or give a {meant} beside it.",
+            )
+
+
+@lru_cache(maxsize=256)
+def _nearly(name: str) -> str | None:
+    return next(iter(get_close_matches(name.strip().lower(), _ATTRIBUTES, 1, 0.85)), None)
 
 
 def _finite(value: object, name: str) -> Number:

@@ -67,7 +67,11 @@ def _is_cached(code: CodeType, caller: FrameType, callee: FrameType) -> bool:
     if caller.f_code.co_qualname == "cached_property.__get__":
         return True
     names = caller.f_code.co_names
-    near = [*caller.f_locals.values(), *map(caller.f_globals.get, names), *callee.f_locals.values()]
+    near: list[Any] = [
+        *caller.f_locals.values(),
+        *map(caller.f_globals.get, names),
+        *callee.f_locals.values(),
+    ]
     near += [inspect.getattr_static(x, name, None) for x in near for name in names]
     near += [x for table in near if type(table) is dict for x in islice(table.values(), 100)]
     near += [x.__func__ for x in near if type(x) in (MethodType, staticmethod, classmethod)]

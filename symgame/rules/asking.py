@@ -182,7 +182,7 @@ def _interner(frame: Frame, caller: str) -> SpecInterner:
             "Call it in a @game function, and give a call of that to solve. "
             "A strategy mixes its moves by returning {move: probability}.",
         )
-    return frame.interner
+    return frame.interner  # type: ignore[no-any-return]
 
 
 def _stop(frame: Frame, spec: NodeSpec) -> Asked:

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import builtins
 import copy
-import dataclasses
 import dis
 import inspect
 import site
@@ -97,7 +96,7 @@ class Rebinding:
             is_wrapper = hasattr(value, "__wrapped__") and value.__closure__  # from a decorator
             is_copied = is_users or (is_wrapper and not hasattr(value, "_chance"))
             return self._function(value) if is_copied else value
-        if dataclasses.is_dataclass(kind) and not hasattr(kind, "__slots__") and kind.__hash__:
+        if _is_frozen_record(kind):
             return self._record(value)
         if not callable(value) and not isinstance(value, list | dict):
             return value
@@ -174,6 +173,12 @@ class Rebinding:
             elif id(inside := vars(value)) not in filled and self._is_users(inside):
                 vars(module)[name] = self._fill(inside, names, filled)
         return module
+
+
+def _is_frozen_record(kind: Any) -> bool:
+    """Tell whether a copy of an instance would be as good as the instance."""
+    settings = getattr(kind, "__dataclass_params__", None)
+    return bool(settings and settings.frozen and settings.eq) and not hasattr(kind, "__slots__")
 
 
 def _calls_rules(function: FunctionType) -> bool:

@@ -105,7 +105,7 @@ class ExactFloat(Fraction):
                 self._given = Fraction(self)
         return self._given
 
-    def __hash__(self) -> int:
+    def __hash__(self) -> int:  # type: ignore[override]
         return hash(self._face())
 
     def __repr__(self) -> str:

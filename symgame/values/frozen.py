@@ -92,7 +92,7 @@ class FrozenDict(dict[Any, Any]):
     setdefault = update = pop
 
 
-class FrozenCounter(FrozenDict, Counter[Any]):  # type: ignore[misc]
+class FrozenCounter(FrozenDict, Counter[Any]):
     """A `Counter` that can only be read. `copy()` and its operators give plain counters."""
 
     def __init__(self, counts: Mapping[Any, Any]) -> None:

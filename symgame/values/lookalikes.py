@@ -127,7 +127,8 @@ def _are_unlike(first: Any, second: Any) -> bool:
     if isinstance(first, tuple):
         is_mixed = len({type(first), type(second)} - {tuple}) > 1
         return is_mixed or any(map(_are_unlike, first, second))
-    fields = _ignored_fields(type(first))
+    kind: Any = type(first)
+    fields = _ignored_fields(kind)
     return any(getattr(first, x, None) != getattr(second, x, None) for x in fields)
 
 

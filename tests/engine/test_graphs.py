@@ -142,3 +142,15 @@ def test_prune_sees_through_loops_and_discounts():
         return choose([1.9, 2.9, 3, income(), waiting()])
 
     assert moves(prune(start()), start()) == [3, income(), waiting()]
+
+
+@pytest.mark.parametrize(
+    ("end", "edge"), [({"value": 5}, {}), ({"Payoff": 5}, {}), ({}, {"rewards": 3})]
+)
+def test_a_misspelt_attribute_is_not_taken_for_its_default(end, edge):
+    graph = nx.DiGraph(start=0)
+    graph.add_node(0, kind="max", colour="red")
+    graph.add_node(1, kind="end", **end)
+    graph.add_edge(0, 1, **edge)
+    with pytest.raises(RulesError, match="Name"):
+        solve(graph)

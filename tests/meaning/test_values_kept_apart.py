@@ -258,3 +258,13 @@ def test_a_visited_set_is_impure():
 def test_assume_takes_no_generator():
     with pytest.raises(RulesError, match=r"all\("):
         solve(using(setting=0, it=lambda _: assume(x > 3 for x in (1, 2))))
+
+
+def test_a_setting_may_hold_itself():
+    @dataclass(eq=False)
+    class Square:
+        after: object = None
+
+    loop = Square()
+    loop.after = loop
+    assert solve(using(setting=loop, it=lambda x: max(x.after is loop, 0))).value == 1

@@ -124,7 +124,7 @@ class SavedTuple(_Fields, tuple[Any, ...]):
     """A named tuple."""
 
     def __new__(cls, name: str, fields: dict[str, Any]) -> Self:
-        self = super().__new__(_tuple_class(name), fields.values())
+        self: Self = super().__new__(_tuple_class(name), fields.values())
         self._record = name, fields
         return self
 
