@@ -20,6 +20,7 @@ from typing import Any
 import sympy
 
 from symgame.errors import RulesError, SymbolicError, is_internal
+from symgame.graphs.evidence import within_reach
 from symgame.graphs.graph_model import GraphModel
 from symgame.graphs.model import Model, Node, layers
 from symgame.graphs.source_tests import SourceTests, Span
@@ -27,6 +28,7 @@ from symgame.graphs.sparse_game import SparseGame
 from symgame.rules.positions import Expression
 from symgame.values.frames import Frame, current
 from symgame.values.numbers import as_number, is_infinite, read_number, show, to_sympy
+from symgame.values.viewable import Viewable
 
 CURE = (
     "Symbols may stand in probabilities, payoffs, rewards and discounts. Leave the test out, "
@@ -77,7 +79,7 @@ def refuse_symbol_tests(
     used = set() if over is None else {over[0]}
     if game.is_symbolic:
         used |= symbols_in([game.affines, *((*x.chances, x.payoff, x.endless) for x in game.specs)])
-    if type(model) is GraphModel or not (used or symbols_in(layers(model.state(model.start))[1])):
+    if type(model) is GraphModel or not (used or _may_meet_a_symbol(model)):
         return
     watch, before = _Watch(used, over), sys.gettrace()
     nodes = list(nodes)
@@ -93,6 +95,17 @@ def refuse_symbol_tests(
                 raise error if rules else game.blame(error, index)
     finally:
         sys.settrace(before)
+
+
+def _may_meet_a_symbol(model: Model) -> bool:
+    """Tell whether the start, or anything that the rules name or hold, is a symbol."""
+
+    def is_large(thing: Any) -> bool:  # every solve asks this, so it must be quick
+        is_table = isinstance(thing, dict | list | tuple | set | frozenset) and len(thing) > 1_000
+        return is_table or isinstance(thing, Viewable | Model | SparseGame)
+
+    start = layers(model.state(model.start))[1]
+    return any(isinstance(thing, sympy.Symbol) for thing in within_reach([start], is_large))
 
 
 class _Watch:

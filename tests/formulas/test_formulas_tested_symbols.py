@@ -178,6 +178,7 @@ def test_every_way_of_solving_refuses_it():
         lambda: solve(with_horizon(pick(x=p), 3), over=(p, 0, 1)),
         lambda: solve(forever(x=p), average=True),
         lambda: solve(wide(x=p)),
+        lambda: solve(game(lambda: 5 if p == 0 else 1)()),
         lambda: solve(unreached(x=p), over=(p, 0, 1))[unreached(1)],
     ):
         with pytest.raises(SymbolicError, match="The rules test a symbol"):
