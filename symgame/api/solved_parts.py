@@ -12,6 +12,7 @@ from symgame.graphs.evidence import Conditioned
 from symgame.graphs.explorer import explore_sparse
 from symgame.graphs.model import Model, Node, Wrapper
 from symgame.graphs.played import Played
+from symgame.graphs.symbol_tests import refuse_symbol_tests
 from symgame.rules.positions import AffineMap
 from symgame.rules.specs import CHANCE, CHOICE, END, NodeSpec
 from symgame.solvers.dispatch import solve_sparse
@@ -46,6 +47,7 @@ class SolvedParts:
             return found
         beyond = _StopAtSolved(self)
         game = explore_sparse(beyond, self.options, node)
+        refuse_symbol_tests(game)
         slack = {game.index[old]: x for old, (_, x) in beyond.ends.items() if old in game.index}
         result = solve_sparse(game, slack=slack)
         new = {n: (result, index) for index, n in enumerate(game.nodes) if n not in beyond.ends}

@@ -15,6 +15,7 @@ from symgame.graphs.model import Game, LazyGame, Model, OtherSeat
 from symgame.graphs.played import NeedsSeats, Played
 from symgame.graphs.replay import RulesModel
 from symgame.graphs.sparse_game import SparseGame
+from symgame.graphs.symbol_tests import refuse_symbol_tests
 from symgame.rules.positions import Expression
 from symgame.rules.specs import END, REVEAL, SECRET_KINDS
 from symgame.rules.strategies import Strategy
@@ -126,7 +127,9 @@ def explore(game: Game, *, max_states: int | None = MAX_STATES, progress: bool =
     >>> [data["kind"] for _, data in graph.nodes(data=True)]
     ['max', 'chance', 'end', 'end']
     """
-    return graph_of(explore_sparse(model_of(game), Options.read(max_states, progress)))
+    explored = explore_sparse(model_of(game), Options.read(max_states, progress))
+    refuse_symbol_tests(explored)
+    return graph_of(explored)
 
 
 @short_traceback

@@ -16,6 +16,7 @@ from symgame import (
     choose,
     die,
     evaluate,
+    explore,
     flip,
     game,
     roll,
@@ -320,3 +321,14 @@ def test_records_that_hold_each_other_are_searched_for_symbols_once():
     loop = Square()
     loop.after = (loop, 1 - p)
     assert symbols_in(loop) == {p}
+
+
+def test_a_look_up_and_a_graph_are_watched_too():
+    @game
+    def prize(is_tested=False, *, chance=p):
+        return 5 if is_tested and chance == 0 else chance
+
+    with pytest.raises(SymbolicError, match="test a symbol"):
+        solve(prize())[prize(True)]
+    with pytest.raises(SymbolicError, match="test a symbol"):
+        explore(prize(True))
