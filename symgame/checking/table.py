@@ -63,6 +63,11 @@ def spot_check(claim: TableClaim, positions: int, edges: float = np.inf) -> None
             return
 
 
+def reached_positions(claim: TableClaim) -> Iterator[Node]:
+    """Yield each position that the rules reach."""
+    return iter(_Walk(claim))
+
+
 class _Walk:
     """Checks each position that the rules reach, in the order of random plays."""
 

@@ -15,12 +15,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symgame.api.large_solution import LargeSolution
-from symgame.errors import FormatError, SymgameError
+from symgame.api.routing import source_of
+from symgame.checking.table import check_table, reached_positions
+from symgame.errors import FormatError, SymgameError, TooLargeError
 from symgame.formats.lines import FilePath, file_name, write_bytes
 from symgame.formats.saved.codec import decode, encode, from_json, to_json
 from symgame.formats.saved.envelope import refuse_twins
+from symgame.graphs.explorer import sparing_collector
+from symgame.graphs.fingerprint import fingerprint
 from symgame.graphs.position_index import Column, PositionIndex, word_of_each_digit
 from symgame.graphs.replay import Phase, RulesModel
+from symgame.solvers.large.solver import DepthFirstSolver
 from symgame.solvers.large.table import PositionTable
 from symgame.values import memory
 from symgame.values.numbers import show
@@ -62,14 +67,19 @@ def _encoded(things: list[Any]) -> list[Any]:
     return data
 
 
-def write_table(path: FilePath, start: Any, table: PositionTable, options: Options) -> None:
-    """Write the table of the game that begins at `start`."""
+def write_table(
+    path: FilePath, start: Any, table: PositionTable, options: Options, rules: str | None = None
+) -> None:
+    """Write the table of the game that begins at `start`.
+
+    `rules` is their fingerprint from when they were solved: a global may have changed since.
+    """
     index, components, rows = table.in_order()
     about = {
         "start": encode(start),
         "phases": _encoded(list(map(_described, index.phases))),
         "columns": [[len(x.integers), _encoded(list(x.others))] for x in index.columns],
-    }
+    } | ({"rules": rules} if rules else {})
     text = f"{to_json(about)}\n".encode()
     integers = np.concatenate([np.zeros(0, _INTEGER), *(x.integers for x in index.columns)])
     stalling = np.array(sorted(components.items()), _INTEGER)
@@ -107,11 +117,11 @@ def is_table(path: FilePath) -> bool:
 
 
 def read_table(path: FilePath, model: RulesModel, options: Options) -> LargeSolution:
-    """Return the solution that a table gives some rules, after a spot check that they match."""
+    """Return the solution that a table gives some rules, unless it is a table of others."""
     name = file_name(path)
     try:
         with open(name, "rb") as file:
-            start, table = _read(file, options)
+            start, table, rules = _read(file, options)
     except FormatError as error:
         raise FormatError(f"{name}: {error.problem}", error.advice) from None
     except RecursionError:
@@ -122,11 +132,40 @@ def read_table(path: FilePath, model: RulesModel, options: Options) -> LargeSolu
         raise FormatError(f"{name} is a table of {show(start, 400)}, not of {given}.", advice)
     solution = LargeSolution(model, table, options)
     try:
-        solution._spot_check(*_SPOT_CHECK)
+        if rules is not None and rules == fingerprint(model.state(model.start)):
+            solution._spot_check(*_SPOT_CHECK)
+        else:
+            _check_every_position(solution, model, options)
+    except TooLargeError:
+        raise
     except SymgameError as error:
         problem = error.problem.removeprefix("The proof fails: ")
         raise FormatError(f"{name} is a table of other rules: {problem}", advice) from None
     return solution
+
+
+def _check_every_position(solution: LargeSolution, model: RulesModel, options: Options) -> None:
+    """Refuse a table unless all its values are those of some rules."""
+    table = solution._table
+    with options.bar("checking the table", len(table), "positions") as bar, sparing_collector():
+        if check_table(solution._claim(), bar.advance):
+            return
+    # Where play can stall, wrong values too can agree with those that they lead to.
+    unlimited = Options.read(None, options.progress)
+    solver = DepthFirstSolver(source_of(model, unlimited), unlimited)
+    try:
+        fresh = solver.run()
+        assert fresh is not None
+        index, _, rows = fresh.in_order()
+    finally:
+        solver.release()
+    again = np.concatenate(list(rows))
+    for position in reached_positions(solution._claim()):
+        new, old = index.find(position), table.positions.find(position)
+        assert new is not None and old is not None
+        (value, error), (kept, kept_error) = again[new].tolist(), table.rows[old].tolist()
+        if value != kept and not abs(value - kept) <= error + kept_error:
+            raise SymgameError(f"{model.describe(position)} is not within its bounds.")
 
 
 def _damaged(what: str) -> FormatError:
@@ -153,7 +192,7 @@ def _read_counts(line: bytes) -> list[int]:
     return sizes
 
 
-def _read(file: BinaryIO, options: Options) -> tuple[Any, PositionTable]:
+def _read(file: BinaryIO, options: Options) -> tuple[Any, PositionTable, Any]:
     header = file.readline(_LONGEST_HEADER)
     positions, nodes, words, integers, stalling, length = _read_counts(header)
     size = 8 * (integers + words * positions + 2 * stalling + 2 * positions)
@@ -177,8 +216,9 @@ def _read(file: BinaryIO, options: Options) -> tuple[Any, PositionTable]:
         raise _damaged("it does not match its checksum")
     if np.isnan(rows[:, 0]).any() or not ((rows[:, 1] > 0) & (rows[:, 1] < np.inf)).all():
         raise _damaged("a position has no bounds")
-    start, index = _read_index(from_json(text.decode(errors="replace")), *arrays[:2])
-    return start, PositionTable(index, rows, dict(arrays[2].tolist()), nodes)
+    about = from_json(text.decode(errors="replace"))
+    start, index = _read_index(about, *arrays[:2])
+    return start, PositionTable(index, rows, dict(arrays[2].tolist()), nodes), about.get("rules")
 
 
 def _read_index(about: Any, integers: Any, keys: Any) -> tuple[Any, PositionIndex]:
