@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 import sympy
 
 from symgame.errors import FormatError, TooLargeError
 from symgame.formats.lines import Lines, require_text
-from symgame.formats.numerals import plain, read_rational
+from symgame.formats.numerals import before_rounding, plain, read_rational
 from symgame.formats.stored_formulas import read_infix
 from symgame.values.distribution import check_sum, read_weight
 from symgame.values.numbers import Number, is_symbolic, read_number, show, to_sympy
@@ -61,6 +62,9 @@ class Drn:
         self._symbols: dict[str, Any] = {}
         self._counts: dict[str, int] = {}
         self._checked_chances: set[tuple[Number, ...]] = set()
+        self._placeholders: dict[str, str] = {}
+        self._row: list[tuple[int, str]] = []  # the last action's successors, and chances as text
+        self._before_rounding = cache(before_rounding)
         self._actions = 0
         self._has_rewards = False
         self.type = ""
@@ -124,6 +128,7 @@ class Drn:
             if name in self._numbers:
                 raise FormatError(f"The placeholder {name} is defined twice.")
             self._numbers[name] = self._number(value)
+            self._placeholders[name] = self._placeholders.get(value, value)
         elif section == "reward_models":
             self.reward_names += _names(text)
             self._reward_line = self._lines.unstripped.rstrip("\n")
@@ -160,6 +165,7 @@ class Drn:
                 action.successors[to] = action.successors.get(to, 0) + read_weight(
                     self._number(chance)
                 )
+                self._row.append((to, chance.strip()))
             else:
                 raise FormatError(
                     f"{show(text, 60)} cannot be read here.",
@@ -222,13 +228,17 @@ class Drn:
             )
 
     def _check_chances(self, action: Action | None) -> None:
+        row, self._row = self._row, []
         if (
             action is None
             or (chances := tuple(action.successors.values())) in self._checked_chances
         ):
             return
-        here, self._lines.number = self._lines.number, action.line
         total = sum(chances)
+        if total != 1 and sum((meant := self._unrounded(row)).values()) == 1:
+            action.successors.update(meant)
+            return
+        here, self._lines.number = self._lines.number, action.line
         if not is_symbolic(total) and total != 1:
             near = f" ({to_sympy(total).evalf(20)}".rstrip("0") + ")" if total % 1 else ""
             raise FormatError(
@@ -238,6 +248,14 @@ class Drn:
         check_sum(chances, "Correct the formulas under this action.")
         self._checked_chances.add(chances)
         self._lines.number = here
+
+    def _unrounded(self, row: list[tuple[int, str]]) -> dict[int, Number]:
+        """Return an action's chances as they were before Storm's export rounded them."""
+        chances: dict[int, Number] = {}
+        for to, text in row:
+            meant = self._before_rounding(self._placeholders.get(text, text))
+            chances[to] = read_number(chances.get(to, 0) + (meant or self._number(text)))
+        return chances
 
     def _rewards(self, text: str) -> tuple[Number, ...]:
         rewards = tuple(map(self._number, text.split(","))) if text.strip() else ()
