@@ -23,6 +23,8 @@ def coins(left: int, points: int = 0, *, goal: int, heads: Any = 1 / 2) -> Any:
         return 1
     if left <= 0:
         return 0
+    if left % 1:
+        raise ValueError(f"left must be a whole number of coins, not {left}.")
     flipped = choose(range(1, left + 1))
     up = roll(binomial(flipped, heads))
     down = flipped - up

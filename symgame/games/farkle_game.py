@@ -34,6 +34,8 @@ def keeps(cast: tuple[int, ...]) -> tuple[tuple[int, ...], ...]:
 @cache
 def throw(left: int) -> Distribution:
     """Return the chances of the scoring dice among so many."""
+    if left not in range(1, 7):
+        raise ValueError(f"left must be a whole number from 1 to 6, not {left!r}.")
     return dice(left).map(scoring)
 
 

@@ -2,9 +2,14 @@
 
 from typing import Any
 
-from symgame import MAX, MIN, choose, die, game, roll, together
+from symgame import MAX, MIN, RulesError, choose, die, game, roll, together
 
 _Cards = tuple[int, ...]
+
+
+def _require_count(count: object, name: str, least: int) -> None:
+    if not isinstance(count, int) or count < least:
+        raise RulesError(f"{name} must be a whole number from {least} up, not {count!r}.")
 
 
 @game
@@ -15,6 +20,7 @@ def kuhn_poker(cards: int = 3) -> Any:
     >>> solve(kuhn_poker()).value
     -1/18
     """
+    _require_count(cards, "cards", 2)
     deck = range(1, cards + 1)
     mine = roll(deck, seen_by=MAX)
     yours = roll([card for card in deck if card != mine], seen_by=MIN)
@@ -36,6 +42,7 @@ def leduc_poker(ranks: int = 3) -> Any:
     >>> round(float(solve(leduc_poker()).value), 6)
     -0.085606
     """
+    _require_count(ranks, "ranks", 2)
     deck = [*range(1, ranks + 1)] * 2
     deck.remove(mine := roll(deck, seen_by=MAX))
     deck.remove(yours := roll(deck, seen_by=MIN))
@@ -71,6 +78,7 @@ def liars_dice(faces: int = 6) -> Any:
     >>> solve(liars_dice(faces=4)).value
     1/16
     """
+    _require_count(faces, "faces", 1)
     return _bidding(roll(die(faces), seen_by=MAX), roll(die(faces), seen_by=MIN), faces=faces)
 
 
@@ -100,8 +108,14 @@ def goofspiel(
     (0, -947/1140)
     """
     if mine is None or yours is None or prizes is None:
+        _require_count(cards, "cards", 0)
         suit = tuple(range(1, cards + 1))
-        mine, yours, prizes = mine or suit, yours or suit, prizes or suit
+        mine, yours, prizes = (suit if given is None else given for given in (mine, yours, prizes))
+    if min(len(mine), len(yours)) < len(prizes):
+        raise RulesError(
+            f"The hands {mine} and {yours} cannot bid for all the prizes {prizes}.",
+            "Give each hand a card for each prize.",
+        )
     if not prizes:
         return 0
     prize = roll(prizes)

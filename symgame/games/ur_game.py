@@ -5,6 +5,8 @@ landing on the other's piece there sends it back. A rosette gives another throw,
 middle is safe. A throw is the number of marked corners on four dice.
 """
 
+from functools import cache
+
 from symgame import Expression, binomial, choose, game, roll
 
 WAITING, SAFE, HOME = 0, 8, 15
@@ -27,6 +29,21 @@ def without(squares: tuple[int, ...], left: int) -> tuple[int, ...]:
     return tuple(square for square in squares if square != left)
 
 
+@cache
+def check_side(squares: tuple[int, ...], pieces: int) -> None:
+    """Refuse a side that no game in progress has."""
+    if not isinstance(pieces, int) or pieces < 1:
+        raise ValueError(f"pieces must be a whole number from 1 up, not {pieces!r}.")
+    on_board = [square for square in squares if square != HOME]
+    is_placed = len(set(on_board) & set(range(1, HOME))) == len(on_board)
+    if not is_placed or len(squares) > pieces or squares.count(HOME) == pieces:
+        raise ValueError(
+            f"With pieces={pieces}, no side of a game in progress stands on {squares}. "
+            "List a square from 1 to 14, each at most once, or 15 for home, for each piece that "
+            "has entered. A side that is all home has won."
+        )
+
+
 @game
 def ur(
     mine: tuple[int, ...] = (), yours: tuple[int, ...] = (), *, pieces: int = 7
@@ -37,6 +54,7 @@ def ur(
     >>> round(solve(ur(pieces=1), exact=False).value, 6)
     0.53005
     """
+    check_side(mine, pieces)
     throw = roll(binomial(4))
     origins = movable(mine, yours, pieces, throw) if throw else []
     if not origins:
