@@ -2,7 +2,8 @@
 
 sympy itself takes only `.2f` and the like. A subclass with its own `__format__` would not do:
 sympy tells 0, 1, 1/2 and oo by identity, and `1 - value` is a plain sympy number again. So
-`Expr.__format__` is extended. Rounding is exact, with halves to even, as for a `Fraction`.
+`Expr.__format__` is extended, but only by the specs that sympy refuses. For those, rounding is
+exact, with halves to even, as for a `Fraction`.
 """
 
 from __future__ import annotations
@@ -34,14 +35,21 @@ def extend_sympy() -> None:
 
 
 def _format(value: Any, spec: str) -> str:
-    parts = _SPEC.fullmatch(spec)
-    if not spec or parts is None:
+    try:
         return str(_sympy_format(value, spec))
-    kind = parts["type"]
+    except (TypeError, ValueError, OverflowError):
+        parts = _SPEC.fullmatch(spec)
+        if not spec or parts is None or (text := _added_format(value, parts)) is None:
+            raise
+        return text
+
+
+def _added_format(value: Any, parts: re.Match[str]) -> str | None:
+    spec, kind = parts[0], parts["type"]
     if kind == "s" or not (kind or parts["precision"] or parts["flags"] or parts["grouping"]):
         return format(str(value), spec if parts["align"] or kind else f">{spec}")
     if not (value.is_number and value.is_extended_real):
-        return str(_sympy_format(value, spec))
+        return None
     if value.is_infinite:
         return format(float(value), spec)
     if kind in ("d", "") and not parts["precision"] and value.is_Integer:

@@ -155,6 +155,8 @@ class Table(Viewable):
         pairs = zip((self._columns, *self._rows), lines, strict=True)
         if layout == "csv":
             return "".join(csv_row([*map(_inert, cells, texts)]) for cells, texts in pairs)
+        if layout == "tsv":
+            lines = [[*map(_inert, cells, texts)] for cells, texts in pairs]
         if layout in latex.LAYOUTS and layout != "latex_raw":
             lines = [[*map(_typeset, cells, texts)] for cells, texts in pairs]
         return lay_out(lines, self._alignment(), layout)
@@ -239,9 +241,8 @@ def label_indices(table: Table) -> frozenset[int]:
 def _inert(cell: object, text: str) -> str:
     """Keep a spreadsheet from running text as a formula."""
     single = cell[0] if type(cell) is tuple and len(cell) == 1 else cell
-    return (
-        f"'{text}" if not is_constant(single) and text.lstrip().startswith(tuple("=+-@")) else text
-    )
+    # TSV has no quoting, so a spreadsheet would drop a cell's own quotes and run the rest.
+    return f"'{text}" if not is_constant(single) and re.match(r'[\s"]*[-=+@]', text) else text
 
 
 def _is_fraction(cell: object) -> bool:

@@ -1,5 +1,7 @@
 """Values take the format specs of floats, and round exactly."""
 
+import subprocess
+import sys
 from fractions import Fraction
 
 import pytest
@@ -31,7 +33,7 @@ def test_a_fraction_that_a_float_holds_exactly_formats_as_that_float(top, bits, 
         (Integer(1), ".0%", "100%"),
         (-oo, ".1f", "-inf"),
         (sqrt(2), ".20f", "1.41421356237309504880"),
-        (Rational(1, 8) + Rational(1, 10**60), ".2f", "0.13"),
+        (Rational(1, 8) + Rational(1, 10**60), ",.2f", "0.13"),
         (Rational(1, 3), ".25f", "0." + "3" * 25),
         (Rational(1, 3), "6", "   1/3"),
         (Rational(1000, 1001), "+14,", "  +1,000/1,001"),
@@ -62,3 +64,16 @@ def test_values_too_long_to_print():
 def test_a_spec_that_does_not_fit_is_refused(value, spec):
     with pytest.raises((TypeError, ValueError)):
         format(value, spec)
+
+
+def test_what_sympy_prints_by_itself_is_unchanged():
+    program = """
+from sympy import Integer, Rational, pi, sqrt
+values = Rational(-1, 1000), Rational(1, 8), Rational(5, 2), Integer(10**20 + 1), -pi, sqrt(-2) ** 2
+def printed():
+    return [format(x, spec) for x in values for spec in ("", ".2f", ".0f", "+.3f", "08.2f", ".20f")]
+before = printed()
+import symgame
+assert printed() == before and before[1] == "0.00"
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

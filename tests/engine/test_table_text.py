@@ -181,3 +181,11 @@ def test_commands_print_on_a_narrow_console(encoding, monkeypatch):
 def test_results_print_in_ascii():
     table = Table(["long"], [[Fraction(1, 3) + Fraction(1, 7**90)]])
     assert str(table).split("\n")[-1].strip() == "~ 0.333333333333"
+
+
+@pytest.mark.parametrize("layout", ["csv", "tsv"])
+@pytest.mark.parametrize("text", ["=1+1", "+a", "-a", "@a", " \t=a", '"=1+1"'])
+def test_a_spreadsheet_runs_no_label_or_heading(layout, text):
+    written = Table([text, "n"], [[text, -1]]).text(layout)
+    header, row = csv.reader(io.StringIO(written), delimiter="," if layout == "csv" else "\t")
+    assert header[0][0] == row[0][0] == "'" and row[1].strip() == "-1"
