@@ -67,7 +67,7 @@ CASES = {
     "solve(diary())": "rolls keeps growing",
     "solve(martingale())": "stake keeps growing",
     "solve(squares())": "n keeps growing",
-    "explore(climb())": "height keeps growing",
+    "explore(climb(), max_states=100_000)": "height keeps growing",
     "solve(stubborn())": "1,000 times",
     "dice(200, 20)": "outcomes",
     "die(10**12)": "10,000,000",
