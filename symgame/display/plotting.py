@@ -68,14 +68,20 @@ def plot(
                 canvas.axes().autoscale(axis=name[0])  # type: ignore[arg-type]
     except Exception as error:
         canvas.discard()
-        if isinstance(error, AttributeError) and error.name in style:
+        if unknown := _unknown_style(error, style):
             raise FormatError(
-                f"This plot has no style {error.name!r}.",
+                f"This plot has no style {unknown!r}.",
                 f"Use figsize, {', '.join(_OF_AXES)}, or a keyword of matplotlib's such as "
                 "color, alpha, linewidth or, for a heat map, cmap.",
             ) from None
         raise
     return canvas.axes()
+
+
+def _unknown_style(error: Exception, style: Mapping[str, Any]) -> str | None:
+    """Return the keyword that matplotlib has refused. In 3.8 only the message names it."""
+    refused = (name for name in style if f"unexpected keyword argument {name!r}" in str(error))
+    return next(refused, None) if isinstance(error, AttributeError) else None
 
 
 def _draw(canvas: Canvas, data: object, kind: str | None, x: Hashable) -> None:

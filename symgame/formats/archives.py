@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import gzip
 import io
-import lzma
 import os
 import tarfile
-import zlib
 from typing import IO
 
 from symgame.errors import FormatError, TooLargeError
@@ -15,7 +12,7 @@ from symgame.errors import FormatError, TooLargeError
 # A small file can unpack to any size. It may grow 500 times, within these bounds in bytes.
 MAX_RATIO, ALWAYS_ALLOWED, MAX_UNPACKED = 500, 2**24, 2**30
 
-_DAMAGE = (OSError, EOFError, ValueError, MemoryError, zlib.error, lzma.LZMAError, tarfile.TarError)
+_DAMAGE = (OSError, EOFError, ValueError, MemoryError, tarfile.TarError)
 
 
 def unpacked(file: io.BufferedReader) -> IO[bytes]:
@@ -26,17 +23,18 @@ def unpacked(file: io.BufferedReader) -> IO[bytes]:
     start = file.peek(6)
     if not start.startswith((b"\x1f\x8b", b"\xfd7zXZ\0")):
         return file
+    stream, damage = _opened(file, is_gzip=start[0] == 0x1F)
     limit = min(max(MAX_RATIO * os.fstat(file.fileno()).st_size, ALWAYS_ALLOWED), MAX_UNPACKED)
     content = io.BytesIO()
     try:
         # The checksum comes last, so nothing is parsed until all of it is unpacked.
-        with gzip.GzipFile(fileobj=file) if start[0] == 0x1F else lzma.LZMAFile(file) as stream:
+        with stream:
             while content.tell() <= limit and (block := stream.read(2**20)):
                 content.write(block)
         is_whole = content.tell() <= limit
         content.seek(0)
         members = _members(content) if is_whole else []
-    except _DAMAGE as error:
+    except (*_DAMAGE, damage) as error:
         raise FormatError(f"The archive is damaged: {error}.", "Copy or export it again.") from None
     if not is_whole:
         raise TooLargeError(
@@ -48,6 +46,25 @@ def unpacked(file: io.BufferedReader) -> IO[bytes]:
             "The archive does not hold exactly one ordinary file.", "Unpack it, and name the model."
         )
     return members[0]
+
+
+def _opened(file: IO[bytes], is_gzip: bool) -> tuple[io.BufferedIOBase, type[Exception]]:
+    """Return the unpacking stream and its error. A Python may be built without either library."""
+    try:
+        if is_gzip:
+            import gzip
+            import zlib
+
+            return gzip.GzipFile(fileobj=file), zlib.error
+        import lzma
+
+        return lzma.LZMAFile(file), lzma.LZMAError
+    except ImportError:
+        packer, library = ("gzip", "zlib") if is_gzip else ("xz", "lzma")
+        raise FormatError(
+            f"The file is packed with {packer}, and this Python was built without {library}.",
+            "Unpack it yourself and read the result.",
+        ) from None
 
 
 def _members(content: io.BytesIO) -> list[IO[bytes] | None]:

@@ -9,11 +9,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from symgame.errors import TooLargeError
 
 RESERVE = 200_000_000  # bytes that are left for whatever comes between two checks
 
-_PROC, _CGROUPS = Path("/proc"), Path("/sys/fs/cgroup")
+_OWN_CGROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 # For each version of cgroups: its folder, and its names for the limit, the use and the file cache.
 _VERSIONS = {
     "": ("", "memory.max", "memory.current", "inactive_file"),
@@ -21,42 +23,37 @@ _VERSIONS = {
 }
 
 
-def _field(path: Path, name: str) -> int:
-    found = re.search(rf"^{name}:?\s+(\d+)", path.read_text(), re.MULTILINE)
-    return int(found[1] if found else "")
-
-
 def used() -> int:
-    """Return the bytes that this process holds, or has held at most; 0 if that is unknown."""
-    with suppress(OSError, ValueError):
-        return 1024 * _field(_PROC / "self/status", "VmRSS")
-    if sys.platform == "darwin":
-        import resource
-
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    """Return the bytes that this process holds now; 0 if that is unknown."""
+    with suppress(OSError, psutil.Error):
+        return int(psutil.Process().memory_info().rss)
     return 0
 
 
 def _allowances() -> Iterator[int]:
-    try:
-        yield 1024 * _field(_PROC / "meminfo", "MemAvailable")
-    except (OSError, ValueError):
-        with suppress(AttributeError, OSError, ValueError):
-            yield os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") * 3 // 4 - used()
-    with suppress(OSError, ValueError):
-        limit = _field(_PROC / "self/limits", "Max address space")
-        yield limit - 1024 * _field(_PROC / "self/status", "VmSize")
     with suppress(OSError):
-        for line in (_PROC / "self/cgroup").read_text().splitlines():
+        yield psutil.virtual_memory().available
+    if hasattr(psutil, "RLIMIT_AS"):  # macOS and Windows have no `ulimit -v` that binds
+        with suppress(OSError, psutil.Error):
+            process = psutil.Process()
+            if (limit := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+                yield limit - process.memory_info().vms
+    with suppress(OSError):  # psutil sees the machine's memory, and not a container's
+        for line in os.fsdecode(_OWN_CGROUPS.read_bytes()).splitlines():
             _, controller, group = line.split(":", 2)
             if controller in _VERSIONS:
                 yield from _cgroup_allowances(Path(group.lstrip("/")), *_VERSIONS[controller])
 
 
+def _field(path: Path, name: str) -> int:
+    found = re.search(rf"^{name} (\d+)", path.read_text("ascii"), re.MULTILINE)
+    return int(found[1]) if found else 0
+
+
 def _cgroup_allowances(group: Path, root: str, limit: str, use: str, cache: str) -> Iterator[int]:
     for folder in (_CGROUPS / root / name for name in (group, *group.parents)):
         with suppress(OSError, ValueError):  # a group with no limit says "max"
-            most, taken = (int((folder / name).read_text()) for name in (limit, use))
+            most, taken = (int((folder / name).read_bytes()) for name in (limit, use))
             if most < 2**60:
                 yield most - taken + _field(folder / "memory.stat", cache)
 

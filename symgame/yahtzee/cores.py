@@ -1,4 +1,4 @@
-"""Running a kernel on all cores."""
+"""Running a kernel on all the cores that the process may use."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
+import psutil
 
 from symgame.kit import Kernel, Pack, Progress, Runner
 from symgame.yahtzee.anchors import AnchorGraph
@@ -15,6 +16,13 @@ from symgame.yahtzee.float_kernels import new_scratch
 
 # Short pieces keep the cores evenly busy, the bar moving and Ctrl-C prompt.
 _GROUPS_IN_A_PIECE = 16
+
+
+def _usable_cores() -> int:
+    process = psutil.Process()
+    if hasattr(process, "cpu_affinity"):  # macOS cannot tie a process to cores
+        return len(process.cpu_affinity())
+    return os.cpu_count() or 1
 
 
 def run(
@@ -42,7 +50,7 @@ def run(
 
     solve(groups[:0])  # compiles or loads the kernel once, where Ctrl-C can stop that
     pieces = np.split(groups, range(_GROUPS_IN_A_PIECE, len(groups), _GROUPS_IN_A_PIECE))
-    pool = ThreadPoolExecutor(1 if alone else os.cpu_count())
+    pool = ThreadPoolExecutor(1 if alone else _usable_cores())
     try:
         for anchors in pool.map(solve, pieces):
             bar.advance(anchors)

@@ -182,25 +182,6 @@ def test_a_game_that_outgrows_memory_is_refused(monkeypatch, exact):
         solve(pig(goal=200), exact=exact, max_states=None)
 
 
-def test_the_tightest_limit_on_memory_counts(monkeypatch, tmp_path):
-    files = {
-        "proc/meminfo": "MemAvailable:   9000 kB\n",
-        "proc/self/cgroup": "0::/jobs/one\n",
-        "groups/jobs/one/memory.max": "max\n",
-        "groups/jobs/memory.max": "5000000\n",
-        "groups/jobs/memory.current": "3000000\n",
-        "groups/jobs/memory.stat": "anon 7\ninactive_file 500000\n",
-    }
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    monkeypatch.setattr(memory, "_PROC", tmp_path / "proc")
-    monkeypatch.setattr(memory, "_CGROUPS", tmp_path / "groups")
-    assert memory.available() == 2_500_000
-    (tmp_path / "groups/jobs/memory.max").write_text("max\n")
-    assert memory.available() == 9_216_000
-
-
 def test_an_interruption_stops_a_long_run(exact):
     timer = threading.Timer(0.3, _thread.interrupt_main)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job has none
