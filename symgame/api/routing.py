@@ -13,8 +13,9 @@ from symgame.api.secrets.equilibrium import solve_secrets
 from symgame.api.shared_solution import SharedSolution
 from symgame.api.solution import Solution
 from symgame.errors import TooLargeError
-from symgame.graphs.calls import CallSource, NeedsGraph
+from symgame.graphs.calls import NeedsGraph
 from symgame.graphs.compiling import call_source
+from symgame.graphs.compiling.comparing import Mismatch
 from symgame.graphs.explorer import NotSmall, explore_sparse
 from symgame.graphs.replay import RulesModel
 from symgame.graphs.replayed_calls import ReplayedCalls
@@ -22,15 +23,10 @@ from symgame.graphs.shared_calls import SharedCalls, has_wide_calls
 from symgame.graphs.sparse_game import SparseGame
 from symgame.solvers.dispatch import solve_sparse
 from symgame.solvers.large.solver import DepthFirstSolver
-from symgame.values.options import MAX_STATES, Options
+from symgame.values.options import Options
 
 SMALL = 4_000  # edges
 _HELPED = 50  # components for the general solver, beyond which it had better take the whole game
-
-
-def source_of(model: RulesModel, options: Options) -> CallSource:
-    """Return the calls of some rules, compiled if they can be."""
-    return call_source(model, max(options.max_states, MAX_STATES))
 
 
 def solve_graph(game: SparseGame) -> Solution:
@@ -52,7 +48,13 @@ def solve_rules(model: RulesModel, options: Options) -> Solution:
 
 def solve_by_positions(model: RulesModel, options: Options, may_list: bool = True) -> Solution:
     """Return best play in floats; as a table, unless it `may_list` a game that is hard."""
-    solver = DepthFirstSolver(source_of(model, options), options)
+    with suppress(Mismatch):  # after which these rules are no longer compiled
+        return _solve_by_positions(model, options, may_list)
+    return _solve_by_positions(model, options, may_list)
+
+
+def _solve_by_positions(model: RulesModel, options: Options, may_list: bool) -> Solution:
+    solver = DepthFirstSolver(call_source(model, options.max_states), options)
     try:
         table = solver.run(_HELPED)
         if may_list and (table is None or solver.has_drawn or not table.is_accurate()):
@@ -63,7 +65,7 @@ def solve_by_positions(model: RulesModel, options: Options, may_list: bool = Tru
         assert table is not None
         return LargeSolution(model, table, options)
     except Exception as error:
-        if isinstance(error, TooLargeError | NeedsGraph) or not may_list:
+        if isinstance(error, TooLargeError | NeedsGraph | Mismatch) or not may_list:
             raise
         fault = error
     finally:
@@ -75,7 +77,7 @@ def solve_by_positions(model: RulesModel, options: Options, may_list: bool = Tru
 
 def _solve_shared(model: RulesModel, options: Options) -> Solution | None:
     """Return exact best play on shared nodes; or `None`, and the graph must find any fault."""
-    source = source_of(model, options)
+    source = call_source(model, options.max_states)
     if isinstance(source, ReplayedCalls):  # which would run every path all the same
         return None
     calls = SharedCalls(source)

@@ -124,6 +124,14 @@ def _idle_symbols(history: Mapping[str, list[Any]], specs: Sequence[NodeSpec]) -
     ]
 
 
+def long_call(
+    model: Model, position: Node, nodes: int, max_nodes: int, specs: Sequence[NodeSpec]
+) -> TooLargeError:
+    """Return the error for a call that has passed the limit on its nodes, or else on its edges."""
+    what = f"{max_nodes:,} nodes" if nodes > max_nodes else f"{EDGES_PER_STATE * max_nodes:,} edges"
+    return too_large(f"more than {what} in one call", model, [position], specs)
+
+
 def too_large(
     what: str, model: Model, nodes: Sequence[Node], specs: Sequence[NodeSpec]
 ) -> TooLargeError:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from symgame.graphs.calls import NODES, POSITIONS, Arguments, CallBuffer, NeedsGraph
-from symgame.graphs.limits import too_large
+from symgame.graphs.limits import EDGES_PER_STATE, long_call
 from symgame.graphs.model import Node
 from symgame.graphs.replay import Phase, RulesModel
 from symgame.rules.positions import IDENTITY, AffineMap
@@ -21,7 +21,7 @@ from symgame.rules.specs import SECRET_KINDS, NodeSpec
 from symgame.values import memory
 
 _BYTES = 100  # of a position's entry in a dict, which is copied when it grows
-_STRETCH = 100_000  # nodes of one call between two looks at the memory
+_STRETCH = 100_000  # edges of one call between two looks at the memory
 
 
 class ReplayedCalls:
@@ -60,21 +60,26 @@ class ReplayedCalls:
         """Put a position's call in `buffer`, or raise what replay raises."""
         nodes, number = self._nodes, self._numbers.setdefault
         shared: dict[tuple[int, tuple[int, ...], tuple[int, ...]], int] = {}
-        stack, met = [self._open(nodes[position])], 0
+        stack, met, edges, weighed = [self._open(nodes[position])], 0, 0, 0
+        max_nodes, max_edges = self._max_nodes, EDGES_PER_STATE * self._max_nodes
         while stack:
             spec, affines, children, targets = stack[-1]
             for child in children:
                 if len(child) > 2:
                     stack.append(self._open(child))
                     met += 1
-                    if met > self._max_nodes or met % _STRETCH == 0:
-                        self._check_size(met)
                     break
                 targets.append(found := number(child, len(nodes)))
                 if found == len(nodes):
                     nodes.append(child)
             else:
                 stack.pop()
+                edges += len(targets)
+                if met > max_nodes or edges > max_edges:
+                    raise long_call(self.model, nodes[position], met, max_nodes, self.specs)
+                if edges > weighed + _STRETCH:
+                    memory.require(_BYTES * len(shared), f"{met:,} nodes of one call")
+                    weighed = edges
                 found = shared.setdefault((spec, tuple(targets), affines), len(shared))
                 if stack:
                     stack[-1][3].append(~found)
@@ -107,12 +112,6 @@ class ReplayedCalls:
         if index == len(self.affines):
             self._affines.append(affine)
         return index
-
-    def _check_size(self, met: int) -> None:
-        if met > self._max_nodes:
-            what = f"more than {self._max_nodes:,} nodes in one call"
-            raise too_large(what, self.model, self._nodes, self.specs)
-        memory.require(0, f"{met:,} nodes of one call")
 
     def node(self, position: int) -> Node:
         """Return the model's node of a position."""

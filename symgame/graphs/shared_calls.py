@@ -15,9 +15,12 @@ from symgame.graphs.model import Edges, Node, Wrapper
 from symgame.graphs.replay import RulesModel
 from symgame.rules.positions import AffineMap
 from symgame.rules.specs import TURN_BASED, NodeSpec
+from symgame.values import memory
 
 _WIDE = 20_000  # paths of one call
 _STEPS = 12  # rolls and choices that are tried in search of such a call
+_WEIGHED = 100_000  # edges of a call that is worth a look at the memory
+_NODE_BYTES, _EDGE_BYTES = 600, 20  # as they are kept here
 
 
 def has_wide_calls(model: RulesModel) -> bool:
@@ -57,6 +60,8 @@ class SharedCalls(Wrapper):
         source.expand(number)
         call, positions = source.buffer, self._positions
         count = int(call.counts[NODES])
+        if (size := int(call.indptr[count])) > _WEIGHED:
+            memory.require(_NODE_BYTES * count + _EDGE_BYTES * size, f"{count:,} nodes of one call")
         specs = [source.specs[index] for index in call.spec[:count].tolist()]
         if any(spec.written or spec.kind not in TURN_BASED for spec in specs):
             raise NeedsGraph

@@ -6,9 +6,10 @@ import os
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
+from symgame import TooLargeError
 from symgame.graphs import compiling, explorer
 from symgame.graphs.calls import NODES, POSITIONS, NeedsGraph
-from symgame.graphs.compiling import machine
+from symgame.graphs.compiling import comparing, machine
 from symgame.graphs.compiling.nodes import Nodes
 from symgame.graphs.compiling.source import Unsupported
 from symgame.graphs.game_graph import model_of
@@ -34,13 +35,13 @@ def switched(setting):
 
 @contextmanager
 def eagerly(fills=machine.EXPAND_AFTER):
-    """Compile even tiny games, with no check to hide a fault. Yield the list of refusals."""
+    """Compile even tiny games, and let no check hide a fault. Yield the list of refusals."""
     refusals = []
     with ExitStack() as stack:
         stack.enter_context(switched("1"))
         stack.enter_context(patch.multiple(explorer, _WARM_UP=1, _NARROW_WARM_UP=1))
         stack.enter_context(patch.object(explorer._Explorer, "_is_start_of", lambda *_: True))
-        stack.enter_context(patch.object(compiling, "spot_check", lambda _: None))
+        stack.enter_context(patch.object(comparing, "_agreements", lambda *_: ()))
         stack.enter_context(patch.object(compiling._log, "debug", lambda _, x: refusals.append(x)))
         stack.enter_context(patch.multiple(machine, EXPAND_AFTER=fills, REFUSALS=Unsupported))
         yield refusals
@@ -106,9 +107,10 @@ def calls_of(source, most):
     return found
 
 
-def assert_same_calls(game, fills=0, most=300):
-    expected = calls_of(ReplayedCalls(model_of(game, exact=False), 20_000), most)
+def assert_same_calls(game, fills=0, most=300, max_nodes=20_000):
+    expected = calls_of(ReplayedCalls(model_of(game, exact=False), max_nodes), most)
     with eagerly(fills):
-        assert (
-            calls_of(compiling.call_source(model_of(game, exact=False), 20_000), most) == expected
-        )
+        found = calls_of(compiling.call_source(model_of(game, exact=False), max_nodes), most)
+    if TooLargeError in expected:  # compiled calls share nodes, and so may get further
+        found, expected = found[: len(expected) - 2], expected[:-2]
+    assert found == expected

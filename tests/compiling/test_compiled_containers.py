@@ -229,7 +229,11 @@ def written(seed):
         lines.append("    near = lambda x: abs(x - m) + len(ys)")
     if "tally(" in "".join(body):
         lines.append("    def tally(k=1): return k + sum(xs) + n")
-    lines += [*body, "    m = digest(n, m, xs, ys, d, e, s, u, g, t, z)", "    if flip(): return m"]
+    lines += [
+        *body,
+        "    m = digest(n, m, xs, ys, d, e, sorted(s), sorted(u), g, t, z)",
+        "    if flip(): return m",
+    ]
     lines.append(f"    return {fill('E', 3 if seed % 3 == 0 else 1)} if flip() else {fill('C')}")
     lines += ["@game", "def start():", "    return walk(roll(range(5)), roll(range(3)))"]
     return "\n".join(lines) + "\n"

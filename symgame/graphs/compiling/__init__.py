@@ -12,8 +12,9 @@ import os
 from symgame.algorithms.jit import COMPILE_FROM, LOAD_FROM, Runner
 from symgame.errors import TooLargeError
 from symgame.graphs.calls import NODES, POSITIONS, CallSource
+from symgame.graphs.compiling.comparing import distrusted
 from symgame.graphs.compiling.compiled_calls import CompiledCalls
-from symgame.graphs.compiling.graph import explore_compiled, spot_check
+from symgame.graphs.compiling.graph import explore_compiled
 from symgame.graphs.compiling.machine import Machine
 from symgame.graphs.compiling.source import Unsupported
 from symgame.graphs.compiling.vm.searches import serve
@@ -34,12 +35,12 @@ def is_switched_on() -> bool:
 
 
 def rules_to_compile(model: Model) -> RulesModel | None:
-    """Return the plain rules that a model is, unless compiling is switched off."""
+    """Return the plain rules that a model is, unless only replay may run them."""
     if not is_switched_on():
         return None
     if type(model) is Played and all(given is no_strategy for given in model.strategies):
         model = model.inner
-    return model if type(model) is RulesModel else None
+    return model if type(model) is RulesModel and model not in distrusted else None
 
 
 def has_machine_code(edges: int | None) -> bool:
@@ -58,14 +59,11 @@ def compiled_game(model: Model, max_states: int, bar: Progress) -> SparseGame | 
     """Return what `explore_compiled` does, or `None` if replay must do it."""
     if rules := rules_to_compile(model):
         try:
-            game = explore_compiled(model, machine_for(rules), max_states, bar)
-            spot_check(game)
+            return explore_compiled(model, machine_for(rules), max_states, bar)
         except (TooLargeError, MemoryError):
             raise
         except Exception as refusal:
             _log.debug("Replay does it all: %s", refusal)
-        else:
-            return game
     return None
 
 

@@ -2,15 +2,17 @@
 
 Values share a code only if no rule could tell them apart, short of asking for their identity. So
 types count, and order does too. A list, dict or set is a snapshot, and Python gets a new copy.
+
+The order of a set depends on how it was made, which no code could tell. So a `set` has none, and
+may be used only where that cannot be seen; and each `frozenset` object has a code of its own.
 """
 
 from __future__ import annotations
 
-import ctypes
 import dataclasses
 import enum
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache, reduce
@@ -32,18 +34,8 @@ _SMALL = L.LARGEST // 2
 _MOST_BITS, _MOST_CHARACTERS, _MOST_ITEMS = 4096, 900, 2**21  # replay watches what may be swelling
 _KEPT_TUPLES = 100_000
 _BUILT_IN = {tuple: L.TUPLE, list: L.LIST, dict: L.DICT, Counter: L.COUNTER}
-_USABLE = L.KNOWN | L.SETTLED
-
-
-def _table_of(members: set[Any] | frozenset[Any]) -> Hashable:
-    """Return the state of a set's hash table, on which the order of derived sets depends."""
-    words = (ctypes.c_ssize_t * 6).from_address(id(members) + object.__basicsize__)
-    _, used, mask, table, _, finger = words
-    small = id(members) + object.__basicsize__ + ctypes.sizeof(words)
-    if used != len(members) or mask & (mask + 1) or (mask == 7) != (table == small):
-        raise Unsupported("uses a set, which this Python keeps in an unknown way")
-    slots = (ctypes.c_ssize_t * (2 * mask + 2)).from_address(table)[:]
-    return finger, bytes(map(bool, slots[::2])), *slots[1::2]
+_USABLE = L.KNOWN | L.SETTLED | L.ORDERED
+_CALL = L.FROZEN | L.KNOWN | L.ORDERED
 
 
 @cache
@@ -73,14 +65,14 @@ class Codes:
         self._equals: dict[Hashable, int] = {}  # the `SAME` of atoms and of frozen sets
         self._kinds: dict[Hashable, int] = dict(_BUILT_IN.items())
         self._types: dict[int, type] = {kind: type_ for type_, kind in _BUILT_IN.items()}
-        self._set_makers: dict[int, Callable[[], Any]] = {}
-        self._is_lenient = False
+        self._is_lenient = self._is_query = False
+        self.frozen_sets = 0  # that have codes
         self.shared: dict[int, Any] = {}  # the containers that the rules hold as constants
         self.copied: list[int] = []  # the codes of the containers that `decode` has made
         for truth in (False, True):
             self._atom(truth, L.INHERITED | (L.TRUTHY if truth else L.FALSY), 2 * truth)
         self._atom(object(), 0)  # `UNBOUND`
-        calls = [self._atom(returns.placeholder(n), L.FROZEN | L.KNOWN) for n in range(L.MAX_CALLS)]
+        calls = [self._atom(returns.placeholder(n), _CALL) for n in range(L.MAX_CALLS)]
         memory.vm[L.FIRST_CALL] = calls[0]
         for code in calls:
             self._by_key[returns.key_of(self._objects[code], self.encode)] = code
@@ -97,13 +89,10 @@ class Codes:
         """Return the kind of a built-in container or of a record."""
         if type_ not in self._kinds:
             self._vetting.admit(type_)
-            self._add_kind(type_, type_, L.TUPLE if issubclass(type_, tuple) else L.DATACLASS)
+            form = L.TUPLE if issubclass(type_, tuple) else L.DATACLASS
+            self._kinds[type_] = L.FORMS * len(self._kinds) + form
+            self._types[self._kinds[type_]] = type_
         return self._kinds[type_]
-
-    def _add_kind(self, key: Any, type_: type, form: int) -> int:
-        kind = self._kinds.setdefault(key, L.FORMS * len(self._kinds) + form)
-        self._types[kind] = type_
-        return kind
 
     def _same(self, code: int) -> int:
         return self.word(code, L.SAME) if code & 1 else code
@@ -125,8 +114,8 @@ class Codes:
             raise Unsupported("makes a very long container")
         return self._memory.ask(L.MAKE, kind, items)
 
-    def encode(self, value: Any, remake: Callable[[], Any] | None = None) -> int:
-        """Return a value's code. `remake` computes the value again, which a set may need."""
+    def encode(self, value: Any) -> int:
+        """Return a value's code."""
         type_ = type(value)
         if type_ is int and -_SMALL < value < _SMALL:
             return 2 * int(value)
@@ -142,7 +131,7 @@ class Codes:
                 code = self._tuples[items] = self._make(L.TUPLE, items)
             return code
         try:
-            code = self._encode(value, remake)
+            code = self._encode(value)
         except Unsupported:
             if not self._is_lenient:
                 raise
@@ -151,15 +140,18 @@ class Codes:
             self.shared[code] = value
         return code
 
-    def encode_any(self, value: Any) -> int:
-        """Return a code for any hashable value. It is not `KNOWN` if only replay can use it."""
-        self._is_lenient = True
+    def encode_any(self, value: Any, is_query: bool = False) -> int:
+        """Return a code for any hashable value. It is not `KNOWN` if only replay can use it.
+
+        For a query, that of an equal value will do.
+        """
+        self._is_lenient, self._is_query = True, is_query
         try:
             return self.encode(value)
         finally:
-            self._is_lenient = False
+            self._is_lenient = self._is_query = False
 
-    def _encode(self, value: Any, remake: Callable[[], Any] | None) -> int:
+    def _encode(self, value: Any) -> int:
         type_: Any = type(value)
         encode = self.encode
         if type_ is list:
@@ -168,8 +160,10 @@ class Codes:
             return self._keep(self._make(L.TEXT, [2 * ord(x) for x in value]), value)
         if type_ is dict or type_ is Counter:
             return self._make(self.kind(type_), [encode(x) for pair in value.items() for x in pair])
-        if type_ is set or type_ is frozenset:
-            return self._encode_set(value, remake)
+        if type_ is set:
+            return self._make(L.SET, sorted(map(encode, value)))
+        if type_ is frozenset:
+            return self._encode_frozen_set(value)
         if (fields := fields_of(type_)) is not None:
             items = value if isinstance(value, tuple) else (getattr(value, x) for x in fields)
             return self._make(self.kind(type_), [*map(encode, items)])
@@ -208,7 +202,7 @@ class Codes:
 
     def _new_atom(self, value: Any) -> int:
         if isinstance(value, Expression):
-            return self._atom(value, L.FROZEN | L.KNOWN | L.COMPOUND * isinstance(value, Compound))
+            return self._atom(value, _CALL | L.COMPOUND * isinstance(value, Compound))
         flags, same = _USABLE, None
         with suppress(TypeError):  # some formulas have no truth, and some constants no hash
             flags |= L.TRUTHY if value else L.FALSY
@@ -245,33 +239,17 @@ class Codes:
         chances = frozenset(value._chances().items()) if type(value) is Distribution else 0
         return self._equals.setdefault((chances, value), next_code)
 
-    def _encode_set(self, value: Any, remake: Callable[[], Any] | None) -> int:
-        items, table, type_ = [*map(self.encode, value)], _table_of(value), type(value)
-
-        def is_alike(other: Any) -> bool:
-            return _table_of(other) == table and [*other] == [*value]
-
-        if type_ is set and len(items) < L.LONGEST and is_alike(set([*value])):  # noqa: C405
-            return self._make(L.SET, items)
-        code = self._make(self._add_kind((type_, table), type_, L.ORDERED_SET), items)
-        if code in self._objects or code in self._set_makers:
-            return code
+    def _encode_frozen_set(self, value: frozenset[Any]) -> int:
+        items = [*map(self.encode, value)]
+        members = frozenset(map(self._same, items))
+        if self._is_query and members in self._equals:
+            return self._equals[members]
+        self.frozen_sets += 1
+        code = self._make(L.FORMS * self.frozen_sets + L.FROZEN_SET, items)
         heap, flags = self._memory.views[L.HEAP], reduce(and_, map(self.flags, items), L.INHERITED)
-        flags &= _USABLE if type_ is set else ~L.CANONICAL
-        heap[(code >> 1) + L.FLAGS] = self.word(code, L.FLAGS) & ~L.INHERITED | flags
-        if type_ is frozenset:
-            members = frozenset(map(self._same, items))
-            heap[(code >> 1) + L.SAME] = self._equals.setdefault(members, code)
-            return self._keep(code, value)
-        if is_alike(twin := value.copy()) and is_alike(twin.copy()):
-            self._set_makers[code] = twin.copy
-        elif remake is not None:
-            self._set_makers[code] = remake
-        elif self._vetting.is_watched(value):
-            self._set_makers[code] = lambda: value
-        else:
-            raise Unsupported("makes a set whose order could not be repeated")
-        return code
+        heap[(code >> 1) + L.FLAGS] = self.word(code, L.FLAGS) & ~L.INHERITED | flags & ~L.CANONICAL
+        heap[(code >> 1) + L.SAME] = self._equals.setdefault(members, code)
+        return self._keep(code, value)
 
     def decode(self, code: int) -> Any:
         """Return a value that has some code."""
@@ -286,8 +264,6 @@ class Codes:
             return heap[start] >> 1
         if not is_frozen:
             self.copied.append(code)
-        if form == L.ORDERED_SET:
-            return self._set_makers[code]()
         items = [*map(self.decode, heap[start : start + heap[start + L.LENGTH]])]
         if form == L.TEXT:
             return self._objects[self._keep(code, "".join(map(chr, items)))]

@@ -12,6 +12,7 @@ from symgame.graphs.calls import NODES, POSITIONS, Arguments, CallBuffer
 from symgame.graphs.compiling.machine import Machine
 from symgame.graphs.compiling.source import Unsupported
 from symgame.graphs.compiling.vm import layout as L
+from symgame.graphs.limits import long_call
 from symgame.graphs.model import Node
 from symgame.graphs.replayed_calls import ReplayedCalls
 from symgame.rules.positions import AffineMap
@@ -31,7 +32,8 @@ class CompiledCalls:
         self.affines: Sequence[AffineMap] = machine.affines
         address = ctypes.cast(machine.memory.serve, ctypes.c_void_p).value or 0  # type: ignore[arg-type]
         self.native = address, machine.memory.address
-        machine.max_nodes, machine.takes_sums = max_nodes, False
+        self._max_nodes, machine.takes_sums = max_nodes, False
+        machine.limit(max_nodes)
         self.refusal: Unsupported | None = None  # why a call was last replayed
         self.replayed = 0  # calls
         self._debt = self._calls = 0  # each compiled call pays off 1
@@ -46,12 +48,12 @@ class CompiledCalls:
         return CallBuffer(counts, *(memory.arrays[name] for name in _COLUMNS))
 
     def expand(self, position: int) -> None:
-        """Put a position's call in `buffer`, or raise what replay raises."""
+        """Put a position's call in `buffer`, or raise `Mismatch` or what replay raises."""
         machine = self.machine
         if not self._successor:
             self._expand(position)
             if machine.is_spoilt or self._debt > _PATIENCE + machine.memory.vm[L.EPOCH] // 8:
-                self._successor = ReplayedCalls(self.model, machine.max_nodes, machine.nodes())
+                self._successor = ReplayedCalls(self.model, self._max_nodes, machine.nodes())
                 self._successor.adopt(self.specs, self.affines)
                 self.specs, self.affines = self._successor.specs, self._successor.affines
                 self.native = 0, 0
@@ -64,10 +66,16 @@ class CompiledCalls:
         machine = self.machine
         try:
             try:
-                machine.run(position, L.RESUME_CALL)
-                return
+                status = machine.run(position, L.RESUME_CALL)
             except Unsupported as refusal:
                 self.refusal = refusal
+                machine.comparison.abandon()
+            else:
+                if status == L.TOO_LARGE:  # replay, which shares no nodes, would meet even more
+                    nodes, node = machine.memory.vm[L.NODE_COUNT], machine.node(position)
+                    raise long_call(self.model, node, nodes, self._max_nodes, self.specs)
+                machine.comparison.settle(machine)
+                return
             self.replayed += 1
             calls = machine.memory.vm[L.EPOCH]
             self._debt, self._calls = max(0, self._debt - (calls - self._calls)) + _COST, calls
@@ -79,7 +87,7 @@ class CompiledCalls:
 
     def _replay(self, position: int) -> None:
         machine, memory = self.machine, self.machine.memory
-        alone = ReplayedCalls(self.model, machine.max_nodes, [machine.node(position)])
+        alone = ReplayedCalls(self.model, self._max_nodes, [machine.node(position)])
         alone.expand(0)
         machine.is_spoilt |= machine.vetting.has_changed(is_urgent=False)
         call = alone.buffer

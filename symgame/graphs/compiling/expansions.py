@@ -12,11 +12,12 @@ import ast
 import dataclasses
 import inspect
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from types import FunctionType, MethodType
 from typing import Any
 
+from symgame.graphs.compiling import sets
 from symgame.graphs.compiling.codes import fields_of
 from symgame.graphs.compiling.expressions import (
     bind,
@@ -31,6 +32,7 @@ from symgame.graphs.compiling.expressions import (
     listed,
     meaning_of,
     sequence,
+    through,
     value,
 )
 from symgame.graphs.compiling.program import Instruction
@@ -135,9 +137,9 @@ def _display(parts: Sequence[ast.expr], scope: Scope) -> int:
 
 
 def _convert(kind: Any, register: int, scope: Scope) -> int:
-    return scope.code.apply(
-        L.CONVERT, lambda x, _: kind(x), register, scope.code.constant(_KINDS[kind])
-    )
+    operands = register, scope.code.constant(_KINDS[kind])
+    takes_sets = sets.always if kind is set else None
+    return scope.code.apply(L.CONVERT, lambda x, _: kind(x), *operands, takes_sets=takes_sets)
 
 
 def _over(items: ast.expr, function: ast.expr, scope: Scope) -> int:
@@ -163,7 +165,7 @@ def _specialised(
         return compile_for(scope.static(variable))
     held = code.program.peek(register)
     kind = codes.word(held, L.KIND) if held & 1 else L.ATOM
-    if not held & 1 or not codes.flags(held) & L.KNOWN or kind % L.FORMS == L.ORDERED_SET:
+    if not held & 1 or not codes.flags(held) & L.KNOWN or kind % L.FORMS == L.FROZEN_SET:
         raise Unsupported(_WHOLE)
     found, wanted = register, code.program.holding(held)
     if kind != L.ATOM:
@@ -205,7 +207,7 @@ def _items(node: ast.expr, lister: Any, scope: Scope) -> int:
     def computing_items(compile_: Callable[[], int]) -> int:
         # A loop takes each item only when it needs it, so a roll in one would come too early.
         if code.parent is not None:
-            code.parent.may_ask = lister is drained
+            code.parent.may_ask &= lister is drained
         return compile_()
 
     match node:
@@ -239,7 +241,7 @@ def _items(node: ast.expr, lister: Any, scope: Scope) -> int:
         case ast.Call(function) if is_lazy(node, scope):
             if closure := scope.closure(function) or (type(callee) is FunctionType and callee):
                 return computing_items(lambda: _inline(closure, node, scope, yields=True))
-            return scope.memoised(ast.Call(whole.func, [_split(node, scope)], []))
+            return _split(node, scope, lister=lister)
     return code.apply(L.ITEMS, listed, value(node, scope))
 
 
@@ -249,18 +251,22 @@ def _zipped(rows: list[Any]) -> list[Any]:
     return [tuple([row[i] for row in rows]) for i in range(min(map(len, rows)) if rows else 0)]
 
 
-def _split(call: ast.Call, scope: Scope, takes_all: bool = False) -> ast.Call:
-    """Compile the arguments of a call, and return the call that is left."""
-    count = len(scope.code.steps)
+def _split(call: ast.Call, scope: Scope, takes_all: bool = False, lister: Any = None) -> int:
+    """Compile the arguments of a call, then the call itself, or `lister` of it, as a memo table."""
+    code, count = scope.code, len(scope.code.steps)
+    is_early = False  # whether a generator has been passed, whose items Python computes later
 
     def named(node: ast.expr) -> ast.expr:
+        nonlocal is_early
         if isinstance(node, ast.Starred):
             return ast.Starred(named(node.value), ast.Load())
         if isinstance(node, ast.Name | ast.Lambda) or scope.static(node) is not MISSING:
             return node
-        if is_lazy(node, scope):
-            return scope.name(iterable(node, scope)) if takes_all else node
-        return scope.name(value(node, scope))
+        with code.without_asks(is_early):
+            if is_lazy(node, scope):
+                is_early = True
+                return scope.name(iterable(node, scope)) if takes_all else node
+            return scope.name(value(node, scope))
 
     function = call.func
     if isinstance(function, ast.Attribute) and scope.static(function) is MISSING:
@@ -268,12 +274,12 @@ def _split(call: ast.Call, scope: Scope, takes_all: bool = False) -> ast.Call:
     else:
         function = named(function)
     arguments = [*map(named, call.args)]
-    left = ast.Call(
-        function, arguments, [ast.keyword(x.arg, named(x.value)) for x in call.keywords]
-    )
-    if len(scope.code.steps) == count:
+    keywords = [ast.keyword(x.arg, named(x.value)) for x in call.keywords]
+    if len(code.steps) == count:
         raise Unsupported(_WHOLE)
-    return left
+    left = ast.Call(function, arguments, keywords)
+    with code.without_asks(is_early):
+        return through(lister, left, scope) if lister else scope.memoised(left)
 
 
 def _call(call: ast.Call, scope: Scope) -> int:
@@ -314,7 +320,7 @@ def _call(call: ast.Call, scope: Scope) -> int:
     except Unsupported:
         del code.steps[count:]
     takes_all = callee in (frozenset, sum, min, max) if is_library(callee) else False
-    return scope.memoised(_split(call, scope, takes_all and len(call.args) == 1))
+    return _split(call, scope, takes_all and len(call.args) == 1)
 
 
 def _unstarred(call: ast.Call, scope: Scope) -> int:
@@ -338,51 +344,62 @@ def _unstarred(call: ast.Call, scope: Scope) -> int:
 def _built_in(callee: Any, call: ast.Call, scope: Scope) -> int:
     code, arguments = scope.code, call.args
     named = {keyword.arg: keyword.value for keyword in call.keywords}
-    if (callee is max or callee is min) and len(arguments) > 1:
+    if (callee is max or callee is min) and len(arguments) > 1 and "default" not in named:
         arguments = [ast.Tuple(arguments, ast.Load())]
     if callee is next and 0 < len(arguments) < 3 and not named:
-        default = [value(x, scope) for x in arguments[1:]]
+        with code.without_asks():  # Python first evaluates what the generator loops over
+            default = [value(x, scope) for x in arguments[1:]]
         return _first(arguments[0], callee, default, scope)
     if len(arguments) != 1:
         raise Unsupported(_WHOLE)
     if (callee is max or callee is min) and named.keys() <= {"default"}:
         items, extreme = iterable(arguments[0], scope), extreme_of(call.func, scope)
+        takes = {"takes_calls": True, "takes_sets": sets.have_no_ties}
         if named:
-            given = items, value(named["default"], scope)
-            return code.apply(
-                L.LOOKUP, lambda x, y: extreme(x, default=y), *given, takes_calls=True
-            )
+            with code.without_asks(is_lazy(arguments[0], scope)):
+                given = items, value(named["default"], scope)
+            return code.apply(L.LOOKUP, lambda x, y: extreme(x, default=y), *given, **takes)
         opcode = L.MAX if callee is max else L.MIN
-        return code.apply(opcode, lambda x, _: extreme(x), items, items, takes_calls=True)
+        return code.apply(opcode, lambda x, _: extreme(x), items, items, **takes)
     if callee is sorted and named.keys() <= {"key", "reverse"}:
-        opcode, pick = L.SORT, lambda x, keys, down: _sorted(x, keys, down)
-    elif (callee is max or callee is min) and named.keys() <= {"key"}:
-        opcode = L.MAX if callee is max else L.MIN
+        return _ranked(L.SORT, _sorted, arguments[0], named, scope)
+    if (callee is max or callee is min) and named.keys() <= {"key"}:
         pick = lambda x, keys, _: [*x][callee(range(len(x)), key=[*keys].__getitem__)]  # noqa: E731
-    elif named:
+        return _ranked(L.MAX if callee is max else L.MIN, pick, arguments[0], named, scope)
+    if named:
         raise Unsupported(_WHOLE)
-    elif callee in _KINDS:
+    if callee in _KINDS:
         return _convert(callee, iterable(arguments[0], scope), scope)
-    elif callee is sum:
-        return code.apply(L.SUM, sum, iterable(arguments[0], scope), takes_calls=True)
-    elif callee is any or callee is all:
+    if callee is sum:
+        items = iterable(arguments[0], scope)
+        return code.apply(L.SUM, sum, items, takes_calls=True, takes_sets=sets.are_exact)
+    if callee is any or callee is all:
         return _first(arguments[0], callee, [code.constant(callee is all)], scope)
-    elif callee is len or callee is abs:
+    if callee is len or callee is abs:
         return code.apply(L.LEN if callee is len else L.ABS, callee, value(arguments[0], scope))
-    else:
-        raise Unsupported(_WHOLE)
-    items = keys = iterable(arguments[0], scope)
-    descending = value(named.get("reverse", ast.Constant(False)), scope)
-    if "key" in named:
-        items = code.apply(L.ITEMS, listed, items)
-        if code.parent is not None and any(map(_is_compound, named.values())):
-            code.parent.may_ask = False
-        keys = _over(scope.name(items), named["key"], scope)
+    raise Unsupported(_WHOLE)
+
+
+def _ranked(
+    opcode: int, pick: Any, node: ast.expr, named: Mapping[Any, ast.expr], scope: Scope
+) -> int:
+    """Compile `sorted`, `max` or `min`: all the items first, and then all their keys."""
+    code, end = scope.code, Instruction()
+    items = keys = given = iterable(node, scope)
+    # Python evaluates the keywords before a generator's items, and `max` each key with its item.
+    with code.without_asks():
+        descending = value(named.get("reverse", ast.Constant(False)), scope)
+        key = scope.name(meaning_of(named["key"], scope)) if "key" in named else None
+    if key is None:
+        return code.apply(opcode, pick, items, keys, descending, takes_sets=sets.have_no_ties)
+    items = code.apply(L.ITEMS, listed, given, takes_sets=sets.always)
+    with code.without_asks(not isinstance(node, ast.List | ast.Tuple | ast.ListComp)):
+        keys = _over(scope.name(items), key, scope)
+    is_set = code.emit(L.IS, code.emit(L.KIND_OF, given), code.constant(L.SET))
+    code.emit(L.JUMP_UNLESS, is_set, target=end)
+    code.apply(L.LOOKUP, sets.require_no_ties, keys)
+    code.place(end)
     return code.apply(opcode, pick, items, keys, descending)
-
-
-def _is_compound(node: ast.expr) -> bool:
-    return isinstance(node, ast.Call)
 
 
 def _sorted(items: Any, keys: Any, descending: Any) -> list[Any]:
@@ -431,9 +448,12 @@ def _method(call: Any, owner: ast.Name, example: Any, scope: Scope) -> int:
         opcode, arguments = L.GET, [*call.args, ast.Constant(None)][:2]
     elif kind in (list, dict) and (name, count) == ("copy", 0):
         return value(owner, scope)
+    elif kind is set and name in sets.QUERIES and count >= 0:
+        opcode, arguments = L.LOOKUP, call.args
     else:
         raise Unsupported(_WHOLE)
-    return code.apply(opcode, member, *(value(x, scope) for x in (owner, *arguments)))
+    operands = (value(x, scope) for x in (owner, *arguments))
+    return code.apply(opcode, member, *operands, takes_sets=sets.always)
 
 
 def _constructor(kind: Any) -> inspect.Signature:

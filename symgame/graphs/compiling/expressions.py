@@ -11,9 +11,10 @@ from collections.abc import Callable, Iterator, Sequence
 from types import FunctionType
 from typing import Any
 
+from symgame.graphs.compiling import sets
 from symgame.graphs.compiling.ownership import disown, held
 from symgame.graphs.compiling.program import Instruction
-from symgame.graphs.compiling.scopes import MISSING, Closure, Constant, Scope, own_nodes
+from symgame.graphs.compiling.scopes import MISSING, Closure, Constant, Scope, mentioned, own_nodes
 from symgame.graphs.compiling.source import Unsupported
 from symgame.graphs.compiling.vetting import rule_of
 from symgame.graphs.compiling.vm import layout as L
@@ -141,11 +142,20 @@ def value(node: ast.expr, scope: Scope) -> int:
             disown({name}, None, scope)
             code.move(result, scope.names[name])  # type: ignore[arg-type]
             return result
+        case ast.NamedExpr():
+            raise Unsupported("assigns with := inside a comprehension")
+        case ast.BinOp(
+            left, ast.BitOr() | ast.BitAnd() | ast.BitXor() | ast.Sub() as op, right
+        ) if _makes_set(left, scope) or _makes_set(right, scope):
+            # Python makes the set, so that a frozenset such as `hand | {card}` has its true order.
+            whole = ast.BinOp(_set_operand(left, scope), op, _set_operand(right, scope))
+            return scope.memoised(whole, takes_sets=sets.always)
         case ast.BinOp(left, op, right):
             opcode, name = BINARY[type(op)]
             operands = value(left, scope), value(right, scope)
             compute = getattr(operator, f"__{name}__")
-            return code.apply(opcode, compute, *operands, takes_calls=isinstance(op, LINEAR))
+            takes = {"takes_calls": isinstance(op, LINEAR), "takes_sets": sets.always}
+            return code.apply(opcode, compute, *operands, **({} if type(op) is ast.Mod else takes))
         case ast.UnaryOp(op, inner):
             return code.apply(*_UNARY[type(op)], value(inner, scope), takes_calls=True)
         case ast.BoolOp(op, [*parts, last]):
@@ -172,7 +182,7 @@ def value(node: ast.expr, scope: Scope) -> int:
         case ast.Subscript(container, ast.Slice() as part):
             return _slice(value(container, scope), part, scope)
         case ast.Subscript(container, key):
-            return code.apply(L.ITEM, operator.getitem, value(container, scope), value(key, scope))
+            return item_of(value(container, scope), value(key, scope), scope)
         case ast.Tuple(items) | ast.List(items) if not any(type(x) is ast.Starred for x in items):
             is_tuple = isinstance(node, ast.Tuple)
             if all(isinstance(x, ast.Constant) for x in items):
@@ -195,6 +205,30 @@ def value(node: ast.expr, scope: Scope) -> int:
                     compute = known if count == 1 else extreme_of(function, scope)
                     return code.apply(opcode, compute, *registers, takes_calls=count == 2)
     return scope.memoised(node)
+
+
+def item_of(container: int, key: int, scope: Scope) -> int:
+    """Compile `container[key]`."""
+    return scope.code.apply(L.ITEM, operator.getitem, container, key, takes_sets=sets.always)
+
+
+def _makes_set(node: ast.expr, scope: Scope) -> bool:
+    match node:
+        case ast.Set(items):
+            return ast.Starred not in map(type, items)
+        case ast.Call(function, [item], []):
+            return scope.static(function) is set and type(item) is not ast.Starred
+    return False
+
+
+def _set_operand(node: ast.expr, scope: Scope) -> ast.expr:
+    """Compile all of an operand but the making of its set, and return what is left."""
+    match node if _makes_set(node, scope) else None:
+        case ast.Set(items):
+            return ast.Set([scope.name(value(x, scope)) if mentioned(x) else x for x in items])
+        case ast.Call(function, [items]):
+            return ast.Call(function, [scope.name(iterable(items, scope))], [])
+    return scope.name(value(node, scope))
 
 
 def extreme_of(function: ast.expr, scope: Scope) -> Any:
@@ -233,15 +267,16 @@ def _comparison(node: ast.Compare, scope: Scope) -> int:
             code.emit(L.JUMP_UNLESS, chained, target=end)
         is_in = isinstance(op, ast.In | ast.NotIn)
         is_view = is_in and len(node.ops) == 1 and is_lazy(other, scope)
-        right = through(listed, other, scope) if is_view else value(other, scope)
+        with code.without_asks(is_view):  # `in` stops at the first item that it finds
+            right = iterable(other, scope) if is_view else value(other, scope)
         if is_view and getattr(getattr(other, "func", None), "attr", "") in ("keys", "items"):
             code.apply(L.LOOKUP, hash, left)  # as the view would ask
         if is_in:
-            result = code.apply(L.IN, operator.contains, right, left)
+            result = code.apply(L.IN, operator.contains, right, left, takes_sets=sets.always)
         elif isinstance(op, ast.Is | ast.IsNot):  # vetting has seen that one is a singleton
             result = code.emit(L.IS, left, right)
         else:
-            result = code.apply(*_COMPARISONS[type(op)], left, right)
+            result = code.apply(*_COMPARISONS[type(op)], left, right, takes_sets=sets.always)
         if isinstance(op, ast.NotIn | ast.IsNot):
             result = code.emit(L.NOT, result)
         if len(node.ops) == 1:
@@ -286,12 +321,14 @@ def bind(
 def _ask(function: Any, call: ast.Call, scope: Scope) -> int:
     names = {"roll": ["outcomes"], "flip": ["p"], "choose": ["options", "by"]}[function.__name__]
     given = bind(call, names)
-    operands = [
-        (iterable if name in ("outcomes", "options") else value)(node, scope)
-        for name, node in given.items()
-    ]
+    operands = []
+    for name, node in given.items():
+        with scope.code.without_asks(is_lazy(node, scope)):  # replay lists it only once
+            operands.append((iterable if name in ("outcomes", "options") else value)(node, scope))
     offer = scope.code.rules.offering(function, list(given))
-    return scope.code.emit(L.ASK, scope.code.apply(L.LOOKUP, offer, *operands))
+    # A set is offered in sorted order.
+    offered = scope.code.apply(L.LOOKUP, offer, *operands, takes_sets=sets.always)
+    return scope.code.emit(L.ASK, offered)
 
 
 def _assume(call: ast.Call, scope: Scope) -> int:

@@ -13,7 +13,6 @@ from symgame.graphs.compiling.nodes import Index, Nodes, Positions
 from symgame.graphs.compiling.returns import InnerPart
 from symgame.graphs.compiling.source import Unsupported
 from symgame.graphs.compiling.vm import layout as L
-from symgame.graphs.limits import EDGES_PER_STATE
 from symgame.graphs.model import Model
 from symgame.graphs.sparse_game import SparseGame
 from symgame.rules.specs import CHOICE, NodeSpec
@@ -22,15 +21,13 @@ from symgame.values.progress import Progress
 
 _STRETCH = 200_000  # edges between two looks at the memory
 _BYTES = 200  # that a node will need as it is solved
-_SPOT_CHECKS = 40
 _SHORT_CALL = 3  # replay looks ahead in longer calls, and so may meet another error first
 
 
 def stretches(machine: Machine, max_states: int, edges: int) -> Iterator[int]:
     """Search breadth first, and yield the status after about every so many edges."""
     vm, status = machine.memory.vm, L.PAUSED
-    vm[L.MAX_NODES] = min(max_states, 2**31)
-    vm[L.MAX_EDGES] = EDGES_PER_STATE * vm[L.MAX_NODES]
+    machine.limit(max_states)
     machine.memory.extend(L.ORIGINS, [0, -1, 0])
     machine.memory.extend(L.NODE_NUMBERS, [0])
     while status == L.PAUSED:
@@ -39,9 +36,10 @@ def stretches(machine: Machine, max_states: int, edges: int) -> Iterator[int]:
 
 
 def explore_compiled(model: Model, machine: Machine, max_states: int, bar: Progress) -> SparseGame:
-    """Return the game, or raise `Unsupported`. `model` is the machine's, or one with no choices.
+    """Return the game, or raise `Unsupported` or `Mismatch`.
 
-    The game has fewer specs than nodes if its last node has passed a limit.
+    `model` is the machine's, or one with no choices. The game has fewer specs than nodes if its
+    last node has passed a limit.
     """
     vm, shown = machine.memory.vm, 0
     for status in stretches(machine, max_states, _STRETCH):
@@ -55,6 +53,7 @@ def explore_compiled(model: Model, machine: Machine, max_states: int, bar: Progr
         shown = vm[L.NODE_COUNT]
     if machine.vetting.has_changed():
         raise Unsupported("changes a global")
+    machine.comparison.settle(machine)
     return _game(model, machine)
 
 
@@ -82,17 +81,3 @@ def _in_order_met(
     numbers = np.zeros(len(items), np.int32)
     numbers[met] = [listed.setdefault(items[n], len(listed)) for n in met.tolist()]
     return list(listed), column if np.array_equal(numbers[met], met) else numbers.take(column)
-
-
-def spot_check(game: SparseGame) -> None:
-    """Replay some nodes, and raise `Unsupported` at any difference."""
-    model = game.model
-    for number in range(len(game) - 1, 0, -(len(game) // _SPOT_CHECKS + 1)):
-        node, spec, edges = game.nodes[number], game.spec_of(number), game.edges(number)
-        places = range(len(edges) - 1, -1, -(len(edges) // 4 + 1))
-        affines = [game.affines[game.affine[edges[place]]] for place in places]
-        targets = [game.nodes[game.indices[edges[place]]] for place in places]
-        if model.spec(node) is not spec or (
-            places and list(map(list, model.expand(node, spec, places))) != [affines, targets]
-        ):
-            raise Unsupported("differs from replay when it is compiled")

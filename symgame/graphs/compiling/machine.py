@@ -19,15 +19,18 @@ import numpy as np
 from symgame.errors import RulesError
 from symgame.graphs.compiling import returns
 from symgame.graphs.compiling.codes import Codes
+from symgame.graphs.compiling.comparing import Comparison
 from symgame.graphs.compiling.expansions import expand
 from symgame.graphs.compiling.program import Fragment, Program, Site
 from symgame.graphs.compiling.returns import NeedsCode
 from symgame.graphs.compiling.scopes import Constant, Scope
+from symgame.graphs.compiling.sets import SEES_ORDER
 from symgame.graphs.compiling.source import Unsupported, definition_of
 from symgame.graphs.compiling.statements import function_body
 from symgame.graphs.compiling.vetting import Vetting, cells_of
 from symgame.graphs.compiling.vm import layout as L
 from symgame.graphs.compiling.vm.memory import Memory
+from symgame.graphs.limits import EDGES_PER_STATE
 from symgame.graphs.model import Node
 from symgame.graphs.replay import Phase, RulesModel
 from symgame.rules.decorator import _is_plain
@@ -35,7 +38,6 @@ from symgame.rules.positions import IDENTITY, Affine, AffineMap, Compound, Posit
 from symgame.rules.specs import SECRET_KINDS, NodeSpec
 from symgame.values.frames import Asked, Frame, current
 from symgame.values.numbers import canonical, find_floats
-from symgame.values.options import UNLIMITED
 
 EXPAND_AFTER = 48  # fills of one table
 REFUSALS: type[Exception] = Exception  # whatever goes wrong in compiling, replay can do the work
@@ -131,12 +133,12 @@ class Machine:
         self.vetting = Vetting()
         self.codes = Codes(self.memory, self.vetting)
         self.program = Program(self.memory, self.codes)
+        self.comparison = Comparison(self.memory)
         self.phases: list[Phase] = []
         self.specs: list[Any] = []  # each a `NodeSpec` or an `InnerPart`
         self.affines: list[AffineMap] = [IDENTITY]
         self.settings: dict[tuple[Any, ...], int] = {}  # a number for each way to give them
         self.takes_sums = True
-        self.max_nodes = UNLIMITED  # of one call
         self.deadline = math.inf  # by `perf_counter`, at which a run pauses
         self.fills = 0
         self.is_spoilt = False  # whether only replay should go on
@@ -152,6 +154,12 @@ class Machine:
         self.memory.vm[L.MAX_LENGTH] = max(sizes, default=0) + _SWOLLEN
         self.phase_number(phase, must_compile=True)
         self.number(model.start)
+
+    def limit(self, max_nodes: int) -> None:
+        """Set the nodes, and so the edges, past which a game or a call is `TOO_LARGE`."""
+        vm = self.memory.vm
+        vm[L.MAX_NODES] = min(max_nodes, 2**31)
+        vm[L.MAX_EDGES] = EDGES_PER_STATE * vm[L.MAX_NODES]
 
     def _number(self, item: Any, listed: list[Any]) -> int:
         number = self._numbers.setdefault(item, len(listed))
@@ -223,8 +231,8 @@ class Machine:
 
     def number(self, node: Node, request: int = L.NUMBER) -> int:
         """Return a position's number."""
-        call = [self.phase_number(node[0]), len(node[1]), *map(self.codes.encode_any, node[1])]
-        return self.memory.ask(request, 0, call)
+        state = [self.codes.encode_any(x, is_query=request == L.FIND) for x in node[1]]
+        return self.memory.ask(request, 0, [self.phase_number(node[0]), len(state), *state])
 
     def find(self, node: Node) -> int | None:
         """Return a position's number, if it has one."""
@@ -259,9 +267,10 @@ class Machine:
                 if status != L.UNUSUAL and perf_counter() > self.deadline:
                     return L.PAUSED
                 if status == L.NEEDS_ROOM:
-                    if resume == L.RESUME_CALL and vm[L.NODE_COUNT] > self.max_nodes:
-                        raise Unsupported("has a very long call")
                     memory.make_room()
+                    continue
+                if status == L.UNTRIED:
+                    self.comparison.note(is_call=resume == L.RESUME_CALL)
                     continue
                 if status != L.MISSED and status != L.UNUSUAL:
                     break
@@ -326,6 +335,9 @@ class Machine:
             is_only_read = not (site.changes or site.is_expression)
             originals = codes.shared if is_only_read else {}  # a long table is slow to copy
             given = [originals[x] if x in originals else codes.decode(x) for x in operands]
+            has_set, frozen_sets = not flags & L.ORDERED, codes.frozen_sets
+            if has_set and not (site.takes_sets and site.takes_sets(*given)):
+                raise _NeedsParts(SEES_ORDER)
             # Two equal containers might be one, and a change that is undone would then show.
             is_exposed = site.may_change or (may_change and site.calls_helpers)
             if is_exposed and len({*copied} - codes.shared.keys()) < len(copied):
@@ -343,7 +355,12 @@ class Machine:
                         and codes.encode(given[i]) != operands[i]
                     ):
                         raise Unsupported("changes a container that may have another name")
-                return codes.encode(result, lambda: compute(*map(codes.decode, operands)))
+                answer = codes.encode(result)
+                if (
+                    has_set and codes.frozen_sets > frozen_sets
+                ):  # whose order would be taken as true
+                    raise Unsupported(SEES_ORDER)
+                return answer
         except Unsupported:
             raise
         except (Asked, Exception) as error:

@@ -7,7 +7,8 @@ jumps back. No register is used for two things, so no fragment disturbs another.
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -32,6 +33,8 @@ class Site:
     compute: Callable[..., Any] | None = None  # fills its own memo table
     reason: str = "does something that only replay can follow"
     takes_calls: bool = False  # whether operands may hold placeholders
+    # Tells whether `compute` cannot see the order of any set among these operands.
+    takes_sets: Callable[..., bool] | None = None
     changes: bool = False  # whether `compute` is meant to change its first operand
     may_change: bool = False  # whether it might change anything else
     is_expression: bool = False  # whether `compute` is the rules' own code, and no operator
@@ -215,6 +218,17 @@ class Fragment:
     def jump(self, label: Instruction) -> None:
         """Go on at a label."""
         self.steps.append(Instruction(L.JUMP, target=label))
+
+    @contextmanager
+    def without_asks(self, is_needed: bool = True) -> Iterator[None]:
+        """Forbid rolls and choices in code that does not run just when Python would run it."""
+        count = len(self.steps)
+        yield
+        for step in self.steps[count:] if is_needed else ():
+            if step.opcode == L.ASK:
+                raise Unsupported("rolls or chooses in an order that cannot be followed")
+            if step.site:
+                step.site.may_ask = False
 
     def stop(self, reason: str) -> None:
         """Leave to replay whatever gets here."""

@@ -10,7 +10,8 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple, cast
 
 from symgame.graphs.compiling.program import Fragment, Instruction
-from symgame.graphs.compiling.source import Definition, Unsupported, definition_of
+from symgame.graphs.compiling.sets import SEES_ORDER
+from symgame.graphs.compiling.source import Definition, Unsupported, codes_in, definition_of
 from symgame.graphs.compiling.vetting import cells_of, is_helper, is_library, may_change
 from symgame.graphs.compiling.vm import layout as L
 
@@ -92,7 +93,7 @@ class Scope:
                 return bool(self.closure(node)) or (callable(known) and not is_library(known))
         return False
 
-    def memoised(self, node: ast.expr) -> int:
+    def memoised(self, node: ast.expr, **site: Any) -> int:
         """Emit a memo table that Python fills, and return the register of its answer."""
         compute, operands, changes = evaluator(node, self)
         source = node, self.child()
@@ -105,6 +106,7 @@ class Scope:
             may_change=changes,
             is_expression=True,
             calls_helpers=calls,
+            **site,
         )
 
 
@@ -159,10 +161,26 @@ def evaluator(node: ast.expr | Definition, scope: Scope) -> tuple[Any, list[int]
         else:
             operands.append(meaning)
             getters.append(lambda given, i=first: given[i])  # type: ignore[misc]
-    run = FunctionType(_compile(node, code.co_freevars, scope, True), scope.function.__globals__)
+    code_to_run = _with_own_sets(_compile(node, code.co_freevars, scope, True), scope.function)
+    run = FunctionType(code_to_run, scope.function.__globals__)
     if all(type(scope.names[name]) is int for name in code.co_freevars):
         return run, operands, changes
     return lambda *given: run(*[get(given) for get in getters]), operands, changes
+
+
+def _with_own_sets(code: CodeType, function: FunctionType) -> CodeType:
+    """Give code the very constants that a function has for its `{1, 2, 3}`, and so their order."""
+
+    def own(constant: Any) -> Any:
+        if type(constant) is not frozenset:
+            return _with_own_sets(constant, function) if type(constant) is CodeType else constant
+        sets = (x for y in codes_in(function.__code__) for x in y.co_consts if type(x) is frozenset)
+        found = {id(x): x for x in sets if {*map(repr, x)} == {*map(repr, constant)}}
+        if len(found) != 1:
+            raise Unsupported(SEES_ORDER)
+        return found.popitem()[1]
+
+    return code.replace(co_consts=tuple(map(own, code.co_consts)))
 
 
 def _compile(node: Any, names: Any, scope: Scope, as_arguments: bool = False) -> CodeType:

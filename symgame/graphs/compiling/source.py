@@ -52,11 +52,12 @@ def _parse(text: str) -> ast.Module:
     return ast.parse(text)
 
 
-def _codes_in(code: CodeType) -> Iterator[CodeType]:
+def codes_in(code: CodeType) -> Iterator[CodeType]:
+    """Yield some code, and that of all the functions inside it."""
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _codes_in(constant)
+            yield from codes_in(constant)
 
 
 def _first_line(node: ast.stmt | ast.Lambda) -> int:
@@ -90,13 +91,13 @@ def _find(code: CodeType, module: ast.Module) -> Definition | None:
         if isinstance(node, ast.FunctionDef | ast.Lambda)
         and (_first_line(node), getattr(node, "name", "<lambda>")) == (line, code.co_name)
     ]
-    names = (x for each in _codes_in(code) for x in (*each.co_names, *each.co_varnames))
+    names = (x for each in codes_in(code) for x in (*each.co_names, *each.co_varnames))
     if len(found) != 1 or any("__" in x[1:].rstrip("_") for x in names):  # a mangled name
         return None
     # A notebook compiles each statement alone, and a module's imports bear on its bytecode.
     for body in (around, module.body):
         flags = code.co_flags & _LAZY_ANNOTATIONS
         made = compile(ast.Module(body, []), code.co_filename, "exec", flags, dont_inherit=True)
-        if code in _codes_in(made):
+        if code in codes_in(made):
             return found[0]
     return None

@@ -10,13 +10,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from symgame.graphs.compiling import ownership
+from symgame.graphs.compiling import ownership, sets
 from symgame.graphs.compiling.expressions import (
     BINARY,
     LINEAR,
     bind,
     branch,
     is_generator,
+    is_lazy,
+    item_of,
     iterable,
     listed,
     meaning_of,
@@ -348,7 +350,7 @@ def _changing(container: ast.expr, scope: Scope) -> Iterator[int]:
     boxes, registers = [value(ast.Name(name, ast.Load()), scope)], []
     for key in keys:
         registers.append(value(key, scope))
-        boxes.append(code.apply(L.ITEM, operator.getitem, boxes[-1], registers[-1]))
+        boxes.append(item_of(boxes[-1], registers[-1], scope))
     boxes = [code.move(box) for box in boxes]
     yield boxes[-1]
     for depth in range(len(keys), 0, -1):
@@ -360,13 +362,19 @@ def _changing(container: ast.expr, scope: Scope) -> Iterator[int]:
 
 
 def _call_on(
-    box: int, opcode: int, change: Callable[..., Any], more: list[int], scope: Scope
+    box: int,
+    opcode: int,
+    change: Callable[..., Any],
+    more: list[int],
+    scope: Scope,
+    takes_sets: Callable[..., bool] | None = sets.always,
 ) -> None:
     def compute(changed: Any, *arguments: Any) -> Any:
         change(changed, *arguments)
         return changed
 
-    scope.code.move(scope.code.apply(opcode, compute, box, *more, changes=True), box)
+    code = scope.code
+    code.move(code.apply(opcode, compute, box, *more, changes=True, takes_sets=takes_sets), box)
 
 
 def _stored(container: ast.expr, registers: Sequence[int], scope: Scope) -> None:
@@ -390,9 +398,14 @@ def _after_changes(node: Any, scope: Scope) -> Any:
     if not scope.owners or not isinstance(whole := getattr(node, field, None), ast.expr):
         return node
     before = mentioned(node.target) if isinstance(node, ast.AugAssign) else set()
+    # What Python evaluates before the change must give the same after it.
+    earlier = ast.walk(node.target) if isinstance(node, ast.AugAssign) else ()
+    if any(isinstance(x, ast.Call | ast.NamedExpr) for x in earlier):
+        return node
 
     def rest(part: Any) -> Any:
-        if isinstance(part, ast.Call) and not before & mentioned(part) & scope.owners.keys():
+        touched = mentioned(part) & scope.owners.keys() | _assigned(part).keys()
+        if isinstance(part, ast.Call) and not before & touched:
             is_used = part is not whole or not isinstance(node, ast.Expr)
             if loans := ownership.loans(part, scope).keys() & scope.owners.keys():
                 return _named(part, _lend(part, loans, scope), scope)
@@ -439,11 +452,13 @@ def _lend(call: ast.Call, variables: set[str], scope: Scope) -> int:
     given = bind(call, [x.arg for x in parameters.args], [x.arg for x in parameters.kwonlyargs])
     arguments = defaults_of(outer.function) | {x: meaning_of(y, scope) for x, y in given.items()}
     lent = {x: y.id for x, y in given.items() if isinstance(y, ast.Name) and y.id in variables}
+    arguments |= {x: scope.names[y] for x, y in lent.items()}  # the variables, and no copies
     for name in given.keys() - lent.keys():
         register = meaning if isinstance(meaning := arguments[name], int) else None
         disown(held(given[name], scope), register, scope)
+    is_rebound = not variables.isdisjoint(_assigned(call))
     is_whole = len(arguments) == len(parameters.args) + len(parameters.kwonlyargs)
-    if not is_whole or len(lent) > len(variables) or definition in scope.callers:
+    if is_rebound or not is_whole or len(lent) > len(variables) or definition in scope.callers:
         raise Unsupported("passes a container that is then changed")
     where, outer.callers = scope.code.where, scope.callers
     try:
@@ -458,6 +473,9 @@ def _method(call: Any, is_used: bool, scope: Scope) -> int:
     """Compile a call such as `a.append(x)` or `a.pop()`, and return its result if that is used."""
     code, name, result = scope.code, call.func.attr, 0
     takes_all = name in ("extend", "update")
+    changed = path_of(call.func.value)[0]
+    if any(is_lazy(x, scope) and changed in mentioned(x) for x in call.args):
+        raise Unsupported(f"changes {changed} while a generator reads it")
     with _changing(call.func.value, scope) as box:
         more = [(iterable if takes_all else value)(x, scope) for x in call.args]
         for node, register in zip(call.args, more, strict=True):
@@ -470,7 +488,8 @@ def _method(call: Any, is_used: bool, scope: Scope) -> int:
             result = code.emit(L.FIELD, both, code.constant(1))
         else:
             opcode = _METHODS.get(name, L.LOOKUP) if len(more) == 1 else L.LOOKUP
-            _call_on(box, opcode, lambda x, *a: getattr(x, name)(*a), more, scope)
+            takes_sets = None if name == "pop" else sets.into_set
+            _call_on(box, opcode, lambda x, *a: getattr(x, name)(*a), more, scope, takes_sets)
     _stored(call.func.value, more, scope)
     return result
 
@@ -486,10 +505,11 @@ def _augmented(node: ast.AugAssign, scope: Scope) -> None:
         is_count = isinstance(node.op, ast.Add | ast.Sub) and type(scope.static(node.value)) is int
         if not is_count:
             guard(variable, len(keys) + 1, old, scope)
-        options = {"changes": True, "takes_calls": isinstance(node.op, LINEAR)}
-        new = code.apply(opcode, getattr(operator, f"__i{name}__"), old, other, **options)
-        if variable in scope.owners:
-            _stored(target, [other], scope)
+        takes = {"takes_calls": isinstance(node.op, LINEAR), "takes_sets": sets.into_set}
+        compute = getattr(operator, f"__i{name}__")
+        new = code.apply(opcode, compute, old, other, changes=True, **takes)
+        if variable in scope.owners:  # `rows *= 2` holds each row twice
+            _stored(target, [old if isinstance(node.op, ast.Mult) else other], scope)
         return new
 
     if isinstance(target, ast.Name) and isinstance(register := scope.names.get(variable), int):
@@ -497,7 +517,7 @@ def _augmented(node: ast.AugAssign, scope: Scope) -> None:
     elif isinstance(target, ast.Subscript) and variable:
         with _changing(target.value, scope) as box:
             key = value(target.slice, scope)
-            new = combined(code.apply(L.ITEM, operator.getitem, box, key))
+            new = combined(item_of(box, key, scope))
             _call_on(box, L.PUT, operator.setitem, [key, new], scope)
     else:
         raise Unsupported(f"assigns to {ast.unparse(target)}")

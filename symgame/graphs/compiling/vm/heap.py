@@ -100,6 +100,11 @@ def find(vm: Integers, kind: int, items: Integers, count: int, may_add: bool) ->
 
 def make(vm: Integers, kind: int, items: Integers, count: int) -> int:
     """Return the code of a container, or `NOTHING`. This may overwrite `items`."""
+    for i in range(count if kind == L.SET else 0):
+        j = i
+        while j and items[j - 1] > items[j]:
+            items[j - 1], items[j] = items[j], items[j - 1]
+            j -= 1
     code = find(vm, kind, items, count, True)
     if code == L.NOTHING or record(vm, code)[L.FLAGS]:
         return code
@@ -111,9 +116,9 @@ def make(vm: Integers, kind: int, items: Integers, count: int) -> int:
         items[i] = same(vm, made[i])
         is_own = is_own and items[i] == made[i]
     if form == L.LIST:
-        flags &= L.KNOWN | L.SETTLED | L.COMPARABLE
+        flags &= L.KNOWN | L.SETTLED | L.ORDERED | L.COMPARABLE
     elif form == L.DICT or form == L.SET:
-        flags &= L.KNOWN | L.SETTLED
+        flags &= L.KNOWN | L.SETTLED | (L.ORDERED if form == L.DICT else 0)
         is_own = True
     elif kind != L.TUPLE and kind != L.TEXT:
         flags &= ~L.PLAIN

@@ -38,6 +38,8 @@ def run(vm: Integers) -> int:
     """Run from `PC`, leave it at the instruction that stops the run, and return the reason."""
     code, registers, scratch = int64s(vm[L.CODE]), int64s(vm[L.REGISTERS]), int64s(vm[L.SCRATCH])
     following = vm[L.PC]
+    if vm[L.EDGE_COUNT] >= vm[L.SAMPLE_AT]:
+        return _untried(vm, L.NOTHING)
     for _ in range(_PATIENCE):
         pc = following
         vm[L.PC] = pc
@@ -67,13 +69,21 @@ def run(vm: Integers) -> int:
             if not truth:
                 return L.UNUSUAL
             if (truth == L.TRUTHY) == (opcode == L.JUMP_IF):
+                if not code[pc + L.HITS]:
+                    return _untried(vm, pc + L.HITS)
                 following = code[pc + L.TARGET]
+            elif not code[pc + L.MISSES]:
+                return _untried(vm, pc + L.MISSES)
             continue
         elif opcode == L.STEP:
             b = registers[code[operands + 1]]
             if b >> 1 == record(vm, a)[L.LENGTH]:
+                if not code[pc + L.HITS]:
+                    return _untried(vm, pc + L.HITS)
                 following = code[pc + L.TARGET]
                 continue
+            if not code[pc + L.MISSES]:
+                return _untried(vm, pc + L.MISSES)
             result = record(vm, a)[b >> 1]
             registers[code[operands + 1]] = b + 2
         elif opcode == L.JUMP:
@@ -86,9 +96,9 @@ def run(vm: Integers) -> int:
             following = code[pc + L.TARGET]
             continue
         elif opcode == L.ASK:
-            return L.ASKED
+            return L.ASKED if code[pc + L.MISSES] else _untried(vm, pc + L.MISSES)
         elif opcode == L.RETURN:
-            return L.LEFT
+            return L.LEFT if code[pc + L.MISSES] else _untried(vm, pc + L.MISSES)
         elif opcode == L.CALL:
             result = _call(vm, pc)
         elif opcode == L.REPEATS:
@@ -121,6 +131,8 @@ def run(vm: Integers) -> int:
             if result != L.NOTHING:
                 vm[L.STACK + L.USED] = a >> 1
         elif opcode == L.STORE:
+            if not code[pc + L.MISSES]:
+                return _untried(vm, pc + L.MISSES)
             site = code[pc + L.TARGET]
             if code[site + L.OPCODE] == L.CACHE and _remember(vm, site, a) == L.NOTHING:
                 return L.NEEDS_ROOM
@@ -131,6 +143,11 @@ def run(vm: Integers) -> int:
             return L.NEEDS_ROOM if vm[L.FULL] >= 0 else L.UNUSUAL
         registers[code[pc + L.RESULT]] = result
     return L.UNUSUAL
+
+
+def _untried(vm: Integers, word: int) -> int:
+    vm[L.WANTED] = word
+    return L.UNTRIED
 
 
 @inlined

@@ -14,9 +14,9 @@ DEEPEST = 30  # records within records
 KIND, LENGTH, FLAGS, SAME = -1, -2, -3, -4
 HEADER = 4
 # A kind is `FORMS * n + form`, where n is 0 for the built-in type. A dict's keys and values
-# alternate. A `SET` lists its members as they were added, and `ORDERED_SET` as Python yields them.
-# The items of a `TEXT` are code points.
-ATOM, TUPLE, LIST, DICT, SET, ORDERED_SET, DATACLASS, BOX, TEXT = range(9)
+# alternate. A `SET` lists its members by their codes. A `FROZEN_SET` is one object of Python's,
+# with a kind of its own, and lists them as that yields them. The items of a `TEXT` are code points.
+ATOM, TUPLE, LIST, DICT, SET, FROZEN_SET, DATACLASS, BOX, TEXT = range(9)
 FORMS = 16
 COUNTER = FORMS + DICT
 # The first records are three atoms, each of one item.
@@ -30,14 +30,16 @@ COMPARABLE = 4  # `SAME` decides `==`
 PLAIN = 8  # a call of the rules takes it as it is, if all the arguments are so
 CANONICAL = 16  # a call of the rules always takes it as it is
 SETTLED = 32  # it holds no call of the rules
-INHERITED = 63
+ORDERED = 64  # it holds no `SET`, whose order in Python is not known
+INHERITED = 127
 KEY = FROZEN | COMPARABLE
-TRUTHY, FALSY = 64, 128
-COMPOUND = 256  # a sum, `max` or `min` of calls
-DEPTH = 512  # the unit of the count above the flags
+TRUTHY, FALSY = 128, 256
+COMPOUND = 512  # a sum, `max` or `min` of calls
+DEPTH = 1024  # the unit of the count above the flags
 
 # An instruction's words. Its operands, which are registers, follow. `LAST` is the entry of its
-# memo table that was used last, and `SKIPS` how many more times a `BYPASS` is taken.
+# memo table that was used last, and `SKIPS` how many more times a `BYPASS` is taken. In control
+# instructions, `HITS` says whether it has ever jumped, and `MISSES` whether it has ever gone on.
 OPCODE, RESULT, NEXT, TARGET, HITS, MISSES, LAST, SKIPS, COUNT, OPERANDS = range(10)
 
 # Control. `BEGIN`, `PUSH` and `COLLECT` make a list on the stack.
@@ -62,15 +64,16 @@ ORIGINS, NODE_NUMBERS, RECENT = range(54, 63, 3)
 NODE_COUNT, POSITION_COUNT = 63, 64  # side by side, as `CallBuffer.counts`
 STATUS, PC, ANSWER, FULL, WANTED, WIDTH, FIRST_CALL, POSITION, FRAME, EPOCH = range(65, 75)
 AFFINE, CALLED, EDGE_COUNT, MAX_NODES, MAX_EDGES, PAUSE_AT, LONGEST_CALL = range(75, 82)
-MAX_LENGTH, GIVEN = 82, 83  # a request's arguments start at `GIVEN`
+MAX_LENGTH, SAMPLE_AT, GIVEN = 82, 83, 84  # a request's arguments start at `GIVEN`
 STATE_WORDS = 88
 
 # A node's row in `ORIGINS` has its spec, the node before it in the same call, and the move from
 # there. A position's has its number, and -1.
-PARENT, ORIGIN_WORDS = 1, 3
+PARENT, MOVE_THERE, ORIGIN_WORDS = 1, 2, 3
 
-# Why the machine stopped; the last two never reach Python.
-DONE, MISSED, NEEDS_ROOM, UNUSUAL, PAUSED, TOO_LARGE, ASKED, LEFT = range(8)
+# Why the machine stopped; the last two never reach Python. `UNTRIED` leaves in `WANTED` the word
+# of code that Python must set, or `NOTHING` if the edge is only due as a sample.
+DONE, MISSED, NEEDS_ROOM, UNUSUAL, PAUSED, TOO_LARGE, UNTRIED, ASKED, LEFT = range(9)
 # Requests other than a position to expand.
 RESUME_CALL, RESUME_SEARCH, MAKE, NUMBER, FIND, REHASH = range(-1, -7, -1)
 

@@ -54,7 +54,9 @@ class Memory:
         is_large = len(old) > (2**20 if name in _TABLES else 2**24)
         size = min(most, max(wanted, len(old) * (3 if is_large else 8) // 2))
         if size > 2**22:
-            memory.require(size * old.itemsize, f"{self.vm[L.POSITION_COUNT]:,} positions")
+            # The other arrays may yet fill their spare room, with no further look.
+            spare = sum(x.nbytes for x in self.arrays.values()) - self.nbytes
+            memory.require(size * old.itemsize + spare, f"{self.vm[L.POSITION_COUNT]:,} positions")
         # Fresh pages take no memory until they are written to.
         self._place(name, np.zeros(size, old.dtype))
         if name in _TABLES:

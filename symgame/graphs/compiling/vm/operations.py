@@ -252,7 +252,7 @@ def derive(vm: Integers, opcode: int, a: int, b: int, c: int) -> int:
         return L.NOTHING
     items, out = record(vm, a), int64s(vm[L.SCRATCH])
     count, is_listed = items[L.LENGTH], form == L.TUPLE or form == L.LIST
-    if opcode == L.ITEMS and (is_listed or form == L.ORDERED_SET):
+    if opcode == L.ITEMS and (is_listed or form == L.FROZEN_SET):
         return a
     size = count
     for i in range(count):

@@ -10,6 +10,8 @@ Either search can stop for Python at any point and be resumed.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from symgame.algorithms.foreign import Integers, int32s, int64s, prefetch
 from symgame.graphs.compiling.vm import layout as L
 from symgame.graphs.compiling.vm.heap import LOW_HALF, has_room, make, mix, record, rehash
@@ -213,6 +215,9 @@ def _search_call(vm: Integers) -> int:
             first = frame[_FIRST_EDGE]
             count = (vm[L.EDGES + L.USED] - first) // 2
             if count == _width(vm, frame):
+                edge_count = vm[L.INDICES + L.USED] + count
+                if vm[L.NODE_COUNT] > vm[L.MAX_NODES] or edge_count > vm[L.MAX_EDGES]:
+                    return L.TOO_LARGE
                 if not _has_room_for_node(vm, count):
                     break
                 for i in range(count):
@@ -260,6 +265,26 @@ def _search_call(vm: Integers) -> int:
         vm[L.PC] = -1
         vm[L.EDGE_COUNT] += 1
     return L.NEEDS_ROOM
+
+
+def path_in_call(vm: Integers, views: Mapping[int, Integers]) -> tuple[int, ...]:
+    """Return the moves by which `_search_call` has come to the edge in hand. Python runs this."""
+    frames, at, end, moves = views[L.FRAMES], vm[L.FRAME], vm[L.EDGES + L.USED], []
+    while at >= 0:
+        moves.append((end - frames[at + _FIRST_EDGE]) // 2)
+        at, end = frames[at + _PARENT], frames[at + _FIRST_EDGE]
+    return tuple(reversed(moves))
+
+
+def path_in_game(vm: Integers, views: Mapping[int, Integers]) -> tuple[int, tuple[int, ...]]:
+    """Do the same for `_search_game`, and first give the node of the position."""
+    node, origins, moves = vm[L.NODE_COUNT], views[L.ORIGINS], []
+    if vm[L.CURRENT + L.USED]:
+        moves.append(vm[L.INDICES + L.USED] - views[L.INDPTR][node])
+    while (parent := origins[L.ORIGIN_WORDS * node + L.PARENT]) >= 0:
+        moves.append(origins[L.ORIGIN_WORDS * node + L.MOVE_THERE])
+        node = parent
+    return node, tuple(reversed(moves))
 
 
 def _add_node(vm: Integers, own: int, parent: int) -> int:
