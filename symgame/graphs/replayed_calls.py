@@ -19,6 +19,7 @@ from symgame.graphs.replay import Phase, RulesModel
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import SECRET_KINDS, NodeSpec
 from symgame.values import memory
+from symgame.values.lookalikes import typed
 
 _BYTES = 100  # of a position's entry in a dict, which is copied when it grows
 _STRETCH = 100_000  # edges of one call between two looks at the memory
@@ -133,7 +134,7 @@ class ReplayedCalls:
     def _code(self, value: Any) -> int:
         if type(value) is int and abs(value) < 2**61:
             return 2 * value
-        index = self._codes.setdefault((type(value), value), len(self._values))
+        index = self._codes.setdefault((type(value), typed((value,))), len(self._values))
         if index == len(self._values):
             self._values.append(value)
         return 2 * index + 1

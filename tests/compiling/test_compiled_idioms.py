@@ -62,8 +62,7 @@ return walk(x + 1) + walk(x + 2)
 return (walk(min(end, x + 3)) + walk(min(end, x + 4))) / 2
 return walk(x + 1) - walk(x + 1)
 return walk(x + 1) + walk(x + 1, end=12)
-return max(x / 2, 1 - walk(x + 1), min(walk(x + 2), 3))
-return x + min(walk(x + n) for n in range(1, 2 + x % 3))
+return best(walk(x + 1), 1) if x > 5 else walk(x + roll(die(2)))
 return max([walk(x + n) for n in range(1, x % 3)], default=walk(x + 3))
 if flip(): return max(sum(walk(x + n + k) / 2 for k in (0, 1)) for n in (1, 2))
 """.strip().splitlines()
@@ -74,7 +73,8 @@ b = a; advance(b, 0)
 b = a; x += undone(a, b)
 for n in a: a[-1] = n + 1
 m = max(walk(x + 1), 1); return m + m / 2
-return best(walk(x + 1), 1) if x > 5 else walk(x + roll(die(2)))
+return max(x / 2, 1 - walk(x + 1), min(walk(x + 2), 3))
+return x + min(walk(x + n) for n in range(1, 2 + x % 3))
 """.strip().splitlines()
 
 

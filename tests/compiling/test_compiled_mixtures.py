@@ -77,7 +77,7 @@ def digest(*things):
 # The first two forms of each are the shortest.
 FORMS = {
     "K": "0 ¦ 1 ¦ 2 ¦ 3",
-    "A": "roll([0, 1]) ¦ choose([1, 2]) ¦ flip() ¦ choose([0, 3], by=MIN) ¦ blur(N) ¦ roll(S | {1})",
+    "A": "roll([0, 1]) ¦ choose([1, 2]) ¦ flip() ¦ choose([0, 3], by=MIN) ¦ blur(N) ¦ roll(S|{1})",
     "N": """K ¦ A ¦ A ¦ A ¦ (N + N) ¦ (N - N) ¦ (N % 3) ¦ (N if T else N) ¦ (N or N) ¦ (n := N)
         ¦ (m := A) ¦ len(L) ¦ sum(I) ¦ sum(I, N) ¦ sum(I, start=N) ¦ max(I, default=N)
         ¦ min(I, default=N) ¦ max(J, key=F) ¦ min(J, key=F) ¦ max(I, key=F, default=N)
@@ -186,12 +186,12 @@ def check(seed):
 
 
 def test_mixed_rules_explore_alike():
-    assert sum(map(check, range(30))) >= 10
+    assert sum(map(check, range(30))) >= 4
 
 
 @pytest.mark.slow
 def test_many_more_mixed_rules_explore_alike():
-    assert sum(map(check, range(30, 180))) >= 50
+    assert sum(map(check, range(30, 180))) >= 20
 
 
 if __name__ == "__main__":

@@ -28,6 +28,9 @@ from symgame.graphs.compiling.vm import layout as L
 from symgame.graphs.compiling.vm.memory import Memory
 from symgame.rules.positions import Compound, Expression
 from symgame.values.distribution import Distribution
+from symgame.values.floats import ExactFloat
+from symgame.values.frozen import FrozenList
+from symgame.values.lookalikes import typed
 from symgame.values.numbers import canonical
 
 _SMALL = L.LARGEST // 2
@@ -63,8 +66,10 @@ class Codes:
         self._tuples: dict[tuple[int, ...], int] = {}  # which saves asking the machine
         self._by_key: dict[Hashable, int] = {}
         self._equals: dict[Hashable, int] = {}  # the `SAME` of atoms and of frozen sets
+        self._frozen_sets: dict[Hashable, int] = {}  # the first of those that are one argument
         self._kinds: dict[Hashable, int] = dict(_BUILT_IN.items())
         self._types: dict[int, type] = {kind: type_ for type_, kind in _BUILT_IN.items()}
+        self._classes: dict[Hashable, int] = {None: 0}  # even, whereas a `SHAPE` is odd
         self._is_lenient = self._is_query = False
         self.frozen_sets = 0  # that have codes
         self.shared: dict[int, Any] = {}  # the containers that the rules hold as constants
@@ -105,9 +110,13 @@ class Codes:
     def _atom(self, value: Any, flags: int, same: int | None = None) -> int:
         code = self._memory.ask(L.MAKE, L.ATOM, [2 * len(self._objects)])
         heap = self._memory.views[L.HEAP]
-        heap[(code >> 1) + L.FLAGS] = flags
+        heap[(code >> 1) + L.FLAGS] = flags + self._classes_of(value)
         heap[(code >> 1) + L.SAME] = code if same is None else same
         return self._keep(code, value)
+
+    def _classes_of(self, value: Any) -> int:
+        classes = getattr(typed((value,)), "classes", None)
+        return L.CLASSES * self._classes.setdefault(classes, 2 * len(self._classes))
 
     def _make(self, kind: int, items: Sequence[int]) -> int:
         if len(items) > _MOST_ITEMS:
@@ -179,11 +188,14 @@ class Codes:
         if type_ is Distribution and value._complete is None:
             weights = value._weights
             return type_, value._total, *map(self.encode, (*weights, *weights.values()))
+        if type_ is FrozenList:
+            return type_, *map(self.encode, value)
         if isinstance(value, SCALARS) and not isinstance(value, enum.Enum):
             if isinstance(value, int | Fraction):
                 is_long = max(abs(value.numerator), value.denominator).bit_length() > _MOST_BITS
                 if not is_long and not hasattr(value, "__dict__"):
-                    return type_, value.numerator, value.denominator
+                    face = repr(value._face()) if type(value) is ExactFloat else None
+                    return type_, value.numerator, value.denominator, face
             else:
                 is_long = isinstance(value, str | bytes) and len(value) > _MOST_CHARACTERS
             if is_long or value != value:
@@ -205,7 +217,7 @@ class Codes:
             return self._atom(value, _CALL | L.COMPOUND * isinstance(value, Compound))
         flags, same = _USABLE, None
         with suppress(TypeError):  # some formulas have no truth, and some constants no hash
-            flags |= L.TRUTHY if value else L.FALSY
+            flags |= 0 if isinstance(value, Distribution) else L.TRUTHY if value else L.FALSY
         with suppress(TypeError):
             same = self._equal(value)
             flags |= L.FROZEN
@@ -226,8 +238,8 @@ class Codes:
         digest = hash(value)
         plain: Any = None
         with suppress(TypeError, ValueError, ArithmeticError):
-            for base in (tuple, frozenset):
-                plain = base(value) if isinstance(value, base) else plain
+            plain = tuple(value) if isinstance(value, tuple | FrozenList) else plain
+            plain = frozenset(value) if isinstance(value, frozenset) else plain
             plain = str.__str__(value) if isinstance(value, str) else plain
             if plain is None and not isinstance(value, str | bytes):
                 plain = int(value) if -_SMALL < int(value) < _SMALL else None
@@ -235,19 +247,22 @@ class Codes:
             if hash(plain) == digest and plain == value:
                 return self._same(self.encode(plain))
         next_code = 2 * (self._memory.vm[L.HEAP + L.USED] + L.HEADER) + 1
-        # A distribution's own hash ignores its chances.
-        chances = frozenset(value._chances().items()) if type(value) is Distribution else 0
-        return self._equals.setdefault((chances, value), next_code)
+        # Rules may not compare distributions, and `==` cannot tell that this is not them.
+        key = frozenset(value._chances().items()) if type(value) is Distribution else value
+        return self._equals.setdefault((key is value, key), next_code)
 
     def _encode_frozen_set(self, value: frozenset[Any]) -> int:
         items = [*map(self.encode, value)]
         members = frozenset(map(self._same, items))
-        if self._is_query and members in self._equals:
-            return self._equals[members]
+        classes = self._classes_of(value)
+        if self._is_query and (members, classes) in self._frozen_sets:
+            return self._frozen_sets[members, classes]
         self.frozen_sets += 1
         code = self._make(L.FORMS * self.frozen_sets + L.FROZEN_SET, items)
         heap, flags = self._memory.views[L.HEAP], reduce(and_, map(self.flags, items), L.INHERITED)
-        heap[(code >> 1) + L.FLAGS] = self.word(code, L.FLAGS) & ~L.INHERITED | flags & ~L.CANONICAL
+        others = self.word(code, L.FLAGS) % L.CLASSES & ~L.INHERITED
+        heap[(code >> 1) + L.FLAGS] = classes + others + (flags & ~L.CANONICAL)
+        self._frozen_sets.setdefault((members, classes), code)
         heap[(code >> 1) + L.SAME] = self._equals.setdefault(members, code)
         return self._keep(code, value)
 

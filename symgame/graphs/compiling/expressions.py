@@ -323,7 +323,7 @@ def _ask(function: Any, call: ast.Call, scope: Scope) -> int:
     given = bind(call, names)
     operands = []
     for name, node in given.items():
-        with scope.code.without_asks(is_lazy(node, scope)):  # replay lists it only once
+        with scope.code.without_asks(is_lazy(node, scope) and len(given) > 1):  # `by` comes first
             operands.append((iterable if name in ("outcomes", "options") else value)(node, scope))
     offer = scope.code.rules.offering(function, list(given))
     # A set is offered in sorted order.

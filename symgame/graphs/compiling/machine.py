@@ -34,9 +34,11 @@ from symgame.graphs.limits import EDGES_PER_STATE
 from symgame.graphs.model import Node
 from symgame.graphs.replay import Phase, RulesModel
 from symgame.rules.decorator import _is_plain
-from symgame.rules.positions import IDENTITY, Affine, AffineMap, Compound, Position
+from symgame.rules.positions import IDENTITY, Affine, AffineMap, Compound
 from symgame.rules.specs import SECRET_KINDS, NodeSpec
+from symgame.values.floats import ExactFloat
 from symgame.values.frames import Asked, Frame, current
+from symgame.values.lookalikes import typed
 from symgame.values.numbers import canonical, find_floats
 
 EXPAND_AFTER = 48  # fills of one table
@@ -51,9 +53,13 @@ class _NeedsParts(Unsupported):
 
 
 class _Trap:
-    """Stands in for the current `Frame`, and notes any use of it."""
+    """Stands in for the current `Frame`, and notes any use of it.
+
+    So Python's answer is dropped if it has rolled, or done what replay might refuse.
+    """
 
     settings = None
+    hashed = ()  # which dice look at
     is_sprung = False
 
     def __getattr__(self, name: str) -> NoReturn:
@@ -95,8 +101,6 @@ class PhaseRules:
 
         def phase_of(*given: Any) -> int:
             position = function(*state, **dict(zip(names, given, strict=True)))
-            if type(position) is not Position:
-                raise Unsupported("passes a float that has no exact reading")
             phase = self.machine.model._node(position, self.phase)[0]
             known = self.machine.settings
             settings = known.setdefault(position._settings, len(known))
@@ -111,8 +115,10 @@ class PhaseRules:
         """Return an argument as a position keeps it."""
         argument = canonical(argument)
         hash(argument)
-        if next(find_floats([argument]), None) is not None:
-            raise Unsupported("passes a float that has no exact reading")
+        if not all(
+            type(x) is ExactFloat and x._face() == float(x) for x in find_floats([argument])
+        ):
+            raise Unsupported("passes a float that has been rounded")
         return argument
 
     def operand(self, result: Any, repeats: Any = 0) -> Any:
@@ -244,7 +250,7 @@ class Machine:
         rows, start = self.memory.views[L.ROWS], position * self.memory.vm[L.WIDTH]
         phase = self.phases[rows[start]]
         end = start + 1 + len(phase.rule.parameters)
-        return phase, tuple(map(self.codes.decode, rows[start + 1 : end]))
+        return phase, typed(tuple(map(self.codes.decode, rows[start + 1 : end])))
 
     def nodes(self) -> list[Node]:
         """Return the nodes of all positions."""
@@ -254,13 +260,16 @@ class Machine:
         states = values[inverse.reshape(len(rows), -1)].tolist()
         widths = [len(phase.rule.parameters) for phase in phases]
         pairs = zip(rows[:, 0].tolist(), states, strict=True)
-        return [(phases[n], tuple(state[: widths[n]])) for n, state in pairs]
+        nodes = [(phases[n], tuple(state[: widths[n]])) for n, state in pairs]
+        if any(x & 1 and self.codes.word(x, L.FLAGS) >= L.CLASSES for x in distinct.tolist()):
+            return [(phase, typed(state)) for phase, state in nodes]
+        return nodes
 
     def run(self, request: int, resume: int) -> int:
         """Serve a request until it is `DONE`, `PAUSED` or `TOO_LARGE`, or raise `Unsupported`."""
         memory, vm = self.memory, self.memory.vm
         serve, address = memory.serve, memory.address
-        token = current.set(self._trap)
+        token = current.set(Frame())
         try:
             while serve(address, request):
                 request, status = resume, vm[L.STATUS]
@@ -342,9 +351,12 @@ class Machine:
             is_exposed = site.may_change or (may_change and site.calls_helpers)
             if is_exposed and len({*copied} - codes.shared.keys()) < len(copied):
                 raise _NeedsParts("may change a container that has two names")
+            # Arithmetic on calls runs none of the user's code, but does look at the frame.
+            token = current.set(trap if flags & L.SETTLED else Frame())
             try:
                 result = compute(*given)
             finally:
+                current.reset(token)
                 if may_change and self.vetting.has_changed(is_urgent=site.fills < 4):
                     self.is_spoilt = True
                     raise Unsupported("changes a global")

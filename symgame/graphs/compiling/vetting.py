@@ -38,6 +38,7 @@ from symgame.graphs.compiling.source import Line, Unsupported
 from symgame.rules import asking, dice
 from symgame.rules.positions import OPEN, Expression, Rule
 from symgame.values.distribution import Distribution
+from symgame.values.frozen import FrozenDict, FrozenList
 
 _LIBRARY = {
     builtins: """abs all any bin bool bytes callable chr complex dict divmod enumerate filter float
@@ -224,8 +225,10 @@ class Vetting:
         if kind in (list, set, dict, collections.Counter, collections.defaultdict):
             self._watched.setdefault(id(value), (value, _contents(value)))
             return [*_contents(value), getattr(value, "default_factory", None)]
-        if kind in (tuple, frozenset, Distribution):
+        if kind in (tuple, frozenset, Distribution, FrozenList):
             return [*value]
+        if isinstance(value, FrozenDict):
+            return [*_contents(value), value.default_factory]
         if kind is types.MappingProxyType:
             return [*value, *value.values()]
         if rule := rule_of(value):

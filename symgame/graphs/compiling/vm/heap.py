@@ -65,6 +65,11 @@ def same(vm: Integers, code: int) -> int:
     return record(vm, code)[L.SAME] if code & 1 else code
 
 
+def classes_of(vm: Integers, code: int) -> int:
+    """Return what keeps apart the positions of equal values, such as `Gain(3)` and `Loss(3)`."""
+    return flags_of(vm, code) // L.CLASSES
+
+
 def find(vm: Integers, kind: int, items: Integers, count: int, may_add: bool) -> int:
     """Return the record of some items, or `NOTHING`. One that is added has no flags yet."""
     digest = mix(0, kind)
@@ -112,7 +117,7 @@ def make(vm: Integers, kind: int, items: Integers, count: int) -> int:
     flags, depth, is_own = L.INHERITED, 0, form != L.TUPLE or kind == L.TUPLE
     for i in range(count):
         flags &= flags_of(vm, made[i])
-        depth = max(depth, flags_of(vm, made[i]) // L.DEPTH)
+        depth = max(depth, flags_of(vm, made[i]) % L.CLASSES // L.DEPTH)
         items[i] = same(vm, made[i])
         is_own = is_own and items[i] == made[i]
     if form == L.LIST:
@@ -126,12 +131,23 @@ def make(vm: Integers, kind: int, items: Integers, count: int) -> int:
         flags |= L.CANONICAL
     if depth >= L.DEEPEST:
         flags &= ~L.KNOWN
-    flags |= (L.TRUTHY if count or form == L.DATACLASS else L.FALSY) + (depth + 1) * L.DEPTH
+    flags |= (L.TRUTHY if count or form == L.DATACLASS else L.FALSY) + min(
+        depth + 1, L.DEEPEST + 1
+    ) * L.DEPTH
     if not is_own:
         # Equal values may differ in their flags, so the twin gets its own once it is made.
         twin = find(vm, L.TUPLE if form == L.TUPLE else kind, items, count, True)
         if twin == L.NOTHING:
             return twin
         made[L.SAME] = twin
+    has_classes = form == L.TUPLE and kind != L.TUPLE
+    for i in range(count if flags & L.FROZEN else 0):
+        items[i] = classes_of(vm, made[i])
+        has_classes = has_classes or items[i] != 0
+    if has_classes and flags & L.FROZEN:
+        shape = find(vm, kind - form + L.SHAPE, items, count, True)
+        if shape == L.NOTHING:
+            return shape
+        flags += shape * L.CLASSES
     made[L.FLAGS] = flags
     return code

@@ -16,7 +16,8 @@ HEADER = 4
 # A kind is `FORMS * n + form`, where n is 0 for the built-in type. A dict's keys and values
 # alternate. A `SET` lists its members by their codes. A `FROZEN_SET` is one object of Python's,
 # with a kind of its own, and lists them as that yields them. The items of a `TEXT` are code points.
-ATOM, TUPLE, LIST, DICT, SET, FROZEN_SET, DATACLASS, BOX, TEXT = range(9)
+# A `SHAPE` is no value, but the `CLASSES` of a container.
+ATOM, TUPLE, LIST, DICT, SET, FROZEN_SET, DATACLASS, BOX, TEXT, SHAPE = range(10)
 FORMS = 16
 COUNTER = FORMS + DICT
 # The first records are three atoms, each of one item.
@@ -36,6 +37,8 @@ KEY = FROZEN | COMPARABLE
 TRUTHY, FALSY = 128, 256
 COMPOUND = 512  # a sum, `max` or `min` of calls
 DEPTH = 1024  # the unit of the count above the flags
+# Above that, a code for the named tuples and enums in a value, whose classes `==` ignores; or 0.
+CLASSES = 64 * DEPTH
 
 # An instruction's words. Its operands, which are registers, follow. `LAST` is the entry of its
 # memo table that was used last, and `SKIPS` how many more times a `BYPASS` is taken. In control

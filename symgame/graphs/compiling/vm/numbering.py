@@ -1,6 +1,6 @@
 """Numbering positions. Each is a row of 32-bit words: its phase, then its arguments.
 
-Positions that Python takes for equal have one number, and the row of the first that was met.
+Positions that replay takes for equal have one number, and the row of the first that was met.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ from symgame.algorithms.foreign import Integers, inlined, int32s, int64s, prefet
 from symgame.graphs.compiling.vm import layout as L
 from symgame.graphs.compiling.vm.heap import (
     LOW_HALF,
+    classes_of,
     find,
     has_room,
     has_slot,
@@ -54,6 +55,10 @@ def prefetch_row(vm: Integers, digest: int) -> None:
             break
 
 
+def _is_alike(vm: Integers, a: int, b: int) -> bool:
+    return same(vm, a) == same(vm, b) and classes_of(vm, a) == classes_of(vm, b)
+
+
 def number(vm: Integers, call: Integers, digest: int, may_add: bool) -> int:
     """Return the number of a phase, a count and so many arguments, or else `NOTHING`."""
     count, tag = call[1], digest >> 32
@@ -64,8 +69,7 @@ def number(vm: Integers, call: Integers, digest: int, may_add: bool) -> int:
             position = (slots[at] & LOW_HALF) - 1
             row, i = row_of(vm, position), 0
             while i < count and (
-                row[1 + i] == call[2 + i]
-                or same(vm, unboxed(vm, row[1 + i])) == same(vm, call[2 + i])
+                row[1 + i] == call[2 + i] or _is_alike(vm, unboxed(vm, row[1 + i]), call[2 + i])
             ):
                 i += 1
             if i == count and row[0] == call[0]:
