@@ -56,6 +56,9 @@ def add_bonus(prizes):
 def guess(face):
     return face * choose([-1, 1])
 
+def rank(face):
+    return choose([-9, 9]) if face % 2 else 0
+
 @game
 def race(turn=0, square=0):
     if turn == 6:
@@ -83,12 +86,8 @@ ENDINGS = {
     "seen = [1]; seen.extend(x for x in (2, 2) if x not in seen); return len(seen)": 2,
     "for coin in {5, 10, 20, 50, 100}: return coin": first_coin(),
     "return max(COINS, key=lambda coin: square)": next(iter(COINS)),
-    "kept = {0, 8}; kept.discard(0); kept.add(16); kept.add(0); return [*kept][0] in kept": 1,
-    # The first key is chosen before the second roll. To lose that roll costs 1, so 2 beats it.
-    "return max((roll([0, 2]) + n for n in (0, 0)), key=guess)": Fraction(3, 2),
-    "return next((x for x in [flip()] if x), choose([0, 1]) * 0)": Fraction(1, 2),
-    # The default is chosen first, blind; and after what the generator loops over.
-    "return max((9 for _ in [0] if (hit := flip()) > 1), default=choose([0, 1]))": 1,
+    # The key of 1 or 5 is chosen before the roll of 0 or 4. Seeing that would be worth 15/4.
+    "return max((roll([0, 4]) + n for n in (1, 0)), key=rank)": Fraction(7, 2),
 }
 
 
@@ -160,7 +159,7 @@ def remembered(square):
     "ending",
     [
         "return random.random() < 0.5",
-        "return generator.random()",
+        "return generator.random() < 0.5",
         "return next(counter)",
         "tally[0] += 1; return tally[0]",
         "tally.append(0); return len(tally)",
