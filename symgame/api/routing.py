@@ -13,9 +13,8 @@ from symgame.api.secrets.equilibrium import solve_secrets
 from symgame.api.shared_solution import SharedSolution
 from symgame.api.solution import Solution
 from symgame.errors import TooLargeError
-from symgame.graphs.calls import NeedsGraph
+from symgame.graphs.calls import CallSource, NeedsGraph
 from symgame.graphs.compiling import call_source
-from symgame.graphs.compiling.comparing import Mismatch
 from symgame.graphs.explorer import NotSmall, explore_sparse
 from symgame.graphs.replay import RulesModel
 from symgame.graphs.replayed_calls import ReplayedCalls
@@ -27,6 +26,11 @@ from symgame.values.options import Options
 
 SMALL = 4_000  # edges
 _HELPED = 50  # components for the general solver, beyond which it had better take the whole game
+
+
+def source_of(model: RulesModel, options: Options) -> CallSource:
+    """Return the calls of some rules, compiled if they can be."""
+    return call_source(model, options.max_states)
 
 
 def solve_graph(game: SparseGame) -> Solution:
@@ -48,13 +52,7 @@ def solve_rules(model: RulesModel, options: Options) -> Solution:
 
 def solve_by_positions(model: RulesModel, options: Options, may_list: bool = True) -> Solution:
     """Return best play in floats; as a table, unless it `may_list` a game that is hard."""
-    with suppress(Mismatch):  # after which these rules are no longer compiled
-        return _solve_by_positions(model, options, may_list)
-    return _solve_by_positions(model, options, may_list)
-
-
-def _solve_by_positions(model: RulesModel, options: Options, may_list: bool) -> Solution:
-    solver = DepthFirstSolver(call_source(model, options.max_states), options)
+    solver = DepthFirstSolver(source_of(model, options), options)
     try:
         table = solver.run(_HELPED)
         if may_list and (table is None or solver.has_drawn or not table.is_accurate()):
@@ -65,7 +63,7 @@ def _solve_by_positions(model: RulesModel, options: Options, may_list: bool) -> 
         assert table is not None
         return LargeSolution(model, table, options)
     except Exception as error:
-        if isinstance(error, TooLargeError | NeedsGraph | Mismatch) or not may_list:
+        if isinstance(error, TooLargeError | NeedsGraph) or not may_list:
             raise
         fault = error
     finally:
@@ -77,7 +75,7 @@ def _solve_by_positions(model: RulesModel, options: Options, may_list: bool) -> 
 
 def _solve_shared(model: RulesModel, options: Options) -> Solution | None:
     """Return exact best play on shared nodes; or `None`, and the graph must find any fault."""
-    source = call_source(model, options.max_states)
+    source = source_of(model, options)
     if isinstance(source, ReplayedCalls):  # which would run every path all the same
         return None
     calls = SharedCalls(source)

@@ -5,15 +5,18 @@ from __future__ import annotations
 import gc
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from symgame.algorithms.jit import LOAD_FROM, Runner
 from symgame.graphs.calls import POSITIONS, CallSource
+from symgame.graphs.compiling.comparing import Mismatch
 from symgame.graphs.explorer import sparing_collector
 from symgame.graphs.limits import Swelling, too_large
 from symgame.graphs.purity import random_state
+from symgame.graphs.replayed_calls import ReplayedCalls
 from symgame.graphs.routes import add_route, route_text
 from symgame.solvers.large import layout
 from symgame.solvers.large.handover import Positions, solve_component
@@ -47,7 +50,11 @@ class DepthFirstSolver:
     """Solves the game of a source in floats, with proved errors."""
 
     def __init__(self, source: CallSource, options: Options) -> None:
-        self._source, self._options = source, options
+        self._options = options
+        self._begin(source)
+
+    def _begin(self, source: CallSource) -> None:
+        self._source = source
         self._numbers = FloatNumbers(source)
         self._at = np.zeros(layout.ENTRIES, np.int64)
         self._state = Search(
@@ -62,7 +69,7 @@ class DepthFirstSolver:
         self._part = _component(1024)
         self._runner, self._is_compiled = Runner(LOAD_FROM), False
         start = source.model.state(source.model.start)
-        self._swelling = Swelling(start, options.max_states)
+        self._swelling = Swelling(start, self._options.max_states)
         self._generators = random_state()
         self._weighed = self._shown = self._expanded = 0
         self._due = 0.0
@@ -85,12 +92,20 @@ class DepthFirstSolver:
 
         It may then be run again, to go on.
         """
+        with suppress(Mismatch):
+            return self._solve(max_helped)
+        self._begin(ReplayedCalls(self._source.model, self._options.max_states))
+        return self._solve(max_helped)
+
+    def _solve(self, max_helped: float) -> PositionTable | None:
         with self._options.bar("solving", unit="positions") as bar, sparing_collector():
             try:
                 if not self._run(bar, max_helped):
                     return None
             except MemoryError:
                 raise memory.out_of_memory(self._so_far()) from None
+            except Mismatch:
+                raise
             except Exception as error:
                 self._blame(error)
                 raise
