@@ -28,7 +28,8 @@ import cloudpickle
 import flint
 
 from symgame.errors import FormatError
-from symgame.graphs.evidence import is_library, within_reach
+from symgame.graphs.evidence import within_reach
+from symgame.graphs.reach import is_library
 from symgame.graphs.replay import Phase
 from symgame.rules.positions import Rule
 from symgame.rules.specs import SpecInterner

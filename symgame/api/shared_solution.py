@@ -12,8 +12,8 @@ from symgame.checking.shared import check_paths
 from symgame.errors import SymgameError
 from symgame.graphs.explorer import sparing_collector
 from symgame.graphs.model import Model
+from symgame.graphs.purity import changed_rules
 from symgame.solvers.dispatch import solve_sparse
-from symgame.solvers.large.listing import changed_rules
 from symgame.solvers.result import Result
 from symgame.values.counts import read_sample
 

@@ -29,6 +29,7 @@ from symgame.graphs.explorer import sparing_collector
 from symgame.graphs.game_graph import GameGraph, graph_of
 from symgame.graphs.model import Node, Transformed, sign_of
 from symgame.graphs.played import NeedsSeats, Played, Seated, ask, player_at, read_player
+from symgame.graphs.purity import proving
 from symgame.graphs.transformed import AugmentedPosition, resolve_lookup, strip_transforms
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import (
@@ -64,6 +65,7 @@ def looks_up(
     @functools.wraps(method)
     def guarded(self: Any, /, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Answer:
         with self._lock:
+            token = proving.set(proving.get() or method.__name__ == "verify")
             try:
                 return method(self, *args, **kwargs)
             except NeedsSeats:
@@ -76,6 +78,8 @@ def looks_up(
                     raise refuse_secrets(
                         "A look-up in this solution", "Solve that position as a game of its own."
                     ) from None
+            finally:
+                proving.reset(token)
             answer: Answer = getattr(self._with_secrets, method.__name__)(*args, **kwargs)
             return answer
 

@@ -70,8 +70,10 @@ def solve(
             )
     model, options = model_of(game, exact), Options.read(max_states, progress)
     if over is None and not average and opponent is None:
-        return _solve_free(model, options)
-    solution = _solve_given(model, (None, opponent), options, over, average)
+        solution = _solve_free(model, options)
+    else:
+        solution = _solve_given(model, (None, opponent), options, over, average)
+    model.seal()
     if over is not None:
         # A number in the symbol's place only merges nodes, so it needs no more of them.
         small = Options(min(options.max_states, 2 * len(solution._game) + 1_000), progress=False)
@@ -102,7 +104,9 @@ def evaluate(
     """
     given = no_strategy if strategy is None else strategy
     model, options = model_of(game, exact), Options.read(max_states, progress)
-    return _solve_given(model, (given, opponent), options, None, average)
+    solution = _solve_given(model, (given, opponent), options, None, average)
+    model.seal()
+    return solution
 
 
 def _solve_free(model: Model, options: Options) -> Solution:

@@ -17,15 +17,23 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, NoReturn, ParamSpec
 
 from symgame.errors import RulesError, TooLargeError
-from symgame.graphs.purity import impure, random_state, refuse_cached_helpers
+from symgame.graphs.purity import (
+    drawing,
+    impure,
+    random_state,
+    refuse_cached_helpers,
+    refusing_draws,
+)
+from symgame.graphs.reach import Snapshot
 from symgame.rules.dice import key_of
 from symgame.rules.specs import CHANCE, FAILED, MAX_OUTCOMES, NodeSpec, SpecInterner
 from symgame.values.distribution import Distribution, in_order, read_outcome
-from symgame.values.frames import Asked, Frame, current
+from symgame.values.frames import OUTSIDE, Asked, Frame, current
 from symgame.values.frozen import freeze, is_hashable
 from symgame.values.lookalikes import (
     compared_by_identity,
     how_to_freeze,
+    parts_of,
     refuse_lookalikes,
     types_in,
 )
@@ -78,6 +86,9 @@ class Chance:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
         self.known: dict[Hashable, Distribution] = {}
+        self.run = function
+        # Of all that `known` rests on: the function, and any arguments that have code of their own.
+        self.snapshots: list[Snapshot] = []
         _EVERY.add(self)
 
     @functools.cached_property
@@ -89,6 +100,8 @@ class Chance:
 
     def distribution(self, arguments: tuple[Any, ...], named: dict[str, Any]) -> Distribution:
         """Return the distribution of one call."""
+        if current.get() is OUTSIDE:
+            recheck_chances()
         try:
             spelling: Hashable = key_of(arguments), key_of(named) if named else None
             return self.known[spelling]
@@ -99,6 +112,7 @@ class Chance:
         call = self._bind(arguments, named)
         found = self.known.get(call.key)
         if found is None:
+            self.watch(call)
             if isinstance(frame := current.get(), _ChanceFrame):
                 frame.needs = frame.needs or call
                 raise Asked
@@ -106,6 +120,20 @@ class Chance:
         if spelling is not None:
             self.known[spelling] = found
         return found
+
+    def watch(self, call: _Call) -> None:
+        """Note what a call that is about to be cached rests on."""
+        if not self.snapshots:
+            self.snapshots.append(snapshot := Snapshot(self.function))
+            self.run = refusing_draws(self.function, snapshot.generators, drawing)
+        given = parts_of((*call.arguments, *call.named.values()))
+        if functions := [x for x in given if callable(x)]:
+            self.snapshots.append(Snapshot(*functions))
+
+    def forget(self) -> None:
+        """Empty the cache."""
+        self.known.clear()
+        self.snapshots = []
 
     def _bind(self, arguments: tuple[Any, ...], named: dict[str, Any]) -> _Call:
         bound = self._signature.bind(*arguments, **named)
@@ -129,7 +157,14 @@ _EVERY: weakref.WeakSet[Chance] = weakref.WeakSet()
 def forget_chances() -> None:
     """Empty every cache, so that each `@chance` function is run again when it is needed."""
     for each in list(_EVERY):
-        each.known.clear()
+        each.forget()
+
+
+def recheck_chances() -> None:
+    """Empty the caches that rest on something which has changed, unless rules are running."""
+    for each in list(_EVERY) if current.get().interner is None else ():
+        if any(snapshot.has_changed() for snapshot in each.snapshots):
+            each.forget()
 
 
 class _Call(NamedTuple):
@@ -200,6 +235,8 @@ def _with_all_it_needs(call: _Call) -> Distribution:
         except StopIteration as done:
             found: Distribution = done.value
             call.owner.known[call.key] = found
+            if not call.owner.snapshots:  # the caches have been emptied meanwhile
+                call.owner.watch(call)
             begun.remove((call.owner, call.key))
             stack.pop()
             if not stack:
@@ -221,7 +258,7 @@ def _run(call: _Call, frame: _ChanceFrame, path: Path) -> tuple[_Call | NodeSpec
     frame.script, frame.asked, frame.needs, result = iter(path), None, None, None
     token = current.set(frame)
     try:
-        result = call.owner.function(*call.arguments, **call.named)
+        result = call.owner.run(*call.arguments, **call.named)
     except Asked as asked:
         if frame.needs is None:
             refuse_cached_helpers(asked.__traceback__, frame.uncached)

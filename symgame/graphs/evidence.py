@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -12,12 +11,12 @@ import networkx as nx
 
 from symgame.graphs.chance import Chance
 from symgame.graphs.model import Edges, Model, Node, Wrapper
+from symgame.graphs.reach import is_library
 from symgame.graphs.sparse_game import SparseGame
 from symgame.rules.asking import assume
 from symgame.rules.specs import NodeSpec
 
 _SEARCHED = 100_000  # objects
-_LIBRARIES = {*sys.stdlib_module_names, "symgame", "sympy", "numpy", "scipy", "networkx", "pandas"}
 
 
 class Conditioned(Wrapper):
@@ -83,7 +82,3 @@ def _parts(thing: Any) -> Iterator[Any]:
         yield from () if is_library(thing.__module__) else gc.get_referents(thing)
     elif not isinstance(thing, ModuleType | nx.Graph):
         yield from gc.get_referents(thing)
-
-
-def is_library(module: object) -> bool:
-    return str(module).partition(".")[0] in _LIBRARIES

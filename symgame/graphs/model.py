@@ -90,6 +90,9 @@ class Model(ABC):
     def forget(self) -> None:  # noqa: B027
         """Drop all remembered answers of the user's code, so that it is run again when needed."""
 
+    def seal(self) -> None:  # noqa: B027
+        """From now on, refuse to run the user's code once something that it reads has changed."""
+
     def read_seen(self, seen: Sequence[Any]) -> tuple[Any, ...]:
         """Return a look-up's outcomes and moves as the model's own labels are."""
         return tuple(map(canonical, seen))
@@ -207,6 +210,9 @@ class Wrapper(Model):
 
     def forget(self) -> None:
         self.inner.forget()
+
+    def seal(self) -> None:
+        self.inner.seal()
 
 
 class LazyGame(ABC):

@@ -13,7 +13,8 @@ from typing import Any, NoReturn
 
 from symgame.errors import RulesError, StrategyError, SymgameError
 from symgame.graphs.model import Edges, Model, Node, OtherSeat, Wrapper, sign_of
-from symgame.graphs.purity import fickle, is_pure
+from symgame.graphs.purity import fickle, is_pure, refusing_draws
+from symgame.graphs.reach import Snapshot
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import (
     CHANCE,
@@ -88,6 +89,7 @@ class Played(Wrapper):
         super().__init__(inner)
         self.strategies = strategies
         self._cut = cut
+        self._generators = Snapshot(strategies).generators
         self._interner = SpecInterner(inner.exact)
         self._specs: dict[tuple[object, ...], NodeSpec] = {}
         self._offered_indices: dict[NodeSpec, list[int]] = {}
@@ -145,7 +147,8 @@ class Played(Wrapper):
             return None
         decision = inner.decision(node, offered, player)
         try:
-            return ask(strategy, decision, inner.settings(node))
+            watched = refusing_draws(strategy, self._generators, fickle)
+            return ask(watched, decision, inner.settings(node))
         finally:
             if decision._player_was_read and not seated:
                 raise NeedsSeats

@@ -12,16 +12,20 @@ import pickle
 import random
 import sys
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from itertools import islice
 from types import CodeType, FrameType, MethodType, TracebackType
 from typing import Any, TypeVar
 
-from symgame.errors import RulesError, StrategyError
+from symgame.errors import RulesError, StrategyError, SymgameError
 from symgame.graphs.model import Model, Node
 from symgame.rules.specs import NodeSpec
 
 T = TypeVar("T")
 
+# A proof compares the rules, as they are now, with what was solved; so it runs them even if changed.
+proving: ContextVar[bool] = ContextVar("proving", default=False)
+_KEEP_PURE = "Use roll or flip in place of random, and keep all that changes in the arguments."
 _CACHE: Any = type(functools.cache(print))
 
 
@@ -31,6 +35,28 @@ def random_state() -> tuple[object, ...]:
     if numpy_random is None:
         return (random.getstate(),)
     return random.getstate(), pickle.dumps(numpy_random.get_state(legacy=False))
+
+
+def refusing_draws(function: Any, generators: Sequence[Any], error: Callable[[], Exception]) -> Any:
+    """Return a function that raises where the given one draws from one of its own generators."""
+
+    if not generators:
+        return function
+
+    def states() -> list[object]:  # the system's generator has none, so it always differs
+        return [
+            object() if isinstance(x, random.SystemRandom) else pickle.dumps(x) for x in generators
+        ]
+
+    def watched(*arguments: Any, **named: Any) -> Any:
+        before = states()
+        try:
+            return function(*arguments, **named)
+        finally:
+            if states() != before:
+                raise error()
+
+    return watched
 
 
 def is_pure(run: Callable[[], object]) -> bool:
@@ -101,7 +127,23 @@ def impure(where: str) -> RulesError:
     """Return the error for rules that are not pure."""
     error = RulesError(
         f"{where} is not pure: run again, it draws random numbers or answers differently.",
-        "Use roll or flip in place of random, and keep all that changes in the arguments.",
+        _KEEP_PURE,
+    )
+    error.placed = True
+    return error
+
+
+def drawing() -> RulesError:
+    """Return the error for rules that use a random generator of their own."""
+    return RulesError("The rules are not pure: they draw random numbers.", _KEEP_PURE)
+
+
+def changed_rules() -> SymgameError:
+    """Return the error for rules that no longer describe the game which was solved."""
+    error = RulesError(
+        "The rules are not those that were solved: "
+        "their code, or a global that they read, has changed.",
+        "Solve them again. To keep solutions for several values, make that global a setting.",
     )
     error.placed = True
     return error

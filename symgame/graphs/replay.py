@@ -14,10 +14,19 @@ from types import FunctionType
 from typing import Any
 
 from symgame.errors import RulesError, SymbolicError, SymgameError, TooLargeError
-from symgame.graphs.chance import forget_chances
+from symgame.graphs.chance import forget_chances, recheck_chances
 from symgame.graphs.limits import arguments_of
 from symgame.graphs.model import Edges, Model, Node, refuse_context
-from symgame.graphs.purity import impure, is_pure, refuse_cached_helpers
+from symgame.graphs.purity import (
+    changed_rules,
+    drawing,
+    impure,
+    is_pure,
+    proving,
+    refuse_cached_helpers,
+    refusing_draws,
+)
+from symgame.graphs.reach import Snapshot
 from symgame.graphs.routes import narrate
 from symgame.graphs.written import Written
 from symgame.rules.comparing import check_keys, refuse_identity_tests
@@ -63,6 +72,7 @@ class Phase:
         start: Mapping[str, Any],
         interner: SpecInterner,
         state: tuple[Any, ...] = (),
+        generators: Sequence[Any] = (),
     ) -> None:
         self.rule = rule
         self.values = values
@@ -70,7 +80,7 @@ class Phase:
         self.inherited = {**start, **dict(zip(rule.defaults, values, strict=True))}
         refuse_identity_tests(rule.function)
         self.callees: dict[tuple[Rule, tuple[Any, ...]], Phase] = {}
-        self.first_state = state
+        self.first_state, self.generators = state, generators
         self.bind()
 
     def bind(self) -> None:
@@ -80,7 +90,7 @@ class Phase:
         rebinding = Rebinding(function, (*self.values, *self.first_state))
         if rebinding.is_needed:
             function, own = rebinding.rules, rebinding.copy(own)
-        self.run = _with_settings(function, own)
+        self.run = refusing_draws(_with_settings(function, own), self.generators, drawing)
         # What gives copied rules their arguments and their outcomes, if they need that.
         self.hand_in = (
             rebinding.copy if rebinding.is_needed and rebinding.is_passed_around else None
@@ -101,6 +111,8 @@ class RulesModel(Model):
 
     def __init__(self, start: Expression, exact: bool) -> None:
         self.exact = exact
+        self._snapshot, self._is_sealed = Snapshot(start), False
+        recheck_chances()
         self._phases: dict[tuple[Any, ...], Phase] = {}
         self._interner = interners_by_endless(exact)
         # The edges of each part of a returned expression, by phase, state and what was seen.
@@ -156,6 +168,9 @@ class RulesModel(Model):
         arguments = hand_in(state) if hand_in else state
         affines: list[AffineMap] = []
         targets: list[Node] = []
+        is_watched = self._is_sealed and rule in self._snapshot.rules and not proving.get()
+        if is_watched and self._snapshot.has_changed():
+            raise changed_rules()
         frame = Frame(phase.interner)
         token = current.set(frame)
         try:
@@ -204,6 +219,8 @@ class RulesModel(Model):
             raise
         finally:
             current.reset(token)
+            if is_watched:
+                self._snapshot.ignore_changes()
         return affines, targets
 
     def _write(self, call: tuple[Any, ...], expression: Compound) -> tuple[AffineMap, Node]:
@@ -239,6 +256,10 @@ class RulesModel(Model):
         if move_ids is None:
             return affines, targets
         return [affines[i] for i in move_ids], [targets[i] for i in move_ids]
+
+    def seal(self) -> None:
+        self._snapshot.ignore_changes()
+        self._is_sealed = True
 
     def forget(self) -> None:
         forget_chances()
@@ -365,7 +386,14 @@ class RulesModel(Model):
             raise refuse_changeable(Position(rule, position._state, values)) from None
         if not known:
             interner = self._interner(rule.endless)
-            self._phases[key] = Phase(rule, values, self._start_settings, interner, position._state)
+            self._phases[key] = Phase(
+                rule,
+                values,
+                self._start_settings,
+                interner,
+                position._state,
+                self._snapshot.generators,
+            )
         return self._phases[key]
 
     def _read_floats(self, values: tuple[Any, ...]) -> tuple[Any, ...]:

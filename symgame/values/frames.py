@@ -39,7 +39,8 @@ class Asked(BaseException):
     """Stops a replay at a new roll or choice; `except Exception` in the rules lets it by."""
 
 
-current: ContextVar[Frame] = ContextVar("frame", default=Frame())  # noqa: B039 (it never changes)
+OUTSIDE = Frame()
+current: ContextVar[Frame] = ContextVar("frame", default=OUTSIDE)
 
 
 def refuse(error: Exception) -> NoReturn:

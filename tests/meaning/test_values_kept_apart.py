@@ -13,10 +13,12 @@ from sympy import Rational
 
 from symgame import (
     RulesError,
+    StrategyError,
     assume,
     chance,
     choose,
     die,
+    evaluate,
     explore,
     flip,
     game,
@@ -268,3 +270,40 @@ def test_a_setting_may_hold_itself():
     loop = Square()
     loop.after = loop
     assert solve(using(setting=loop, it=lambda x: max(x.after is loop, 0))).value == 1
+
+
+PRIZE, PRIZES = 1, [1]
+
+
+@game
+def ladder(n):
+    return PRIZE * PRIZES[0] * choose([1, 2]) + (ladder(n - 1) if n else 0)
+
+
+@pytest.mark.parametrize("change", [{"PRIZE": 10}, {"PRIZES": [10]}, {}])
+def test_a_look_up_does_not_mix_two_games(change, monkeypatch):
+    monkeypatch.setitem(globals(), "PRIZES", [1])
+    best = solve(ladder(2))
+    for name, value in change.items():
+        monkeypatch.setitem(globals(), name, value)
+    PRIZES[0] *= 1 if change else 10
+    assert (best.value, best[ladder(1)], solve(ladder(2)).value) == (6, 4, 60)
+    for look_up in lambda: best[ladder(3)], lambda: best.moves(ladder(1)):
+        with pytest.raises(RulesError, match="not those that were solved"):
+            look_up()
+
+
+def test_a_memo_of_the_rules_own_is_no_change():
+    memo = {}
+
+    @game
+    def square(n):
+        return memo.setdefault(n, n * n)
+
+    best = solve(square(2))
+    assert (best[square(3)], solve(square(4)).value, best[square(5)]) == (9, 16, 25)
+
+
+def test_a_strategy_may_not_draw_from_a_generator_of_its_own():
+    with pytest.raises(StrategyError, match="draws random"):
+        evaluate(ladder(0), lambda decision: 1 + (PRIVATE.random() < 0.999))

@@ -8,7 +8,7 @@ import numpy as np
 
 from symgame.algorithms.jit import Pack, Runner
 from symgame.algorithms.scc import FEEDBACK
-from symgame.errors import SymgameError
+from symgame.graphs.purity import changed_rules
 from symgame.graphs.replay import RulesModel
 from symgame.graphs.replayed_calls import ReplayedCalls
 from symgame.graphs.sparse_game import SparseGame
@@ -22,11 +22,6 @@ from symgame.solvers.large.table import PositionTable
 from symgame.solvers.numeric import FloatCertificate, solve_in_floats
 from symgame.solvers.result import Result, uniform_over
 from symgame.values.numbers import to_float
-
-
-def changed_rules() -> SymgameError:
-    """Return the error for a graph that is not the game which was solved."""
-    return SymgameError("The rules are not those that were solved.", "Solve them again.")
 
 
 def result_from_table(game: SparseGame, table: PositionTable) -> Result:

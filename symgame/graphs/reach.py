@@ -1,0 +1,167 @@
+"""What the user's code reads beyond its arguments: globals, closures, and all that those hold.
+
+Results are kept, so it matters when any of that changes, as it does all day in a notebook.
+"""
+
+from __future__ import annotations
+
+import dis
+import functools
+import inspect
+import random
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from symgame.rules.positions import Expression, Position, Rule
+
+_MOST_THINGS = 100_000
+_LIBRARIES = {*sys.stdlib_module_names, "symgame", "sympy", "numpy", "scipy", "networkx", "pandas"}
+_ATOMS = frozenset([int, str, float, bool, type(None)])
+_ABSENT = object()
+
+# What gives the present contents of something that can change.
+Reader = Callable[[], Any]
+
+
+def is_library(module: object) -> bool:
+    """Tell whether a module is Python's own or a library's, and so is taken not to change."""
+    return module != "__main__" and str(module).partition(".")[0] in _LIBRARIES
+
+
+class Snapshot:
+    """The contents, at one moment, of all that some roots reach. A pickled copy is empty.
+
+    >>> prizes = [1]
+    >>> before = Snapshot(lambda: sum(prizes))
+    >>> before.has_changed(), prizes.append(2), before.has_changed()
+    (False, None, True)
+    """
+
+    def __init__(self, *roots: Any) -> None:
+        self.rules: set[Rule] = set()
+        self.generators: list[Any] = []
+        self._contents: list[tuple[Reader, Any]] = []
+        pending = list(roots)
+        met = set(map(id, pending))
+        for thing in pending:  # which grows meanwhile
+            for part in self._parts(thing) if len(met) < _MOST_THINGS else ():
+                if type(part) not in _ATOMS and id(part) not in met:
+                    met.add(id(part))
+                    pending.append(part)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Snapshot, ()
+
+    def has_changed(self) -> bool:
+        """Tell whether anything differs now."""
+        return not all(_is_same(read(), before) for read, before in self._contents)
+
+    def ignore_changes(self) -> None:
+        """Stop watching what differs now: the code has just run, so that is a memo or a log."""
+        self._contents = [(read, old) for read, old in self._contents if _is_same(read(), old)]
+
+    def _watch(self, read: Reader) -> Any:
+        self._contents.append((read, now := read()))
+        return now
+
+    def _parts(self, thing: Any) -> Iterator[Any]:
+        kind = type(thing)
+        if kind is FunctionType:
+            yield from self._function_parts(thing)
+        elif isinstance(thing, tuple | frozenset):
+            yield from (*thing, kind)
+        elif isinstance(thing, dict):
+            yield from self._watch(lambda: [*thing, *thing.values()])
+        elif isinstance(thing, list | set | deque):
+            yield from self._watch(functools.partial(list, thing))
+        elif kind is np.ndarray:
+            self._watch(thing.tobytes if thing.size < _MOST_THINGS else thing.sum)
+        elif isinstance(thing, Expression):
+            yield from (*thing._operands(), thing._rule if isinstance(thing, Position) else None)
+        elif kind is Rule:
+            self.rules.add(thing)
+            yield from (thing.function, *thing.defaults.values())
+        elif _is_generator(thing):
+            self.generators.append(thing)
+        elif isinstance(thing, type):
+            if not is_library(thing.__module__):
+                yield from thing.__bases__
+                yield from self._watch(
+                    lambda: [x for n, x in vars(thing).items() if n[-2:] != "__"]
+                )
+                yield from vars(thing).values()
+        elif kind is functools.partial:
+            yield from (thing.func, thing.args, thing.keywords)
+        elif kind.__name__ == "SimpleNamespace" or not is_library(kind.__module__):
+            slots = getattr(kind, "__slots__", ())
+            yield from (kind, *self._watch(lambda: [getattr(thing, x, None) for x in slots]))
+            yield getattr(thing, "__dict__", None)
+        elif callable(thing) or kind in (MethodType, classmethod, property):
+            for name in ("__wrapped__", "__func__", "__self__", "fget"):
+                yield getattr(thing, name, None)
+
+    def _function_parts(self, function: FunctionType) -> Iterator[Any]:
+        yield from (vars(function).get(name) for name in ("_rule", "__wrapped__"))
+        yield from (function.__defaults__, function.__kwdefaults__)
+        space = function.__globals__
+        if is_library(space.get("__name__")) or "__rule" in space:
+            return
+        for cell in function.__closure__ or ():
+            yield from self._watch(functools.partial(_contents_of, cell))
+        names = _globals_in(function.__code__)
+        held = self._watch(functools.partial(_values_of, space, names))
+        yield from held
+        modules = [x for x in held if isinstance(x, ModuleType)]
+        for module in modules:  # which grows, by those of a package
+            if not is_library(module.__name__):
+                names = _names_in(function.__code__)
+                yield from (held := self._watch(functools.partial(_values_of, vars(module), names)))
+                modules += [x for x in held if isinstance(x, ModuleType) and x not in modules]
+
+
+def _is_generator(thing: Any) -> bool:
+    """Tell whether something is a random generator; `purity` watches the global ones anyway."""
+    numpy = sys.modules.get("numpy.random")
+    kinds = (numpy.Generator, numpy.RandomState) if numpy else ()
+    is_global = thing is random.random.__self__ or (numpy and thing is numpy.random.__self__)  # type: ignore[attr-defined]
+    return isinstance(thing, (random.Random, *kinds)) and not is_global
+
+
+def _contents_of(cell: CellType) -> list[Any]:
+    with suppress(ValueError):  # a variable that has no value yet
+        return [cell.cell_contents]
+    return []
+
+
+def _values_of(space: Mapping[str, Any], names: tuple[str, ...]) -> list[Any]:
+    return [space.get(name, _ABSENT) for name in names]
+
+
+def _is_same(now: Any, before: Any) -> bool:
+    try:
+        return bool(now == before)  # which is quick where the items are the very same
+    except Exception:  # arrays, say, which are then not the very same
+        return False
+
+
+def _codes_in(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for inner in filter(inspect.iscode, code.co_consts):
+        yield from _codes_in(inner)
+
+
+@functools.lru_cache(maxsize=1024)
+def _names_in(code: CodeType) -> tuple[str, ...]:
+    return tuple({name for each in _codes_in(code) for name in each.co_names})
+
+
+@functools.lru_cache(maxsize=1024)
+def _globals_in(code: CodeType) -> tuple[str, ...]:
+    steps = (step for each in _codes_in(code) for step in dis.get_instructions(each))
+    return tuple({step.argval for step in steps if step.opname == "LOAD_GLOBAL"})
