@@ -23,7 +23,7 @@ from symgame.rules.specs import NodeSpec
 
 T = TypeVar("T")
 
-# A proof compares the rules, as they are now, with what was solved; so it runs them even if changed.
+# A proof compares the rules as they are now with what was solved, so it runs them even if changed.
 proving: ContextVar[bool] = ContextVar("proving", default=False)
 _KEEP_PURE = "Use roll or flip in place of random, and keep all that changes in the arguments."
 _CACHE: Any = type(functools.cache(print))
@@ -135,7 +135,10 @@ def impure(where: str) -> RulesError:
 
 def drawing() -> RulesError:
     """Return the error for rules that use a random generator of their own."""
-    return RulesError("The rules are not pure: they draw random numbers.", _KEEP_PURE)
+    return RulesError(
+        "The function is not pure: it draws random numbers, so it answers differently each time.",
+        _KEEP_PURE,
+    )
 
 
 def changed_rules() -> SymgameError:
