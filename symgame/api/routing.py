@@ -12,7 +12,7 @@ from symgame.api.large_solution import LargeSolution
 from symgame.api.secrets.equilibrium import solve_secrets
 from symgame.api.shared_solution import SharedSolution
 from symgame.api.solution import Solution
-from symgame.errors import TooLargeError
+from symgame.errors import RulesError, TooLargeError
 from symgame.graphs.calls import CallSource, NeedsGraph
 from symgame.graphs.compiling import call_source
 from symgame.graphs.explorer import NotSmall, explore_sparse
@@ -68,7 +68,8 @@ def solve_by_positions(model: RulesModel, options: Options, may_list: bool = Tru
         fault = error
     finally:
         solver.release()
-    if listed := _as_graph(model, options, 0):
+    # A graph that misses a fault of the rules has not shown that there is none.
+    if (listed := _as_graph(model, options, 0)) and type(fault) is not RulesError:
         return listed
     raise fault
 

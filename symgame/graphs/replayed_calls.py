@@ -7,6 +7,7 @@ offer the same and to lead to the same places are then stored once (hash consing
 from __future__ import annotations
 
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ import numpy as np
 from symgame.graphs.calls import NODES, POSITIONS, Arguments, CallBuffer, NeedsGraph
 from symgame.graphs.limits import EDGES_PER_STATE, long_call
 from symgame.graphs.model import Node
+from symgame.graphs.purity import impure
 from symgame.graphs.replay import Phase, RulesModel
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import SECRET_KINDS, NodeSpec
@@ -23,6 +25,11 @@ from symgame.values.lookalikes import typed
 
 _BYTES = 100  # of a position's entry in a dict, which is copied when it grows
 _STRETCH = 100_000  # edges of one call between two looks at the memory
+# Auditing may run so many edges at first, and then one for every so many that are expanded.
+_FREE_AUDIT, _AUDIT_SHARE = 5_000, 16
+_REPEATS = 16  # of a call that has a new kind of node
+
+_Call = list[tuple[int, tuple[int, ...], tuple[int, ...]]]  # each node's spec, targets and maps
 
 
 class ReplayedCalls:
@@ -47,6 +54,8 @@ class ReplayedCalls:
         self._numbers = {node: number for number, node in enumerate(self._nodes)}
         self._spec_index: dict[NodeSpec, int] = {}
         self._affine_index = {IDENTITY: 0}
+        self.audit_credit = _FREE_AUDIT * _AUDIT_SHARE
+        self._calls_with: Counter[int] = Counter()  # of each spec
         self._phases: dict[Phase, int] = {}
         self._values: list[Any] = []
         self._codes: dict[tuple[type, Any], int] = {}
@@ -59,6 +68,40 @@ class ReplayedCalls:
 
     def expand(self, position: int) -> None:
         """Put a position's call in `buffer`, or raise what replay raises."""
+        found = self._run(position)
+        indptr, indices, affine = [0], list[int](), list[int]()
+        for _, leading_to, by in found:
+            indices += leading_to
+            affine += by
+            indptr.append(len(indices))
+        self._audit(position, found, len(indices) + 1)
+        if len(indices) + 2 > len(self.buffer.indices):
+            self.buffer = _buffer(2 * len(indices) + 2)
+        call = self.buffer
+        call.counts[NODES], call.counts[POSITIONS] = len(found), len(self._nodes)
+        call.spec[: len(found)], call.indptr[: len(indptr)] = [key[0] for key in found], indptr
+        call.indices[: len(indices)], call.affine[: len(indices)] = indices, affine
+
+    def _audit(self, position: int, found: _Call, edges: int) -> None:
+        """Run a call again if it has a roll, choice or payoff that few have had so far.
+
+        An even sample of positions would miss rules that draw a random number only at the end.
+        """
+        counts, rarest = self._calls_with, sys.maxsize
+        for spec in {key[0] for key in found}:
+            counts[spec] += 1
+            rarest = min(rarest, counts[spec])
+        self.audit_credit += edges
+        for _ in range(_REPEATS // rarest if rarest <= _REPEATS else rarest.bit_count() == 1):
+            if self.audit_credit < _AUDIT_SHARE * edges:
+                return
+            self.audit_credit -= _AUDIT_SHARE * edges
+            if self._run(position) != found:
+                node = self._nodes[position]
+                self.model.audit(node, range(len(self.model.spec(node).labels)))  # may know why
+                raise impure(self.model.describe(node))
+
+    def _run(self, position: int) -> _Call:
         nodes, number = self._nodes, self._numbers.setdefault
         shared: dict[tuple[int, tuple[int, ...], tuple[int, ...]], int] = {}
         stack, met, edges, weighed = [self._open(nodes[position])], 0, 0, 0
@@ -84,17 +127,7 @@ class ReplayedCalls:
                 found = shared.setdefault((spec, tuple(targets), affines), len(shared))
                 if stack:
                     stack[-1][3].append(~found)
-        indptr, indices, affine = [0], list[int](), list[int]()
-        for _, leading_to, by in shared:
-            indices += leading_to
-            affine += by
-            indptr.append(len(indices))
-        if len(indices) + 2 > len(self.buffer.indices):
-            self.buffer = _buffer(2 * len(indices) + 2)
-        call = self.buffer
-        call.counts[NODES], call.counts[POSITIONS] = len(shared), len(nodes)
-        call.spec[: len(shared)], call.indptr[: len(indptr)] = [key[0] for key in shared], indptr
-        call.indices[: len(indices)], call.affine[: len(indices)] = indices, affine
+        return list(shared)
 
     def _open(self, node: Node) -> tuple[int, tuple[int, ...], Iterator[Node], list[int]]:
         """Return a node's spec, its affine maps, its children, and a list for their numbers."""

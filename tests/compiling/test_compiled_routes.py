@@ -12,7 +12,7 @@ import pytest
 from both_explorers import assert_same_calls, defined, is_compiled, switched
 
 import symgame
-from symgame import TooLargeError, die, flip, game, roll, solve
+from symgame import RulesError, TooLargeError, die, flip, game, roll, solve
 from symgame.api import routing
 from symgame.graphs import compiling, explorer
 from symgame.graphs.compiling import expressions, machine
@@ -174,6 +174,20 @@ def test_what_replay_refuses_is_refused(solved, ending):
     names = {"random": random, "generator": random.Random(1), "counter": itertools.count()}
     with pytest.raises(symgame.SymgameError, match=r"not pure|cache|no value yet|a distribution"):
         solved(race(ending, **names, tally=[0], remembered=remembered))
+
+
+@pytest.mark.parametrize("chance", [0.5, 0.05])
+def test_a_table_audits_its_few_last_positions(chance):
+    generator = random.Random(1)
+
+    @game
+    def long_race(turn=0, square=0):
+        if turn == 60:
+            return generator.random() < chance
+        return long_race(turn + 1, (square + roll(die(6))) % 60)
+
+    with pytest.raises(RulesError, match="not pure"):
+        solve(long_race(), exact=False)
 
 
 Gain, Loss = namedtuple("Gain", "size"), namedtuple("Loss", "size")

@@ -88,6 +88,7 @@ class CompiledCalls:
     def _replay(self, position: int) -> None:
         machine, memory = self.machine, self.machine.memory
         alone = ReplayedCalls(self.model, self._max_nodes, [machine.node(position)])
+        alone.audit_credit = 0  # rules that may be impure go to a successor, which audits them
         alone.expand(0)
         machine.is_spoilt |= machine.vetting.has_changed(is_urgent=False)
         call = alone.buffer
