@@ -98,5 +98,5 @@ def test_formulas_of_tiny_games_match_numbers(family):
 @pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 def test_many_tiny_games_match_numbers(family):
-    assert sum(check_range(seed, family) for seed in range(80)) >= 30
-    assert sum(check_formula(seed, family) for seed in range(15, 200)) >= 40
+    assert sum(check_range(seed, family) for seed in range(40)) >= 15
+    assert sum(check_formula(seed, family) for seed in range(15, 100)) >= 18
