@@ -56,6 +56,7 @@ def add_navigation(app, name, source):
         ]
         source[0] += "\n".join(["\n```{toctree}", ":hidden:", f":caption: {caption}", *entries])
         source[0] += "\n```\n"
+    source[0] += "\n```{toctree}\n:hidden:\nChangelog <CHANGELOG.md>\n```\n"
 
 
 def close_examples(app, name, source):
