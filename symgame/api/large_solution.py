@@ -17,6 +17,7 @@ from symgame.checking.replay import check_replay
 from symgame.checking.table import TableClaim, check_table, spot_check
 from symgame.errors import SymgameError, TooLargeError
 from symgame.graphs.explorer import explore_sparse, sparing_collector
+from symgame.graphs.fingerprint import fingerprint
 from symgame.graphs.model import Model, Node
 from symgame.graphs.sparse_game import SparseGame
 from symgame.rules.positions import AffineMap
@@ -73,8 +74,11 @@ class UnlistedSolution(Solution):
 class LargeSolution(UnlistedSolution):
     """A float solution that is a table of positions."""
 
+    _fingerprint: str | None = None  # of the rules as they were solved
+
     def __init__(self, model: Model, table: PositionTable, options: Options) -> None:
         self._table = table
+        self._fingerprint = fingerprint(model.state(model.start))
         solved = _TableParts(CallValues(model, table), options)
         super().__init__(model, solved.everywhere(), solved, table.nodes)
 

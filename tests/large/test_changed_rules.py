@@ -160,7 +160,7 @@ def test_a_change_between_solving_and_saving_is_noticed(monkeypatch, tmp_path):
 
 def test_the_same_rules_are_not_run_at_every_position(monkeypatch, tmp_path):
     solution = as_table(defined(RARE, monkeypatch).walk())
-    write(solution, tmp_path / "table")
+    save(solution, tmp_path / "table", table=True)
     monkeypatch.delattr(table_files, "check_table")
     assert load(tmp_path / "table", defined(RARE, monkeypatch).walk()).value == solution.value
 

@@ -73,8 +73,10 @@ def test_a_table_comes_back_the_same(path, start, solver):
     assert (loaded.value, loaded.bounds) == (solution.value, solution.bounds)
     assert loaded.verify()
     assert loaded.table()["best"] == solve(start).table()["best"]
+    if solver is not as_table:  # which gains its fingerprint by being loaded
+        save(loaded, path, table=True)
     saved = path.read_bytes()
-    save(loaded, path, table=True)
+    save(load(path, game=start), path, table=True)
     assert path.read_bytes() == saved
 
 

@@ -89,7 +89,8 @@ def _is_too_large(solution: object) -> bool:
 
 def _save_table(solution: object, path: FilePath) -> None:
     if isinstance(solution, LargeSolution):
-        return write_table(path, solution._start, solution._table, solution._solved.options)
+        options, rules = solution._solved.options, solution._fingerprint
+        return write_table(path, solution._start, solution._table, options, rules)
     if type(solution) is not Solution or not _fits_a_table(solution._game):
         raise FormatError(
             "table=True takes what solve(..., exact=False) gives for rules, with no opponent, "
@@ -115,7 +116,7 @@ def load(
 
     A loaded solution matches positions by name and arguments, and knows only those in the
     file. Its values are as stored: `verify()` proves them. A table needs its `game`, and is
-    refused if those rules fail a spot check. Any other file is compared with `game`, if given.
+    refused if those rules give other values. Any other file is compared with `game`, if given.
 
     >>> import pathlib, tempfile
     >>> from symgame import games, solve

@@ -22,7 +22,6 @@ from symgame.formats.lines import FilePath, file_name, write_bytes
 from symgame.formats.saved.codec import decode, encode, from_json, to_json
 from symgame.formats.saved.envelope import refuse_twins
 from symgame.graphs.explorer import sparing_collector
-from symgame.graphs.fingerprint import fingerprint
 from symgame.graphs.position_index import Column, PositionIndex, word_of_each_digit
 from symgame.graphs.replay import Phase, RulesModel
 from symgame.solvers.large.solver import DepthFirstSolver
@@ -132,7 +131,7 @@ def read_table(path: FilePath, model: RulesModel, options: Options) -> LargeSolu
         raise FormatError(f"{name} is a table of {show(start, 400)}, not of {given}.", advice)
     solution = LargeSolution(model, table, options)
     try:
-        if rules is not None and rules == fingerprint(model.state(model.start)):
+        if rules is not None and rules == solution._fingerprint:
             solution._spot_check(*_SPOT_CHECK)
         else:
             _check_every_position(solution, model, options)
