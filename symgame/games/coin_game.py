@@ -5,7 +5,7 @@
 
 from typing import Any
 
-from symgame import binomial, choose, game, roll
+from symgame import RulesError, binomial, choose, game, roll
 
 
 @game
@@ -24,7 +24,7 @@ def coins(left: int, points: int = 0, *, goal: int, heads: Any = 1 / 2) -> Any:
     if left <= 0:
         return 0
     if left % 1:
-        raise ValueError(f"left must be a whole number of coins, not {left}.")
+        raise RulesError(f"left must be a whole number of coins, not {left}.")
     flipped = choose(range(1, left + 1))
     up = roll(binomial(flipped, heads))
     down = flipped - up

@@ -6,7 +6,7 @@ A 1 is worth 100 and a 5 is worth 50. Three of a kind are worth 100 times their 
 
 from functools import cache
 
-from symgame import Distribution, Expression, choose, dice, game, roll, subsets
+from symgame import Distribution, Expression, RulesError, choose, dice, game, roll, subsets
 
 SINGLE = {1: 100, 5: 50}
 TRIPLE = {1: 1000, 2: 200, 3: 300, 4: 400, 5: 500, 6: 600}
@@ -35,7 +35,7 @@ def keeps(cast: tuple[int, ...]) -> tuple[tuple[int, ...], ...]:
 def throw(left: int) -> Distribution:
     """Return the chances of the scoring dice among so many."""
     if left not in range(1, 7):
-        raise ValueError(f"left must be a whole number from 1 to 6, not {left!r}.")
+        raise RulesError(f"left must be a whole number from 1 to 6, not {left!r}.")
     return dice(left).map(scoring)
 
 

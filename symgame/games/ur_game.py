@@ -7,7 +7,7 @@ middle is safe. A throw is the number of marked corners on four dice.
 
 from functools import cache
 
-from symgame import Expression, binomial, choose, game, roll
+from symgame import Expression, RulesError, binomial, choose, game, roll
 
 WAITING, SAFE, HOME = 0, 8, 15
 ROSETTES = (4, 8, 14)
@@ -33,11 +33,11 @@ def without(squares: tuple[int, ...], left: int) -> tuple[int, ...]:
 def check_side(squares: tuple[int, ...], pieces: int) -> None:
     """Refuse a side that no game in progress has."""
     if not isinstance(pieces, int) or pieces < 1:
-        raise ValueError(f"pieces must be a whole number from 1 up, not {pieces!r}.")
+        raise RulesError(f"pieces must be a whole number from 1 up, not {pieces!r}.")
     on_board = [square for square in squares if square != HOME]
     is_placed = len(set(on_board) & set(range(1, HOME))) == len(on_board)
     if not is_placed or len(squares) > pieces or squares.count(HOME) == pieces:
-        raise ValueError(
+        raise RulesError(
             f"With pieces={pieces}, no side of a game in progress stands on {squares}. "
             "List a square from 1 to 14, each at most once, or 15 for home, for each piece that "
             "has entered. A side that is all home has won."

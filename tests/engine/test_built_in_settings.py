@@ -27,5 +27,5 @@ CASES = {
 
 @pytest.mark.parametrize("call", CASES)
 def test_a_bad_argument_is_named(call):
-    with pytest.raises((RulesError, ValueError), match=re.escape(CASES[call])):
+    with pytest.raises(RulesError, match=re.escape(CASES[call])):
         solve(eval(call, vars(games).copy()))

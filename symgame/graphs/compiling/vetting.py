@@ -33,6 +33,7 @@ from typing import Any, NamedTuple, cast
 import gmpy2
 import sympy
 
+from symgame.errors import RulesError
 from symgame.graphs.chance import chance
 from symgame.graphs.compiling.source import Line, Unsupported
 from symgame.rules import asking, dice
@@ -63,7 +64,7 @@ _LIBRARY = {
     **{m: " ".join(x for x in vars(m) if x[0] != "_") for m in (math, itertools)},
 }
 _HARMLESS = {id(getattr(m, name)) for m, names in _LIBRARY.items() for name in names.split()}
-_HARMLESS |= set(map(id, (Decimal, Distribution, Fraction, OPEN, object)))
+_HARMLESS |= set(map(id, (Decimal, Distribution, Fraction, OPEN, RulesError, object)))
 _CHANGERS = {id(x) for x in (getattr, copy.copy, operator.attrgetter, collections.defaultdict)}
 SCALARS = (int, float, str, bytes, range, Fraction, Decimal, sympy.Basic, gmpy2.mpq, gmpy2.mpz)
 _LIBRARY_MODULES = ("builtins", "enum", "typing", "abc", "collections", "dataclasses", "reprlib")
