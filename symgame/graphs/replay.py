@@ -134,6 +134,7 @@ class RulesModel(Model):
             self.start = (self._opening, (expression,))
 
     _opening: Phase | None = None
+    has_inner_choices = False  # among the expressions that have been returned so far
 
     def spec(self, node: Node) -> NodeSpec:
         if len(node) > 2:
@@ -227,6 +228,7 @@ class RulesModel(Model):
         """Return the edge to the expression that a call returns, and keep its parts' edges."""
         phase, state, path = call
         written = Written(expression, phase.interner)
+        self.has_inner_choices |= written.has_inner_choices
         affine = phase.interner.affine(written.affine)
         if isinstance(written.top, Position):
             return affine, self._node(written.top, phase)

@@ -79,6 +79,11 @@ class Written:
                 part.affines.append(IDENTITY if affine == IDENTITY else affine)
                 part.targets.append(target)
 
+    @property
+    def has_inner_choices(self) -> bool:
+        """Whether any `max` or `min` is only a part of the expression."""
+        return bool(self._numbers)
+
     def label(self, index: int) -> int | str:
         """Return what has been seen at a part, beyond the call's rolls and choices."""
         return self._labels.get(index, f"part {index + 1}")

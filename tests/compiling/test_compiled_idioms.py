@@ -65,6 +65,10 @@ return walk(x + 1) + walk(x + 1, end=12)
 return best(walk(x + 1), 1) if x > 5 else walk(x + roll(die(2)))
 return max([walk(x + n) for n in range(1, x % 3)], default=walk(x + 3))
 if flip(): return max(sum(walk(x + n + k) / 2 for k in (0, 1)) for n in (1, 2))
+return max(x / 2, 1 - walk(x + 1), min(walk(x + 2), 3))
+return x + min(walk(x + n) for n in range(1, 2 + x % 3))
+w = walk(x + 1); u = [max(w, k) for k in range(x % 3)]; return roll(die(2)) + max(w, 2) / 2
+w = walk(x + 1) if x > 9 else x; return sum(max(w, k) for k in (1, 2)) + min(walk(x + 2), flip())
 """.strip().splitlines()
 
 REPLAYED = """
@@ -73,8 +77,6 @@ b = a; advance(b, 0)
 b = a; x += undone(a, b)
 for n in a: a[-1] = n + 1
 m = max(walk(x + 1), 1); return m + m / 2
-return max(x / 2, 1 - walk(x + 1), min(walk(x + 2), 3))
-return x + min(walk(x + n) for n in range(1, 2 + x % 3))
 """.strip().splitlines()
 
 

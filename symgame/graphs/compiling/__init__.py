@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import logging
 import os
+from contextlib import suppress
 
 from symgame.algorithms.jit import COMPILE_FROM, LOAD_FROM, Runner
 from symgame.errors import TooLargeError
@@ -16,6 +17,7 @@ from symgame.graphs.compiling.comparing import distrusted
 from symgame.graphs.compiling.compiled_calls import CompiledCalls
 from symgame.graphs.compiling.graph import explore_compiled
 from symgame.graphs.compiling.machine import Machine
+from symgame.graphs.compiling.returns import NeedsNumbers
 from symgame.graphs.compiling.source import Unsupported
 from symgame.graphs.compiling.vm.searches import serve
 from symgame.graphs.model import Model
@@ -59,6 +61,9 @@ def compiled_game(model: Model, max_states: int, bar: Progress) -> SparseGame | 
     """Return what `explore_compiled` does, or `None` if replay must do it."""
     if rules := rules_to_compile(model):
         try:
+            with suppress(NeedsNumbers):
+                return explore_compiled(model, machine_for(rules), max_states, bar)
+            rules.has_inner_choices = True
             return explore_compiled(model, machine_for(rules), max_states, bar)
         except (TooLargeError, MemoryError):
             raise

@@ -20,6 +20,7 @@ from typing import Any
 from symgame.graphs.compiling import sets
 from symgame.graphs.compiling.codes import fields_of
 from symgame.graphs.compiling.expressions import (
+    apply_extreme,
     bind,
     branch,
     build,
@@ -354,13 +355,15 @@ def _built_in(callee: Any, call: ast.Call, scope: Scope) -> int:
         raise Unsupported(_WHOLE)
     if (callee is max or callee is min) and named.keys() <= {"default"}:
         items, extreme = iterable(arguments[0], scope), extreme_of(call.func, scope)
-        takes = {"takes_calls": True, "takes_sets": sets.have_no_ties}
+        takes = {"takes_sets": sets.have_no_ties}
         if named:
             with code.without_asks(is_lazy(arguments[0], scope)):
                 given = items, value(named["default"], scope)
-            return code.apply(L.LOOKUP, lambda x, y: extreme(x, default=y), *given, **takes)
+            return apply_extreme(
+                L.LOOKUP, lambda x, y: extreme(x, default=y), given, scope, **takes
+            )
         opcode = L.MAX if callee is max else L.MIN
-        return code.apply(opcode, lambda x, _: extreme(x), items, items, **takes)
+        return apply_extreme(opcode, lambda x, _: extreme(x), [items, items], scope, **takes)
     if callee is sorted and named.keys() <= {"key", "reverse"}:
         return _ranked(L.SORT, _sorted, arguments[0], named, scope)
     if (callee is max or callee is min) and named.keys() <= {"key"}:

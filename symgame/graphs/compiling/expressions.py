@@ -19,7 +19,8 @@ from symgame.graphs.compiling.source import Unsupported
 from symgame.graphs.compiling.vetting import rule_of
 from symgame.graphs.compiling.vm import layout as L
 from symgame.rules.asking import assume, choose, flip, roll
-from symgame.rules.extremes import STAND_INS
+from symgame.rules.extremes import STAND_INS, Extreme
+from symgame.values.frames import Frame, current
 
 # Each operator's instruction, and the name of its function in `operator`.
 BINARY: dict[type, tuple[int, str]] = {
@@ -202,8 +203,9 @@ def value(node: ast.expr, scope: Scope) -> int:
             for (known, count), opcode in _DIRECT.items():
                 if is_simple and callee is known and len(arguments) == count:
                     registers = [value(x, scope) for x in arguments]
-                    compute = known if count == 1 else extreme_of(function, scope)
-                    return code.apply(opcode, compute, *registers, takes_calls=count == 2)
+                    if count == 1:
+                        return code.apply(opcode, known, *registers)
+                    return apply_extreme(opcode, extreme_of(function, scope), registers, scope)
     return scope.memoised(node)
 
 
@@ -235,6 +237,33 @@ def extreme_of(function: ast.expr, scope: Scope) -> Any:
     """Return the `max` or `min` that replay would call."""
     built_in = scope.static(function)
     return STAND_INS[built_in.__name__] if isinstance(function, ast.Name) else built_in
+
+
+def apply_extreme(
+    opcode: int, pick: Callable[..., Any], operands: Sequence[int], scope: Scope, **site: Any
+) -> int:
+    """Compile a `max` or `min`. If the machine counts those of calls, each gets its number."""
+    code, count = scope.code, scope.code.rules.machine.extremes
+    if count is None:
+        return code.apply(opcode, pick, *operands, takes_calls=True, **site)
+
+    def numbered(*given: Any) -> Any:
+        token = current.set(frame := Frame())
+        frame.extremes = given[-1]
+        try:
+            return pick(*given[:-1])
+        finally:
+            current.reset(token)
+
+    def after(result: Any, number: int) -> int:
+        return number + (type(result) is Extreme and result._number == number)
+
+    end = Instruction()
+    result = code.apply(opcode, numbered, *operands, count, takes_calls=True, counts=True, **site)
+    code.emit(L.JUMP_UNLESS, code.emit(L.IS_COMPOUND, result), target=end)
+    code.move(code.apply(L.LOOKUP, after, result, count, takes_calls=True), count)
+    code.place(end)
+    return result
 
 
 def build(kind: int, items: Sequence[int], scope: Scope) -> int:

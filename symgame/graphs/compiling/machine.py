@@ -127,7 +127,9 @@ class PhaseRules:
         if isinstance(result, Compound) and not machine.takes_sums:
             raise Unsupported("returns a sum, max or min of calls")
         numbers = machine.codes.encode, machine.spec_number, machine.affine_number
-        return returns.Returns(self.phase.interner, *numbers).operand(result, repeats)
+        return returns.Returns(self.phase.interner, *numbers, machine.extremes is not None).operand(
+            result, repeats
+        )
 
 
 class Machine:
@@ -145,6 +147,8 @@ class Machine:
         self.affines: list[AffineMap] = [IDENTITY]
         self.settings: dict[tuple[Any, ...], int] = {}  # a number for each way to give them
         self.takes_sums = True
+        # The register that counts each `max` and `min` of calls, once an inner one has been met.
+        self.extremes = self.program.register() if model.has_inner_choices else None
         self.deadline = math.inf  # by `perf_counter`, at which a run pauses
         self.fills = 0
         self.is_spoilt = False  # whether only replay should go on
@@ -222,6 +226,8 @@ class Machine:
         arguments: dict[str, Any] = {name: i for i, name in enumerate(rule.parameters)}
         for name, register in arguments.items():
             code.emit(L.CHECK, register, reason=f"gets a value of {name} that only replay can use")
+        if self.extremes is not None:
+            code.move(code.constant(0), self.extremes)
         arguments |= zip(rule.defaults, map(Constant, phase.values), strict=True)
         cells = {name: Constant(x) for name, x in cells_of(function).items()}
         function_body(definition, Scope(code, function, {**cells}), arguments, is_helper=False)
@@ -337,6 +343,9 @@ class Machine:
             raise Unsupported(site.reason)
         if not flags & L.SETTLED and not site.takes_calls:
             raise NeedsCode("does more with a position than return it")
+        for each in site.lineage()[1:] if site.counts and not flags & L.SETTLED else ():
+            each.has_effects = True
+            self.program.patch(each, L.JUMP)
         may_change = site.may_change or (self.vetting.helpers_may_change)
         trap.is_sprung, copied = False, codes.copied
         copied.clear()

@@ -33,6 +33,7 @@ class Site:
     compute: Callable[..., Any] | None = None  # fills its own memo table
     reason: str = "does something that only replay can follow"
     takes_calls: bool = False  # whether operands may hold placeholders
+    counts: bool = False  # whether it counts a `max` or `min` of calls, which is an effect
     # Tells whether `compute` cannot see the order of any set among these operands.
     takes_sets: Callable[..., bool] | None = None
     changes: bool = False  # whether `compute` is meant to change its first operand

@@ -25,6 +25,10 @@ class NeedsCode(Unsupported):
     """Python has met a roll, a choice or a position, which only compiled code can take."""
 
 
+class NeedsNumbers(Unsupported):
+    """An inner `max` or `min` is known by its number, and this machine does not count them."""
+
+
 class InnerPart(NamedTuple):
     """A node within a returned expression, with the last of its `seen` and its index."""
 
@@ -47,7 +51,7 @@ def _number(position: Position) -> int:
 def key_of(expression: Any, encode: Callable[[Any], int]) -> tuple[Any, ...]:
     """Return a key that tells apart expressions in placeholders."""
     if type(expression) is Extreme:
-        return Extreme, expression._owner, *map(encode, expression._options)
+        return Extreme, expression._owner, expression._number, *map(encode, expression._options)
     if type(expression) is Linear:
         return Linear, encode(expression._constant), *map(encode, sum(expression._terms, ()))
     affine, position = expression._parts()
@@ -74,7 +78,7 @@ def _rebuilt(
     before.add(encode(part))
     if isinstance(part, Extreme):
         options = [_rebuilt(x, firsts, encode, (met[0], set())) for x in part._options]
-        return Extreme(part._owner, tuple(options))
+        return Extreme(part._owner, tuple(options), part._number)
     assert isinstance(part, Linear)
     return Linear(part._constant, *[(k, _rebuilt(x, firsts, encode, met)) for k, x in part._terms])
 
@@ -86,6 +90,7 @@ class Returns(NamedTuple):
     encode: Callable[[Any], int]
     spec_number: Callable[[Any], int]
     affine_number: Callable[[AffineMap], int]
+    is_counting: bool  # whether each `max` and `min` has its right number
 
     def operand(self, value: Any, repeats: Any = 0) -> Any:
         """Return an offer or an edge to a call. `repeats` is what `REPEATS` has given."""
@@ -108,8 +113,8 @@ class Returns(NamedTuple):
         return L.MAX_CALLS * self.affine_number(affine) + _number(position)
 
     def _written(self, written: Written) -> Any:
-        if any(part.spec.inner and part.spec.is_decision for part in written.parts):
-            raise Unsupported("has a max or min of calls that is not all that it returns")
+        if written.has_inner_choices and not self.is_counting:
+            raise NeedsNumbers("has an inner max or min of calls")
 
         def offer(affine: AffineMap, target: Position | int) -> Any:
             if isinstance(target, Position):

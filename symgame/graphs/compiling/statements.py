@@ -149,6 +149,8 @@ def _statement(node: ast.stmt, scope: Scope) -> bool:
         case ast.Return(result):
             register = value(result or ast.Constant(None), scope)
             if scope.exit is None:
+                if (count := code.rules.machine.extremes) is not None:
+                    code.emit(L.CHECK, count)  # so it is live wherever a `max` may yet be compiled
                 repeats = code.emit(L.REPEATS, register, reason="adds calls that look alike")
                 read = code.apply(L.LOOKUP, code.rules.operand, register, repeats, takes_calls=True)
                 code.emit(L.RETURN, code.move(read))

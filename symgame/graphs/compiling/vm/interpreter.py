@@ -103,6 +103,8 @@ def run(vm: Integers) -> int:
             result = _call(vm, pc)
         elif opcode == L.REPEATS:
             result = _repeats(vm) if a & 1 and record(vm, a)[L.FLAGS] & L.COMPOUND else 0
+        elif opcode == L.IS_COMPOUND:
+            result = boolean(a & 1 != 0 and record(vm, a)[L.FLAGS] & L.COMPOUND != 0)
         elif opcode == L.CHECK:
             if not flags_of(vm, a) & L.KNOWN:
                 return L.UNUSUAL

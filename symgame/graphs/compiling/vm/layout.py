@@ -49,15 +49,15 @@ OPCODE, RESULT, NEXT, TARGET, HITS, MISSES, LAST, SKIPS, COUNT, OPERANDS = range
 # `REPEATS` tells which calls of the rules along this path are equal.
 # A `BYPASS` is a `CACHE` that has missed too often, and only jumps until its next trial.
 JUMP, JUMP_IF, JUMP_UNLESS, MOVE, STEP, STOP, CHECK, GUARD, DISOWN = range(9)
-ASK, CALL, RETURN, STORE, BEGIN, PUSH, COLLECT, REPEATS, BYPASS = range(9, 18)
+ASK, CALL, RETURN, STORE, BEGIN, PUSH, COLLECT, REPEATS, IS_COMPOUND, BYPASS = range(9, 19)
 # Memo tables: one that Python fills, and one that the code at its target fills, up to a `STORE`.
-LOOKUP, CACHE = range(18, 20)
+LOOKUP, CACHE = range(19, 21)
 # Operations. Each is a `LOOKUP` for operands that machine code does not handle.
-ADD, SUBTRACT, MULTIPLY, DIVIDE, MODULO, AND, OR, XOR, SHIFT_LEFT, SHIFT_RIGHT = range(20, 30)
-LESS, AT_MOST, MORE, AT_LEAST, EQUAL, UNEQUAL, IS, NOT, NEGATE, ABS = range(30, 40)
-MAX_OF_TWO, MIN_OF_TWO, KIND_OF, FIELD, BUILD, READ, ITEM, LEN, IN, GET, INDEX = range(40, 51)
-TALLY, SUM, MAX, MIN, ITEMS, CONVERT, SLICE, SORT, REVERSE, PUT = range(51, 61)
-APPEND, INCLUDE, REMOVE, VALUES, PAIRS, ENUMERATE, ZIP = range(61, 68)
+ADD, SUBTRACT, MULTIPLY, DIVIDE, MODULO, AND, OR, XOR, SHIFT_LEFT, SHIFT_RIGHT = range(21, 31)
+LESS, AT_MOST, MORE, AT_LEAST, EQUAL, UNEQUAL, IS, NOT, NEGATE, ABS = range(31, 41)
+MAX_OF_TWO, MIN_OF_TWO, KIND_OF, FIELD, BUILD, READ, ITEM, LEN, IN, GET, INDEX = range(41, 52)
+TALLY, SUM, MAX, MIN, ITEMS, CONVERT, SLICE, SORT, REVERSE, PUT = range(52, 62)
+APPEND, INCLUDE, REMOVE, VALUES, PAIRS, ENUMERATE, ZIP = range(62, 69)
 
 # The machine's state starts with a triple for each array that Python can enlarge.
 USED, SIZE = 1, 2  # after its address
