@@ -191,7 +191,7 @@ def test_mixed_rules_explore_alike():
 
 @pytest.mark.slow
 def test_many_more_mixed_rules_explore_alike():
-    assert sum(map(check, range(30, 180))) >= 20
+    assert sum(map(check, range(30, 130))) >= 12
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ from symgame.graphs.compiling.source import Definition, Unsupported
 from symgame.graphs.compiling.vetting import MUTATORS
 from symgame.graphs.compiling.vm import layout as L
 
-_METHODS = {"append": L.APPEND, "add": L.INCLUDE, "remove": L.REMOVE}
+_METHODS = {"append": L.APPEND, "add": L.INCLUDE, "remove": L.REMOVE, "discard": L.DISCARD}
 
 
 def _assigned(node: ast.AST) -> Counter[str]:

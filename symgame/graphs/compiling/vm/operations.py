@@ -283,10 +283,10 @@ def derive(vm: Integers, opcode: int, a: int, b: int, c: int) -> int:
             out[at + 1] = c
     elif opcode == L.APPEND and kind == L.LIST:
         out[count], size = b, count + 1
-    elif opcode == L.REMOVE and kind == L.LIST:
+    elif (opcode == L.REMOVE and kind == L.LIST) or (opcode == L.DISCARD and kind == L.SET):
         at, size = locate(vm, a, b), count - 1
         if at < 0:
-            return L.NOTHING
+            return a if at == _ABSENT and opcode == L.DISCARD else L.NOTHING
         for i in range(at, size):
             out[i] = items[i + 1]
     elif opcode == L.VALUES and form == L.DICT:
