@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +18,7 @@ from numpy.typing import NDArray
 from symgame.graphs.calls import Arguments, CallSource
 from symgame.graphs.model import Node
 from symgame.values import memory
+from symgame.values.lookalikes import StoredDict, as_stored, typed
 
 _CHUNK = 250_000  # positions read from a source at a time
 _WORD = 2**63
@@ -24,6 +26,8 @@ _WORD = 2**63
 
 def _as_integer(value: Any) -> int | None:
     """Return the short integer that a value equals, as `True` and `1.0` do."""
+    if type(value) is not int and typed((value,)) != (value,):  # as an `IntEnum` is no integer
+        return None
     near = hash(value)  # equal values hash alike, and a short integer to itself, except -1
     return near if value == near else -1 if value == -1 else None
 
@@ -39,13 +43,17 @@ class Column:
         return len(self.integers) + len(self.others)
 
     @cached_property
-    def _ranks(self) -> dict[Any, int]:
-        return {value: rank for rank, value in enumerate(self.others, len(self.integers))}
+    def _ranks(self) -> StoredDict:
+        ranks = enumerate(self.others, len(self.integers))
+        return StoredDict((as_stored(value), rank) for rank, value in ranks)
 
     def rank(self, value: Any) -> int | None:
         """Return a value's digit, if the column has it."""
         if (integer := _as_integer(value)) is None:
-            return self._ranks.get(value)
+            found: int | None = self._ranks.find(value)
+            # The first tables held each member of an `IntEnum` as its integer.
+            is_member = found is None and isinstance(value, IntEnum) and not self.others
+            return self.rank(int(value)) if is_member else found
         rank = int(self.integers.searchsorted(integer))
         return rank if rank < len(self.integers) and self.integers[rank] == integer else None
 
@@ -129,8 +137,8 @@ def _read_column(codes: NDArray[np.int64], values: Sequence[Any]) -> tuple[Colum
     is_plain = (codes % 2 == 0) & (abs(codes) < 2**61)
     rest = [values[code // 2] if code % 2 else code // 2 for code in codes[~is_plain].tolist()]
     alike = np.array([x for x in map(_as_integer, rest) if x is not None], np.int64)
-    others = dict.fromkeys(value for value in rest if _as_integer(value) is None)
-    column = Column(np.union1d(codes[is_plain] // 2, alike), list(others))
+    others = {as_stored(x): x for x in rest if _as_integer(x) is None}
+    column = Column(np.union1d(codes[is_plain] // 2, alike), list(others.values()))
     digits = column.integers.searchsorted(codes // 2)
     digits[~is_plain] = np.array([column.rank(value) for value in rest], np.int64)
     return column, digits

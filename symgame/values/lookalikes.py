@@ -13,7 +13,7 @@ from typing import Any
 
 from symgame.errors import RulesError
 from symgame.values.floats import ExactFloat
-from symgame.values.numbers import as_number, canonical, show, whole
+from symgame.values.numbers import as_number, canonical, find_floats, show, whole
 
 _ATOMS = frozenset([int, str, bool, type(None), Fraction, ExactFloat])
 
@@ -87,6 +87,21 @@ def loosely(value: Any) -> Any:
     if isinstance(value, dict):
         return dict, loosely(frozenset(value.items()))
     return value._loosely() if hasattr(type(value), "_loosely") else value
+
+
+def as_stored(value: Any) -> tuple[Any, Hashable, int]:
+    """Return a key that a value has both before it is saved and after it is loaded."""
+    floats = sum(type(x) is ExactFloat for x in find_floats([value]))
+    return loosely(value), _classes((value,)), floats
+
+
+class StoredDict(dict[Any, Any]):
+    """A dict by `as_stored` keys. Files of formats 1 and 2 have floats as plain fractions."""
+
+    def find(self, value: Any) -> Any:
+        """Return what is kept for a value, or `None`."""
+        plain, classes, _ = key = as_stored(value)
+        return next((self[x] for x in (key, (plain, classes, 0)) if x in self), None)
 
 
 def types_in(values: Sequence[Any]) -> tuple[type, ...]:

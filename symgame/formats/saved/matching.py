@@ -10,6 +10,7 @@ from symgame.graphs.model import Model, Node, changes_seats
 from symgame.graphs.sparse_game import SparseGame
 from symgame.rules.positions import AffineMap
 from symgame.rules.specs import NodeSpec
+from symgame.values.lookalikes import loosely
 from symgame.values.numbers import Number, is_infinite, is_symbolic, read_result
 
 
@@ -22,7 +23,7 @@ def require_same_game(game: SparseGame, model: Model) -> None:
     for index in range(len(saved)):
         (node, ratio), kept = nodes[index], saved.spec_of(index)
         spec = model.spec(node)
-        is_same = saved.model.state(saved.nodes[index]) == model.state(node)
+        is_same = is_same_state(saved.model.state(saved.nodes[index]), model.state(node))
         is_same = is_same and _offers_the_same(kept.offered or kept, spec, ratio)
         if is_same and kept.labels:
             moves = list(map(spec.labels.index, kept.labels)) if kept.offered else None
@@ -42,6 +43,11 @@ def require_same_game(game: SparseGame, model: Model) -> None:
                 f"The file holds another game: it differs at {model.describe(node)}.",
                 "Leave game out: this file needs no rules.",
             )
+
+
+def is_same_state(saved: object, state: object) -> bool:
+    """Tell whether a file's state is one of the rules', even if it has floats as fractions."""
+    return bool(saved == state or loosely(saved) == loosely(state))
 
 
 def _as_written(spec: NodeSpec, affines: Sequence[AffineMap]) -> Sequence[AffineMap]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import chain
 from typing import Any, BinaryIO
 
@@ -21,12 +22,14 @@ from symgame.errors import FormatError, SymgameError, TooLargeError
 from symgame.formats.lines import FilePath, file_name, write_bytes
 from symgame.formats.saved.codec import decode, encode, from_json, to_json
 from symgame.formats.saved.envelope import refuse_twins
+from symgame.formats.saved.matching import is_same_state
 from symgame.graphs.explorer import sparing_collector
 from symgame.graphs.position_index import Column, PositionIndex, word_of_each_digit
 from symgame.graphs.replay import Phase, RulesModel
 from symgame.solvers.large.solver import DepthFirstSolver
 from symgame.solvers.large.table import PositionTable
 from symgame.values import memory
+from symgame.values.lookalikes import StoredDict, as_stored, typed
 from symgame.values.numbers import show
 from symgame.values.options import Options
 
@@ -42,26 +45,31 @@ class _PhasesByName(dict[Any, int]):
     """Finds a phase by what a file says of it."""
 
     def get(self, phase: Any, default: Any = None) -> Any:
-        return super().get(_described(phase), default)
+        found = self._stored.find(_described(phase))
+        return default if found is None else found
+
+    @cached_property
+    def _stored(self) -> StoredDict:
+        return StoredDict((as_stored(_described(phase)), digit) for phase, digit in self.items())
 
 
 def _described(phase: Phase | tuple[Any, ...]) -> tuple[Any, ...]:
     if isinstance(phase, tuple):
-        return phase
-    return phase.rule.name, phase.rule.parameters, tuple(phase.rule.defaults), phase.values
+        return (*phase,)
+    return phase.rule.name, phase.rule.parameters, tuple(phase.rule.defaults), (*phase.values,)
 
 
 def _encoded(things: list[Any]) -> list[Any]:
     """Return things as JSON data, from which each will be known again."""
     data = [encode(thing) for thing in things]
-    read = {decode(item): rank for rank, item in enumerate(from_json(to_json(data)))}
+    read = {as_stored(decode(item)): rank for rank, item in enumerate(from_json(to_json(data)))}
     for rank, thing in enumerate(things):
-        if thing not in read:
+        if as_stored(thing) not in read:
             raise FormatError(
                 f"{show(thing)} would not be known again once it was saved.",
                 "Make its class a frozen dataclass or an enum, with the usual equality.",
             )
-        if read[thing] != rank:
+        if read[as_stored(thing)] != rank:
             raise refuse_twins(thing)
     return data
 
@@ -126,7 +134,10 @@ def read_table(path: FilePath, model: RulesModel, options: Options) -> LargeSolu
     except RecursionError:
         raise FormatError(f"{name}: A position is nested too deeply.") from None
     advice = "Load it beside the rules, settings and start that it was solved for."
-    if start != model.state(model.start) or table.positions.find(model.start) is None:
+    if (
+        not is_same_state(start, model.state(model.start))
+        or table.positions.find(model.start) is None
+    ):
         given = model.describe(model.start)
         raise FormatError(f"{name} is a table of {show(start, 400)}, not of {given}.", advice)
     solution = LargeSolution(model, table, options)
@@ -229,7 +240,9 @@ def _read_index(about: Any, integers: Any, keys: Any) -> tuple[Any, PositionInde
                     case [int(count), list(others)] if 0 <= count <= len(integers):
                         columns.append(Column(integers[:count], list(map(decode, others))))
                         integers = integers[count:]
-            named = _PhasesByName({decode(phase): digit for digit, phase in enumerate(phases)})
+            named = _PhasesByName(
+                {typed(decode(phase)): digit for digit, phase in enumerate(phases)}
+            )
             words = word_of_each_digit(len(named), columns)[-1] + 1
             if (len(columns), len(integers), words) == (len(described), 0, len(keys)):
                 return decode(start), PositionIndex(named, columns, keys)
