@@ -38,7 +38,7 @@ class Snapshot:
     """The contents, at one moment, of all that some roots reach. A pickled copy is empty.
 
     >>> prizes = [1]
-    >>> before = Snapshot(lambda: sum(prizes))
+    >>> before = Snapshot({"prizes": prizes})
     >>> before.has_changed(), prizes.append(2), before.has_changed()
     (False, None, True)
     """

@@ -7,7 +7,7 @@ import sympy
 from sympy import Rational, oo, sqrt
 
 from symgame import MIN, SymbolicError, SymgameError, choose, evaluate, flip, game, solve
-from symgame.api import regions
+from symgame.api import regions, solving
 from symgame.solvers.symbolic import (
     algebraic,
     assumed,
@@ -144,6 +144,12 @@ def blind_horizon(monkeypatch):
         return limit if self.cut.above else line.Cut(self.cut.point, True)
 
     monkeypatch.setattr(line.LineField, "next_breakpoint", next_breakpoint)
+
+
+@pytest.fixture(autouse=True)
+def only_the_checker(monkeypatch):
+    """`solve` itself tries the ends of a range, which would catch some planted faults first."""
+    monkeypatch.setattr(solving, "check_ends", lambda *_: None)
 
 
 def test_roots_that_are_ignored(blind_horizon):
