@@ -1,37 +1,22 @@
-"""The games of `large.py`, as rules that the first release can run too."""
+"""The games of `large.py`."""
 
-import runpy
-import sys
 from dataclasses import dataclass, replace
 from enum import Enum
-from importlib import import_module
 from itertools import combinations
-from pathlib import Path
 
-import symgame
-from symgame import MAX, MIN, choose, dice, die, draw, game, roll
-
-if not hasattr(symgame, "Expression"):  # the first release, which keeps some names elsewhere
-    symgame.Expression = object
-    sys.modules["symgame.kit"] = import_module("symgame.values.counts")
-    sys.modules["symgame.four21.notation"] = import_module("symgame.four21.combinations")
-
-
-def built_in(file, name):
-    """Return one of this checkout's games, even if the symgame that is imported is an older one."""
-    return runpy.run_path(str(Path(__file__).parents[1] / "symgame" / file))[name]
+from symgame import MAX, MIN, choose, dice, die, draw, four21, game, games, roll
 
 
 def royal_game(pieces):
-    return built_in("games/ur_game.py", "ur")(pieces=pieces)
+    return games.ur(pieces=pieces)
 
 
 def farkle(goal):
-    return built_in("games/farkle_game.py", "farkle")(goal=goal)
+    return games.farkle(goal=goal)
 
 
 def lead(pot):
-    return built_in("four21/whole_game.py", "match")(pot)
+    return four21.match(pot)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from symgame import MAX, MIN, choose, game, roll
 from symgame.api.routing import solve_by_positions
-from symgame.graphs.game_graph import model_of
+from symgame.graphs.any_game import model_of
 from symgame.values.options import Options
 
 

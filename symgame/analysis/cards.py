@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from symgame.analysis.positions import named_arguments, sorted_states, state_table
 from symgame.errors import RulesError, SymgameError
-from symgame.graphs.limits import arguments_of
+from symgame.graphs.model import arguments_of
 from symgame.rules.strategies import Decision
 from symgame.values.distribution import in_order
 from symgame.values.frames import Frame, current

@@ -17,8 +17,8 @@ from symgame.algorithms.linear_float import solve_nonnegative
 from symgame.analysis.chain import Edge, Edges, is_cycle
 from symgame.analysis.masses import is_long, sum_of_shares
 from symgame.errors import SymgameError
-from symgame.graphs.explorer import sparing_collector
 from symgame.solvers.result import Element
+from symgame.values.memory import sparing_collector
 from symgame.values.numbers import to_float, to_mpq
 
 EdgesByNode: TypeAlias = Edges | Mapping[int, list[Edge]]

@@ -21,7 +21,6 @@ from symgame.analysis.lengths import step_chances
 from symgame.analysis.positions import ByPosition
 from symgame.analysis.spreading import ABOVE, BELOW, FinalTotal, ForwardPass, Tally
 from symgame.errors import RulesError, SymbolicError, SymgameError
-from symgame.graphs.explorer import sparing_collector
 from symgame.graphs.model import layers
 from symgame.graphs.transformed import AugmentedPosition, Completer
 from symgame.rules.positions import IDENTITY
@@ -29,6 +28,7 @@ from symgame.rules.specs import END
 from symgame.solvers.result import Element, Result
 from symgame.values.distribution import Distribution, in_order, read_outcome
 from symgame.values.floats import comparable_with_floats
+from symgame.values.memory import sparing_collector
 from symgame.values.numbers import Number, as_number, is_infinite, is_symbolic, read_number, show
 from symgame.values.tailed import Gap, Tailed, past
 from symgame.values.viewable import Viewable

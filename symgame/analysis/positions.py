@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from symgame.graphs.limits import arguments_of
-from symgame.graphs.model import layers
+from symgame.graphs.model import arguments_of, layers
 from symgame.graphs.sparse_game import SparseGame
 from symgame.values.distribution import in_order
 from symgame.values.lookalikes import loosely

@@ -17,15 +17,15 @@ from types import FrameType
 from typing import Any
 
 from symgame.errors import RulesError
-from symgame.graphs.compiling import has_machine_code, is_switched_on, machine_for
+from symgame.graphs.any_game import model_of
 from symgame.graphs.compiling.graph import stretches
 from symgame.graphs.compiling.source import Line, Unsupported, name_of
 from symgame.graphs.compiling.vm import layout as L
-from symgame.graphs.explorer import sparing_collector
-from symgame.graphs.game_graph import model_of
 from symgame.graphs.model import Game, Model
 from symgame.graphs.replay import RulesModel
+from symgame.graphs.sources import has_machine_code, is_switched_on, machine_for
 from symgame.rules.specs import CHANCE, SECRET_ROLL, NodeSpec
+from symgame.values.memory import sparing_collector
 from symgame.values.numbers import show
 from symgame.values.options import MAX_STATES
 from symgame.values.tracebacks import short_traceback

@@ -14,8 +14,9 @@ import sympy
 from symgame.analysis.randomness import read_rng
 from symgame.analysis.walking import Simulator
 from symgame.errors import SymbolicError, SymgameError, TooLargeError
+from symgame.graphs.any_game import model_of
 from symgame.graphs.evidence import Conditioned, may_assume
-from symgame.graphs.game_graph import explore_played, model_of
+from symgame.graphs.game_graph import explore_played
 from symgame.graphs.model import Game
 from symgame.graphs.played import NeedsSeats, Played, no_strategy
 from symgame.graphs.secrets.histories import Histories

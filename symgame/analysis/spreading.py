@@ -23,9 +23,9 @@ from symgame.analysis.chain import Chain, Edges, components_along, is_cycle
 from symgame.analysis.flows import expected_visits
 from symgame.analysis.futures import ReturnBounds
 from symgame.errors import SymbolicError, SymgameError, TooLargeError
-from symgame.graphs.explorer import sparing_collector
 from symgame.graphs.model import changes_seats
 from symgame.solvers.result import Element
+from symgame.values.memory import sparing_collector
 from symgame.values.numbers import Number, as_number, is_infinite, is_symbolic, show, to_mpq
 from symgame.values.options import Options
 

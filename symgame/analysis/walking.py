@@ -18,12 +18,12 @@ import sympy
 
 from symgame.analysis.randomness import thresholds
 from symgame.errors import SymgameError, TooLargeError
-from symgame.graphs.explorer import sparing_collector
 from symgame.graphs.model import Model, Node, changes_seats
 from symgame.graphs.purity import audit_node, evenly_spaced, fickle, impure, random_state
 from symgame.graphs.routes import add_route, route_text
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import CHOICE, END, FAILED, NodeSpec, require_kind
+from symgame.values.memory import sparing_collector
 from symgame.values.numbers import Number, as_number, is_infinite
 from symgame.values.progress import Progress
 

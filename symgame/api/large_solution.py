@@ -16,7 +16,7 @@ from symgame.api.solved_parts import SolvedParts
 from symgame.checking.replay import check_replay
 from symgame.checking.table import TableClaim, check_table, spot_check
 from symgame.errors import SymgameError, TooLargeError
-from symgame.graphs.explorer import explore_sparse, sparing_collector
+from symgame.graphs.explorer import explore_sparse
 from symgame.graphs.fingerprint import fingerprint
 from symgame.graphs.model import Model, Node
 from symgame.graphs.sparse_game import SparseGame
@@ -27,6 +27,7 @@ from symgame.solvers.large.table import PositionTable
 from symgame.solvers.numeric import FloatCertificate
 from symgame.solvers.result import Result
 from symgame.values.counts import read_sample
+from symgame.values.memory import sparing_collector
 from symgame.values.options import Options
 
 

@@ -14,11 +14,11 @@ from symgame.api.shared_solution import SharedSolution
 from symgame.api.solution import Solution
 from symgame.errors import RulesError, TooLargeError
 from symgame.graphs.calls import CallSource, NeedsGraph
-from symgame.graphs.compiling import call_source
 from symgame.graphs.explorer import NotSmall, explore_sparse
 from symgame.graphs.replay import RulesModel
 from symgame.graphs.replayed_calls import ReplayedCalls
 from symgame.graphs.shared_calls import SharedCalls, has_wide_calls
+from symgame.graphs.sources import call_source
 from symgame.graphs.sparse_game import SparseGame
 from symgame.solvers.dispatch import solve_sparse
 from symgame.solvers.large.solver import DepthFirstSolver

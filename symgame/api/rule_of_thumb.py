@@ -21,12 +21,12 @@ from symgame.analysis.thumb.trees import Split, Tree, passing
 from symgame.analysis.thumb.writing import Condition, Writer, plain
 from symgame.api.pickling import Picklable
 from symgame.errors import EndlessPlayError, RulesError, SymbolicError, SymgameError
-from symgame.graphs.explorer import sparing_collector
 from symgame.graphs.purity import evenly_spaced
 from symgame.rules.specs import CHOICE, WITH_SUMS
 from symgame.rules.strategies import Decision, Strategy
 from symgame.solvers.result import Result
 from symgame.values.counts import read_whole
+from symgame.values.memory import sparing_collector
 from symgame.values.numbers import is_infinite, show, to_sympy
 from symgame.values.table import Table
 from symgame.values.viewable import Viewable

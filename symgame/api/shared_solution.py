@@ -10,12 +10,12 @@ from symgame.api.solution import looks_up
 from symgame.api.solved_parts import SolvedParts
 from symgame.checking.shared import check_paths
 from symgame.errors import SymgameError
-from symgame.graphs.explorer import sparing_collector
 from symgame.graphs.model import Model
 from symgame.graphs.purity import changed_rules
 from symgame.solvers.dispatch import solve_sparse
 from symgame.solvers.result import Result
 from symgame.values.counts import read_sample
+from symgame.values.memory import sparing_collector
 
 
 class SharedSolution(UnlistedSolution):

@@ -25,7 +25,6 @@ from symgame.api.rule_of_thumb import RuleOfThumb, find_rule
 from symgame.api.solved_parts import SolvedParts
 from symgame.checking.replay import check_replay
 from symgame.errors import RulesError, StrategyError, SymbolicError, SymgameError, TooLargeError
-from symgame.graphs.explorer import sparing_collector
 from symgame.graphs.game_graph import GameGraph, graph_of
 from symgame.graphs.model import Node, Transformed, sign_of
 from symgame.graphs.played import NeedsSeats, Played, Seated, ask, player_at, read_player
@@ -48,6 +47,7 @@ from symgame.solvers.arithmetic import is_accurate
 from symgame.solvers.result import Result
 from symgame.values.counts import read_sample
 from symgame.values.distribution import Distribution
+from symgame.values.memory import sparing_collector
 from symgame.values.numbers import show, to_sympy
 from symgame.values.table import Table
 from symgame.values.tracebacks import short_traceback

@@ -15,8 +15,9 @@ from symgame.api.secrets.given import GivenSolution
 from symgame.api.shared_solution import SharedSolution
 from symgame.api.solution import Solution
 from symgame.errors import SymbolicError, TooLargeError
+from symgame.graphs.any_game import model_of
 from symgame.graphs.explorer import explore_sparse
-from symgame.graphs.game_graph import explore_played, model_of
+from symgame.graphs.game_graph import explore_played
 from symgame.graphs.model import Model, Node
 from symgame.graphs.played import Played, no_strategy
 from symgame.graphs.replay import RulesModel

@@ -10,8 +10,7 @@ import gmpy2
 import sympy
 
 from symgame.api.regions import Region
-from symgame.graphs.limits import arguments_of
-from symgame.graphs.model import layers
+from symgame.graphs.model import arguments_of, layers
 from symgame.rules.positions import Affine, Position
 from symgame.values.huge import digit_count
 from symgame.values.numbers import Number, show, to_sympy

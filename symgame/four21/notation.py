@@ -8,7 +8,8 @@ from numbers import Integral
 from typing import TypeAlias
 
 from symgame import RulesError
-from symgame.kit import as_whole, canonical, show
+from symgame.values.counts import as_whole
+from symgame.values.numbers import canonical, show
 
 Combination: TypeAlias = tuple[int, ...]
 

@@ -15,8 +15,11 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from symgame import FormatError, Table
+from symgame.display import canvas as figures
+from symgame.display.plots import maps
+from symgame.display.wording import counted
 from symgame.four21.policies import POLICIES
-from symgame.kit import counted, figures, is_number, maps
+from symgame.values.table import is_number
 
 _CHANCES = {
     "first": "first player, on the last cast",

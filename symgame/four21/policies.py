@@ -7,7 +7,8 @@ from itertools import product
 
 from symgame import RulesError
 from symgame.four21.notation import read_switch
-from symgame.kit import read_whole, show
+from symgame.values.counts import read_whole
+from symgame.values.numbers import show
 
 
 @dataclass(frozen=True)

@@ -5,28 +5,24 @@ from __future__ import annotations
 import gc
 import itertools
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from symgame.algorithms.jit import COMPILE_FROM
-from symgame.graphs.compiling import compiled_game, has_machine_code, rules_to_compile
 from symgame.graphs.conditioning import condition
-from symgame.graphs.limits import (
-    EDGES_PER_STATE,
-    Swelling,
-    too_large,
-)
+from symgame.graphs.limits import Swelling, too_large
 from symgame.graphs.model import Model, Node
 from symgame.graphs.purity import audit_node, evenly_spaced, impure, random_state
 from symgame.graphs.routes import add_route
+from symgame.graphs.sources import compiled_game, has_machine_code, rules_to_compile
 from symgame.graphs.sparse_game import SparseGame
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import NodeSpec
 from symgame.values import memory
-from symgame.values.options import Options
+from symgame.values.memory import sparing_collector
+from symgame.values.options import EDGES_PER_STATE, Options
 from symgame.values.progress import Progress
 
 _AHEAD, _BATCH = 8, 128  # the fewest and the most nodes between two looks at their size
@@ -67,18 +63,6 @@ def explore_sparse(model: Model, options: Options, root: Node = None, small: int
 
 def _blame(error: Exception, game: SparseGame, node: int) -> None:
     add_route(error, game.model, game.nodes[node], game.route(node))
-
-
-@contextmanager
-def sparing_collector() -> Iterator[None]:
-    """Stop the garbage collector from scanning millions of live tuples again and again."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _slices(width: int) -> Iterable[range | None]:

@@ -9,16 +9,16 @@ from typing import Any
 import networkx as nx
 
 from symgame.errors import RulesError
-from symgame.graphs.explorer import explore_sparse, sparing_collector
+from symgame.graphs.any_game import model_of
+from symgame.graphs.explorer import explore_sparse
 from symgame.graphs.graph_model import GraphModel
-from symgame.graphs.model import Game, LazyGame, Model, OtherSeat
+from symgame.graphs.model import Game, Model, OtherSeat
 from symgame.graphs.played import NeedsSeats, Played
-from symgame.graphs.replay import RulesModel
 from symgame.graphs.sparse_game import SparseGame
 from symgame.graphs.symbol_tests import refuse_symbol_tests
-from symgame.rules.positions import Expression
 from symgame.rules.specs import END, REVEAL, SECRET_KINDS
 from symgame.rules.strategies import Strategy
+from symgame.values.memory import sparing_collector
 from symgame.values.numbers import show, to_sympy
 from symgame.values.options import MAX_STATES, Options
 from symgame.values.tracebacks import short_traceback
@@ -42,23 +42,6 @@ class GameGraph(nx.MultiDiGraph, Viewable):  # type: ignore[misc]
     def find(self, position: Any, *seen: Any, **context: Any) -> Any:
         """Return the node of a position, after the outcomes and moves `seen` in its call."""
         return GraphModel(self, exact=False).locate(position, seen, **context)[1]
-
-
-def model_of(game: Game, exact: bool = True) -> Model:
-    """Return the model of anything that counts as a game."""
-    if isinstance(game, LazyGame):
-        return game._model(exact)
-    if isinstance(game, Expression):
-        return RulesModel(game, exact)
-    if isinstance(game, nx.Graph):
-        # A solution answers look-ups later, by when the graph may have been edited.
-        with sparing_collector():
-            return GraphModel(game.copy(), exact)
-    advice = "A game is a call of a @game function, or a networkx graph."
-    if hasattr(game, "_rule"):
-        name = game._rule.name
-        raise RulesError(f"{name} is the rules, not a position.", f"Call it, as in {name}(...).")
-    raise RulesError(f"{show(game)} is not a game.", advice)
 
 
 def explore_played(model: Model, options: Options) -> SparseGame:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from symgame.errors import RulesError
-from symgame.graphs.game_graph import model_of
+from symgame.graphs.any_game import model_of
 from symgame.graphs.model import Edges, Game, Model, Node
 from symgame.graphs.transformed import AugmentedModel, AugmentedPosition, Extra, Transform
 from symgame.rules.positions import AffineMap

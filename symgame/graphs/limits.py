@@ -11,12 +11,11 @@ from fractions import Fraction
 from typing import Any
 
 from symgame.errors import TooLargeError
-from symgame.graphs.model import Model, Node
+from symgame.graphs.model import Model, Node, arguments_of
 from symgame.rules.specs import CHANCE, END, NodeSpec
 from symgame.values.numbers import is_symbolic, show
-from symgame.values.options import MAX_STATES, UNLIMITED
+from symgame.values.options import EDGES_PER_STATE, MAX_STATES, UNLIMITED
 
-EDGES_PER_STATE = 50
 BYTES_PER_STATE = 100  # for arguments that swell, such as a history
 MAX_BITS = 8_192  # of numbers that keep growing, such as a doubling stake
 
@@ -25,12 +24,6 @@ _WAY_OUT = (
     "If the game has no end, bound its state or cut it off with with_horizon. Otherwise merge "
     "outcomes with map, split a turn with a second @game function, or pass a larger max_states."
 )
-
-
-def arguments_of(state: Any) -> dict[str, Any]:
-    """Return a position's arguments by name; a hand-built state has none."""
-    arguments = getattr(type(state), "_arguments", None)
-    return arguments(state) if arguments else {}
 
 
 def bits_of(value: Any) -> int:

@@ -288,3 +288,9 @@ def refuse_context(context: Mapping[str, Any]) -> None:
             f"This game's look-ups take no keyword {keyword!r}.",
             "Arguments and settings go in the position itself.",
         )
+
+
+def arguments_of(state: Any) -> dict[str, Any]:
+    """Return a position's arguments by name; a hand-built state has none."""
+    arguments = getattr(type(state), "_arguments", None)
+    return arguments(state) if arguments else {}

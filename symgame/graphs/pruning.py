@@ -22,8 +22,9 @@ from symgame.algorithms.path_totals import (
     total_after,
 )
 from symgame.errors import RulesError, SymbolicError
+from symgame.graphs.any_game import model_of
 from symgame.graphs.explorer import explore_sparse
-from symgame.graphs.game_graph import GameGraph, graph_of, model_of
+from symgame.graphs.game_graph import GameGraph, graph_of
 from symgame.graphs.model import Game
 from symgame.graphs.sparse_game import SparseGame
 from symgame.rules.specs import CHANCE, CHOICE, END

@@ -15,8 +15,7 @@ from typing import Any
 
 from symgame.errors import RulesError, SymbolicError, SymgameError, TooLargeError
 from symgame.graphs.chance import forget_chances, recheck_chances
-from symgame.graphs.limits import arguments_of
-from symgame.graphs.model import Edges, Model, Node, refuse_context
+from symgame.graphs.model import Edges, Model, Node, arguments_of, refuse_context
 from symgame.graphs.purity import (
     changed_rules,
     drawing,

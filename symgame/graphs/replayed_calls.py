@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from symgame.graphs.calls import NODES, POSITIONS, Arguments, CallBuffer, NeedsGraph
-from symgame.graphs.limits import EDGES_PER_STATE, long_call
+from symgame.graphs.limits import long_call
 from symgame.graphs.model import Node
 from symgame.graphs.purity import impure
 from symgame.graphs.replay import Phase, RulesModel
@@ -22,6 +22,7 @@ from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import SECRET_KINDS, NodeSpec
 from symgame.values import memory
 from symgame.values.lookalikes import typed
+from symgame.values.options import EDGES_PER_STATE
 
 _BYTES = 100  # of a position's entry in a dict, which is copied when it grows
 _STRETCH = 100_000  # edges of one call between two looks at the memory

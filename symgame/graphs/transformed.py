@@ -14,7 +14,6 @@ from typing import Any, ClassVar, NoReturn, TypeAlias
 import networkx as nx
 
 from symgame.errors import RulesError
-from symgame.graphs.limits import arguments_of
 from symgame.graphs.model import (
     Edges,
     Model,
@@ -22,6 +21,7 @@ from symgame.graphs.model import (
     OtherSeat,
     Transformed,
     Wrapper,
+    arguments_of,
     changes_seats,
     layers,
     refuse_context,

@@ -15,7 +15,7 @@ import sympy
 
 from symgame.algorithms.attractors import OUT, can_stay
 from symgame.errors import RulesError, SymbolicError
-from symgame.graphs.game_graph import model_of
+from symgame.graphs.any_game import model_of
 from symgame.graphs.model import Edges, Game, Model, Node, changes_seats, sign_of
 from symgame.graphs.transformed import AugmentedModel, AugmentedPosition, Extra, Transform
 from symgame.rules.positions import IDENTITY, AffineMap

@@ -16,7 +16,6 @@ import numpy as np
 
 from symgame.checking.average import AverageClaim, check_average
 from symgame.errors import SymbolicError, SymgameError
-from symgame.graphs.explorer import sparing_collector
 from symgame.graphs.model import changes_seats
 from symgame.graphs.sparse_game import SparseGame
 from symgame.graphs.steps import step_flags
@@ -28,6 +27,7 @@ from symgame.solvers.proving import played_moves
 from symgame.solvers.result import Element, Result, uniform_over
 from symgame.solvers.symbolic.generic import Formulas
 from symgame.solvers.symbolic.uses import symbolic_uses
+from symgame.values.memory import sparing_collector
 from symgame.values.numbers import is_infinite, show, to_float
 
 

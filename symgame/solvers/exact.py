@@ -14,11 +14,11 @@ import numpy as np
 
 from symgame.algorithms.scc import ENTERED, FEEDBACK, ComponentFinder
 from symgame.checking.exact import Claim
-from symgame.graphs.explorer import sparing_collector
 from symgame.graphs.sparse_game import SparseGame
 from symgame.rules.specs import CHOICE, END
 from symgame.solvers.bellman import BellmanOperator, Block, common_scale
 from symgame.solvers.feedback_elimination import FeedbackElimination
+from symgame.values.memory import sparing_collector
 
 
 class ExactValues:

@@ -10,13 +10,13 @@ import numpy as np
 from symgame.algorithms.scc import all_components
 from symgame.checking.bounds import Bounds
 from symgame.checking.exact import Claim, Side, Ways, check, refusal
-from symgame.graphs.explorer import sparing_collector
 from symgame.graphs.sparse_game import SparseGame
 from symgame.rules.specs import CHOICE, LOW, NATURE
 from symgame.solvers.arena import Arena, Unclear
 from symgame.solvers.bellman import common_scale
 from symgame.solvers.mean_payoff import best_drift
 from symgame.solvers.result import Result
+from symgame.values.memory import sparing_collector
 from symgame.values.numbers import to_mpq
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from symgame.graphs.game_graph import model_of
+from symgame.graphs.any_game import model_of
 from symgame.graphs.model import Game
 from symgame.graphs.played import Played, no_strategy
 from symgame.rules.specs import CHOICE

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -76,3 +77,15 @@ def out_of_memory(so_far: str) -> TooLargeError:
         "If it has no end, bound its state. Otherwise keep less in the state, or use exact=False, "
         "which keeps no edges. profile(game) shows what is large.",
     )
+
+
+@contextmanager
+def sparing_collector() -> Iterator[None]:
+    """Stop the garbage collector from scanning millions of live tuples again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

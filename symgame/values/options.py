@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from symgame.values.counts import read_whole
 from symgame.values.progress import Progress
 
+EDGES_PER_STATE = 50
 MAX_STATES = 2_000_000
 UNLIMITED = 2**31 - 2**20  # nodes and positions have 32-bit numbers
 

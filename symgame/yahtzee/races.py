@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from symgame.kit import LANES, Progress
+from symgame.algorithms.lanes import LANES
+from symgame.values.progress import Progress
 from symgame.yahtzee.anchors import Anchors
 from symgame.yahtzee.cards import Card
 

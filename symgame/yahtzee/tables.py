@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from symgame import Distribution, RulesError
-from symgame.kit import Progress, unchecked_distribution
+from symgame.values.progress import Progress
 from symgame.yahtzee import cache
 from symgame.yahtzee.anchors import Anchors
 from symgame.yahtzee.boxes import read_box
@@ -79,7 +79,7 @@ class Solitaire:
         part = spelling(of) if spelling(of) in ("score", "bonus") else _open_box(of, card)
         anchors = Anchors(self.rules, card)
         chances = final_chances(anchors, self._values[anchors.among(self._anchors)], progress)
-        return unchecked_distribution(sorted(chances[part].items()))
+        return Distribution._of(sorted(chances[part].items()))
 
 
 def _open_box(name: str, card: Card) -> str:

@@ -7,12 +7,12 @@ from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
 from symgame import TooLargeError
-from symgame.graphs import compiling, explorer
+from symgame.graphs import explorer, sources
+from symgame.graphs.any_game import model_of
 from symgame.graphs.calls import NODES, POSITIONS, NeedsGraph
 from symgame.graphs.compiling import comparing, machine
 from symgame.graphs.compiling.nodes import Nodes
 from symgame.graphs.compiling.source import Unsupported
-from symgame.graphs.game_graph import model_of
 from symgame.graphs.played import Played, no_strategy
 from symgame.graphs.replayed_calls import ReplayedCalls
 from symgame.values.options import Options
@@ -29,7 +29,7 @@ def defined(source, names):
 
 
 def switched(setting):
-    assert compiling.has_machine_code(None)
+    assert sources.has_machine_code(None)
     return patch.dict(os.environ, SYMGAME_TRACE=setting)
 
 
@@ -110,7 +110,7 @@ def calls_of(source, most):
 def assert_same_calls(game, fills=0, most=300, max_nodes=20_000):
     expected = calls_of(ReplayedCalls(model_of(game, exact=False), max_nodes), most)
     with eagerly(fills):
-        found = calls_of(compiling.call_source(model_of(game, exact=False), max_nodes), most)
+        found = calls_of(sources.call_source(model_of(game, exact=False), max_nodes), most)
     if TooLargeError in expected:  # compiled calls share nodes, and so may get further
         found, expected = found[: len(expected) - 2], expected[:-2]
     assert found == expected

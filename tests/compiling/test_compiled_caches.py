@@ -4,10 +4,10 @@ import pytest
 from both_explorers import eagerly, is_compiled
 
 from symgame import game
-from symgame.graphs.compiling import machine_for
+from symgame.graphs.any_game import model_of
 from symgame.graphs.compiling.graph import stretches
 from symgame.graphs.compiling.vm import layout as L
-from symgame.graphs.game_graph import model_of
+from symgame.graphs.sources import machine_for
 
 
 @game

@@ -14,7 +14,7 @@ from both_explorers import assert_same_calls, defined, is_compiled, switched
 import symgame
 from symgame import RulesError, TooLargeError, die, flip, game, roll, solve
 from symgame.api import routing
-from symgame.graphs import compiling, explorer
+from symgame.graphs import explorer, sources
 from symgame.graphs.compiling import expressions, machine
 from symgame.values import memory
 
@@ -29,8 +29,8 @@ def solved(request, monkeypatch):
     monkeypatch.setattr(explorer, "_NARROW_WARM_UP", 1)
     monkeypatch.setattr(routing, "SMALL", 1)
     monkeypatch.setattr(routing, "has_wide_calls", lambda _: route == "shared")
-    machines, make = [], compiling.machine_for
-    monkeypatch.setattr(compiling, "machine_for", lambda x: machines.append(x) or make(x))
+    machines, make = [], sources.machine_for
+    monkeypatch.setattr(sources, "machine_for", lambda x: machines.append(x) or make(x))
 
     def run(start, **options):
         found = solve(start, exact=route != "table", **options)

@@ -8,7 +8,7 @@ from sympy import Symbol
 
 import symgame
 from symgame import SymgameError, choose, flip, formats, game, solve, textbook, uniform
-from symgame.graphs.game_graph import model_of
+from symgame.graphs.any_game import model_of
 from symgame.graphs.model import LazyGame, Wrapper
 from symgame.rules.specs import CHANCE, CHOICE
 

@@ -19,8 +19,7 @@ from numpy.typing import NDArray
 from symgame.analysis.positions import named_arguments
 from symgame.analysis.thumb.writing import Condition, Writer, plain
 from symgame.errors import RulesError
-from symgame.graphs.limits import arguments_of
-from symgame.graphs.model import layers
+from symgame.graphs.model import arguments_of, layers
 from symgame.rules.strategies import Decision
 from symgame.values.distribution import in_order
 from symgame.values.numbers import show

@@ -12,7 +12,7 @@ from symgame.api.solution import looks_up
 from symgame.checking.replay import check_replay
 from symgame.checking.secrets.replies import Claim
 from symgame.errors import SymgameError, warn
-from symgame.graphs.explorer import explore_sparse, sparing_collector
+from symgame.graphs.explorer import explore_sparse
 from symgame.graphs.model import Node
 from symgame.graphs.secrets.subgames import Mix, Subgame, Subgames
 from symgame.graphs.sparse_game import SparseGame
@@ -24,6 +24,7 @@ from symgame.solvers.arithmetic import is_accurate
 from symgame.solvers.secrets.induction import Equilibrium, find_equilibrium, float_below
 from symgame.solvers.secrets.trembles import Reply, complete
 from symgame.values.counts import read_sample
+from symgame.values.memory import sparing_collector
 from symgame.values.numbers import to_float, to_mpq
 
 

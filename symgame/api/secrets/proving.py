@@ -7,11 +7,12 @@ from typing import Any
 
 from symgame.checking.secrets.histories import exactly
 from symgame.checking.secrets.replies import Checker, Claim
-from symgame.graphs.explorer import explore_sparse, sparing_collector
+from symgame.graphs.explorer import explore_sparse
 from symgame.graphs.model import Model, Node
 from symgame.graphs.played import ask_exactly
 from symgame.rules.strategies import Decision, Strategy
 from symgame.solvers.dispatch import solve_sparse
+from symgame.values.memory import sparing_collector
 from symgame.values.numbers import Number, as_number, is_infinite, to_mpq
 from symgame.values.options import Options
 

@@ -16,9 +16,9 @@ from symgame.api.secrets.solution import SecretSolution
 from symgame.api.solution import Solution, looks_up
 from symgame.display.wording import short_label
 from symgame.errors import RulesError, SymgameError
+from symgame.graphs.any_game import model_of
 from symgame.graphs.evidence import Conditioned, may_assume
 from symgame.graphs.explorer import explore_sparse
-from symgame.graphs.game_graph import model_of
 from symgame.graphs.graph_model import GraphModel
 from symgame.graphs.model import Midway, Model, Node
 from symgame.rules.positions import IDENTITY, AffineMap

@@ -12,7 +12,7 @@ from symgame.display.canvas import SIZE, Canvas, as_float, pick
 from symgame.display.plots.distribution_plots import draw_bars
 from symgame.display.wording import short_label
 from symgame.errors import FormatError
-from symgame.graphs.limits import arguments_of
+from symgame.graphs.model import arguments_of
 from symgame.values.numbers import as_number, show
 from symgame.values.table import is_number
 

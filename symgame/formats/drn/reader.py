@@ -13,10 +13,10 @@ from symgame.api.solving import solve
 from symgame.errors import FormatError
 from symgame.formats.drn.parser import Drn, State
 from symgame.formats.lines import FilePath, Lines, reading
-from symgame.graphs.explorer import sparing_collector
 from symgame.graphs.game_graph import GameGraph
 from symgame.graphs.model import Midway
 from symgame.rules.specs import CHOICE, MAX, NAMES, Aim, read_aim
+from symgame.values.memory import sparing_collector
 from symgame.values.numbers import (
     Number,
     is_infinite,

@@ -11,8 +11,8 @@ import sympy
 from symgame.errors import FormatError
 from symgame.formats.drn.storm_model import OVER, WON, States, mean_reward, storm_model
 from symgame.formats.lines import FilePath, write_lines
+from symgame.graphs.any_game import model_of
 from symgame.graphs.explorer import explore_sparse
-from symgame.graphs.game_graph import model_of
 from symgame.graphs.model import Game
 from symgame.graphs.played import Seated
 from symgame.rules.specs import NATURE

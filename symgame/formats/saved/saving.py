@@ -17,14 +17,16 @@ from symgame.formats.saved.numeric_values import MAX_DIGITS
 from symgame.formats.saved.secret_files import read_secrets, secret_lines
 from symgame.formats.saved.solution_files import read_solution, solution_lines
 from symgame.formats.saved.table_files import is_table, read_table, write_table
-from symgame.graphs.explorer import explore_sparse, sparing_collector
-from symgame.graphs.game_graph import GameGraph, model_of
+from symgame.graphs.any_game import model_of
+from symgame.graphs.explorer import explore_sparse
+from symgame.graphs.game_graph import GameGraph
 from symgame.graphs.model import Game
 from symgame.graphs.replay import RulesModel
 from symgame.graphs.sparse_game import SparseGame
 from symgame.rules.specs import TURN_BASED
 from symgame.solvers.large.listing import table_from_result
 from symgame.values.counts import read_whole
+from symgame.values.memory import sparing_collector
 from symgame.values.numbers import show
 from symgame.values.options import MAX_STATES, Options
 from symgame.values.tracebacks import short_traceback

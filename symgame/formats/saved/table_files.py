@@ -23,13 +23,13 @@ from symgame.formats.lines import FilePath, file_name, write_bytes
 from symgame.formats.saved.codec import decode, encode, from_json, to_json
 from symgame.formats.saved.envelope import refuse_twins
 from symgame.formats.saved.matching import is_same_state
-from symgame.graphs.explorer import sparing_collector
 from symgame.graphs.position_index import Column, PositionIndex, word_of_each_digit
 from symgame.graphs.replay import Phase, RulesModel
 from symgame.solvers.large.solver import DepthFirstSolver
 from symgame.solvers.large.table import PositionTable
 from symgame.values import memory
 from symgame.values.lookalikes import StoredDict, as_stored, typed
+from symgame.values.memory import sparing_collector
 from symgame.values.numbers import show
 from symgame.values.options import Options
 

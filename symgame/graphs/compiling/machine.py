@@ -30,7 +30,6 @@ from symgame.graphs.compiling.statements import function_body
 from symgame.graphs.compiling.vetting import Vetting, cells_of
 from symgame.graphs.compiling.vm import layout as L
 from symgame.graphs.compiling.vm.memory import Memory
-from symgame.graphs.limits import EDGES_PER_STATE
 from symgame.graphs.model import Node
 from symgame.graphs.replay import Phase, RulesModel
 from symgame.rules.decorator import _is_plain
@@ -40,6 +39,7 @@ from symgame.values.floats import ExactFloat
 from symgame.values.frames import Asked, Frame, current
 from symgame.values.lookalikes import typed
 from symgame.values.numbers import canonical, find_floats
+from symgame.values.options import EDGES_PER_STATE
 
 EXPAND_AFTER = 48  # fills of one table
 REFUSALS: type[Exception] = Exception  # whatever goes wrong in compiling, replay can do the work

@@ -19,12 +19,12 @@ from typing import Any, NamedTuple, TypeAlias
 import gmpy2
 
 from symgame.errors import SymbolicError, SymgameError
-from symgame.graphs.explorer import sparing_collector
 from symgame.graphs.model import Model, Node
 from symgame.graphs.secrets.records import Record
 from symgame.graphs.secrets.views import Views
 from symgame.rules.positions import IDENTITY
 from symgame.rules.specs import BOTH, END
+from symgame.values.memory import sparing_collector
 from symgame.values.numbers import Number, is_infinite, is_symbolic, to_mpq
 from symgame.values.options import Options
 

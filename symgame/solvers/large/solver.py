@@ -13,7 +13,6 @@ import numpy as np
 from symgame.algorithms.jit import LOAD_FROM, Runner
 from symgame.graphs.calls import POSITIONS, CallSource
 from symgame.graphs.compiling.comparing import Mismatch
-from symgame.graphs.explorer import sparing_collector
 from symgame.graphs.limits import Swelling, too_large
 from symgame.graphs.purity import random_state
 from symgame.graphs.replayed_calls import ReplayedCalls
@@ -25,6 +24,7 @@ from symgame.solvers.large.numbers import FloatNumbers, grown
 from symgame.solvers.large.search import run_search
 from symgame.solvers.large.table import PositionTable
 from symgame.values import memory
+from symgame.values.memory import sparing_collector
 from symgame.values.options import Options
 from symgame.values.progress import Progress
 

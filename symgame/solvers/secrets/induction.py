@@ -18,7 +18,6 @@ from numpy.typing import NDArray
 
 from symgame.algorithms.matrix_games import solve_matrix
 from symgame.algorithms.scc import components_of
-from symgame.graphs.explorer import sparing_collector
 from symgame.graphs.model import Node
 from symgame.graphs.secrets.records import refuse_inner
 from symgame.graphs.secrets.subgames import ONE, Subgames, refuse_infinite, refuse_symbols
@@ -35,6 +34,7 @@ from symgame.solvers.secrets.sequence_form import (
     solve_subgame,
 )
 from symgame.solvers.symbolic.uses import symbolic_uses
+from symgame.values.memory import sparing_collector
 from symgame.values.numbers import is_infinite, to_float, to_mpq
 
 _WIDE = 24  # nodes that do not depend on each other, from which numpy pays

@@ -10,7 +10,7 @@ from typing import Any
 
 import sympy
 
-from symgame.graphs.limits import arguments_of
+from symgame.graphs.model import arguments_of
 from symgame.graphs.sparse_game import SparseGame
 from symgame.rules.specs import CHOICE
 from symgame.rules.strategies import Decision

@@ -20,7 +20,6 @@ from symgame.checking.ranges import (
     check_regions,
 )
 from symgame.errors import FormatError, RulesError, SymbolicError, SymgameError
-from symgame.graphs.explorer import sparing_collector
 from symgame.graphs.sparse_game import SparseGame
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.solvers.proving import suggest_potentials
@@ -31,6 +30,7 @@ from symgame.solvers.symbolic.parametric import Moves, Pieces, sweep
 from symgame.solvers.symbolic.rational_functions import Formula, atoms_of
 from symgame.solvers.symbolic.shown import shown
 from symgame.solvers.symbolic.support import support_intervals
+from symgame.values.memory import sparing_collector
 from symgame.values.numbers import (
     Number,
     as_number,
