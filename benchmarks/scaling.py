@@ -20,8 +20,8 @@ from pathlib import Path
 from timing import peak_megabytes, report, timed
 
 from symgame import TooLargeError, choose, flip, game, load, roll, save, solve
-from symgame.algorithms import jit
 from symgame.games import pig
+from symgame.native import jit
 
 SIZES = (10_000, 100_000)
 

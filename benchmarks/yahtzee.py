@@ -19,7 +19,7 @@ from pathlib import Path
 from timing import peak_megabytes, report, timed
 
 from symgame import yahtzee
-from symgame.algorithms import machine_code
+from symgame.native import machine_code
 
 PEER_NAMES = {"official": "american+forced-joker", "yatzy": "yatzy-scandinavian"}
 

@@ -3,11 +3,9 @@
 from symgame import formats, textbook
 from symgame.analysis.profiling import profile
 from symgame.analysis.simulation import simulate
-from symgame.api.solution import Solution
-from symgame.api.solving import evaluate, mean_max, mean_mean, solve
-from symgame.api.sweeping import sweep
 from symgame.display.notebook.browsing import browse
 from symgame.display.plotting import diagram, plot
+from symgame.distributions.distribution import Distribution
 from symgame.errors import (
     EndlessPlayError,
     FormatError,
@@ -17,21 +15,23 @@ from symgame.errors import (
     SymgameError,
     TooLargeError,
 )
+from symgame.exploring.game_graph import GameGraph, explore, force
+from symgame.exploring.pruning import prune
 from symgame.formats.saved.saving import load, save
-from symgame.graphs.chance import chance
-from symgame.graphs.game_graph import GameGraph, explore, force
-from symgame.graphs.horizon import with_horizon
-from symgame.graphs.pruning import prune
-from symgame.graphs.utility import with_utility
+from symgame.models.chance import chance
+from symgame.models.horizon import with_horizon
+from symgame.models.utility import with_utility
+from symgame.numbers.text import as_text
 from symgame.rules.asking import assume, choose, flip, reveal, roll, together
 from symgame.rules.decorator import game
 from symgame.rules.dice import binomial, dice, die, draw, pool, subsets, weighted
 from symgame.rules.positions import Expression, Position
 from symgame.rules.specs import BOTH, MAX, MIN, NOBODY
 from symgame.rules.strategies import Decision, purify, uniform
-from symgame.values.distribution import Distribution
-from symgame.values.table import Table
-from symgame.values.text import as_text
+from symgame.solution import Solution
+from symgame.solving import evaluate, mean_max, mean_mean, solve
+from symgame.sweeping import sweep
+from symgame.tables.table import Table
 
 __version__ = "0.2.0"
 

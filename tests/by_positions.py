@@ -1,9 +1,9 @@
 """Sending small games the way that large ones go."""
 
 from symgame import MAX, MIN, choose, game, roll
-from symgame.api.routing import solve_by_positions
-from symgame.graphs.any_game import model_of
-from symgame.values.options import Options
+from symgame.methods.plan import solve_by_positions
+from symgame.models.any_game import model_of
+from symgame.runtime.options import Options
 
 
 def as_table(start, max_states=None):

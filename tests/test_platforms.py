@@ -17,7 +17,7 @@ from packaging.requirements import Requirement
 from symgame import FormatError, TooLargeError, solve, yahtzee
 from symgame.formats import read_drn
 from symgame.games import pig
-from symgame.values import memory
+from symgame.runtime import memory
 from symgame.yahtzee import cores
 
 ROOT = Path(__file__).parents[1]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from symgame import Table, four21
-from symgame.values.files import replacing
+from symgame.runtime.files import replacing
 
 FOLDER = Path(__file__).parent / "compiled"
 SIZES = {"small": (2, 3, 3), "normal": (3, 6, 3)}

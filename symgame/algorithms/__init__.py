@@ -1,1 +1,1 @@
-"""Standard algorithms, and running them as machine code. Arrays in, arrays out; no games."""
+"""Standard algorithms: components, attractors, linear systems and programmes. No games."""

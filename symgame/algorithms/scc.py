@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from symgame.algorithms.jit import LOAD_FROM, Pack, Runner
+from symgame.native.jit import LOAD_FROM, Pack, Runner
 
 FEEDBACK = 1  # a back edge leads here
 ENTERED = 2  # an edge from another component leads here, or the search began here

@@ -7,15 +7,15 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from symgame.analysis.positions import named_arguments, sorted_states, state_table
+from symgame.distributions.distribution import in_order
 from symgame.errors import RulesError, SymgameError
-from symgame.graphs.model import arguments_of
+from symgame.models.model import arguments_of
+from symgame.numbers.lookalikes import loosely
+from symgame.numbers.reading import canonical, show, to_sympy
 from symgame.rules.strategies import Decision
-from symgame.values.distribution import in_order
-from symgame.values.frames import Frame, current
-from symgame.values.lookalikes import loosely
-from symgame.values.numbers import canonical, show, to_sympy
-from symgame.values.table import Table, brief_text
-from symgame.values.viewable import Viewable
+from symgame.runtime.frames import Frame, current
+from symgame.runtime.viewable import Viewable
+from symgame.tables.table import Table, brief_text
 
 Question: TypeAlias = Callable[[Decision], Any]
 

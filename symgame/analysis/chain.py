@@ -15,9 +15,9 @@ from typing import Any, TypeAlias
 import sympy
 
 from symgame.algorithms.scc import components_of
+from symgame.methods.result import Element, Result
 from symgame.rules.specs import CHOICE, TURN_BASED
-from symgame.solvers.result import Element, Result
-from symgame.values.memory import sparing_collector
+from symgame.runtime.memory import sparing_collector
 
 Edge: TypeAlias = tuple[Element, int, int]  # the chance, the affine map's number and the target
 Edges: TypeAlias = list[list[Edge]]

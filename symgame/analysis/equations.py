@@ -20,14 +20,14 @@ from symgame.analysis.cards import Sheet
 from symgame.analysis.positions import ByPosition, sorted_states
 from symgame.analysis.typesetting import filled, pieces
 from symgame.errors import FormatError, TooLargeError
-from symgame.graphs.model import OtherSeat, layers
-from symgame.graphs.sparse_game import SparseGame
-from symgame.graphs.transformed import Completer, with_plain
+from symgame.exploring.sparse_game import SparseGame
+from symgame.models.model import OtherSeat, layers
+from symgame.models.transformed import Completer, with_plain
+from symgame.numbers.reading import Number, show, to_sympy
+from symgame.numbers.text import as_text
 from symgame.rules.positions import Position
 from symgame.rules.specs import CHOICE, END, HIGH, WITH_SUMS
-from symgame.values import latex
-from symgame.values.numbers import Number, show, to_sympy
-from symgame.values.text import as_text
+from symgame.tables import latex
 
 MAX_EQUATIONS = 20_000
 _SHOWN = 40

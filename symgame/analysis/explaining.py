@@ -16,16 +16,16 @@ from typing import Any, NamedTuple, Protocol
 from symgame.analysis.cards import MoveValues
 from symgame.analysis.equations import as_shown
 from symgame.errors import SymbolicError, TooLargeError
-from symgame.graphs.model import Model, Node, layers, sign_of
-from symgame.graphs.played import player_at
-from symgame.graphs.replay import MAX_ASKS
-from symgame.graphs.transformed import with_plain
+from symgame.methods.result import Result
+from symgame.models.model import Model, Node, layers, sign_of
+from symgame.models.played import player_at
+from symgame.models.replay import MAX_ASKS
+from symgame.models.transformed import with_plain
+from symgame.numbers.reading import Number, is_infinite, read_result, to_sympy
 from symgame.rules.positions import AffineMap, Expression
 from symgame.rules.specs import CHOICE, END, WITH_SUMS, NodeSpec, require_kind, unscaled
 from symgame.rules.strategies import Decision
-from symgame.solvers.result import Result
-from symgame.values.numbers import Number, is_infinite, read_result, to_sympy
-from symgame.values.table import Table, brief_text
+from symgame.tables.table import Table, brief_text
 
 COLUMNS = ("move", "outcome", "chance", "leads_to", "value")
 MAX_ROWS = 100_000

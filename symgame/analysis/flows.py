@@ -17,9 +17,9 @@ from symgame.algorithms.linear_float import solve_nonnegative
 from symgame.analysis.chain import Edge, Edges, is_cycle
 from symgame.analysis.masses import is_long, sum_of_shares
 from symgame.errors import SymgameError
-from symgame.solvers.result import Element
-from symgame.values.memory import sparing_collector
-from symgame.values.numbers import to_float, to_mpq
+from symgame.methods.result import Element
+from symgame.numbers.reading import to_float, to_mpq
+from symgame.runtime.memory import sparing_collector
 
 EdgesByNode: TypeAlias = Edges | Mapping[int, list[Edge]]
 

@@ -13,7 +13,7 @@ from functools import cached_property
 
 from symgame.algorithms.path_totals import Step, Total, both_seats, highest_totals
 from symgame.analysis.chain import Chain, is_cycle
-from symgame.values.numbers import to_mpq
+from symgame.numbers.reading import to_mpq
 
 
 class ReturnBounds:

@@ -18,12 +18,12 @@ from symgame.analysis.chain import Chain, PolicyEdges
 from symgame.analysis.flows import expected_visits
 from symgame.analysis.outcomes import PositionCompleter
 from symgame.analysis.positions import sorted_states
+from symgame.distributions.distribution import Distribution, read_outcome
 from symgame.errors import SymgameError
-from symgame.graphs.steps import step_flags
-from symgame.solvers.result import Element, Result
-from symgame.values.distribution import Distribution, read_outcome
-from symgame.values.memory import sparing_collector
-from symgame.values.numbers import as_number, show
+from symgame.exploring.steps import step_flags
+from symgame.methods.result import Element, Result
+from symgame.numbers.reading import as_number, show
+from symgame.runtime.memory import sparing_collector
 
 _ENDED = -1  # the last column, to which a call leads when it returns a number
 

@@ -20,16 +20,16 @@ from symgame.analysis.cards import as_label, ask_about
 from symgame.analysis.chain import Chain, PolicyEdges
 from symgame.analysis.flows import expected_visits
 from symgame.errors import RulesError, SymbolicError, SymgameError
-from symgame.graphs.model import sign_of
-from symgame.graphs.played import Played, ask, player_at
-from symgame.graphs.purity import evenly_spaced, fickle, is_pure, random_state
-from symgame.graphs.sparse_game import SparseGame
+from symgame.exploring.sparse_game import SparseGame
+from symgame.methods.result import Element, Result
+from symgame.models.model import sign_of
+from symgame.models.played import Played, ask, player_at
+from symgame.models.purity import evenly_spaced, fickle, is_pure, random_state
+from symgame.numbers.reading import Number, is_infinite, show, to_sympy
 from symgame.rules.specs import CHANCE, HIGH, LOW, NATURE, WITH_SUMS, SpecInterner
 from symgame.rules.strategies import Decision, Strategy, check_strategy
-from symgame.solvers.result import Element, Result
-from symgame.values.numbers import Number, is_infinite, show, to_sympy
-from symgame.values.progress import Progress
-from symgame.values.table import Table
+from symgame.runtime.progress import Progress
+from symgame.tables.table import Table
 
 _Row: TypeAlias = tuple[Any, ...]
 

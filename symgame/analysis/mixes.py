@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Self
 
-from symgame.values.table import cell_text, is_constant
+from symgame.tables.table import cell_text, is_constant
 
 _SHORT = 9  # characters of a chance that is shown in full
 

@@ -20,18 +20,18 @@ from symgame.analysis.flows import VisitCounts, expected_visits
 from symgame.analysis.lengths import step_chances
 from symgame.analysis.positions import ByPosition
 from symgame.analysis.spreading import ABOVE, BELOW, FinalTotal, ForwardPass, Tally
+from symgame.distributions.distribution import Distribution, in_order, read_outcome
+from symgame.distributions.tailed import Gap, Tailed, past
 from symgame.errors import RulesError, SymbolicError, SymgameError
-from symgame.graphs.model import layers
-from symgame.graphs.transformed import AugmentedPosition, Completer
+from symgame.methods.result import Element, Result
+from symgame.models.model import layers
+from symgame.models.transformed import AugmentedPosition, Completer
+from symgame.numbers.floats import comparable_with_floats
+from symgame.numbers.reading import Number, as_number, is_infinite, is_symbolic, read_number, show
 from symgame.rules.positions import IDENTITY
 from symgame.rules.specs import END
-from symgame.solvers.result import Element, Result
-from symgame.values.distribution import Distribution, in_order, read_outcome
-from symgame.values.floats import comparable_with_floats
-from symgame.values.memory import sparing_collector
-from symgame.values.numbers import Number, as_number, is_infinite, is_symbolic, read_number, show
-from symgame.values.tailed import Gap, Tailed, past
-from symgame.values.viewable import Viewable
+from symgame.runtime.memory import sparing_collector
+from symgame.runtime.viewable import Viewable
 
 _KINDS = ("payoff", "steps", "end")
 _LARGE = 1_000  # nodes, from which it pays to look for a short cut

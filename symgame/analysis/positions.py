@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from symgame.graphs.model import arguments_of, layers
-from symgame.graphs.sparse_game import SparseGame
-from symgame.values.distribution import in_order
-from symgame.values.lookalikes import loosely
-from symgame.values.table import Table
+from symgame.distributions.distribution import in_order
+from symgame.exploring.sparse_game import SparseGame
+from symgame.models.model import arguments_of, layers
+from symgame.numbers.lookalikes import loosely
+from symgame.tables.table import Table
 
 
 def positions_of(game: SparseGame) -> Iterator[tuple[int, Any]]:

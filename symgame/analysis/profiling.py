@@ -16,19 +16,19 @@ from time import perf_counter
 from types import FrameType
 from typing import Any
 
+from symgame.compiler.source import Line, Unsupported, name_of
+from symgame.compiler.vm import layout as L
 from symgame.errors import RulesError
-from symgame.graphs.any_game import model_of
-from symgame.graphs.compiling.graph import stretches
-from symgame.graphs.compiling.source import Line, Unsupported, name_of
-from symgame.graphs.compiling.vm import layout as L
-from symgame.graphs.model import Game, Model
-from symgame.graphs.replay import RulesModel
-from symgame.graphs.sources import has_machine_code, is_switched_on, machine_for
+from symgame.exploring.compiled_graph import stretches
+from symgame.exploring.sources import has_machine_code, is_switched_on, machine_for
+from symgame.models.any_game import model_of
+from symgame.models.model import Game, Model
+from symgame.models.replay import RulesModel
+from symgame.numbers.reading import show
 from symgame.rules.specs import CHANCE, SECRET_ROLL, NodeSpec
-from symgame.values.memory import sparing_collector
-from symgame.values.numbers import show
-from symgame.values.options import MAX_STATES
-from symgame.values.tracebacks import short_traceback
+from symgame.runtime.memory import sparing_collector
+from symgame.runtime.options import MAX_STATES
+from symgame.runtime.tracebacks import short_traceback
 
 _TIMED_EDGES, _TIMED_SHARE = 5_000, 0.2  # at most, are replayed with a clock on each line
 _MOST_NODES = 10_000_000

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from symgame.errors import RulesError, SymbolicError
-from symgame.values.counts import as_whole
-from symgame.values.numbers import Number, is_symbolic, show
+from symgame.numbers.counts import as_whole
+from symgame.numbers.reading import Number, is_symbolic, show
 
 
 def read_rng(rng: Any) -> Callable[[], float]:

@@ -13,15 +13,15 @@ from typing import Any
 import sympy
 
 from symgame.analysis.randomness import read_rng, thresholds
-from symgame.graphs.model import sign_of
-from symgame.graphs.played import Played, player_at
-from symgame.graphs.sparse_game import SparseGame
+from symgame.exploring.sparse_game import SparseGame
+from symgame.methods.result import Result
+from symgame.models.model import sign_of
+from symgame.models.played import Played, player_at
+from symgame.numbers.counts import read_whole
+from symgame.numbers.reading import is_infinite, is_symbolic, to_mpq, to_sympy
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import CHANCE, CHOICE, END, HIGH, LOW, NodeSpec
-from symgame.solvers.result import Result
-from symgame.values.counts import read_whole
-from symgame.values.numbers import is_infinite, is_symbolic, to_mpq, to_sympy
-from symgame.values.table import Table
+from symgame.tables.table import Table
 
 _COLUMNS = ("step", "position", "by", "outcome", "total")
 _LABELS = _COLUMNS[:-1]

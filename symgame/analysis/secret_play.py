@@ -10,15 +10,15 @@ import sympy
 
 from symgame.analysis.randomness import read_rng, thresholds
 from symgame.analysis.sample_play import Play
-from symgame.graphs.model import sign_of
-from symgame.graphs.played import ask, player_at
-from symgame.graphs.secrets.histories import Histories, History
+from symgame.models.model import sign_of
+from symgame.models.played import ask, player_at
+from symgame.models.secrets.histories import Histories, History
+from symgame.numbers.counts import read_whole
+from symgame.numbers.reading import is_infinite, is_symbolic, to_sympy
 from symgame.rules.positions import AffineMap
 from symgame.rules.specs import CHOICE, END, NATURE, REVEAL
 from symgame.rules.strategies import Strategy
-from symgame.values.counts import read_whole
-from symgame.values.numbers import is_infinite, is_symbolic, to_sympy
-from symgame.values.table import Table
+from symgame.tables.table import Table
 
 _COLUMNS = ("step", "position", "by", "outcome", "player 0 sees", "player 1 sees", "total")
 _LABELS = _COLUMNS[:-1]

@@ -13,22 +13,22 @@ import sympy
 
 from symgame.analysis.randomness import read_rng
 from symgame.analysis.walking import Simulator
+from symgame.distributions.distribution import in_order
+from symgame.distributions.tailed import Gap, Tailed
 from symgame.errors import SymbolicError, SymgameError, TooLargeError
-from symgame.graphs.any_game import model_of
-from symgame.graphs.evidence import Conditioned, may_assume
-from symgame.graphs.game_graph import explore_played
-from symgame.graphs.model import Game
-from symgame.graphs.played import NeedsSeats, Played, no_strategy
-from symgame.graphs.secrets.histories import Histories
-from symgame.graphs.secrets.views import Views
+from symgame.exploring.evidence import Conditioned, may_assume
+from symgame.exploring.game_graph import explore_played
+from symgame.models.any_game import model_of
+from symgame.models.model import Game
+from symgame.models.played import NeedsSeats, Played, no_strategy
+from symgame.models.secrets.histories import Histories
+from symgame.models.secrets.views import Views
+from symgame.numbers.counts import read_whole
+from symgame.numbers.reading import as_number, is_symbolic, read_number, show
 from symgame.rules.specs import HasSecrets
 from symgame.rules.strategies import Strategy
-from symgame.values.counts import read_whole
-from symgame.values.distribution import in_order
-from symgame.values.numbers import as_number, is_symbolic, read_number, show
-from symgame.values.options import Options
-from symgame.values.tailed import Gap, Tailed
-from symgame.values.tracebacks import short_traceback
+from symgame.runtime.options import Options
+from symgame.runtime.tracebacks import short_traceback
 
 _CONDITIONED = 10_000  # nodes of a game with `assume` that is conditioned before it is played
 

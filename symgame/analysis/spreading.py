@@ -23,11 +23,11 @@ from symgame.analysis.chain import Chain, Edges, components_along, is_cycle
 from symgame.analysis.flows import expected_visits
 from symgame.analysis.futures import ReturnBounds
 from symgame.errors import SymbolicError, SymgameError, TooLargeError
-from symgame.graphs.model import changes_seats
-from symgame.solvers.result import Element
-from symgame.values.memory import sparing_collector
-from symgame.values.numbers import Number, as_number, is_infinite, is_symbolic, show, to_mpq
-from symgame.values.options import Options
+from symgame.methods.result import Element
+from symgame.models.model import changes_seats
+from symgame.numbers.reading import Number, as_number, is_infinite, is_symbolic, show, to_mpq
+from symgame.runtime.memory import sparing_collector
+from symgame.runtime.options import Options
 
 PartialReturn: TypeAlias = tuple[Total, Total]  # the total so far, and the factor on the rest
 

@@ -18,14 +18,14 @@ import sympy
 
 from symgame.analysis.randomness import thresholds
 from symgame.errors import SymgameError, TooLargeError
-from symgame.graphs.model import Model, Node, changes_seats
-from symgame.graphs.purity import audit_node, evenly_spaced, fickle, impure, random_state
-from symgame.graphs.routes import add_route, route_text
+from symgame.models.model import Model, Node, changes_seats
+from symgame.models.purity import audit_node, evenly_spaced, fickle, impure, random_state
+from symgame.models.routes import add_route, route_text
+from symgame.numbers.reading import Number, as_number, is_infinite
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import CHOICE, END, FAILED, NodeSpec, require_kind
-from symgame.values.memory import sparing_collector
-from symgame.values.numbers import Number, as_number, is_infinite
-from symgame.values.progress import Progress
+from symgame.runtime.memory import sparing_collector
+from symgame.runtime.progress import Progress
 
 # Past so many nodes or table entries, a game too large to solve is explored afresh.
 _REMEMBERED, _ENTRIES = 1_000_000, 50_000_000

@@ -23,7 +23,7 @@ from sympy.core.evalf import PrecisionExhausted
 from sympy.core.function import AppliedUndef
 
 from symgame.checking.ratios import Order, Polynomial, Ratio, Undecided
-from symgame.values.numbers import show
+from symgame.numbers.reading import show
 
 _FREE = sympy.Symbol, sympy.Indexed, AppliedUndef  # no algebraic relation holds among these
 _WORKING_DIGITS = 4_000

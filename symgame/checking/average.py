@@ -22,9 +22,9 @@ import networkx as nx
 from symgame.checking.assumptions import Assumptions
 from symgame.checking.exact import refusal
 from symgame.checking.ratios import Undecided, variables_in
-from symgame.graphs.sparse_game import SparseGame
+from symgame.exploring.sparse_game import SparseGame
+from symgame.numbers.reading import Number, as_number, is_infinite, is_symbolic, to_mpq
 from symgame.rules.specs import CHANCE, CHOICE, END
-from symgame.values.numbers import Number, as_number, is_infinite, is_symbolic, to_mpq
 
 _NAMES = ("gain", "bias", "delay")
 

@@ -16,9 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symgame.checking.exact import Claim, Rough, refusal
-from symgame.graphs.sparse_game import SparseGame
+from symgame.exploring.sparse_game import SparseGame
+from symgame.numbers.reading import to_float, to_mpq
 from symgame.rules.specs import CHOICE, END, NATURE, WITH_SUMS
-from symgame.values.numbers import to_float, to_mpq
 
 _ULP = 2.0**-52
 _UNDERFLOW = 1e-305

@@ -13,9 +13,9 @@ from collections.abc import Sequence
 import sympy
 
 from symgame.checking.exact import refusal
-from symgame.graphs.sparse_game import SparseGame
+from symgame.exploring.sparse_game import SparseGame
+from symgame.numbers.reading import Number, is_symbolic, to_mpq, to_sympy
 from symgame.rules.specs import CHANCE, CHOICE, END, FAILED
-from symgame.values.numbers import Number, is_symbolic, to_mpq, to_sympy
 
 
 def check_conditioning(game: SparseGame, prior: SparseGame, claimed: Sequence[Number]) -> None:

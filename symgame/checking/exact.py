@@ -23,9 +23,9 @@ import networkx as nx
 import numpy as np
 
 from symgame.errors import SymgameError
-from symgame.graphs.sparse_game import SparseGame
+from symgame.exploring.sparse_game import SparseGame
+from symgame.numbers.reading import Number, to_mpq
 from symgame.rules.specs import CHANCE, END, SUM, WITH_SUMS
-from symgame.values.numbers import Number, to_mpq
 
 # A node and a seat. Its values are the node's times the seat, and the player wants them high.
 Side: TypeAlias = tuple[int, int]

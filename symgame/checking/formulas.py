@@ -25,10 +25,10 @@ from symgame.checking.assumptions import Assumptions
 from symgame.checking.exact import Claim, Hint, Side, end_components, refusal
 from symgame.checking.ratios import Ratio, Undecided, variables_in
 from symgame.checking.support import Moves, SupportChecker, Value, is_worth
-from symgame.graphs.model import changes_seats
-from symgame.graphs.sparse_game import SparseGame
+from symgame.exploring.sparse_game import SparseGame
+from symgame.models.model import changes_seats
+from symgame.numbers.reading import is_symbolic
 from symgame.rules.positions import AffineMap
-from symgame.values.numbers import is_symbolic
 
 # A polynomial: the coefficient for each tuple of exponents.
 Terms: TypeAlias = Mapping[tuple[int, ...], flint.fmpq]

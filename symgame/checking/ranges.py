@@ -29,12 +29,12 @@ from symgame.checking.line import Gap, Interval, Line, Steps, joint_steps
 from symgame.checking.ratios import Ratio, Undecided
 from symgame.checking.roots import indexed_root, read_root
 from symgame.checking.support import Moves, SupportChecker, Value, is_worth
-from symgame.graphs.model import changes_seats
-from symgame.graphs.played import Played
-from symgame.graphs.sparse_game import SparseGame
+from symgame.exploring.sparse_game import SparseGame
+from symgame.models.model import changes_seats
+from symgame.models.played import Played
+from symgame.numbers.reading import is_symbolic
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import CHOICE, HIGH, LOW
-from symgame.values.numbers import is_symbolic
 
 # Where a piece begins: an index among the breaks, and whether it is just above that number.
 Start: TypeAlias = tuple[int, bool]

@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 import flint
 import sympy
 
-from symgame.values.numbers import Number, is_infinite
+from symgame.numbers.reading import Number, is_infinite
 
 # A `flint.fmpq_poly` or `flint.fmpq_mpoly`; FLINT's classes have no common type.
 Polynomial: TypeAlias = Any

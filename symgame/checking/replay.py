@@ -12,10 +12,10 @@ import numpy as np
 
 from symgame.checking.evidence import check_conditioning
 from symgame.checking.exact import refusal
-from symgame.graphs.model import Node
-from symgame.graphs.sparse_game import SparseGame
+from symgame.exploring.sparse_game import SparseGame
+from symgame.models.model import Node
+from symgame.numbers.reading import show
 from symgame.rules.specs import END
-from symgame.values.numbers import show
 
 
 def check_replay(game: SparseGame, sample: int | None, advance: Callable[[], None]) -> None:

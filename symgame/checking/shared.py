@@ -6,8 +6,8 @@ import random
 from collections.abc import Callable
 
 from symgame.checking.exact import refusal
-from symgame.graphs.model import Model
-from symgame.graphs.sparse_game import SparseGame
+from symgame.exploring.sparse_game import SparseGame
+from symgame.models.model import Model
 
 
 def check_paths(

@@ -13,9 +13,9 @@ import networkx as nx
 
 from symgame.checking.exact import Checker, Claim, Hint, refusal
 from symgame.checking.ratios import Order, Ratio, Undecided
-from symgame.graphs.sparse_game import SparseGame
+from symgame.exploring.sparse_game import SparseGame
+from symgame.numbers.reading import Number
 from symgame.rules.specs import CHANCE
-from symgame.values.numbers import Number
 
 # A value: a rational function, or an infinity.
 Value: TypeAlias = Ratio | float

@@ -17,9 +17,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symgame.errors import SymgameError
-from symgame.graphs.model import Model, Node
+from symgame.models.model import Model, Node
+from symgame.numbers.reading import is_symbolic, to_mpq
 from symgame.rules.specs import CHANCE, END, HIGH, NodeSpec, require_kind
-from symgame.values.numbers import is_symbolic, to_mpq
 
 
 class TableClaim(NamedTuple):

@@ -13,7 +13,7 @@ from importlib import import_module
 from typing import Any
 
 import symgame
-from symgame.values.tracebacks import own_frames, shows_whole_traceback
+from symgame.runtime.tracebacks import own_frames, shows_whole_traceback
 
 __all__ = ["main"]
 

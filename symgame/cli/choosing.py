@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from symgame import games
 from symgame.errors import RulesError
-from symgame.values.options import MAX_STATES
+from symgame.runtime.options import MAX_STATES
 
 T = TypeVar("T")
 

@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from symgame import FormatError, Solution, save
-from symgame.api.large_solution import LargeSolution
-from symgame.values import memory
+from symgame.methods.table.answers import LargeSolution
+from symgame.runtime import memory
 
 _LEAST = 1_000_000  # bytes below which a disk counts as full
 _ON_DISK, _IN_MEMORY = 24, 60  # bytes that a position takes in a table, and at least while solved

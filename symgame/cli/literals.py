@@ -13,8 +13,8 @@ import sympy
 
 from symgame.errors import FormatError, TooLargeError
 from symgame.formats.infix import UNREADABLE, work_out
-from symgame.values.frozen import FrozenDict
-from symgame.values.numbers import as_number, is_symbolic, show, to_sympy, whole
+from symgame.numbers.frozen import FrozenDict
+from symgame.numbers.reading import as_number, is_symbolic, show, to_sympy, whole
 
 _MAX_BITS = 100_000
 _MAX_DEGREE = 1_000

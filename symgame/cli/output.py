@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from symgame.values.table import Table, check_format
-from symgame.values.text import STYLES, as_text, read_style
+from symgame.numbers.text import STYLES, as_text, read_style
+from symgame.tables.table import Table, check_format
 
 
 def add_output_options(parser: argparse.ArgumentParser, numbers: str = "fraction") -> None:

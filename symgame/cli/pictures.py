@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 
 from symgame import FormatError, Table, plot
-from symgame.values.files import replacing
+from symgame.runtime.files import replacing
 
 _FORMATS = ("png", "svg", "pdf")
 

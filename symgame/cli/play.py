@@ -11,11 +11,11 @@ import textwrap
 from collections.abc import Sequence
 
 from symgame import FormatError, Solution, Table, TooLargeError, load, solve
-from symgame.api.matches.match import Match
+from symgame.analysis.matches.match import Match
 from symgame.cli.choosing import add_game_options, find_game, match_arguments
 from symgame.cli.literals import parse_arguments, split_assignments
 from symgame.display import commentary
-from symgame.values.table import brief_text, is_number
+from symgame.tables.table import brief_text, is_number
 
 _COMMANDS = ("hint", "why", "back", "quit", "help")
 _HELP = "Type a move, or: hint (the moves' values), why (their reasons), back, quit."

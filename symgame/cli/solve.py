@@ -19,13 +19,13 @@ from symgame import (
     formats,
     solve,
 )
-from symgame.api.regions import PiecewiseSolution, Region
 from symgame.cli.choosing import add_game_options, find_game, match_arguments
 from symgame.cli.keeping import check_room, save_insistently
 from symgame.cli.literals import parse_arguments, parse_range, parse_value, split_assignments
 from symgame.cli.output import add_output_options, check_output_options, print_table, print_value
 from symgame.formats.saved.codec import encode
-from symgame.values.text import exact_decimal
+from symgame.methods.formulas.answers import PiecewiseSolution, Region
+from symgame.numbers.text import exact_decimal
 
 
 def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:

@@ -11,12 +11,12 @@ from fractions import Fraction
 from typing import Any
 
 from symgame import FormatError, SymgameError, TooLargeError
-from symgame.api.sweeping import MAX_POINTS, FailedPoint, sweep_quietly
 from symgame.cli.choosing import add_game_options, find_game, match_arguments
 from symgame.cli.literals import parse_arguments, parse_value, split_assignments
 from symgame.cli.output import add_output_options, check_output_options, print_table
 from symgame.cli.pictures import add_plot_option, check_plot_option, save_plot
-from symgame.values.numbers import whole
+from symgame.numbers.reading import whole
+from symgame.sweeping import MAX_POINTS, FailedPoint, sweep_quietly
 
 _RANGE = "Write 1..20, or with a step, 0.1..0.5..0.1."
 # A comma that is outside quotes and brackets ends an item.

@@ -7,14 +7,14 @@ import sys
 from collections.abc import Sequence
 
 from symgame import FormatError, Solution, SymgameError, load
-from symgame.api.large_solution import LargeSolution
-from symgame.api.secrets.given import GivenSolution
 from symgame.cli.choosing import add_limit_option, find_game, match_arguments
 from symgame.cli.literals import parse_arguments, split_assignments
 from symgame.cli.output import add_output_options, check_output_options
 from symgame.cli.solve import print_solution
 from symgame.formats.saved.table_files import is_table
-from symgame.graphs.played import Played
+from symgame.methods.secrets.given import GivenSolution
+from symgame.methods.table.answers import LargeSolution
+from symgame.models.played import Played
 
 
 def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from symgame import RulesError, Table
 from symgame.cli.output import add_output_options, check_output_options, print_table, print_value
-from symgame.values.counts import read_whole
+from symgame.numbers.counts import read_whole
 
 _HOUSE_RULES = {
     "bonus": "the upper bonus",

@@ -20,7 +20,7 @@ from matplotlib.ticker import MaxNLocator
 
 from symgame.display.wording import exact, short_label
 from symgame.errors import FormatError, SymbolicError
-from symgame.values.numbers import Number, show
+from symgame.numbers.reading import Number, show
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"

@@ -6,13 +6,13 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from symgame.api.matches.match import MAX_STEPS, Match
-from symgame.api.matches.referees import Event
+from symgame.analysis.matches.match import MAX_STEPS, Match
+from symgame.analysis.matches.referees import Event
 from symgame.display.wording import counted, cut, decimal, exact, longest_number
+from symgame.numbers.reading import show
+from symgame.numbers.text import as_text
 from symgame.rules.specs import MAX
-from symgame.values.numbers import show
-from symgame.values.table import Table, cell_text, is_constant
-from symgame.values.text import as_text
+from symgame.tables.table import Table, cell_text, is_constant
 
 SECRET_REASON = "Each value is a mean over what you cannot see, against your opponent's strategy."
 

@@ -6,17 +6,17 @@ from collections.abc import Hashable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from symgame.analysis.cards import Card
-from symgame.api.regions import PiecewiseSolution
-from symgame.api.rule_of_thumb import RuleOfThumb
-from symgame.api.solution import Solution
+from symgame.analysis.thumb.rule import RuleOfThumb
 from symgame.display.diagram.select import select_nodes
+from symgame.distributions.distribution import Distribution
 from symgame.errors import FormatError, SymbolicError
-from symgame.graphs.model import Game, Node
+from symgame.methods.formulas.answers import PiecewiseSolution
+from symgame.models.model import Game, Node
+from symgame.numbers.reading import show
 from symgame.rules.strategies import Decision
-from symgame.values.distribution import Distribution
-from symgame.values.numbers import show
-from symgame.values.table import ChartColumns, Table
-from symgame.values.tracebacks import short_traceback
+from symgame.runtime.tracebacks import short_traceback
+from symgame.solution import Solution
+from symgame.tables.table import ChartColumns, Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,13 +9,13 @@ from typing import Any
 import gmpy2
 import sympy
 
-from symgame.api.regions import Region
-from symgame.graphs.model import arguments_of, layers
+from symgame.methods.formulas.answers import Region
+from symgame.models.model import arguments_of, layers
+from symgame.numbers.huge import digit_count
+from symgame.numbers.reading import Number, show, to_sympy
+from symgame.numbers.text import as_text
 from symgame.rules.positions import Affine, Position
-from symgame.values.huge import digit_count
-from symgame.values.numbers import Number, show, to_sympy
-from symgame.values.table import cell_text, is_number
-from symgame.values.text import as_text
+from symgame.tables.table import cell_text, is_number
 
 MINUS = "\N{MINUS SIGN}"
 SAME = "\N{BULLET}"

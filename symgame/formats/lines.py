@@ -10,8 +10,8 @@ from typing import TextIO, TypeAlias
 
 from symgame.errors import FormatError, SymgameError, TooLargeError
 from symgame.formats.archives import unpacked
-from symgame.values.files import replacing
-from symgame.values.numbers import show
+from symgame.numbers.reading import show
+from symgame.runtime.files import replacing
 
 FilePath: TypeAlias = str | os.PathLike[str]
 

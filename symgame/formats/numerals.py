@@ -8,7 +8,7 @@ from fractions import Fraction
 import gmpy2
 
 from symgame.errors import FormatError, TooLargeError
-from symgame.values.numbers import Number, show
+from symgame.numbers.reading import Number, show
 
 MAX_EXPONENT = 10_000
 _ROUNDED_DIGITS, _FLOAT_DIGITS = 9, 17

@@ -13,8 +13,8 @@ from sympy.core.function import AppliedUndef
 from symgame.errors import FormatError, TooLargeError
 from symgame.formats.infix import UNREADABLE, work_out
 from symgame.formats.numerals import MAX_EXPONENT, read_rational
-from symgame.values.numbers import show, to_sympy
-from symgame.values.text import as_text
+from symgame.numbers.reading import show, to_sympy
+from symgame.numbers.text import as_text
 
 _MAX_BITS = 10**6
 _MAX_ROOT_DEGREE = 2_000

@@ -19,9 +19,9 @@ from symgame.four21.policies import POLICIES
 from symgame.four21.rounds import Round
 from symgame.four21.sizes import check_work
 from symgame.four21.utility_functions import Utility
-from symgame.values.numbers import show, to_sympy
-from symgame.values.progress import Progress
-from symgame.values.table import ChartColumns
+from symgame.numbers.reading import show, to_sympy
+from symgame.runtime.progress import Progress
+from symgame.tables.table import ChartColumns
 
 UNDEFINED = "undefined"
 _POLICY_NAMES = tuple(policy.name for policy in POLICIES)

@@ -22,7 +22,7 @@ from symgame import dice, subsets
 from symgame.four21.combinations import common, every, minus, renamed, text_of, ways
 from symgame.four21.notation import Combination
 from symgame.four21.sizes import check_work
-from symgame.values.numbers import as_number, to_mpq
+from symgame.numbers.reading import as_number, to_mpq
 
 Chance: TypeAlias = Any  # a gmpy2.mpq
 

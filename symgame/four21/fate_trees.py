@@ -15,8 +15,8 @@ from symgame.four21.notation import Combination
 from symgame.four21.payoffs import pruned_stops, read_payoffs
 from symgame.four21.sizes import Size, check_tree
 from symgame.four21.utility_functions import Utility, symbolic_utility
+from symgame.numbers.reading import to_sympy
 from symgame.rules.strategies import Strategy, equal_chances
-from symgame.values.numbers import to_sympy
 
 
 @lru_cache(maxsize=2**14)

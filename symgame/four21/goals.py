@@ -20,7 +20,7 @@ from symgame.four21.fate_trees import offered
 from symgame.four21.notation import Combination
 from symgame.four21.payoffs import Ending, check_exact, greatest, has_formulas, pruned_stops
 from symgame.four21.sizes import Size, end_dates
-from symgame.values.numbers import Number, to_mpq, to_sympy
+from symgame.numbers.reading import Number, to_mpq, to_sympy
 
 # All gmpy2 rationals or all sympy expressions. The two must not mix, so weights are Python ints.
 Worth: TypeAlias = Any

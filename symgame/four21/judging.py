@@ -17,7 +17,7 @@ from symgame.four21.payoffs import Ending, greatest, read_payoffs
 from symgame.four21.policies import POLICIES, GoalDriven
 from symgame.four21.sizes import Size, check_policies
 from symgame.four21.utility_functions import Utility
-from symgame.values.numbers import Number
+from symgame.numbers.reading import Number
 
 Values: TypeAlias = Mapping[Combination, Worth]  # of the states at one date
 # The value of a node, from its date, its state, and the values at the next date.

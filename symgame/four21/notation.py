@@ -8,8 +8,8 @@ from numbers import Integral
 from typing import TypeAlias
 
 from symgame import RulesError
-from symgame.values.counts import as_whole
-from symgame.values.numbers import canonical, show
+from symgame.numbers.counts import as_whole
+from symgame.numbers.reading import canonical, show
 
 Combination: TypeAlias = tuple[int, ...]
 

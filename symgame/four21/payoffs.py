@@ -15,7 +15,7 @@ from symgame.four21.combinations import every, text_of
 from symgame.four21.notation import Combination
 from symgame.four21.sizes import Size, end_dates
 from symgame.four21.utility_functions import SizedUtility, Utility
-from symgame.values.numbers import Number, as_number, is_infinite, is_symbolic, show, to_sympy
+from symgame.numbers.reading import Number, as_number, is_infinite, is_symbolic, show, to_sympy
 
 Key = TypeVar("Key")
 Ending: TypeAlias = tuple[int, Combination]  # a date and a final combination

@@ -19,7 +19,7 @@ from symgame.display import canvas as figures
 from symgame.display.plots import maps
 from symgame.display.wording import counted
 from symgame.four21.policies import POLICIES
-from symgame.values.table import is_number
+from symgame.tables.table import is_number
 
 _CHANCES = {
     "first": "first player, on the last cast",

@@ -7,8 +7,8 @@ from itertools import product
 
 from symgame import RulesError
 from symgame.four21.notation import read_switch
-from symgame.values.counts import read_whole
-from symgame.values.numbers import show
+from symgame.numbers.counts import read_whole
+from symgame.numbers.reading import show
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,9 @@ from symgame.four21.playing import playable
 from symgame.four21.policies import POLICIES, GoalDriven, check_policy
 from symgame.four21.sizes import Size, check_work, end_dates
 from symgame.four21.utility_functions import Utility
+from symgame.numbers.counts import read_whole
+from symgame.numbers.reading import to_sympy
 from symgame.rules.strategies import Strategy
-from symgame.values.counts import read_whole
-from symgame.values.numbers import to_sympy
 
 _MAX_ENDINGS = 1_000_000
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from symgame import TooLargeError
 from symgame.four21.combinations import how_many
 from symgame.four21.notation import read_player
-from symgame.values.counts import read_whole
-from symgame.values.numbers import show
+from symgame.numbers.counts import read_whole
+from symgame.numbers.reading import show
 
 _MOST = {"dice": 100, "faces": 1_000, "casts": 10_000}
 _MAX_EDGES = 3_000_000

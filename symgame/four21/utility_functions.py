@@ -14,7 +14,7 @@ from symgame import RulesError
 from symgame.four21.combinations import text_of
 from symgame.four21.notation import Combination, read_combination
 from symgame.four21.sizes import Size, read_count
-from symgame.values.counts import read_whole
+from symgame.numbers.counts import read_whole
 
 Utility: TypeAlias = Callable[[int, Combination], Any]
 

@@ -11,7 +11,7 @@ from symgame import Expression, Position, choose, dice, game, roll, subsets
 from symgame.four21.combinations import every, plus
 from symgame.four21.notation import Combination
 from symgame.four21.utility_functions import transfer
-from symgame.values.counts import read_whole
+from symgame.numbers.counts import read_whole
 
 CASTS = 3
 TOKENS = {hand: int(transfer(3, 6)(CASTS, hand)) for hand in every(3, 6)}

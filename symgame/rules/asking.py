@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import Any, TypeVar
 
+from symgame.distributions.distribution import Distribution
 from symgame.errors import RulesError
+from symgame.numbers.reading import show
 from symgame.rules.comparing import release
 from symgame.rules.secrecy import (
     read_secret,
@@ -16,9 +18,7 @@ from symgame.rules.secrecy import (
     simultaneous,
 )
 from symgame.rules.specs import BOTH, MAX, Aim, Audience, NodeSpec, SpecInterner, listed
-from symgame.values.distribution import Distribution
-from symgame.values.frames import Asked, Frame, current
-from symgame.values.numbers import show
+from symgame.runtime.frames import Asked, Frame, current
 
 T = TypeVar("T")
 U = TypeVar("U")

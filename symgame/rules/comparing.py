@@ -15,10 +15,10 @@ from types import CodeType
 from typing import Any
 
 from symgame.errors import RulesError
+from symgame.numbers.lookalikes import parts_of
+from symgame.numbers.reading import show
 from symgame.rules.positions import BY_ARITHMETIC, Expression, Linear
-from symgame.values.frames import Frame
-from symgame.values.lookalikes import parts_of
-from symgame.values.numbers import show
+from symgame.runtime.frames import Frame
 
 _SET_OPERATIONS = frozenset(["BUILD_SET", "SET_ADD", "SET_UPDATE"])
 _SET_NAMES = frozenset(["set", "frozenset", "add"])

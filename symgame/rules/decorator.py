@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable
 from typing import Any, ParamSpec, overload
 
 from symgame.errors import RulesError, TooLargeError
+from symgame.numbers.frozen import freeze
+from symgame.numbers.lookalikes import how_to_freeze, typed
+from symgame.numbers.reading import canonical, find_floats, read_number, show
 from symgame.rules.positions import OPEN, FloatPosition, Position, Rule
-from symgame.values import frames
-from symgame.values.frozen import freeze
-from symgame.values.lookalikes import how_to_freeze, typed
-from symgame.values.numbers import canonical, find_floats, read_number, show
+from symgame.runtime import frames
 
 Parameters = ParamSpec("Parameters")
 

@@ -11,16 +11,16 @@ from fractions import Fraction
 from itertools import combinations_with_replacement, groupby, product
 from typing import Any, TypeVar
 
+from symgame.distributions.distribution import Distribution, in_order, read_outcome, read_weight
 from symgame.errors import RulesError, SymgameError
+from symgame.numbers.counts import read_whole
+from symgame.numbers.frozen import FrozenList
+from symgame.numbers.lookalikes import refuse_lookalikes
+from symgame.numbers.reading import show
 from symgame.rules.comparing import release
 from symgame.rules.slips import check_text
 from symgame.rules.specs import MAX_OUTCOMES, coin, equally, listed, sorted_set, too_many
-from symgame.values.counts import read_whole
-from symgame.values.distribution import Distribution, in_order, read_outcome, read_weight
-from symgame.values.frames import current
-from symgame.values.frozen import FrozenList
-from symgame.values.lookalikes import refuse_lookalikes
-from symgame.values.numbers import show
+from symgame.runtime.frames import current
 
 Maker = TypeVar("Maker", bound=Callable[..., Any])
 

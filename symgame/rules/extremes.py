@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from symgame.errors import RulesError
+from symgame.numbers.reading import Number, as_number, show
 from symgame.rules.positions import Compound, Expression
 from symgame.rules.specs import HIGH, LOW
-from symgame.values.frames import current
-from symgame.values.numbers import Number, as_number, show
+from symgame.runtime.frames import current
 
 
 class Extreme(Compound):

@@ -11,9 +11,8 @@ from itertools import islice
 from typing import Any, NoReturn, TypeAlias
 
 from symgame.errors import RulesError
-from symgame.values.frames import current, refuse, users_frame
-from symgame.values.lookalikes import loosely, typed
-from symgame.values.numbers import (
+from symgame.numbers.lookalikes import loosely, typed
+from symgame.numbers.reading import (
     Number,
     as_number,
     is_infinite,
@@ -22,6 +21,7 @@ from symgame.values.numbers import (
     show,
     whole,
 )
+from symgame.runtime.frames import current, refuse, users_frame
 
 # The reward `a` and the factor `b` of `a + b * position`.
 AffineMap: TypeAlias = tuple[Number, Number]

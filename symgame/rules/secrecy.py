@@ -8,7 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from symgame.distributions.distribution import read_outcome
 from symgame.errors import RulesError
+from symgame.numbers.lookalikes import types_in
+from symgame.numbers.reading import show
 from symgame.rules.specs import (
     BOTH,
     CHANCE,
@@ -28,9 +31,6 @@ from symgame.rules.specs import (
     listed,
     too_many,
 )
-from symgame.values.distribution import read_outcome
-from symgame.values.lookalikes import types_in
-from symgame.values.numbers import show
 
 _AUDIENCES: dict[str, Audience] = {x.value: x for x in (MAX, MIN, BOTH, NOBODY)}
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from symgame.distributions.distribution import check_sum, read_weight
 from symgame.errors import RulesError
-from symgame.values.distribution import check_sum, read_weight
-from symgame.values.numbers import show
+from symgame.numbers.reading import show
 
 _DICE_NOTATION = re.compile(r"\s*\d*\s*d\s*(\d|%|f\s*$)", re.IGNORECASE)  # 2d6, D20+3, 4dF
 _SEVERAL_WORDS = re.compile(r"\w[\s,;/|]+\w")

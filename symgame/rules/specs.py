@@ -11,13 +11,13 @@ from itertools import islice, pairwise
 from numbers import Integral
 from typing import Any
 
+from symgame.distributions.convolution import MAX_OUTCOMES as MAX_OUTCOMES
+from symgame.distributions.distribution import Distribution, read_outcome, read_weight
 from symgame.errors import RulesError, SymgameError, TooLargeError
+from symgame.numbers.lookalikes import refuse_lookalikes, types_in
+from symgame.numbers.reading import Number, is_infinite, require_exact, show, whole
 from symgame.rules.positions import AffineMap
 from symgame.rules.slips import check_outcomes, check_text
-from symgame.values.convolution import MAX_OUTCOMES as MAX_OUTCOMES
-from symgame.values.distribution import Distribution, read_outcome, read_weight
-from symgame.values.lookalikes import refuse_lookalikes, types_in
-from symgame.values.numbers import Number, is_infinite, require_exact, show, whole
 
 # The kinds of node. Code that reads a game says which of them it takes: see `require_kind`.
 CHANCE, CHOICE, END, SUM = 0, 1, 2, 3

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from symgame.graphs.any_game import model_of
-from symgame.graphs.model import Game
-from symgame.graphs.played import Played, no_strategy
+from symgame.models.any_game import model_of
+from symgame.models.model import Game
+from symgame.models.played import Played, no_strategy
+from symgame.numbers.reading import Number
 from symgame.rules.specs import CHOICE
 from symgame.rules.strategies import Strategy
+from symgame.runtime.options import MAX_STATES
+from symgame.runtime.tracebacks import short_traceback
 from symgame.textbook.sweeper import PositionValues, Sweeper, change_between
-from symgame.values.numbers import Number
-from symgame.values.options import MAX_STATES
-from symgame.values.tracebacks import short_traceback
 
 _TOLERANCE = 1e-9
 _MAX_SWEEPS = 10_000

@@ -14,7 +14,6 @@ from typing import Any
 import gmpy2
 
 from symgame.analysis.chain import components_along
-from symgame.analysis.deciding import as_posed_in, node_of
 from symgame.errors import (
     EndlessPlayError,
     RulesError,
@@ -23,8 +22,20 @@ from symgame.errors import (
     SymgameError,
     TooLargeError,
 )
-from symgame.graphs.game_graph import explore_played
-from symgame.graphs.model import Model
+from symgame.exploring.game_graph import explore_played
+from symgame.methods.deciding import as_posed_in, node_of
+from symgame.methods.total.sums import check_sums
+from symgame.models.model import Model
+from symgame.numbers.counts import read_whole
+from symgame.numbers.reading import (
+    is_infinite,
+    is_symbolic,
+    read_number,
+    show,
+    to_float,
+    to_mpq,
+    to_sympy,
+)
 from symgame.rules.specs import (
     CHANCE,
     CHOICE,
@@ -36,18 +47,7 @@ from symgame.rules.specs import (
     refuse_secrets,
 )
 from symgame.rules.strategies import Decision, Strategy, equal_chances
-from symgame.solvers.sums import check_sums
-from symgame.values.counts import read_whole
-from symgame.values.numbers import (
-    is_infinite,
-    is_symbolic,
-    read_number,
-    show,
-    to_float,
-    to_mpq,
-    to_sympy,
-)
-from symgame.values.options import Options
+from symgame.runtime.options import Options
 
 
 def change_between(old: Any, new: Any) -> Any:

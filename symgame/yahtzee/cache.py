@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from symgame.values import disk_cache
+from symgame.runtime import disk_cache
 from symgame.yahtzee.rules import Rules
 
 # Raise this whenever the numbering of anchors or the meaning of a rule changes.

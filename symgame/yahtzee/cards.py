@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from symgame import RulesError
-from symgame.values.counts import read_whole
+from symgame.numbers.counts import read_whole
 from symgame.yahtzee.boxes import (
     BOXES,
     FIVE_ALIKE,

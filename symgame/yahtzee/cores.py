@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import psutil
 
-from symgame.algorithms.jit import Pack, Runner
-from symgame.algorithms.machine_code import Kernel
-from symgame.values.progress import Progress
+from symgame.native.jit import Pack, Runner
+from symgame.native.machine_code import Kernel
+from symgame.runtime.progress import Progress
 from symgame.yahtzee.anchors import AnchorGraph
 from symgame.yahtzee.float_kernels import new_scratch
 

@@ -11,8 +11,8 @@ from fractions import Fraction
 import numpy as np
 import sympy
 
-from symgame.values.numbers import to_sympy
-from symgame.values.progress import Progress
+from symgame.numbers.reading import to_sympy
+from symgame.runtime.progress import Progress
 from symgame.yahtzee.anchors import Anchors
 from symgame.yahtzee.cards import EMPTY, Card, complete
 from symgame.yahtzee.reading import DICE, REROLLS

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from symgame.algorithms.jit import in_plain_python
-from symgame.algorithms.lanes import LANES, at_least, every, larger, load, store, zeros
+from symgame.native.jit import in_plain_python
+from symgame.native.lanes import LANES, at_least, every, larger, load, store, zeros
 from symgame.yahtzee.boxes import BOXES
 from symgame.yahtzee.reading import DICE, REROLLS
 from symgame.yahtzee.turns import (

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from symgame.algorithms.lanes import LANES
+from symgame.native.lanes import LANES
 from symgame.yahtzee.float_kernels import (
     FEWER,
     FIRST_ROLL,

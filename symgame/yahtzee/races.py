@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from symgame.algorithms.lanes import LANES
-from symgame.values.progress import Progress
+from symgame.native.lanes import LANES
+from symgame.runtime.progress import Progress
 from symgame.yahtzee.anchors import Anchors
 from symgame.yahtzee.cards import Card
 

@@ -8,8 +8,8 @@ from difflib import get_close_matches
 from typing import TypeAlias
 
 from symgame import RulesError
-from symgame.values.counts import read_whole
-from symgame.values.numbers import canonical
+from symgame.numbers.counts import read_whole
+from symgame.numbers.reading import canonical
 
 Dice: TypeAlias = tuple[int, ...]
 

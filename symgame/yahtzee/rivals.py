@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from symgame import Distribution, RulesError, TooLargeError
-from symgame.values.numbers import as_number, is_infinite, is_symbolic, show
+from symgame.numbers.reading import as_number, is_infinite, is_symbolic, show
 from symgame.yahtzee.anchors import Anchors
 from symgame.yahtzee.cards import EMPTY, Card, complete, unchecked_card
 from symgame.yahtzee.races import Goal, Race

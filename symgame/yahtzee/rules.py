@@ -9,7 +9,7 @@ from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
 from symgame import RulesError
-from symgame.values.counts import read_whole
+from symgame.numbers.counts import read_whole
 from symgame.yahtzee.boxes import BOXES, FIVE_ALIKE, PAIRS, UPPER, points, read_boxes
 from symgame.yahtzee.reading import DICE, FACES, Dice, spelling, unknown
 

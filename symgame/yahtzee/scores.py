@@ -7,7 +7,7 @@ from collections import defaultdict
 import numpy as np
 
 from symgame import TooLargeError
-from symgame.values.progress import Progress
+from symgame.runtime.progress import Progress
 from symgame.yahtzee.anchors import Anchors
 
 # Two stages are held at once, at 8 bytes a score.

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from symgame import Distribution, RulesError
-from symgame.values.progress import Progress
+from symgame.runtime.progress import Progress
 from symgame.yahtzee import cache
 from symgame.yahtzee.anchors import Anchors
 from symgame.yahtzee.boxes import read_box

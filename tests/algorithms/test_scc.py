@@ -6,8 +6,8 @@ import networkx as nx
 import pytest
 from scipy.sparse import csr_matrix
 
-from symgame.algorithms.jit import LOAD_FROM
 from symgame.algorithms.scc import FEEDBACK, all_components, components_of
+from symgame.native.jit import LOAD_FROM
 
 
 def random_successors(size, seed):

@@ -7,8 +7,9 @@ import pytest
 from sympy import Symbol
 
 from symgame import MIN, SymgameError, choose, evaluate, flip, game, solve, uniform
-from symgame.solvers import average, multichain
-from symgame.solvers.multichain import BIAS, DELAY, GAIN, PolicyIteration
+from symgame.methods.average import multichain
+from symgame.methods.average import solver as average
+from symgame.methods.average.multichain import BIAS, DELAY, GAIN, PolicyIteration
 
 
 @game

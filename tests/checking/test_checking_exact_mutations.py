@@ -8,7 +8,7 @@ from sympy import oo
 from symgame import SymgameError, choose, evaluate, flip, game, roll, solve
 from symgame.algorithms import linear_dense, linear_exact
 from symgame.games import pig
-from symgame.solvers import endless, exact, feedback_elimination, strategy_iteration
+from symgame.methods.total import endless, exact, feedback_elimination, strategy_iteration
 
 TINY = Fraction(1, 10**40)
 

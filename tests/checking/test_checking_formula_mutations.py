@@ -7,8 +7,10 @@ import sympy
 from sympy import Rational, oo, sqrt
 
 from symgame import MIN, SymbolicError, SymgameError, choose, evaluate, flip, game, solve
-from symgame.api import regions, solving
-from symgame.solvers.symbolic import (
+from symgame.methods.formulas import answers as regions
+from symgame import solving
+from symgame.methods.formulas import (
+from symgame.methods.formulas import (
     algebraic,
     assumed,
     generic,
@@ -19,6 +21,7 @@ from symgame.solvers.symbolic import (
     rational_functions,
     support,
 )
+from symgame.methods.formulas import answers as regions
 
 p = sympy.Symbol("p")
 a, b = sympy.symbols("a b", positive=True)

@@ -3,7 +3,7 @@
 import pytest
 
 CELL = """
-from symgame.values import progress
+from symgame.runtime import progress
 progress._PATIENCE = 0
 with progress.Progress("adding", total=3) as bar:
     bar.advance(1)

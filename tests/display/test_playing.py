@@ -35,9 +35,9 @@ from symgame import (
     with_horizon,
     with_utility,
 )
-from symgame.api.large_solution import LargeSolution
-from symgame.api.matches.match import Match
+from symgame.analysis.matches.match import Match
 from symgame.cli import main
+from symgame.methods.table.answers import LargeSolution
 
 NASTY = "<img src=x onerror=alert(1)> $x$ \x1b[2J"
 

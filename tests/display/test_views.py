@@ -31,7 +31,7 @@ from symgame import (
 )
 from symgame.display.notebook.views import view_of
 from symgame.games import coins, pig, solitaire_pig
-from symgame.values.viewable import Viewable
+from symgame.runtime.viewable import Viewable
 
 
 def page(result):

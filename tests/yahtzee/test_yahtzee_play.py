@@ -9,8 +9,8 @@ import sympy
 import yahtzee_oracle as oracle
 from pytest import approx
 
+from symgame.distributions.distribution import Distribution
 from symgame.errors import RulesError, TooLargeError
-from symgame.values.distribution import Distribution
 from symgame.yahtzee import Card, Rules, chase, duel, exact_value, solitaire
 from symgame.yahtzee.anchors import Anchors
 from symgame.yahtzee.cards import complete

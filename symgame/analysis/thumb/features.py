@@ -18,11 +18,11 @@ from numpy.typing import NDArray
 
 from symgame.analysis.positions import named_arguments
 from symgame.analysis.thumb.writing import Condition, Writer, plain
+from symgame.distributions.distribution import in_order
 from symgame.errors import RulesError
-from symgame.graphs.model import arguments_of, layers
+from symgame.models.model import arguments_of, layers
+from symgame.numbers.reading import show
 from symgame.rules.strategies import Decision
-from symgame.values.distribution import in_order
-from symgame.values.numbers import show
 
 _DEPTH, _PARTS = 3, 24  # how far a feature is taken apart
 _GROUPED = 7  # the most categories of which any set may be asked for

@@ -18,14 +18,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from symgame.algorithms.jit import Pack, Runner
 from symgame.algorithms.scc import ComponentFinder
 from symgame.errors import EndlessPlayError
-from symgame.graphs.sparse_game import SparseGame
+from symgame.exploring.sparse_game import SparseGame
+from symgame.methods.dispatch import solve_sparse
+from symgame.methods.result import Result
+from symgame.methods.total.numeric import solve_in_floats
+from symgame.native.jit import Pack, Runner
 from symgame.rules.specs import CHANCE, CHOICE, NATURE
-from symgame.solvers.dispatch import solve_sparse
-from symgame.solvers.numeric import solve_in_floats
-from symgame.solvers.result import Result
 
 _SWEEPS = 300
 _SETTLED, _ROUGHLY, _LARGE = 1e-11, 1e-7, 1_000_000  # tolerances below and above so many edges

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from symgame.values.numbers import show
+from symgame.numbers.reading import show
 
 _TAKEN = {"decision", "wanted", "move", "rule_of_thumb", "best", "Fraction", "Real", *dir(builtins)}
 

@@ -14,7 +14,8 @@ from typing import Any, NamedTuple, TypeAlias
 import gmpy2
 
 from symgame.errors import SymgameError
-from symgame.graphs.model import Model, Node, changes_seats
+from symgame.models.model import Model, Node, changes_seats
+from symgame.numbers.reading import Number, is_symbolic, to_mpq
 from symgame.rules.specs import (
     BOTH,
     CHANCE,
@@ -29,7 +30,6 @@ from symgame.rules.specs import (
     NodeSpec,
     require_kind,
 )
-from symgame.values.numbers import Number, is_symbolic, to_mpq
 
 # A player's view at their last decision and the index of their move there, if they have made one.
 Last: TypeAlias = tuple[int, int] | None

@@ -16,10 +16,10 @@ from typing import Any, NamedTuple, TypeAlias
 import sympy
 
 from symgame.checking.secrets.histories import Last, Tree, exactly, fails
-from symgame.graphs.model import Edges, Model, Node, Wrapper, changes_seats
+from symgame.models.model import Edges, Model, Node, Wrapper, changes_seats
+from symgame.numbers.reading import Number, as_number, is_symbolic, show
 from symgame.rules.specs import CHANCE, CHOICE, END, HIGH, LOW, MAX, MIN, NATURE, NodeSpec
 from symgame.rules.strategies import Decision
-from symgame.values.numbers import Number, as_number, is_symbolic, show
 
 # For MAX and for MIN at a root: the player whose strategy they follow, or `None` to reply best.
 Roles: TypeAlias = tuple[int | None, int | None]

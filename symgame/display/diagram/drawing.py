@@ -24,9 +24,9 @@ from symgame.display.wording import (
     short_state,
     with_roots,
 )
-from symgame.graphs.model import changes_seats
+from symgame.models.model import changes_seats
+from symgame.numbers.text import as_text
 from symgame.rules.positions import IDENTITY, AffineMap
-from symgame.values.text import as_text
 
 _INK = "#1a1a1a"
 _V = sympy.Symbol("v", real=True, nonzero=True)  # not equal to a plain v of the user's own

@@ -10,23 +10,23 @@ from typing import Any
 import networkx as nx
 
 from symgame.analysis.positions import sorted_states
-from symgame.api.average import AverageSolution
-from symgame.api.regions import PiecewiseSolution
-from symgame.api.secrets.solution import SecretSolution
-from symgame.api.solution import Solution, looks_up
 from symgame.display.wording import short_label
 from symgame.errors import RulesError, SymgameError
-from symgame.graphs.any_game import model_of
-from symgame.graphs.evidence import Conditioned, may_assume
-from symgame.graphs.explorer import explore_sparse
-from symgame.graphs.graph_model import GraphModel
-from symgame.graphs.model import Midway, Model, Node
+from symgame.exploring.evidence import Conditioned, may_assume
+from symgame.exploring.explorer import explore_sparse
+from symgame.methods.average.answers import AverageSolution
+from symgame.methods.formulas.answers import PiecewiseSolution
+from symgame.methods.secrets.answers import SecretSolution
+from symgame.models.any_game import model_of
+from symgame.models.graph_model import GraphModel
+from symgame.models.model import Midway, Model, Node
+from symgame.numbers.counts import read_whole
+from symgame.numbers.reading import is_symbolic, to_sympy
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import BOTH, CHANCE, CHOICE, END, REVEAL, SECRET_ROLL, NodeSpec
 from symgame.rules.strategies import Decision
-from symgame.values.counts import read_whole
-from symgame.values.numbers import is_symbolic, to_sympy
-from symgame.values.options import Options
+from symgame.runtime.options import Options
+from symgame.solution import Solution, looks_up
 
 _ENDING = object()
 _ROLLS = CHANCE, SECRET_ROLL

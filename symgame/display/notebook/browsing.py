@@ -9,14 +9,14 @@ from functools import partial
 from typing import Any
 
 from symgame.analysis.explaining import Explanation
-from symgame.api.matches.match import Match
-from symgame.api.solution import Solution
+from symgame.analysis.matches.match import Match
 from symgame.display import commentary
 from symgame.display.notebook.markup import as_html
 from symgame.display.notebook.views import View, table_view
 from symgame.errors import SymgameError, TooLargeError
-from symgame.values.table import Table
-from symgame.values.tracebacks import short_traceback
+from symgame.runtime.tracebacks import short_traceback
+from symgame.solution import Solution
+from symgame.tables.table import Table
 
 _BUTTONS = 24  # more options than these go in a menu
 _EVENTS, _MOVES = 12, 30  # that are shown

@@ -19,10 +19,10 @@ from symgame.display.wording import (
     longest_number,
     with_roots,
 )
-from symgame.values import latex
-from symgame.values.table import cell_text, is_constant, is_number
-from symgame.values.text import as_text
-from symgame.values.viewable import RENDERERS
+from symgame.numbers.text import as_text
+from symgame.runtime.viewable import RENDERERS
+from symgame.tables import latex
+from symgame.tables.table import cell_text, is_constant, is_number
 
 _TEXT, _FORMULA = 120, 400  # characters
 _PIECES = 4

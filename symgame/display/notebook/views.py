@@ -17,20 +17,20 @@ from symgame.analysis.explaining import Explanation
 from symgame.analysis.outcomes import Visits
 from symgame.analysis.positions import StateTable, state_table
 from symgame.analysis.sample_play import Play
-from symgame.api.average import AverageSolution
-from symgame.api.large_solution import LargeSolution
-from symgame.api.regions import PiecewiseSolution, Region, Regions
-from symgame.api.rule_of_thumb import RuleOfThumb
-from symgame.api.secrets.given import GivenSolution
-from symgame.api.secrets.solution import SecretSolution
-from symgame.api.solution import Solution
+from symgame.analysis.thumb.rule import RuleOfThumb
 from symgame.display.wording import counted, region_moves, short_decision, short_label, with_roots
-from symgame.graphs.game_graph import GameGraph
-from symgame.graphs.played import Played
+from symgame.distributions.distribution import Distribution, in_order
+from symgame.exploring.game_graph import GameGraph
+from symgame.methods.average.answers import AverageSolution
+from symgame.methods.formulas.answers import PiecewiseSolution, Region, Regions
+from symgame.methods.secrets.answers import SecretSolution
+from symgame.methods.secrets.given import GivenSolution
+from symgame.methods.table.answers import LargeSolution
+from symgame.models.played import Played
+from symgame.numbers.reading import show
 from symgame.rules.specs import CHOICE
-from symgame.values.distribution import Distribution, in_order
-from symgame.values.numbers import show
-from symgame.values.table import Table, is_constant, is_number, label_indices
+from symgame.solution import Solution
+from symgame.tables.table import Table, is_constant, is_number, label_indices
 
 _ROWS, _COLUMNS, _EDGES = 30, 16, 10
 

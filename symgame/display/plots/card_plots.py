@@ -10,7 +10,7 @@ from symgame.display.canvas import Canvas, pick
 from symgame.display.plots.maps import ANSWER_COLOURS, Side, answer_map, heat_map, mix_map
 from symgame.display.plots.sweep_plots import lines
 from symgame.display.wording import either
-from symgame.values.table import is_constant, is_number
+from symgame.tables.table import is_constant, is_number
 
 
 def draw(canvas: Canvas, card: Card, kind: str | None, x: Hashable) -> None:

@@ -15,9 +15,9 @@ from matplotlib.patches import Rectangle
 from symgame.display import canvas as figures
 from symgame.display.canvas import MARKERS, SIZE, Canvas, as_float, label, pick
 from symgame.display.wording import short_label, short_number
+from symgame.distributions.distribution import Distribution, in_order
 from symgame.errors import FormatError
-from symgame.values.distribution import Distribution, in_order
-from symgame.values.table import is_number
+from symgame.tables.table import is_number
 
 _KINDS = {
     "exactly": "probability",

@@ -12,9 +12,9 @@ from symgame.display.canvas import SIZE, Canvas, as_float, pick
 from symgame.display.plots.distribution_plots import draw_bars
 from symgame.display.wording import short_label
 from symgame.errors import FormatError
-from symgame.graphs.model import arguments_of
-from symgame.values.numbers import as_number, show
-from symgame.values.table import is_number
+from symgame.models.model import arguments_of
+from symgame.numbers.reading import as_number, show
+from symgame.tables.table import is_number
 
 _NAMED = 3  # of the keys that are not drawn
 

@@ -20,9 +20,9 @@ from symgame.analysis.cards import Varies
 from symgame.display import canvas as figures
 from symgame.display.canvas import BLUE, COLOURS, ORANGE, Canvas, as_float, literal
 from symgame.display.wording import MINUS, short_label
-from symgame.values.distribution import in_order
-from symgame.values.table import is_constant, is_number
-from symgame.values.text import as_text
+from symgame.distributions.distribution import in_order
+from symgame.numbers.text import as_text
+from symgame.tables.table import is_constant, is_number
 
 _CELL_FONT, _SMALLEST_FONT = 9, 6
 _WRITTEN = 1500  # cells; more are told by colour alone

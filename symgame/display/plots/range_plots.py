@@ -12,10 +12,10 @@ import sympy
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from symgame.api.regions import PiecewiseSolution, Region
 from symgame.display import canvas as figures
 from symgame.display.canvas import GREY, Canvas, as_float, literal, pick
 from symgame.display.wording import region_moves, short_number, with_roots
+from symgame.methods.formulas.answers import PiecewiseSolution, Region
 
 _SAMPLES = 240
 _BREAK_FONT = 8.5

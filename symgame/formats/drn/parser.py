@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 import sympy
 
+from symgame.distributions.distribution import check_sum, read_weight
 from symgame.errors import FormatError, TooLargeError
 from symgame.formats.lines import Lines, require_text
 from symgame.formats.numerals import before_rounding, plain, read_rational
 from symgame.formats.stored_formulas import read_infix
-from symgame.values.distribution import check_sum, read_weight
-from symgame.values.numbers import Number, is_symbolic, read_number, show, to_sympy
+from symgame.numbers.reading import Number, is_symbolic, read_number, show, to_sympy
 
 _SECTIONS = (
     *("type", "value_type", "parameters", "placeholders"),

@@ -9,15 +9,12 @@ from typing import Any
 import networkx as nx
 import sympy
 
-from symgame.api.solving import solve
 from symgame.errors import FormatError
+from symgame.exploring.game_graph import GameGraph
 from symgame.formats.drn.parser import Drn, State
 from symgame.formats.lines import FilePath, Lines, reading
-from symgame.graphs.game_graph import GameGraph
-from symgame.graphs.model import Midway
-from symgame.rules.specs import CHOICE, MAX, NAMES, Aim, read_aim
-from symgame.values.memory import sparing_collector
-from symgame.values.numbers import (
+from symgame.models.model import Midway
+from symgame.numbers.reading import (
     Number,
     is_infinite,
     is_symbolic,
@@ -26,7 +23,10 @@ from symgame.values.numbers import (
     show,
     to_sympy,
 )
-from symgame.values.options import MAX_STATES, read_limit
+from symgame.rules.specs import CHOICE, MAX, NAMES, Aim, read_aim
+from symgame.runtime.memory import sparing_collector
+from symgame.runtime.options import MAX_STATES, read_limit
+from symgame.solving import solve
 
 
 def read_drn(

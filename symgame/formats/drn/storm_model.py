@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 from symgame.algorithms.attractors import OUT, OwnedGraph, end_components
 from symgame.errors import FormatError
-from symgame.graphs.model import changes_seats
-from symgame.graphs.sparse_game import SparseGame
+from symgame.exploring.sparse_game import SparseGame
+from symgame.models.model import changes_seats
+from symgame.numbers.reading import Number, is_infinite, is_symbolic, show
 from symgame.rules.specs import CHANCE, CHOICE, END, HIGH, LOW, NATURE
-from symgame.values.numbers import Number, is_infinite, is_symbolic, show
 
 # The states that stand for no node: play is over, with a payoff of 1 or not, or is infinite.
 OVER, WON, _GAINING, _LOSING = -2, -3, -4, -5

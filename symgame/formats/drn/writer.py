@@ -9,17 +9,17 @@ from typing import Any
 import sympy
 
 from symgame.errors import FormatError
+from symgame.exploring.explorer import explore_sparse
 from symgame.formats.drn.storm_model import OVER, WON, States, mean_reward, storm_model
 from symgame.formats.lines import FilePath, write_lines
-from symgame.graphs.any_game import model_of
-from symgame.graphs.explorer import explore_sparse
-from symgame.graphs.model import Game
-from symgame.graphs.played import Seated
+from symgame.models.any_game import model_of
+from symgame.models.model import Game
+from symgame.models.played import Seated
+from symgame.numbers.reading import Number, show, to_sympy
+from symgame.numbers.text import as_text
 from symgame.rules.specs import NATURE
-from symgame.values.numbers import Number, show, to_sympy
-from symgame.values.options import MAX_STATES, Options
-from symgame.values.text import as_text
-from symgame.values.tracebacks import short_traceback
+from symgame.runtime.options import MAX_STATES, Options
+from symgame.runtime.tracebacks import short_traceback
 
 
 @short_traceback

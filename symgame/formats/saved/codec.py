@@ -24,15 +24,15 @@ from symgame.formats.saved.loaded_types import (
     saved_record,
 )
 from symgame.formats.stored_formulas import formula_tree, read_tree
-from symgame.graphs.horizon import Horizon
-from symgame.graphs.model import Midway, OtherSeat
-from symgame.graphs.transformed import AugmentedPosition, Beside
-from symgame.graphs.utility import Utility
+from symgame.models.horizon import Horizon
+from symgame.models.model import Midway, OtherSeat
+from symgame.models.transformed import AugmentedPosition, Beside
+from symgame.models.utility import Utility
+from symgame.numbers.floats import ExactFloat
+from symgame.numbers.frozen import FrozenDict, FrozenList
+from symgame.numbers.reading import Number, as_number, canonical, is_infinite, read_number, show
 from symgame.rules.positions import OPEN, Affine, Position
 from symgame.rules.specs import HIGH
-from symgame.values.floats import ExactFloat
-from symgame.values.frozen import FrozenDict, FrozenList
-from symgame.values.numbers import Number, as_number, canonical, is_infinite, read_number, show
 
 Json: TypeAlias = Any  # what `json` reads and writes
 

@@ -14,7 +14,7 @@ from symgame.errors import FormatError, TooLargeError
 from symgame.formats.lines import MAX_LINE, Lines, require_text
 from symgame.formats.numerals import read_rational
 from symgame.formats.saved.codec import from_json, to_json
-from symgame.values.numbers import show
+from symgame.numbers.reading import show
 
 T = TypeVar("T")
 

@@ -14,14 +14,14 @@ from typing import Any
 import flint
 
 from symgame.errors import FormatError, TooLargeError
+from symgame.exploring.sparse_game import SparseGame
 from symgame.formats.saved.codec import decode_rational, encode_number
 from symgame.formats.saved.envelope import misplaced, pick
 from symgame.formats.stored_formulas import formula_tree, read_tree
-from symgame.graphs.sparse_game import SparseGame
-from symgame.solvers.result import Result
-from symgame.solvers.symbolic.piecewise import PiecewiseValues
-from symgame.solvers.symbolic.rational_functions import Field, Formula
-from symgame.values.numbers import show
+from symgame.methods.formulas.piecewise import PiecewiseValues
+from symgame.methods.formulas.rational_functions import Field, Formula
+from symgame.methods.result import Result
+from symgame.numbers.reading import show
 
 MAX_DEGREE = 100_000
 

@@ -11,15 +11,17 @@ from typing import Any, NamedTuple
 
 import networkx as nx
 
+from symgame.distributions.distribution import check_sum, read_weight
 from symgame.errors import FormatError, RulesError, StrategyError
 from symgame.formats.numerals import read_rational
 from symgame.formats.saved.codec import decode, decode_number, encode
 from symgame.formats.saved.envelope import Records, misplaced, pick
 from symgame.formats.saved.loaded_types import saved_position
-from symgame.graphs.graph_model import GraphModel
-from symgame.graphs.model import Edges, Midway, Model, Node, layers
-from symgame.graphs.played import Played, Seated
-from symgame.graphs.transformed import with_plain
+from symgame.models.graph_model import GraphModel
+from symgame.models.model import Edges, Midway, Model, Node, layers
+from symgame.models.played import Played, Seated
+from symgame.models.transformed import with_plain
+from symgame.numbers.reading import Number, is_infinite, show, to_sympy
 from symgame.rules.positions import IDENTITY, Affine, AffineMap, Expression, Position
 from symgame.rules.secrecy import from_pairs, revelation, with_audience
 from symgame.rules.specs import (
@@ -30,8 +32,6 @@ from symgame.rules.specs import (
     read_aim,
 )
 from symgame.rules.strategies import Decision
-from symgame.values.distribution import check_sum, read_weight
-from symgame.values.numbers import Number, is_infinite, show, to_sympy
 
 _BEYOND = "A loaded solution knows only what its file holds. Solve the game itself to go beyond it."
 

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from symgame.errors import FormatError
+from symgame.exploring.sparse_game import SparseGame
 from symgame.formats.saved.codec import encode, encode_number, to_json
 from symgame.formats.saved.envelope import refuse_twins
-from symgame.graphs.model import Midway, Model, Node
-from symgame.graphs.played import NeedsSeats, Played, player_at
-from symgame.graphs.sparse_game import SparseGame
+from symgame.models.model import Midway, Model, Node
+from symgame.models.played import NeedsSeats, Played, player_at
+from symgame.numbers.reading import show
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import (
     CHANCE,
@@ -20,7 +21,6 @@ from symgame.rules.specs import (
     SECRET_ROLL,
     NodeSpec,
 )
-from symgame.values.numbers import show
 
 MIN_DETOURS = 20_000
 DETOURS_PER_NODE = 3

@@ -8,12 +8,12 @@ from typing import Any
 import networkx as nx
 
 from symgame.errors import FormatError, SymgameError
+from symgame.exploring.game_graph import GameGraph
 from symgame.formats.saved.codec import decode, decode_fields, encode, to_json
 from symgame.formats.saved.envelope import Records, framed, misplaced, pick, refuse_twins
-from symgame.graphs.game_graph import GameGraph
-from symgame.graphs.graph_model import GraphModel
+from symgame.models.graph_model import GraphModel
+from symgame.numbers.reading import as_number, show, to_sympy
 from symgame.rules.specs import END
-from symgame.values.numbers import as_number, show, to_sympy
 
 _NUMBERS = ("payoff", "endless", "probability", "reward", "factor")
 

@@ -13,12 +13,12 @@ from functools import lru_cache
 from typing import Any, NoReturn, Self
 
 from symgame.errors import RulesError
-from symgame.graphs.horizon import Horizon
-from symgame.graphs.transformed import AugmentedPosition, Transform
-from symgame.graphs.utility import Utility
+from symgame.models.horizon import Horizon
+from symgame.models.transformed import AugmentedPosition, Transform
+from symgame.models.utility import Utility
+from symgame.numbers.lookalikes import typed
+from symgame.numbers.reading import show
 from symgame.rules.positions import OPEN, Position, Rule
-from symgame.values.lookalikes import typed
-from symgame.values.numbers import show
 
 
 class SavedPosition(Position):

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from symgame.errors import FormatError
-from symgame.graphs.model import Model, Node, changes_seats
-from symgame.graphs.sparse_game import SparseGame
+from symgame.exploring.sparse_game import SparseGame
+from symgame.models.model import Model, Node, changes_seats
+from symgame.numbers.lookalikes import loosely
+from symgame.numbers.reading import Number, is_infinite, is_symbolic, read_result
 from symgame.rules.positions import AffineMap
 from symgame.rules.specs import NodeSpec
-from symgame.values.lookalikes import loosely
-from symgame.values.numbers import Number, is_infinite, is_symbolic, read_result
 
 
 def require_same_game(game: SparseGame, model: Model) -> None:

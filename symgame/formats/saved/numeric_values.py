@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from symgame.errors import FormatError, TooLargeError
+from symgame.exploring.sparse_game import SparseGame
 from symgame.formats.saved.codec import decode_float, encode_float, encode_number
-from symgame.graphs.sparse_game import SparseGame
+from symgame.methods.result import Arithmetic, Certificate, Result, uniform_over
+from symgame.methods.total.numeric import ExactCertificate
 from symgame.rules.specs import CHOICE
-from symgame.solvers.numeric import ExactCertificate
-from symgame.solvers.result import Arithmetic, Certificate, Result, uniform_over
-from symgame.values.progress import Progress
+from symgame.runtime.progress import Progress
 
 MAX_DIGITS = 500_000_000
 

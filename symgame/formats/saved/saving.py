@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import networkx as nx
 
-from symgame.api.average import AverageSolution
-from symgame.api.large_solution import LargeSolution
-from symgame.api.secrets.solution import SecretSolution
-from symgame.api.solution import Solution
 from symgame.errors import FormatError
+from symgame.exploring.explorer import explore_sparse
+from symgame.exploring.game_graph import GameGraph
+from symgame.exploring.sparse_game import SparseGame
 from symgame.formats.lines import FilePath, file_name, reading, write_lines
 from symgame.formats.saved.envelope import Records
 from symgame.formats.saved.graph_files import graph_lines, read_graph
@@ -17,19 +16,20 @@ from symgame.formats.saved.numeric_values import MAX_DIGITS
 from symgame.formats.saved.secret_files import read_secrets, secret_lines
 from symgame.formats.saved.solution_files import read_solution, solution_lines
 from symgame.formats.saved.table_files import is_table, read_table, write_table
-from symgame.graphs.any_game import model_of
-from symgame.graphs.explorer import explore_sparse
-from symgame.graphs.game_graph import GameGraph
-from symgame.graphs.model import Game
-from symgame.graphs.replay import RulesModel
-from symgame.graphs.sparse_game import SparseGame
+from symgame.methods.average.answers import AverageSolution
+from symgame.methods.secrets.answers import SecretSolution
+from symgame.methods.table.answers import LargeSolution
+from symgame.methods.table.listing import table_from_result
+from symgame.models.any_game import model_of
+from symgame.models.model import Game
+from symgame.models.replay import RulesModel
+from symgame.numbers.counts import read_whole
+from symgame.numbers.reading import show
 from symgame.rules.specs import TURN_BASED
-from symgame.solvers.large.listing import table_from_result
-from symgame.values.counts import read_whole
-from symgame.values.memory import sparing_collector
-from symgame.values.numbers import show
-from symgame.values.options import MAX_STATES, Options
-from symgame.values.tracebacks import short_traceback
+from symgame.runtime.memory import sparing_collector
+from symgame.runtime.options import MAX_STATES, Options
+from symgame.runtime.tracebacks import short_traceback
+from symgame.solution import Solution
 
 _MOST_AS_TEXT = 10_000_000  # nodes, which take some ten minutes and 2 GB
 

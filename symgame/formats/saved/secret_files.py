@@ -11,24 +11,24 @@ from contextlib import suppress
 from itertools import product
 from typing import Any
 
-from symgame.api.secrets.equilibrium import EquilibriumSolution
-from symgame.api.secrets.given import GivenSolution
-from symgame.api.secrets.lookups import Choice, Finder
-from symgame.api.secrets.solution import SecretSolution
 from symgame.errors import FormatError, StrategyError, SymbolicError, TooLargeError
+from symgame.exploring.explorer import explore_sparse
+from symgame.exploring.sparse_game import SparseGame
+from symgame.exploring.stored import Stored
 from symgame.formats.saved.codec import decode, decode_rational, encode, encode_number
 from symgame.formats.saved.envelope import Records, framed, misplaced, pick
 from symgame.formats.saved.game_reader import SavedModel
 from symgame.formats.saved.game_writer import GameWriter
-from symgame.graphs.explorer import explore_sparse
-from symgame.graphs.secrets.subgames import Mix, Subgames
-from symgame.graphs.sparse_game import SparseGame
-from symgame.graphs.stored import Stored
+from symgame.methods.secrets.answers import SecretSolution
+from symgame.methods.secrets.equilibrium import EquilibriumSolution
+from symgame.methods.secrets.given import GivenSolution
+from symgame.methods.secrets.induction import Equilibrium
+from symgame.methods.secrets.lookups import Choice, Finder
+from symgame.models.secrets.subgames import Mix, Subgames
+from symgame.numbers.reading import as_number, is_infinite, is_symbolic, to_mpq, to_sympy
 from symgame.rules.specs import BOTH, MIN
 from symgame.rules.strategies import Decision
-from symgame.solvers.secrets.induction import Equilibrium
-from symgame.values.numbers import as_number, is_infinite, is_symbolic, to_mpq, to_sympy
-from symgame.values.options import Options
+from symgame.runtime.options import Options
 
 
 def secret_lines(solution: SecretSolution, max_digits: float) -> Iterator[str]:

@@ -7,9 +7,9 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from symgame.api.regions import PiecewiseSolution
-from symgame.api.solution import Solution
 from symgame.errors import FormatError
+from symgame.exploring.explorer import explore_sparse
+from symgame.exploring.sparse_game import SparseGame
 from symgame.formats.saved import formula_values as formulas
 from symgame.formats.saved import numeric_values as numeric
 from symgame.formats.saved.codec import decode_rational
@@ -17,15 +17,15 @@ from symgame.formats.saved.envelope import Records, framed, misplaced, pick
 from symgame.formats.saved.game_reader import SavedModel
 from symgame.formats.saved.game_writer import GameWriter
 from symgame.formats.saved.numeric_values import Entry
-from symgame.graphs.explorer import explore_sparse
-from symgame.graphs.sparse_game import SparseGame
+from symgame.methods.arithmetic import Floats, Rationals
+from symgame.methods.formulas.answers import PiecewiseSolution
+from symgame.methods.formulas.generic import Formulas
+from symgame.methods.formulas.piecewise import PiecewiseValues
+from symgame.methods.result import Arithmetic, Certificate
+from symgame.methods.total.numeric import ExactCertificate, FloatCertificate
 from symgame.rules.specs import CHOICE
-from symgame.solvers.arithmetic import Floats, Rationals
-from symgame.solvers.numeric import ExactCertificate, FloatCertificate
-from symgame.solvers.result import Arithmetic, Certificate
-from symgame.solvers.symbolic.generic import Formulas
-from symgame.solvers.symbolic.piecewise import PiecewiseValues
-from symgame.values.options import Options
+from symgame.runtime.options import Options
+from symgame.solution import Solution
 
 
 def solution_lines(solution: Solution, max_digits: int) -> Iterator[str]:

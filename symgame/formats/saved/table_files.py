@@ -15,23 +15,23 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from symgame.api.large_solution import LargeSolution
-from symgame.api.routing import source_of
 from symgame.checking.table import check_table, reached_positions
 from symgame.errors import FormatError, SymgameError, TooLargeError
+from symgame.exploring.position_index import Column, PositionIndex, word_of_each_digit
 from symgame.formats.lines import FilePath, file_name, write_bytes
 from symgame.formats.saved.codec import decode, encode, from_json, to_json
 from symgame.formats.saved.envelope import refuse_twins
 from symgame.formats.saved.matching import is_same_state
-from symgame.graphs.position_index import Column, PositionIndex, word_of_each_digit
-from symgame.graphs.replay import Phase, RulesModel
-from symgame.solvers.large.solver import DepthFirstSolver
-from symgame.solvers.large.table import PositionTable
-from symgame.values import memory
-from symgame.values.lookalikes import StoredDict, as_stored, typed
-from symgame.values.memory import sparing_collector
-from symgame.values.numbers import show
-from symgame.values.options import Options
+from symgame.methods.plan import source_of
+from symgame.methods.table.answers import LargeSolution
+from symgame.methods.table.solver import DepthFirstSolver
+from symgame.methods.table.table import PositionTable
+from symgame.models.replay import Phase, RulesModel
+from symgame.numbers.lookalikes import StoredDict, as_stored, typed
+from symgame.numbers.reading import show
+from symgame.runtime import memory
+from symgame.runtime.memory import sparing_collector
+from symgame.runtime.options import Options
 
 _HEADER = {"format": "symgame", "version": 2, "holds": "table"}
 _COUNTS = "positions", "nodes", "words", "integers", "stalling", "text"

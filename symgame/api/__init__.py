@@ -1,1 +1,0 @@
-"""The calls that solve and judge games, and what they return."""

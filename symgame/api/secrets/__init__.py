@@ -1,1 +1,0 @@
-"""The solutions of games with secrets and simultaneous moves."""

@@ -1,0 +1,419 @@
+"""One game's virtual machine, and all that Python does for it.
+
+An expression starts as a memo table, which Python fills by evaluating it. One that keeps missing is
+compiled, and so is one that turns out to roll, choose or call the rules. If that code then meets
+something that it cannot follow, the table comes back.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from time import perf_counter
+from types import FunctionType
+from typing import Any, NoReturn
+
+import numpy as np
+
+from symgame.compiler import returns
+from symgame.compiler.codes import Codes
+from symgame.compiler.comparing import Comparison
+from symgame.compiler.expansions import expand
+from symgame.compiler.program import Fragment, Program, Site
+from symgame.compiler.returns import NeedsCode
+from symgame.compiler.scopes import Constant, Scope
+from symgame.compiler.sets import SEES_ORDER
+from symgame.compiler.source import Unsupported, definition_of
+from symgame.compiler.statements import function_body
+from symgame.compiler.vetting import Vetting, cells_of
+from symgame.compiler.vm import layout as L
+from symgame.compiler.vm.memory import Memory
+from symgame.errors import RulesError
+from symgame.models.model import Node
+from symgame.models.replay import Phase, RulesModel
+from symgame.numbers.floats import ExactFloat
+from symgame.numbers.lookalikes import typed
+from symgame.numbers.reading import canonical, find_floats
+from symgame.rules.decorator import _is_plain
+from symgame.rules.positions import IDENTITY, Affine, AffineMap, Compound
+from symgame.rules.specs import SECRET_KINDS, NodeSpec
+from symgame.runtime.frames import Asked, Frame, current
+from symgame.runtime.options import EDGES_PER_STATE
+
+EXPAND_AFTER = 48  # fills of one table
+REFUSALS: type[Exception] = Exception  # whatever goes wrong in compiling, replay can do the work
+_FREE_FILLS = 30_000  # beyond which a fill for every other edge is slower than replay
+_DEEPEST = 150  # expansions within expansions
+_SWOLLEN = 100  # items that an argument may gain
+
+
+class _NeedsParts(Unsupported):
+    """Python cannot safely evaluate an expression whole."""
+
+
+class _Trap:
+    """Stands in for the current `Frame`, and notes any use of it.
+
+    So Python's answer is dropped if it has rolled, or done what replay might refuse.
+    """
+
+    settings = None
+    hashed = ()  # which dice look at
+    is_sprung = False
+
+    def __getattr__(self, name: str) -> NoReturn:
+        self.is_sprung = True
+        raise Asked
+
+
+@dataclass
+class PhaseRules:
+    """The Python functions behind the rolls, choices, calls and returns of one phase."""
+
+    machine: Machine
+    phase: Phase
+
+    def offering(self, ask: Callable[..., Any], names: Sequence[str]) -> Callable[..., Any]:
+        """Return what gives the offer of a word such as `roll`, from some named arguments.
+
+        An `assume` that holds offers nothing.
+        """
+
+        def offer(*given: Any) -> tuple[Any, ...]:
+            token = current.set(frame := Frame(self.phase.interner))
+            try:
+                ask(**dict(zip(names, given, strict=True)))
+            except Asked:
+                pass
+            finally:
+                current.reset(token)
+            spec = frame.asked
+            if spec and spec.kind in SECRET_KINDS:
+                raise Unsupported("keeps a secret")
+            return (self.machine.spec_number(spec), *spec.labels) if spec else ()
+
+        return offer
+
+    def callee(self, function: FunctionType, names: Sequence[str]) -> Callable[..., int]:
+        """Return what gives the first operand of a `CALL`, from some named settings."""
+        state = [0] * len(vars(function)["_rule"].parameters)
+
+        def phase_of(*given: Any) -> int:
+            position = function(*state, **dict(zip(names, given, strict=True)))
+            phase = self.machine.model._node(position, self.phase)[0]
+            known = self.machine.settings
+            settings = known.setdefault(position._settings, len(known))
+            return 2 * (L.MAX_PHASES * settings + self.machine.phase_number(phase)) + _is_plain(
+                given
+            )
+
+        return phase_of
+
+    @staticmethod
+    def read_argument(argument: Any) -> Any:
+        """Return an argument as a position keeps it."""
+        argument = canonical(argument)
+        hash(argument)
+        if not all(
+            type(x) is ExactFloat and x._face() == float(x) for x in find_floats([argument])
+        ):
+            raise Unsupported("passes a float that has been rounded")
+        return argument
+
+    def operand(self, result: Any, repeats: Any = 0) -> Any:
+        """Return the operand of a `RETURN`."""
+        machine = self.machine
+        if isinstance(result, Compound) and not machine.takes_sums:
+            raise Unsupported("returns a sum, max or min of calls")
+        numbers = machine.codes.encode, machine.spec_number, machine.affine_number
+        return returns.Returns(self.phase.interner, *numbers, machine.extremes is not None).operand(
+            result, repeats
+        )
+
+
+class Machine:
+    """The compiled rules of a model, whose start is position 0."""
+
+    def __init__(self, model: RulesModel, serve: Callable[[int, int], int]) -> None:
+        self.model = model
+        self.memory = Memory(serve)
+        self.vetting = Vetting()
+        self.codes = Codes(self.memory, self.vetting)
+        self.program = Program(self.memory, self.codes)
+        self.comparison = Comparison(self.memory)
+        self.phases: list[Phase] = []
+        self.specs: list[Any] = []  # each a `NodeSpec` or an `InnerPart`
+        self.affines: list[AffineMap] = [IDENTITY]
+        self.settings: dict[tuple[Any, ...], int] = {}  # a number for each way to give them
+        self.takes_sums = True
+        # The register that counts each `max` and `min` of calls, once an inner one has been met.
+        self.extremes = self.program.register() if model.has_inner_choices else None
+        self.deadline = math.inf  # by `perf_counter`, at which a run pauses
+        self.fills = 0
+        self.is_spoilt = False  # whether only replay should go on
+        self._numbers: dict[Any, int] = {IDENTITY: 0}  # in the three lists
+        self._trap: Any = _Trap()
+        stop = Fragment(self.program, None, None, ("", 0))
+        stop.stop("has rules that cannot be compiled")
+        self._nowhere = self.program.load(stop)  # where a phase starts until it is compiled
+        phase, state = model.start
+        if phase is model._opening:
+            state = state[0]._parts()[1]._state
+        sizes = (len(x) for x in state if isinstance(x, tuple | frozenset | str))
+        self.memory.vm[L.MAX_LENGTH] = max(sizes, default=0) + _SWOLLEN
+        self.phase_number(phase, must_compile=True)
+        self.number(model.start)
+
+    def limit(self, max_nodes: int) -> None:
+        """Set the nodes, and so the edges, past which a game or a call is `TOO_LARGE`."""
+        vm = self.memory.vm
+        vm[L.MAX_NODES] = min(max_nodes, 2**31)
+        vm[L.MAX_EDGES] = EDGES_PER_STATE * vm[L.MAX_NODES]
+
+    def _number(self, item: Any, listed: list[Any]) -> int:
+        number = self._numbers.setdefault(item, len(listed))
+        if number == len(listed):
+            listed.append(item)
+        return number
+
+    def spec_number(self, spec: NodeSpec) -> int:
+        """Return a spec's index in `specs`."""
+        return self._number(spec, self.specs)
+
+    def affine_number(self, affine: AffineMap) -> int:
+        """Return an affine map's index in `affines`."""
+        return self._number(affine, self.affines)
+
+    def phase_number(self, phase: Phase, must_compile: bool = False) -> int:
+        """Return a phase's index in `phases`, and compile it if it is new."""
+        if phase in self._numbers:
+            return self._numbers[phase]
+        if len(phase.rule.parameters) > L.MAX_ARGUMENTS:
+            raise Unsupported("has too many arguments")
+        number = self._number(phase, self.phases)
+        self.memory.widen(len(phase.rule.parameters))
+        self.memory.extend(L.PHASES, [self._nowhere, self.spec_number(phase.interner.go_on)])
+        code = Fragment(self.program, PhaseRules(self, phase), None, ("", 0))
+        try:
+            if phase is self.model._opening:
+                self._compile_opening(code, must_compile)
+            else:
+                self._compile(phase, code)
+            start = self.program.load(code)
+        except REFUSALS as error:
+            refusal = error if isinstance(error, Unsupported) else Unsupported("cannot be compiled")
+            if must_compile:
+                raise refusal.at(code.where) from None
+            code.steps, code.where = [], refusal.at(code.where).where
+            code.stop(refusal.reason)
+            start = self.program.load(code)
+        self.memory.views[L.PHASES][2 * number] = start
+        return number
+
+    def _compile(self, phase: Phase, code: Fragment) -> None:
+        rule = phase.rule
+        function: Any = rule.function
+        try:
+            self.vetting.admit((rule.decorated, *phase.values))
+        except Exception:
+            self.is_spoilt = True  # replay of this phase might change what others have read
+            raise
+        definition = definition_of(function)
+        if rule.decorated is None or hasattr(function, "__wrapped__"):
+            raise Unsupported("has another decorator")
+        code.where = function.__code__.co_filename, definition.lineno
+        arguments: dict[str, Any] = {name: i for i, name in enumerate(rule.parameters)}
+        for name, register in arguments.items():
+            code.emit(L.CHECK, register, reason=f"gets a value of {name} that only replay can use")
+        if self.extremes is not None:
+            code.move(code.constant(0), self.extremes)
+        arguments |= zip(rule.defaults, map(Constant, phase.values), strict=True)
+        cells = {name: Constant(x) for name, x in cells_of(function).items()}
+        function_body(definition, Scope(code, function, {**cells}), arguments, is_helper=False)
+
+    def _compile_opening(self, code: Fragment, must_compile: bool) -> None:
+        """Compile the position that only returns the expression at which the game starts."""
+        affine, position = self.model.start[1][0]._parts()
+        phase, state = self.model._node(position, self.model._opening)
+        operands = [code.constant(2 * self.phase_number(phase, must_compile))]
+        code.emit(L.CALL, *operands, *(code.constant(x) for x in state for _ in range(2)))
+        result = code.rules.operand(Affine(affine, returns.placeholder(0)))
+        code.emit(L.RETURN, code.constant(result))
+
+    def number(self, node: Node, request: int = L.NUMBER) -> int:
+        """Return a position's number."""
+        state = [self.codes.encode_any(x, is_query=request == L.FIND) for x in node[1]]
+        return self.memory.ask(request, 0, [self.phase_number(node[0]), len(state), *state])
+
+    def find(self, node: Node) -> int | None:
+        """Return a position's number, if it has one."""
+        found = self.number(node, L.FIND) if node[0] in self._numbers else L.NOTHING
+        return None if found == L.NOTHING else found
+
+    def node(self, position: int) -> Node:
+        """Return the model's node of a position."""
+        rows, start = self.memory.views[L.ROWS], position * self.memory.vm[L.WIDTH]
+        phase = self.phases[rows[start]]
+        end = start + 1 + len(phase.rule.parameters)
+        return phase, typed(tuple(map(self.codes.decode, rows[start + 1 : end])))
+
+    def nodes(self) -> list[Node]:
+        """Return the nodes of all positions."""
+        rows, phases = self.memory.rows(), self.phases
+        distinct, inverse = np.unique(rows[:, 1:], return_inverse=True)
+        values = np.fromiter(map(self.codes.decode, distinct.tolist()), object, len(distinct))
+        states = values[inverse.reshape(len(rows), -1)].tolist()
+        widths = [len(phase.rule.parameters) for phase in phases]
+        pairs = zip(rows[:, 0].tolist(), states, strict=True)
+        nodes = [(phases[n], tuple(state[: widths[n]])) for n, state in pairs]
+        if any(x & 1 and self.codes.word(x, L.FLAGS) >= L.CLASSES for x in distinct.tolist()):
+            return [(phase, typed(state)) for phase, state in nodes]
+        return nodes
+
+    def run(self, request: int, resume: int) -> int:
+        """Serve a request until it is `DONE`, `PAUSED` or `TOO_LARGE`, or raise `Unsupported`."""
+        memory, vm = self.memory, self.memory.vm
+        serve, address = memory.serve, memory.address
+        token = current.set(Frame())
+        try:
+            while serve(address, request):
+                request, status = resume, vm[L.STATUS]
+                if status != L.UNUSUAL and perf_counter() > self.deadline:
+                    return L.PAUSED
+                if status == L.NEEDS_ROOM:
+                    memory.make_room()
+                    continue
+                if status == L.UNTRIED:
+                    self.comparison.note(is_call=resume == L.RESUME_CALL)
+                    continue
+                if status != L.MISSED and status != L.UNUSUAL:
+                    break
+                site = self.program.sites.get(vm[L.PC]) or Site(("", 0), None)
+                try:
+                    if status == L.UNUSUAL:
+                        raise Unsupported(site.reason)
+                    self._fill(site)
+                except Unsupported as refusal:
+                    self._collapse(site, refusal.at(site.where))
+                if self.fills > _FREE_FILLS + vm[L.EDGE_COUNT] // 2:
+                    self.is_spoilt = True
+                    worst = max(self.program.sites.values(), key=lambda site: site.fills)
+                    raise Unsupported("seldom gets the same values twice", worst.where)
+        finally:
+            current.reset(token)
+        return vm[L.STATUS]  # type: ignore[no-any-return]
+
+    def _collapse(self, site: Site, refusal: Unsupported) -> None:
+        """Give a site's parent back to Python, and start the edge again."""
+        parent = site.parent
+        if parent is None or parent.has_effects or self.is_spoilt:
+            raise refusal
+        self.program.patch(parent, L.LOOKUP)
+        self.memory.vm[L.PC] = self.memory.vm[L.ANSWER] = L.NOTHING
+
+    def _fill(self, site: Site) -> None:
+        site.fills += 1
+        self.fills += 1
+        if site.fills > EXPAND_AFTER and site.source and self._expand(site):
+            return
+        words, registers = self.memory.views[L.CODE], self.memory.views[L.REGISTERS]
+        first = site.pc + L.OPERANDS
+        operands = [registers[x] for x in words[first : first + words[site.pc + L.COUNT]]]
+        try:
+            answer = self._evaluate(site, operands)
+        except (NeedsCode, _NeedsParts) as need:
+            for each in site.lineage():
+                each.has_effects |= isinstance(need, NeedsCode)
+            if not site.source or not self._expand(site):
+                raise
+            return
+        if operands:
+            self.memory.vm[L.ANSWER] = answer
+        else:
+            self.program.patch(site, L.MOVE, L.OPERANDS, self.program.holding(answer))
+
+    def _evaluate(self, site: Site, operands: list[int]) -> int:
+        """Have Python compute an answer, and check that it changed nothing by the way."""
+        codes, trap, compute = self.codes, self._trap, site.compute
+        flags = L.INHERITED
+        for code in operands:
+            flags &= codes.flags(code)
+        if compute is None or not flags & L.KNOWN:
+            raise Unsupported(site.reason)
+        if not flags & L.SETTLED and not site.takes_calls:
+            raise NeedsCode("does more with a position than return it")
+        for each in site.lineage()[1:] if site.counts and not flags & L.SETTLED else ():
+            each.has_effects = True
+            self.program.patch(each, L.JUMP)
+        may_change = site.may_change or (self.vetting.helpers_may_change)
+        trap.is_sprung, copied = False, codes.copied
+        copied.clear()
+        try:
+            is_only_read = not (site.changes or site.is_expression)
+            originals = codes.shared if is_only_read else {}  # a long table is slow to copy
+            given = [originals[x] if x in originals else codes.decode(x) for x in operands]
+            has_set, frozen_sets = not flags & L.ORDERED, codes.frozen_sets
+            if has_set and not (site.takes_sets and site.takes_sets(*given)):
+                raise _NeedsParts(SEES_ORDER)
+            # Two equal containers might be one, and a change that is undone would then show.
+            is_exposed = site.may_change or (may_change and site.calls_helpers)
+            if is_exposed and len({*copied} - codes.shared.keys()) < len(copied):
+                raise _NeedsParts("may change a container that has two names")
+            # Arithmetic on calls runs none of the user's code, but does look at the frame.
+            token = current.set(trap if flags & L.SETTLED else Frame())
+            try:
+                result = compute(*given)
+            finally:
+                current.reset(token)
+                if may_change and self.vetting.has_changed(is_urgent=site.fills < 4):
+                    self.is_spoilt = True
+                    raise Unsupported("changes a global")
+            if not trap.is_sprung:
+                for i in range(site.changes, len(given)) if copied and may_change else ():
+                    if (
+                        not codes.flags(operands[i]) & L.FROZEN
+                        and codes.encode(given[i]) != operands[i]
+                    ):
+                        raise Unsupported("changes a container that may have another name")
+                answer = codes.encode(result)
+                if (
+                    has_set and codes.frozen_sets > frozen_sets
+                ):  # whose order would be taken as true
+                    raise Unsupported(SEES_ORDER)
+                return answer
+        except Unsupported:
+            raise
+        except (Asked, Exception) as error:
+            if isinstance(error, MemoryError):
+                raise
+            if not trap.is_sprung:
+                # Python's own `max` refuses calls, which code may then take.
+                refusal = NeedsCode if isinstance(error, RulesError) else Unsupported
+                raise refusal(f"raises {type(error).__name__}") from error
+        raise NeedsCode("rolls or chooses in a way that cannot be followed")
+
+    def _expand(self, site: Site) -> bool:
+        """Try to put code in the place of a memo table."""
+        (node, scope), lineage = site.source, site.lineage()  # type: ignore[misc]
+        code = Fragment(self.program, scope.code.rules, site, site.where)
+        if len(lineage) > _DEEPEST:
+            return False
+        site.source = None
+        try:
+            result = code.move(expand(node, scope.child(code)), site.result)
+            code.emit(L.STORE, result)
+            opcodes = {step.opcode for step in code.steps}
+            if L.ASK in opcodes and not all(each.may_ask for each in lineage):
+                return False
+            start = self.program.load(code)
+        except REFUSALS:
+            return False
+        # A table is no faster than a few instructions, and cannot stand for an effect.
+        is_short = opcodes.isdisjoint((L.STEP, L.SORT, L.BUILD, L.CONVERT)) and len(code.steps) < 12
+        self.program.patch(site, L.JUMP if is_short else L.CACHE, L.TARGET, start)
+        if site.has_effects or not opcodes.isdisjoint((L.ASK, L.CALL)):
+            for each in lineage:
+                each.has_effects = True
+                self.program.patch(each, L.JUMP)
+        return True

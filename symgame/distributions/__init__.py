@@ -1,0 +1,1 @@
+"""Distributions of outcomes, and arithmetic on them."""

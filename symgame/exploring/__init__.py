@@ -1,0 +1,1 @@
+"""From a model to all that play can reach: flat arrays, numbered calls, or networkx."""

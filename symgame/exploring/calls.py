@@ -1,0 +1,80 @@
+"""A game as numbered positions, each of whose calls can be expanded again and again.
+
+A `SparseGame` keeps every edge. A solver that cannot afford that asks a `CallSource` for one call
+at a time: all the rolls and choices between a position and the next ones.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symgame.models.model import Node
+from symgame.models.replay import Phase, RulesModel
+from symgame.rules.positions import AffineMap
+from symgame.rules.specs import NodeSpec
+
+NODES, POSITIONS = 0, 1  # the entries of `CallBuffer.counts`
+
+
+class NeedsGraph(Exception):
+    """The rules do what calls do not express, such as adding several of them."""
+
+
+class CallBuffer(NamedTuple):
+    """The call that was expanded last, as a small acyclic graph in compressed sparse rows.
+
+    A node comes after those that it leads to, so the position's own node is the last. Its edges
+    are `indptr[n]` up to `indptr[n + 1]`, in the order of its spec's labels. Paths after which the
+    rules must go on alike may share a node.
+    """
+
+    counts: NDArray[np.int64]  # the nodes of this call, and the positions numbered so far
+    spec: NDArray[np.int32]  # of each node, as an index in `CallSource.specs`
+    indptr: NDArray[np.int32]
+    indices: NDArray[np.int32]  # of each edge: a position's number, or `~n` for the call's node n
+    affine: NDArray[np.int32]  # of each edge, as an index in `CallSource.affines`
+
+
+class Arguments(NamedTuple):
+    """Some positions as rows of codes: `2 * n` is the integer n, and `2 * i + 1` is `values[i]`."""
+
+    phases: Sequence[Phase]
+    values: Sequence[Any]
+    phase: NDArray[np.int32]  # of each position, as an index in `phases`
+    codes: NDArray[np.int64]  # a row for each position; columns past its arguments are 0
+
+
+class CallSource(Protocol):
+    """Numbers positions from 0, the start, in the order in which expanding meets them.
+
+    `specs` and `affines` only grow, and `affines[0]` is the identity. They, `buffer` and `native`
+    change only during `expand`.
+    """
+
+    model: RulesModel
+    specs: Sequence[NodeSpec]
+    affines: Sequence[AffineMap]
+    buffer: CallBuffer
+    # The addresses of a C function `int64 f(void *context, int64 position)` and of its context, or
+    # two zeros. It does what `expand` does and returns 0, or else returns 1 if it needs Python.
+    native: tuple[int, int]
+
+    def expand(self, position: int) -> None:
+        """Put a position's call in `buffer`, or raise what replay raises."""
+
+    def node(self, position: int) -> Node:
+        """Return the model's node of a position."""
+
+    def find(self, node: Node) -> int | None:
+        """Return the number of the position at a node, if it has one."""
+
+    def arguments(self, start: int, stop: int) -> Arguments:
+        """Return a range of positions in bulk. Its `phases` and `values` only grow too."""
+
+    @property
+    def nbytes(self) -> int:
+        """About how much memory the positions take."""

@@ -1,0 +1,143 @@
+"""A `CallSource` of compiled rules. A call that they cannot follow is replayed."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from symgame.compiler.machine import Machine
+from symgame.compiler.source import Unsupported
+from symgame.compiler.vm import layout as L
+from symgame.exploring.calls import NODES, POSITIONS, Arguments, CallBuffer
+from symgame.exploring.limits import long_call
+from symgame.exploring.replayed_calls import ReplayedCalls
+from symgame.models.model import Node
+from symgame.rules.positions import AffineMap
+from symgame.rules.specs import NodeSpec
+
+_COLUMNS = L.SPECS, L.INDPTR, L.INDICES, L.AFFINES
+# In compiled calls: what a replayed one adds to the debt, and how much of that is put up with.
+_COST, _PATIENCE = 4, 400
+
+
+class CompiledCalls:
+    """The calls of one machine's rules."""
+
+    def __init__(self, machine: Machine, max_nodes: int) -> None:
+        self.machine, self.model = machine, machine.model
+        self.specs: Sequence[NodeSpec] = machine.specs
+        self.affines: Sequence[AffineMap] = machine.affines
+        address = ctypes.cast(machine.memory.serve, ctypes.c_void_p).value or 0  # type: ignore[arg-type]
+        self.native = address, machine.memory.address
+        self._max_nodes, machine.takes_sums = max_nodes, False
+        machine.limit(max_nodes)
+        self.refusal: Unsupported | None = None  # why a call was last replayed
+        self.replayed = 0  # calls
+        self._debt = self._calls = 0  # each compiled call pays off 1
+        self._successor: ReplayedCalls | None = None  # which takes over if it would be faster
+        self._values: list[Any] = []
+        self._value_index: dict[int, int] = {}
+        self.buffer = self._buffer()
+
+    def _buffer(self) -> CallBuffer:
+        memory = self.machine.memory
+        counts = memory.state[L.NODE_COUNT : L.POSITION_COUNT + 1]
+        return CallBuffer(counts, *(memory.arrays[name] for name in _COLUMNS))
+
+    def expand(self, position: int) -> None:
+        """Put a position's call in `buffer`, or raise `Mismatch` or what replay raises."""
+        machine = self.machine
+        if not self._successor:
+            self._expand(position)
+            if machine.is_spoilt or self._debt > _PATIENCE + machine.memory.vm[L.EPOCH] // 8:
+                self._successor = ReplayedCalls(self.model, self._max_nodes, machine.nodes())
+                self._successor.adopt(self.specs, self.affines)
+                self.specs, self.affines = self._successor.specs, self._successor.affines
+                self.native = 0, 0
+        if self._successor:
+            self.replayed += 1
+            self._successor.expand(position)
+            self.buffer = self._successor.buffer
+
+    def _expand(self, position: int) -> None:
+        machine = self.machine
+        try:
+            try:
+                status = machine.run(position, L.RESUME_CALL)
+            except Unsupported as refusal:
+                self.refusal = refusal
+                machine.comparison.abandon()
+            else:
+                if status == L.TOO_LARGE:  # replay, which shares no nodes, would meet even more
+                    nodes, node = machine.memory.vm[L.NODE_COUNT], machine.node(position)
+                    raise long_call(self.model, node, nodes, self._max_nodes, self.specs)
+                machine.comparison.settle(machine)
+                return
+            self.replayed += 1
+            calls = machine.memory.vm[L.EPOCH]
+            self._debt, self._calls = max(0, self._debt - (calls - self._calls)) + _COST, calls
+            self._replay(position)
+        finally:
+            arrays = machine.memory.arrays
+            if any(arrays[x] is not y for x, y in zip(_COLUMNS, self.buffer[1:], strict=True)):
+                self.buffer = self._buffer()
+
+    def _replay(self, position: int) -> None:
+        machine, memory = self.machine, self.machine.memory
+        alone = ReplayedCalls(self.model, self._max_nodes, [machine.node(position)])
+        alone.audit_credit = 0  # rules that may be impure go to a successor, which audits them
+        alone.expand(0)
+        machine.is_spoilt |= machine.vetting.has_changed(is_urgent=False)
+        call = alone.buffer
+        count = int(call.counts[NODES])
+        edges = call.indptr[count]
+        specs = [*map(machine.spec_number, alone.specs)]
+        affines = [*map(machine.affine_number, alone.affines)]
+        numbers = [position]
+        numbers += (machine.number(alone.node(n)) for n in range(1, call.counts[POSITIONS]))
+        columns = (
+            [specs[x] for x in call.spec[:count].tolist()],
+            call.indptr[: count + 1].tolist(),
+            [x if x < 0 else numbers[x] for x in call.indices[:edges].tolist()],
+            [affines[x] for x in call.affine[:edges].tolist()],
+        )
+        for name, column in zip(_COLUMNS, columns, strict=True):
+            memory.vm[name + L.USED] = 0
+            memory.extend(name, column)
+        memory.vm[L.NODE_COUNT] = count
+
+    def node(self, position: int) -> Node:
+        """Return the model's node of a position."""
+        return (self._successor or self.machine).node(int(position))
+
+    def find(self, node: Node) -> int | None:
+        """Return the number of the position at a node, if it has one."""
+        return (self._successor or self.machine).find(node)
+
+    def arguments(self, start: int, stop: int) -> Arguments:
+        """Return a range of positions in bulk."""
+        if self._successor:
+            return self._successor.arguments(start, stop)
+        machine, rows = self.machine, self.machine.memory.rows()[start:stop]
+        codes = rows[:, 1:].astype(np.int64)
+        on_heap = codes & 1 == 1
+        distinct, inverse = np.unique(codes[on_heap], return_inverse=True)
+        codes[on_heap] = np.array([*map(self._code, distinct.tolist())], np.int64)[inverse]
+        return Arguments(machine.phases, self._values, rows[:, 0].copy(), codes)
+
+    def _code(self, code: int) -> int:
+        codes = self.machine.codes
+        if codes.word(code, L.KIND) == L.BOX:
+            return codes.word(code, 0)
+        index = self._value_index.setdefault(code, len(self._values))
+        if index == len(self._values):
+            self._values.append(codes.decode(code))
+        return 2 * index + 1
+
+    @property
+    def nbytes(self) -> int:
+        """About how much memory the positions take."""
+        return (self._successor or self.machine.memory).nbytes

@@ -1,0 +1,255 @@
+"""Exploring a model, breadth first, into arrays: node by node, or with compiled rules."""
+
+from __future__ import annotations
+
+import gc
+import itertools
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from symgame.exploring.conditioning import condition
+from symgame.exploring.limits import Swelling, too_large
+from symgame.exploring.sources import compiled_game, has_machine_code, rules_to_compile
+from symgame.exploring.sparse_game import SparseGame
+from symgame.models.model import Model, Node
+from symgame.models.purity import audit_node, evenly_spaced, impure, random_state
+from symgame.models.routes import add_route
+from symgame.native.jit import COMPILE_FROM
+from symgame.rules.positions import IDENTITY, AffineMap
+from symgame.rules.specs import NodeSpec
+from symgame.runtime import memory
+from symgame.runtime.memory import sparing_collector
+from symgame.runtime.options import EDGES_PER_STATE, Options
+from symgame.runtime.progress import Progress
+
+_AHEAD, _BATCH = 8, 128  # the fewest and the most nodes between two looks at their size
+_STRETCH = 1024  # nodes between two rounds of checks
+_SLICE = 10_000  # edges of a wide roll between two checks of the limits
+_WHOLE = (None,)  # the one slice of any other roll
+_AUDITS = 8
+_WEIGHED = 16_384  # nodes between two looks at the memory
+_BYTES = 200  # that a node will need beyond what it has, as its index grows and it is solved
+# The rules are compiled after so many edges; later if few nodes wait, as the end may be near.
+_WARM_UP, _NARROW_WARM_UP, _NARROW = 5_000, 20_000, 200
+_SUM_COST = 12  # how much slower replay is for each edge of a sum, `max` or `min`
+
+
+class NotSmall(Exception):
+    """The game is larger than one that its caller wants as a graph."""
+
+
+def explore_sparse(model: Model, options: Options, root: Node = None, small: int = 0) -> SparseGame:
+    """Return all that play can reach from `root`, by default the start.
+
+    With `small`, raise `NotSmall` past so many edges, or past the limit on nodes.
+    """
+    explorer = _Explorer(model, model.start if root is None else root, options)
+    explorer.small = small
+    with options.bar("exploring") as bar, sparing_collector():
+        try:
+            explorer.run(bar)
+        except Exception as error:
+            _blame(error, explorer.game(), explorer.at)
+            # A notebook keeps the traceback, and with it whatever the explorer holds.
+            explorer.compiled = None
+            for held in (explorer.index, explorer.nodes, explorer.specs):
+                held.clear()
+            raise
+    return condition(explorer.game())
+
+
+def _blame(error: Exception, game: SparseGame, node: int) -> None:
+    add_route(error, game.model, game.nodes[node], game.route(node))
+
+
+def _slices(width: int) -> Iterable[range | None]:
+    return (range(low, min(width, low + _SLICE)) for low in range(0, width, _SLICE))
+
+
+class _Explorer:
+    def __init__(self, model: Model, root: Node, options: Options) -> None:
+        self.model = model
+        self.options, self.max_states = options, options.max_states
+        self.nodes = [root]
+        self.index = {root: 0}
+        self.specs: dict[NodeSpec, int] = {}
+        self.affines: dict[AffineMap, int] = {IDENTITY: 0}
+        self.spec, self.indices, self.affine = array("i"), array("i"), array("i")
+        self.indptr = array("q", [0])
+        self.small = 0
+        self.at = 0  # the node to blame for an error
+        self.may_compile = root is model.start and rules_to_compile(model) is not None
+        self.wait = 0  # edges before the next try
+        self.compiled: SparseGame | None = None
+
+    def game(self) -> SparseGame:
+        if self.compiled is not None:
+            return replace(self.compiled, options=self.options)
+        return SparseGame(
+            self.model,
+            self.nodes,
+            self.index,
+            list(self.specs),
+            list(self.affines),
+            np.frombuffer(self.spec, np.int32),
+            np.frombuffer(self.indptr, np.int64),
+            np.frombuffer(self.indices, np.int32),
+            np.frombuffer(self.affine, np.int32),
+            options=self.options,
+        )
+
+    def run(self, bar: Progress) -> None:
+        nodes, model = self.nodes, self.model
+        swelling = Swelling(model.state(nodes[0]), self.max_states)
+        done = checked = 0
+        generators, false_alarms = random_state(), 0
+        while done < len(nodes):
+            known = len(nodes)
+            # A size can explode in a few steps, so a narrow game runs ahead only while calm.
+            ahead = _AHEAD if done > _STRETCH and swelling.is_calm else 0
+            self._expand(range(done, done + min(_BATCH, max(known - done, ahead))))
+            # Away from the start, payoffs may be the long values of parts solved before.
+            newest = next(reversed(self.specs)).payoff, *next(reversed(self.affines))
+            amounts = newest if nodes[0] is model.start else ()
+            if fault := swelling.fault(model.state(nodes[-1]), len(nodes) - known, amounts):
+                raise too_large(fault, model, nodes, list(self.specs))
+            done = len(self.spec)
+            if self.may_compile and self._is_time_to_compile():
+                self._compile(bar)
+                if self.compiled is not None:
+                    return
+            if done - checked < _STRETCH and done < len(nodes):
+                continue
+            if false_alarms < 3 and random_state() != generators:
+                self._audit(range(checked, done), edges=_SLICE)
+                generators, false_alarms = random_state(), false_alarms + 1
+            self._audit(self._latest(range(checked, done)))
+            if checked.bit_length() < done.bit_length():
+                self._dive(nodes[-1])
+            if checked // _WEIGHED < done // _WEIGHED:
+                memory.require(_BYTES * len(nodes), f"{len(nodes):,} nodes")
+            bar.advance(done - checked)
+            checked = done
+            gc.collect(0)
+        self._audit(evenly_spaced(range(len(nodes)), _AUDITS))
+
+    def _is_time_to_compile(self) -> bool:
+        waiting, edges = len(self.nodes) - len(self.spec), len(self.indices)
+        warm_up = _WARM_UP if waiting > _NARROW else _NARROW_WARM_UP
+        if any(spec.written for spec in itertools.islice(self.specs, 20)):
+            warm_up //= _SUM_COST
+        if self.small or not waiting or edges < max(self.wait, warm_up):
+            return False
+        self.wait = COMPILE_FROM
+        return has_machine_code(edges) or edges >= COMPILE_FROM
+
+    def _compile(self, bar: Progress) -> None:
+        """Explore again with compiled rules, and keep the result if it starts as replay's does."""
+        self.may_compile = False
+        found = compiled_game(self.model, self.max_states, bar)
+        if found is None or not self._is_start_of(found):
+            return
+        self.compiled, self.at = found, len(found) - 1
+        if len(found) < len(found.nodes):
+            self._check_limits(found.nodes, len(found.indices), found.specs)
+
+    def _is_start_of(self, game: SparseGame) -> bool:
+        own = self.spec, self.indices, self.affine
+        columns = zip(own, (game.spec, game.indices, game.affine), strict=True)
+        return (
+            all(np.array_equal(part, whole[: len(part)]) for part, whole in columns)
+            and [*self.specs] == game.specs[: len(self.specs)]
+            and [*self.affines] == game.affines[: len(self.affines)]
+        )
+
+    def _expand(self, batch: range) -> None:
+        nodes, specs, affines = self.nodes, self.specs, self.affines
+        target, affine, add_spec, add_first = (
+            self.indices,
+            self.affine,
+            self.spec.append,
+            self.indptr.append,
+        )
+        spec_at, expand, number = self.model.spec, self.model.expand, self.index.setdefault
+        count, max_states = len(nodes), self.max_states
+        max_edges = self.small or EDGES_PER_STATE * max_states
+        for at in batch:
+            if at == count:
+                break
+            self.at, node = at, nodes[at]
+            spec = spec_at(node)
+            add_spec(specs.setdefault(spec, len(specs)))
+            width = len(spec.labels)
+            for places in _slices(width) if width > _SLICE else _WHOLE if width else ():
+                found_affines, found = expand(node, spec, places)
+                for child in found:
+                    place = number(child, count)
+                    if place == count:
+                        nodes.append(child)
+                        count += 1
+                    target.append(place)
+                for each in found_affines:
+                    affine.append(0 if each is IDENTITY else affines.setdefault(each, len(affines)))
+                if count > max_states or len(target) > max_edges:
+                    self._check_limits(nodes, len(target), specs)
+            add_first(len(target))
+
+    def _check_limits(self, nodes: Sequence[Node], edges: int, specs: Iterable[NodeSpec]) -> None:
+        if self.small:
+            raise NotSmall
+        limits = (len(nodes), 1, "nodes"), (edges, EDGES_PER_STATE, "edges")
+        for size, per_state, unit in limits:
+            if size > (limit := per_state * self.max_states):
+                raise too_large(f"more than {limit:,} {unit}", self.model, nodes, list(specs))
+
+    def _latest(self, stretch: range) -> set[int]:
+        """Return the last of some nodes, and the last with an edge to a new position."""
+        nodes, indptr, indices = self.nodes, self.indptr, self.indices
+        for at in reversed(stretch):
+            if any(
+                to > at and not self.model.seen(nodes[to])
+                for to in indices[indptr[at] : indptr[at + 1]]
+            ):
+                return {at, stretch[-1]}
+        return {stretch[-1]}
+
+    def _audit(self, sample: Iterable[int], edges: int = 3) -> None:
+        """Expand some nodes again, each along up to about so many `edges`."""
+        model = self.model
+        for self.at in sample:
+            node, first = self.nodes[self.at], self.indptr[self.at]
+            width = self.indptr[self.at + 1] - first
+            places = range(width - 1, -1, -(width // edges + 1))
+            spec = audit_node(
+                model, node, places, lambda x: self.specs.get(x) == self.spec[self.at]
+            )
+            same = spec is not None
+            if spec is not None and places:
+                affines, children = model.expand(node, spec, places)
+                now = zip(
+                    map(self.affines.get, affines), map(self.index.get, children), strict=True
+                )
+                same = list(now) == [
+                    (self.affine[first + i], self.indices[first + i]) for i in places
+                ]
+            if not same:
+                raise impure(model.describe(node))
+
+    def _dive(self, node: Node) -> None:
+        """Follow a long call depth first: breadth first, a branching loop fills memory."""
+        model = self.model
+        if len(model.seen(node)) < 4:
+            return
+        self.at = len(self.nodes) - 1
+        stack = [n for n in self.nodes[-50:] if model.seen(n)]
+        for _ in range(5_000):
+            if not stack:
+                return
+            node = stack.pop()
+            spec, depth = model.spec(node), len(model.seen(node))
+            if 0 < len(spec.labels) <= 100:
+                children = model.expand(node, spec)[1]
+                stack += [child for child in children if len(model.seen(child)) > depth]

@@ -1,0 +1,152 @@
+"""The limits on exploring, and naming what passed them."""
+
+from __future__ import annotations
+
+import heapq
+import sys
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from typing import Any
+
+from symgame.errors import TooLargeError
+from symgame.models.model import Model, Node, arguments_of
+from symgame.numbers.reading import is_symbolic, show
+from symgame.rules.specs import CHANCE, END, NodeSpec
+from symgame.runtime.options import EDGES_PER_STATE, MAX_STATES, UNLIMITED
+
+BYTES_PER_STATE = 100  # for arguments that swell, such as a history
+MAX_BITS = 8_192  # of numbers that keep growing, such as a doubling stake
+
+_PROBED_BYTES = 1_500_000  # of the states among which to look for a bound on an argument
+_WAY_OUT = (
+    "If the game has no end, bound its state or cut it off with with_horizon. Otherwise merge "
+    "outcomes with map, split a turn with a second @game function, or pass a larger max_states."
+)
+
+
+def bits_of(value: Any) -> int:
+    """Return the length of a rational number, and 0 for anything else."""
+    if type(value) is int or type(value) is Fraction:
+        return value.numerator.bit_length() + value.denominator.bit_length()
+    return 0
+
+
+class Swelling:
+    """Watches for growth that would exhaust time or memory long before `max_states`.
+
+    That is a history that lengthens, or a stake that doubles: Python hashes all the powers of 2
+    to just 61 values, so look-ups slow down too.
+    """
+
+    def __init__(self, start: Any, max_states: int) -> None:
+        states = MAX_STATES if max_states == UNLIMITED else max(max_states, MAX_STATES)
+        self._usual = sum(map(sys.getsizeof, getattr(start, "_state", ()))) + 1000
+        self._room = BYTES_PER_STATE * states
+        self._longest = MAX_BITS * states // MAX_STATES
+        self._records = 0
+        self.is_calm = True  # whether the last numbers were all small
+
+    def fault(self, state: Any, count: int, amounts: Iterable[Any]) -> str:
+        """Take in `count` positions like `state`, and some payoffs; return what is too large."""
+        arguments = getattr(state, "_state", ())
+        self._room -= max(0, sum(map(sys.getsizeof, arguments)) - self._usual) * count
+        self.is_calm = True
+        for number in (*arguments, *amounts):
+            if (bits := bits_of(number)) > 64:
+                self.is_calm = False
+                if bits > self._longest:
+                    self._longest, self._records = bits, self._records + 1
+        if self._records > 8:  # a few long numbers are no sign of growth
+            return f"numbers that keep growing, past {self._longest:,} bits"
+        return "positions too large to keep" if self._room < 0 else ""
+
+
+def _size(value: Any) -> int:
+    if isinstance(value, int | Fraction):
+        return abs(value.numerator) + value.denominator
+    if isinstance(value, tuple | frozenset):
+        return len(value) + sum(map(_size, value))
+    return len(value) if isinstance(value, str) else 0
+
+
+def _unbounded(model: Model, nodes: Sequence[Node]) -> set[str]:
+    """Guess which arguments have no bound, by a search from some nodes for ever larger states.
+
+    Breadth first, even a bounded score rises right up to the limit. In this search it levels off.
+    """
+    largest: Counter[str] = Counter()
+    queue: list[tuple[int, int, Node]] = []
+    met: set[Node] = set()
+
+    def add(found: Iterable[Node]) -> None:
+        for node in (node for node in found if node not in met):
+            sizes = Counter({name: _size(x) for name, x in arguments_of(model.state(node)).items()})
+            largest.update(sizes - largest)
+            met.add(node)
+            heapq.heappush(queue, (-sizes.total(), -len(met), node))  # the newest among equals
+
+    add(nodes)
+    records = [largest.copy()]
+    weight = sum(map(sys.getsizeof, arguments_of(model.state(queue[0][2])).values()))
+    if weight >= _PROBED_BYTES:  # too large to search on from, so no argument is cleared
+        return set(largest)
+    with suppress(Exception):  # a fault of the rules further on is not the cause
+        while queue and len(records) * max(weight, 500) < _PROBED_BYTES:
+            node = heapq.heappop(queue)[2]
+            spec = model.spec(node)
+            if places := range(len(spec.labels) - 1, -1, -(len(spec.labels) // 8 + 1)):
+                add(model.expand(node, spec, places)[1])
+            if exploding := {x for x in largest if largest[x] > 1000 * (records[0][x] + 1)}:
+                return exploding
+            records.append(largest.copy())
+    first, half = records[0], records[len(records) // 2]
+    return {x for x in largest if queue and 4 * (largest[x] - half[x]) > half[x] - first[x]}
+
+
+def _idle_symbols(history: Mapping[str, list[Any]], specs: Sequence[NodeSpec]) -> list[str]:
+    """Blame each symbol that is in no chance or payoff, as it may be a goal that is never met."""
+    numbers = (x for spec in specs for x in (*spec.chances, spec.payoff) if is_symbolic(x))
+    used = set().union(*(x.free_symbols for x in numbers))
+    return [
+        f"The argument {name} is the symbol {show(x)}, which equals no number: as a goal or a "
+        "limit, it is never reached."
+        for name, (x, *_) in history.items()
+        if is_symbolic(x) and x.free_symbols - used
+    ]
+
+
+def long_call(
+    model: Model, position: Node, nodes: int, max_nodes: int, specs: Sequence[NodeSpec]
+) -> TooLargeError:
+    """Return the error for a call that has passed the limit on its nodes, or else on its edges."""
+    what = f"{max_nodes:,} nodes" if nodes > max_nodes else f"{EDGES_PER_STATE * max_nodes:,} edges"
+    return too_large(f"more than {what} in one call", model, [position], specs)
+
+
+def too_large(
+    what: str, model: Model, nodes: Sequence[Node], specs: Sequence[NodeSpec]
+) -> TooLargeError:
+    """Return the error for a game that has `what`, naming its likely cause."""
+    sample = [nodes[i] for i in (*range(0, len(nodes), len(nodes) // 400 + 1), len(nodes) - 1)]
+    history: dict[str, list[Any]] = {}
+    for node in sample:
+        for name, value in arguments_of(model.state(node)).items():
+            history.setdefault(name, []).append(value)
+    causes, varied, unbounded = [], [], _unbounded(model, [*sample[-20:], *nodes[-20:]])
+    for name, values in history.items():
+        sizes = list(map(_size, values))
+        if name in unbounded and max(sizes) > max(sizes[: len(sizes) // 2 + 1]):
+            largest = show(values[sizes.index(max(sizes))], 60)
+            causes.append(f"The argument {name} keeps growing: it has reached {largest}.")
+        varied.append((len(set(values)), name))
+    if causes:
+        causes += _idle_symbols(history, specs)
+    elif varied and max(varied)[0] > 1:
+        causes = [f"The argument {max(varied)[1]} takes the most values."]
+    widest = max(specs, key=lambda spec: len(spec.labels))
+    if widest.kind != END and (len(widest.labels) >= 20 or not causes):
+        name = "roll has {:,} outcomes" if widest.kind == CHANCE else "choice has {:,} options"
+        causes.append(f"The widest {name.format(len(widest.labels))}.")
+    return TooLargeError(" ".join([f"The game has {what}.", *causes]), _WAY_OUT)

@@ -1,1 +1,0 @@
-"""Games as graphs: expanding nodes, exploring into arrays, networkx, and transforms."""

@@ -1,0 +1,1 @@
+"""The ways to solve a game. `plan` picks one, and each returns `Answers`."""

@@ -1,0 +1,250 @@
+"""What `solve(game, over=(p, low, high))` returns."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import sympy
+
+from symgame.checking.ranges import RegionClaim
+from symgame.errors import StrategyError, SymbolicError
+from symgame.exploring.explorer import explore_sparse
+from symgame.exploring.symbol_tests import refuse_symbol_tests
+from symgame.methods.deciding import as_posed_in
+from symgame.methods.dispatch import solve_sparse
+from symgame.methods.formulas.matching import Matcher
+from symgame.methods.formulas.parametric import Moves
+from symgame.methods.formulas.piecewise import PiecewiseValues, ask_regions
+from symgame.methods.formulas.plans import Plan, plans_of, telling_nodes
+from symgame.methods.result import Result
+from symgame.methods.total.answers import SolvedParts
+from symgame.models.model import Midway, Node
+from symgame.models.played import Played
+from symgame.numbers.reading import show
+from symgame.rules.specs import CHOICE
+from symgame.rules.strategies import Decision, Strategy, equal_chances
+from symgame.runtime.viewable import Viewable
+from symgame.solution import Solution, looks_up
+from symgame.tables.table import Table
+
+
+@dataclass(frozen=True, repr=False)
+class Region(Viewable):
+    """A part of a range on which one formula is the value, and one strategy attains it.
+
+    The strategy plays the game with the symbol in it, or with a number in the symbol's index.
+
+    >>> from sympy import Symbol
+    >>> from symgame import evaluate, solve
+    >>> from symgame.games import coins
+    >>> p = Symbol("p")
+    >>> region = solve(coins(2, goal=3, heads=p), over=(p, 0, 1)).regions[0]
+    >>> region.interval, region.value, region.best(coins(2))
+    (Interval(0, 1), -3*p**4 + 4*p**3, (1,))
+    >>> evaluate(coins(2, goal=3, heads=1 / 2), region.strategy).value
+    5/16
+    """
+
+    low: Any
+    high: Any
+    includes_low: bool
+    includes_high: bool
+    value: Any
+    strategy: Strategy = field(compare=False)
+    _best: Callable[..., tuple[Any, ...]] = field(compare=False)
+    _where: str = field(compare=False)
+    # The moves that tell it from its neighbours, each with its decision, or `None` at the start.
+    _moves: Sequence[tuple[tuple[Any, ...], Midway | None]] = field(compare=False, default=())
+
+    @property
+    def interval(self) -> Any:
+        """The region as a sympy set: an `Interval`, or a `FiniteSet` of one point."""
+        return sympy.Interval(self.low, self.high, not self.includes_low, not self.includes_high)
+
+    def best(self, position: Any, *seen: Any, **context: Any) -> tuple[Any, ...]:
+        """Return the moves at a choice that are best throughout the region."""
+        return self._best(position, *seen, **context)
+
+    def __repr__(self) -> str:
+        return f"<Region {self._where}: {show(self.value)}>"
+
+
+class Regions(tuple[Region, ...], Viewable):
+    """A tuple of regions that a notebook shows as a table."""
+
+
+class PiecewiseSolution(Solution):
+    """Best play on a closed range of one symbol: every value is a `sympy.Piecewise`.
+
+    >>> from sympy import Rational, Symbol
+    >>> from symgame import choose, game, solve
+    >>> p = Symbol("p")
+    >>> @game
+    ... def offer():
+    ...     return p if choose(["gamble", "settle"]) == "gamble" else Rational(1, 3)
+    >>> best = solve(offer(), over=(p, 0, 1))
+    >>> best.regions
+    (<Region 0 <= p <= 1/3: 1/3>, <Region 1/3 < p <= 1: p>)
+    >>> best.value.subs(p, Rational(1, 2)), best.verify()
+    (1/2, True)
+    """
+
+    def __init__(self, result: Result) -> None:
+        super().__init__(result)
+        self._whole = _pieces_of(result)
+        self._solved = _RangeParts(result.game.model, result.game.options, result)
+
+    @property
+    def over(self) -> tuple[Any, Any, Any]:
+        """The symbol, and the two ends of its range."""
+        return self._whole.over
+
+    @property
+    def regions(self) -> tuple[Region, ...]:
+        """The regions from low to high; each number of the range is in exactly one."""
+        return self._regions
+
+    @functools.cached_property
+    def _plans(self) -> list[Plan]:
+        return plans_of(self._whole.supports, self._whole.pieces)
+
+    @functools.cached_property
+    def _regions(self) -> tuple[Region, ...]:
+        return Regions(map(self._region, self._plans, telling_nodes(self._plans)))
+
+    def _region(self, plan: Plan, telling: list[int]) -> Region:
+        start, end, game = plan.start, plan.end, self._game
+        moves = []
+        for index in telling:
+            node, labels = game.nodes[index], game.spec_of(index).labels
+            at = Midway(game.model.state(node), game.model.seen(node)) if index else None
+            moves.append((tuple(labels[move] for move in plan.moves[index]), at))
+        return Region(
+            start.point.number,
+            end.point.number,
+            not start.above,
+            end.above,
+            self._whole.express_on(plan.value, start, end),
+            functools.partial(self._play, plan),
+            functools.partial(self._best_in, plan),
+            self._whole.field.where(start, end),
+            moves,
+        )
+
+    @property
+    def strategy(self) -> Strategy:
+        """Refused: each of the `regions` has its own."""
+        ask_regions("the strategy")
+
+    def _best(self, node: Node) -> tuple[Any, ...]:
+        ask_regions("the best move")
+
+    def table(self, where: Callable[[Decision], Any] | None = None) -> Table:
+        """Refused: the best moves change from one of the `regions` to the next."""
+        ask_regions("the best move")
+
+    @looks_up
+    def _best_in(self, plan: Plan, position: Any, *seen: Any, **context: Any) -> tuple[Any, ...]:
+        node = self._choice(position, seen, context)[1]
+        result, index = self._solved.find(node)
+        spec, described = result.game.spec_of(index), result.game.describe(index)
+        if spec.kind != CHOICE:
+            raise SymbolicError(
+                f"The opponent's strategy makes the choice at {described}.",
+                "solution.moves(...) tells what each move is worth there.",
+            )
+        best = _best_throughout(result, plan, index)
+        if not best:
+            raise SymbolicError(
+                f"No one move is best at {described} for all of "
+                f"{self._whole.field.where(plan.start, plan.end)}.",
+                "Solve from that position to get its own regions, or see solution.moves(...).",
+            )
+        return tuple(spec.labels[move] for move in best)
+
+    @functools.cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self._game, self.over[0])
+
+    @looks_up
+    def _play(self, plan: Plan, decision: Decision) -> Any:
+        model, decision = self._solved.model, as_posed_in(self._start, decision)
+        if isinstance(model, Played) and (given := model.strategies[decision.player]):
+            return given(decision)
+        found: list[tuple[Result, int]] = [
+            (self._result, index) for index in self._matcher.find(decision, plan)
+        ]
+        first, *others = (
+            self._planned(plan, decision, *each) for each in found or [self._find_free(decision)]
+        )
+        moves = [move for move in first if all(move in other for other in others)]
+        if not moves:
+            raise StrategyError(
+                f"{decision} can be several positions of the game, whose best moves differ.",
+                f"Pass {self.over[0]} to the rules as a setting, so that positions show it.",
+            )
+        return equal_chances([move for move in moves if move in decision.options] or moves)
+
+    def _planned(self, plan: Plan, decision: Decision, result: Result, index: int) -> list[Any]:
+        spec = result.game.spec_of(index)
+        if spec.kind != CHOICE:
+            raise StrategyError(f"The game that was solved has no choice at {decision}.")
+        names = self._matcher.rename(spec.labels, decision.options)
+        return list(dict.fromkeys(names[move] for move in self._played(result, plan, index)))
+
+    def _played(self, result: Result, plan: Plan, index: int) -> tuple[int, ...]:
+        if result is self._result and index in plan.moves:
+            return plan.moves[index]
+        # The value does not rest on this choice.
+        safe = [moves.safe for moves in _moves_within(result, index, plan)]
+        return _shared(safe) or (safe[len(safe) // 2] if safe else (0,))
+
+    @looks_up
+    def verify(self, sample: int | None = None) -> bool:
+        """Prove every formula and best move on all of the range; return `True` or raise."""
+        super().verify(sample)
+        claims = [
+            RegionClaim(
+                *(region.low, region.high, region.includes_low, region.includes_high, region.value),
+                strategy=functools.partial(self._played, self._result, plan),
+                best=functools.partial(_best_throughout, self._result, plan),
+            )
+            for region, plan in zip(self.regions, self._plans, strict=True)
+        ]
+        self._whole.verify_regions(claims)
+        return True
+
+
+class _RangeParts(SolvedParts):
+    """Solves each new part whole: a piecewise value cannot stand in as a payoff."""
+
+    def find(self, node: Node) -> tuple[Result, int]:
+        if (found := self.known(node)) is not None:
+            return found
+        game = explore_sparse(self.model, self.options, node)
+        assert self._main is not None
+        refuse_symbol_tests(game, over := _pieces_of(self._main).over)
+        result = solve_sparse(game, over)
+        self._others.update({each: (result, index) for index, each in enumerate(game.nodes)})
+        return result, 0
+
+
+def _pieces_of(result: Result) -> PiecewiseValues:
+    assert isinstance(result.arithmetic, PiecewiseValues)
+    return result.arithmetic
+
+
+def _moves_within(result: Result, index: int, plan: Plan) -> list[Moves]:
+    pieces = _pieces_of(result).pieces.moves[index].pieces(plan.start, plan.end)
+    return [moves for _, _, moves in pieces if moves.best]
+
+
+def _best_throughout(result: Result, plan: Plan, index: int) -> tuple[int, ...]:
+    return _shared([moves.best for moves in _moves_within(result, index, plan)])
+
+
+def _shared(choices: list[tuple[int, ...]]) -> tuple[int, ...]:
+    return tuple(sorted(set.intersection(*map(set, choices)))) if choices else ()

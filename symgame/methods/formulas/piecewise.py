@@ -1,0 +1,270 @@
+"""Best play on a closed range of one symbol: a piecewise formula for every node."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, NoReturn, TypeAlias
+
+import sympy
+from flint import fmpq, fmpq_poly
+from sympy.polys.polyerrors import NotAlgebraic
+
+from symgame.checking.ranges import (
+    Piece,
+    RangeClaim,
+    RegionClaim,
+    Start,
+    check_range,
+    check_regions,
+)
+from symgame.errors import FormatError, RulesError, SymbolicError, SymgameError
+from symgame.exploring.sparse_game import SparseGame
+from symgame.methods.formulas.algebraic import AlgebraicNumber
+from symgame.methods.formulas.line import Cut, LineField, StepFunction, add_value
+from symgame.methods.formulas.parametric import Moves, Pieces, sweep
+from symgame.methods.formulas.rational_functions import Formula, atoms_of
+from symgame.methods.formulas.shown import shown
+from symgame.methods.formulas.support import support_intervals
+from symgame.methods.result import Element, Result
+from symgame.methods.total.proving import suggest_potentials
+from symgame.numbers.reading import (
+    Number,
+    as_number,
+    is_infinite,
+    is_symbolic,
+    require_exact,
+    show,
+    to_sympy,
+)
+from symgame.rules.positions import IDENTITY, AffineMap
+from symgame.runtime.memory import sparing_collector
+
+Over: TypeAlias = tuple[sympy.Symbol, sympy.Expr, sympy.Expr]  # a symbol and its range
+
+_EXAMPLE = "Write over=(p, 0, 1), where p = sympy.Symbol('p') is the symbol in the game."
+
+
+def read_over(over: Any) -> Over:
+    """Return a symbol and the two ends of its range as sympy objects, or refuse them."""
+    if not isinstance(over, tuple | list | sympy.Tuple) or len(over) != 3:
+        raise SymbolicError(f"over takes a symbol and two ends, not {show(over)}.", _EXAMPLE)
+    symbol, *given = over
+    if not isinstance(symbol, sympy.Symbol):
+        raise SymbolicError(f"over starts with a sympy Symbol, not {show(symbol)}.", _EXAMPLE)
+    low, high = map(_read_end, given)
+    if AlgebraicNumber.of(high) < AlgebraicNumber.of(low):
+        raise SymbolicError(
+            f"The range from {low} to {high} is empty.", "Give the lower end first."
+        )
+    return symbol, low, high
+
+
+def _read_end(given: Any) -> Any:
+    number = as_number(given)
+    try:
+        if number is not None and not is_infinite(number):
+            end = to_sympy(require_exact(number))
+            if end.is_number and AlgebraicNumber.of(end):
+                return end
+    except (NotAlgebraic, NotImplementedError):
+        pass
+    raise SymbolicError(
+        f"A range cannot end at {show(given)}.",
+        "Give a finite number: a fraction, or a root such as sqrt(2)/2.",
+    )
+
+
+def ask_regions(what: str) -> NoReturn:
+    """Refuse something that has no one answer on a whole range."""
+    raise SymbolicError(
+        f"This solution is over a range, along which {what} may change.",
+        "Each of its regions has a strategy and best moves of its own, as in "
+        "solution.regions[0].strategy; evaluate(game, that strategy) analyses it further.",
+    )
+
+
+class PiecewiseValues:
+    """A step function for every node, found by a parametric sweep or else taken from `records`.
+
+    It is the arithmetic and the certificate of its `result`.
+    """
+
+    name = "pieces"
+
+    def __init__(self, game: SparseGame, over: Any, records: Any = None) -> None:
+        self.game = game
+        self.over = symbol, low, high = read_over(over)
+        self.start, self.end = (
+            Cut(AlgebraicNumber.of(low), False),
+            Cut(AlgebraicNumber.of(high), True),
+        )
+        self.field = LineField(symbol, self.start)
+        self.supports = support_intervals(game, self.field, self.start.point, self.end.point)
+        with sparing_collector():
+            if records is None:
+                self.pieces = sweep(self.supports, self.field, game.options)
+            else:
+                self.pieces = self._restore(records)
+
+    def result(self) -> Result:
+        """Return the record of this game. Only a region has best moves and a policy."""
+
+        def no_moves(node: int) -> NoReturn:
+            ask_regions("the best move")
+
+        return Result(self.game, self, self.pieces.values.__getitem__, no_moves, no_moves, self)
+
+    def read(self, number: Number) -> Element:
+        ask_regions("best play")
+
+    express = read
+
+    def lookup(self, result: Result, node: int, affine: AffineMap) -> Any:
+        """Return `reward + factor * value` as a `Piecewise`, undefined outside the range."""
+        track = result.value(node) if affine == IDENTITY else self._mapped(node, affine)
+        branches = [
+            (self.express_on(value, start, end), self._condition(start, end))
+            for start, end, value in track.pieces(self.start, self.end)
+        ]
+        return sympy.Piecewise(*branches, evaluate=False)
+
+    def express_on(self, value: Any, start: Cut, end: Cut) -> Any:
+        """Return the value on a range as users get it, or raise the reason why there is none."""
+        if isinstance(value, SymgameError):
+            raise copy.copy(value)
+        if isinstance(value, Formula) and start.point == end.point:
+            value = self.field.at(value, start.point)
+        return self.field.express(value)
+
+    def _condition(self, start: Cut, end: Cut) -> Any:
+        symbol, low, high = self.field.symbol, start.point.number, end.point.number
+        if start.point == end.point:
+            return sympy.Eq(symbol, low, evaluate=False)
+        return sympy.And(
+            sympy.Rel(symbol, low, ">" if start.above else ">=", evaluate=False),
+            sympy.Rel(symbol, high, "<=" if end.above else "<", evaluate=False),
+        )
+
+    def _mapped(self, node: int, affine: AffineMap) -> StepFunction[Any]:
+        field = self.field
+        if any(atoms_of(number) - {field.symbol} for number in filter(is_symbolic, affine)):
+            raise SymbolicError(
+                f"A look-up over {field.symbol} takes only quotients of polynomials in it.",
+                "Look up the position alone, and compute with the result.",
+            )
+        reward, factor = map(field.read, affine)
+        track: StepFunction[Any] = StepFunction()
+        for cut, limit, value in self.pieces.values[node].pieces(self.start, self.end):
+            while cut < limit:
+                poles = reward.bottom * factor.bottom
+                if not cut.above and cut.point.is_root_of(poles):
+                    raise RulesError(f"The look-up divides by 0 for {field.symbol} = {cut.point}.")
+                sign = cut.sign(factor)
+                if not sign or isinstance(value, Formula):
+                    add_value(track, cut, reward + factor * value if sign else reward)
+                else:
+                    add_value(track, cut, sign * value if type(value) is float else value)
+                onward = cut.next_root(poles * factor.top if factor.top else poles, limit)
+                cut = onward if cut.above else Cut(cut.point, True)
+        return track
+
+    def check(self, result: Result) -> None:
+        claim = self._claim()
+        size = sum(len(x[0]) for pieces in claim.values for _, x in pieces if isinstance(x, tuple))
+        claim = claim._replace(shown=shown(self.game, result.lookup, size))
+        with sparing_collector():
+            check_range(self.game, claim, suggest_potentials)
+
+    def verify_regions(self, regions: Sequence[RegionClaim]) -> None:
+        """Prove regions from the values and moves that `verify` has proved."""
+        with sparing_collector():
+            check_regions(self.game, self._claim(), regions, suggest_potentials)
+
+    def _claim(self) -> RangeClaim:
+        breaks: dict[AlgebraicNumber, int] = {}
+
+        def starts(track: StepFunction[Any]) -> list[Start]:
+            return [(breaks.setdefault(point, len(breaks)), above) for point, above in track.starts]
+
+        size = len(self.game)
+        values = [
+            list(zip(starts(track), map(_coefficients, track.items), strict=True))
+            for track in self.pieces.values[:size]
+        ]
+        moves = [list(zip(starts(x), x.items, strict=True)) for x in self.pieces.moves[:size]]
+        return RangeClaim(self.over, [point.record() for point in breaks], values, moves, ())
+
+    def records(self) -> list[Any]:
+        """Return all that was found as nested lists of ints and `None`: points, then nodes.
+
+        A point is a polynomial, lowest power first, and which of its real roots. A node is its
+        values and its moves, as pieces that begin with a point's place and 1 for "just above".
+        A value is two polynomials, 1 or -1 for an infinity, or `None` where there is none.
+        """
+        points: dict[AlgebraicNumber, int] = {}
+
+        def pieces(track: StepFunction[Any], write: Any) -> list[Any]:
+            pairs = zip(track.starts, track.items, strict=True)
+            return [[points.setdefault(p, len(points)), int(up), write(x)] for (p, up), x in pairs]
+
+        nodes = [
+            [pieces(values, _write_value), pieces(moves, lambda both: [*map(list, both)])]
+            for values, moves in zip(*self.pieces, strict=True)
+        ]
+        return [[list(point.record()) for point in points], nodes[: len(self.game)]]
+
+    def _restore(self, records: Any) -> Pieces:
+        try:
+            points = [AlgebraicNumber.root(*point) for point in records[0]]
+            pieces = Pieces([], [])
+            for node, (values, moves) in enumerate(records[1]):
+                pieces.values.append(self._track(points, values, self._read_value))
+                pieces.moves.append(self._track(points, moves, lambda x: Moves(*map(tuple, x))))
+                indices = {index for both in pieces.moves[-1].items for x in both for index in x}
+                if not indices <= set(range(len(self.game.edges(node)))):
+                    raise ValueError
+            if len(pieces.values) != len(self.game):
+                raise ValueError
+        except (ValueError, TypeError, LookupError, ZeroDivisionError):
+            raise FormatError("The pieces of the formulas do not fit the game.") from None
+        pieces.values.append(StepFunction())
+        pieces.moves.append(StepFunction())
+        pieces.values[-1].append(self.start, self.field.read(0))
+        pieces.moves[-1].append(self.start, Moves((), ()))
+        return pieces
+
+    def _track(
+        self, points: Sequence[AlgebraicNumber], pieces: Any, read: Any
+    ) -> StepFunction[Any]:
+        track: StepFunction[Any] = StepFunction()
+        for index, above, item in pieces:
+            track.append(Cut(points[index], bool(above)), read(item))
+        cuts = [*track.starts, self.end]
+        if cuts[0] != self.start or any(b <= a for a, b in pairwise(cuts)):
+            raise ValueError
+        return track
+
+    def _read_value(self, record: Any) -> Any:
+        if record is None:
+            return SymgameError("The position has no value on part of the range.")
+        if record in (1, -1):
+            return record * float("inf")
+        field = self.field
+        top, bottom = (field.formula(fmpq_poly([*map(fmpq, x)]), field.one) for x in record)
+        return top / bottom
+
+
+def _coefficients(value: Formula | float | SymgameError) -> Piece:
+    if isinstance(value, Formula):
+        return value.top.coeffs(), value.bottom.coeffs()
+    return None if isinstance(value, SymgameError) else value
+
+
+def _write_value(value: Any) -> Any:
+    if not isinstance(value, Formula):
+        return None if isinstance(value, SymgameError) else 1 if value > 0 else -1
+    top, bottom = value.top, value.bottom
+    parts = top.numer() * bottom.denom(), bottom.numer() * top.denom()
+    return [[int(x) for x in part.coeffs()] for part in parts]

@@ -1,0 +1,1 @@
+"""The exact total of a game whose calls have too many paths to list."""

@@ -1,0 +1,1 @@
+"""A game one node at a time: rules by replay, networkx graphs, strategies and transforms."""

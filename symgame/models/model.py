@@ -1,0 +1,296 @@
+"""The one interface to a game: expand this node.
+
+Rules and networkx graphs offer it, transforms wrap it, and exploring consumes it.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import networkx as nx
+import sympy
+
+from symgame.errors import RulesError
+from symgame.numbers.reading import Number, canonical, is_symbolic, show
+from symgame.rules.positions import VALUE_OF, Affine, AffineMap, Expression, Position
+from symgame.rules.specs import BOTH, END, FAILED, HasSecrets, NodeSpec
+from symgame.rules.strategies import Decision, aim_of
+
+# Any hashable key; its form is the model's own business.
+Node: TypeAlias = Any
+# The affine map and the target of each edge asked for.
+Edges: TypeAlias = tuple[Sequence[AffineMap], Sequence[Node]]
+
+
+class Model(ABC):
+    """A game, one node at a time. A node's value is the mean, the chooser's pick, or the sum of
+    `reward + factor * value(target)` over its edges. No probability or factor is 0.
+    """
+
+    start: Node
+    exact: bool
+
+    @abstractmethod
+    def spec(self, node: Node) -> NodeSpec:
+        """Return what the node offers."""
+
+    @abstractmethod
+    def expand(self, node: Node, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
+        """Return the edges of a node that is no end: all, or those with some move indices."""
+
+    @abstractmethod
+    def state(self, node: Node) -> Any:
+        """Return the position that the node belongs to."""
+
+    @abstractmethod
+    def seen(self, node: Node) -> tuple[Any, ...]:
+        """Return what has been rolled and chosen since that position."""
+
+    @abstractmethod
+    def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[AffineMap, Node]:
+        """Return the node of a position or an expression, and the expression's affine map."""
+
+    @abstractmethod
+    def settings(self, node: Node) -> Mapping[str, Any]:
+        """Return the settings that a call made at this node inherits."""
+
+    def name(self, node: Node) -> Any:
+        """Return the node's key in a networkx graph."""
+        seen = self.seen(node)
+        return Midway(self.state(node), seen) if seen else self.state(node)
+
+    def decision(self, node: Node, spec: NodeSpec, player: int) -> Decision:
+        """Return a choice as its chooser's strategy gets it."""
+        return Decision(self.state(node), self.seen(node), spec.labels, player, aim_of(spec.owner))
+
+    def is_position(self, node: Node) -> bool:
+        """Tell whether a call of the rules begins at the node; an opening expression is none."""
+        plain = layers(self.state(node))[1]
+        opens = isinstance(plain, Affine) or (type(plain) is Position and plain._rule == VALUE_OF)
+        return not self.seen(node) and not opens
+
+    def is_step(self, node: Node, spec: NodeSpec) -> bool:
+        """Tell whether a step begins at the node: a call that does more than return a number."""
+        return spec.kind not in (END, FAILED) and self.is_position(node)
+
+    def endless(self, node: Node, spec: NodeSpec) -> Number:
+        """Return what endless play is worth at the node, even if play cannot stall there."""
+        return spec.endless
+
+    def twin(self, node: Node) -> Node | None:
+        """Return the node of the same decision for the other seat, if it has one of its own."""
+        return None
+
+    def audit(self, node: Node, move_ids: Sequence[int]) -> None:  # noqa: B027
+        """Run the user's code for a node and some of its edges again; refuse it if impure."""
+
+    def forget(self) -> None:  # noqa: B027
+        """Drop all remembered answers of the user's code, so that it is run again when needed."""
+
+    def seal(self) -> None:  # noqa: B027
+        """From now on, refuse to run the user's code once something that it reads has changed."""
+
+    def read_seen(self, seen: Sequence[Any]) -> tuple[Any, ...]:
+        """Return a look-up's outcomes and moves as the model's own labels are."""
+        return tuple(map(canonical, seen))
+
+    def follow(self, node: Node, seen: Sequence[Any]) -> Node:
+        """Return the node that some outcomes and moves lead to, within one call of the rules."""
+        state = self.state(node)
+        for count, label in enumerate(self.read_seen(seen)):
+            spec = self.spec(node)
+            if spec.seen_by is not BOTH:
+                raise HasSecrets(
+                    f"What happens at {self.describe(node)} is secret, so what a player has seen "
+                    "does not lead to one node.",
+                    "Give the position alone.",
+                )
+            if count == len(seen) - 1 and (part := self._part(node, spec, label)) is not None:
+                return part
+            if label not in spec.labels or spec.inner:
+                raise RulesError(
+                    f"{show(label)} is not offered at {self.describe(node)}.",
+                    self.what_follows(node),
+                )
+            node = self.expand(node, spec, [spec.labels.index(label)])[1][0]
+            if len(self.seen(node)) <= count:
+                raise RulesError(
+                    f"After {show(label)}, play has gone on from {show(state)} "
+                    f"to {self.describe(node)}.",
+                    "Look up that position instead.",
+                )
+        return node
+
+    def _parts(self, node: Node, spec: NodeSpec) -> dict[Any, Node]:
+        """Return, by label, the inner nodes of the expression that is returned at a node."""
+        is_returned = spec.written or spec.labels == ((),)
+        found = {self.seen(node)[-1]: node} if spec.inner else {}
+        pending = [node] if is_returned else []
+        for each in pending:  # which grows meanwhile
+            for target in self.expand(each, self.spec(each))[1] if self.spec(each).labels else ():
+                seen = self.seen(target)
+                if seen and self.spec(target).inner and seen[-1] not in found:
+                    found[seen[-1]] = target
+                    pending.append(target)
+        return found
+
+    def _part(self, node: Node, spec: NodeSpec, label: Any) -> Node | None:
+        return self._parts(node, spec).get(label) if type(label) in (int, str) else None
+
+    def what_follows(self, node: Node) -> str:
+        """Return what a look-up could add, to get further within a call."""
+        spec = self.spec(node)
+        parts = self._parts(node, spec)
+        if numbers := sorted(label for label, x in parts.items() if self.spec(x).is_decision):
+            return f"Give the number of one of its inner max or min: {show(numbers, 600)}."
+        if spec.kind == END:
+            return "Play ends there."
+        if spec.is_sum or parts:
+            return "It adds up calls, among which nobody chooses."
+        if spec.labels == ((),):
+            return f"Play goes on to {self.describe(self.expand(node, spec)[1][0])}."
+        offer = show(list(spec.labels), 600)
+        return (
+            f"It rolls: give the outcome too, one of {offer}."
+            if spec.chances
+            else f"It offers {offer}."
+        )
+
+    def describe(self, node: Node) -> str:
+        """Return the node as messages name it."""
+        seen = self.seen(node)
+        after = f" after {show(seen)[1:-1].rstrip(',')}" if seen else ""
+        return f"{show(self.state(node), 400)}{after}"
+
+
+class Wrapper(Model):
+    """A model made from another, each of whose nodes stands for one of the other's."""
+
+    def __init__(self, inner: Model) -> None:
+        self.inner = inner
+        self.exact = inner.exact
+        self.start = inner.start
+
+    def unwrap(self, node: Node) -> Node:
+        """Return the inner model's node."""
+        return node
+
+    def spec(self, node: Node) -> NodeSpec:
+        return self.inner.spec(self.unwrap(node))
+
+    def expand(self, node: Node, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
+        return self.inner.expand(node, spec, move_ids)
+
+    def state(self, node: Node) -> Any:
+        return self.inner.state(self.unwrap(node))
+
+    def seen(self, node: Node) -> tuple[Any, ...]:
+        return self.inner.seen(self.unwrap(node))
+
+    def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[AffineMap, Node]:
+        return self.inner.locate(game, seen, **context)
+
+    def settings(self, node: Node) -> Mapping[str, Any]:
+        return self.inner.settings(self.unwrap(node))
+
+    def is_position(self, node: Node) -> bool:
+        return self.inner.is_position(self.unwrap(node))
+
+    def name(self, node: Node) -> Any:
+        return self.inner.name(self.unwrap(node))
+
+    def audit(self, node: Node, move_ids: Sequence[int]) -> None:
+        self.inner.audit(self.unwrap(node), move_ids)
+
+    def read_seen(self, seen: Sequence[Any]) -> tuple[Any, ...]:
+        return self.inner.read_seen(seen)
+
+    def forget(self) -> None:
+        self.inner.forget()
+
+    def seal(self) -> None:
+        self.inner.seal()
+
+
+class LazyGame(ABC):
+    """A game that is neither an expression nor a graph, such as a transform of one."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def _model(self, exact: bool) -> Model:
+        """Return a new model of the game."""
+
+
+# Anything that counts as a game.
+Game: TypeAlias = Expression | LazyGame | nx.Graph
+
+
+class Transformed(LazyGame):
+    """A position of a transformed game: the original one, `inner`, and what is kept beside it."""
+
+    __slots__ = ("_inner",)
+    _inner: Any
+
+    @property
+    def inner(self) -> Any:
+        """The position in the original game."""
+        return self._inner
+
+
+def layers(state: Any) -> tuple[list[Any], Any]:
+    """Return the transformed positions that a state is made of, inside out, and the plain one."""
+    found: list[Any] = []
+    while isinstance(state, Transformed):
+        found.insert(0, state)
+        state = state._inner
+    return found, state
+
+
+@dataclass(frozen=True, slots=True)
+class Midway:
+    """The graph key of a node in the middle of a call."""
+
+    state: Any
+    seen: tuple[Any, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class OtherSeat:
+    """The graph key of a node faced after an odd number of seat changes."""
+
+    key: Any
+
+
+def changes_seats(factor: Number) -> bool:
+    """Tell whether a factor is negative; a formula has the sign that it has for small symbols."""
+    if not is_symbolic(factor):
+        return bool(factor < 0)
+    if factor.is_negative is not None:
+        return bool(factor.is_negative)
+    symbols = sorted(factor.free_symbols, key=str)
+    small = {symbol: sympy.Rational(1, 101 + 2 * i) for i, symbol in enumerate(symbols)}
+    return bool(factor.xreplace(small).is_negative)
+
+
+def sign_of(factor: Number) -> int:
+    """Return what a factor multiplies the seat by: -1 if it changes seats, and else 1."""
+    return -1 if changes_seats(factor) else 1
+
+
+def refuse_context(context: Mapping[str, Any]) -> None:
+    """Refuse look-up keywords that no transform has claimed."""
+    for keyword in context:
+        raise RulesError(
+            f"This game's look-ups take no keyword {keyword!r}.",
+            "Arguments and settings go in the position itself.",
+        )
+
+
+def arguments_of(state: Any) -> dict[str, Any]:
+    """Return a position's arguments by name; a hand-built state has none."""
+    arguments = getattr(type(state), "_arguments", None)
+    return arguments(state) if arguments else {}

@@ -1,0 +1,208 @@
+"""A game in which strategies make some or all of the choices: the model that they induce.
+
+    chance of an edge = strategy(decision)[move]
+
+`Seated` is the product of a model with the two seats, for strategies that tell the players apart.
+It is the lazy form of `algorithms/seats.py`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NoReturn
+
+from symgame.errors import RulesError, StrategyError, SymgameError
+from symgame.models.model import Edges, Model, Node, OtherSeat, Wrapper, sign_of
+from symgame.models.purity import fickle, is_pure, refusing_draws
+from symgame.numbers.counts import read_whole
+from symgame.numbers.reading import Number, show
+from symgame.rules.positions import IDENTITY, AffineMap
+from symgame.rules.reach import Snapshot
+from symgame.rules.specs import (
+    CHANCE,
+    CHOICE,
+    FAILED,
+    WITH_SUMS,
+    NodeSpec,
+    SpecInterner,
+    require_kind,
+)
+from symgame.rules.strategies import Decision, Strategy, check_strategy, read_answer
+from symgame.runtime.frames import Frame, current
+
+
+class Seated(Wrapper):
+    """The game with each node paired with a seat: -1 after an odd number of seat changes."""
+
+    def __init__(self, inner: Model) -> None:
+        super().__init__(inner)
+        self.start = inner.start, 1
+
+    def unwrap(self, node: Node) -> Node:
+        return node[0]
+
+    def expand(self, node: Node, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
+        inner, seat = node
+        affines, targets = self.inner.expand(inner, spec, move_ids)
+        return affines, [
+            (target, seat if affine is IDENTITY else seat * sign_of(affine[1]))
+            for affine, target in zip(affines, targets, strict=True)
+        ]
+
+    def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[AffineMap, Node]:
+        affine, node = self.inner.locate(game, seen, **context)
+        return affine, (node, sign_of(affine[1]))
+
+    def decision(self, node: Node, spec: NodeSpec, player: int) -> Decision:
+        return self.inner.decision(node[0], spec, player)
+
+    def name(self, node: Node) -> Any:
+        key = self.inner.name(node[0])
+        return key if node[1] > 0 else OtherSeat(key)
+
+
+class NeedsSeats(BaseException):
+    """A strategy asked who is playing, in a model that does not keep track."""
+
+
+def player_at(owner: int, seat: int) -> int:
+    """Return the player, 0 or 1, who is a choice's owner when it is faced from some seat."""
+    return 0 if owner * seat > 0 else 1
+
+
+def read_player(player: object) -> int:
+    """Return a player's number."""
+    if (number := read_whole(player, "player", 0)) > 1:
+        raise RulesError(f"player is 0 or 1, not {show(player)}.")
+    return number
+
+
+class Played(Wrapper):
+    """Each player's choices are left free (`None`), or are made by a strategy.
+
+    Such a choice becomes a roll, or if `cut`, stays a choice among the moves that may be made.
+    """
+
+    def __init__(
+        self, inner: Model, strategies: tuple[Strategy | None, Strategy | None], cut: bool = False
+    ) -> None:
+        super().__init__(inner)
+        self.strategies = strategies
+        self._cut = cut
+        self._generators = Snapshot(strategies).generators
+        self._interner = SpecInterner(inner.exact)
+        self._specs: dict[tuple[object, ...], NodeSpec] = {}
+        self._offered_indices: dict[NodeSpec, list[int]] = {}
+
+    @classmethod
+    def of(
+        cls, model: Model, strategy: Strategy | None, opponent: Strategy | None, cut: bool = False
+    ) -> Played:
+        """`strategy` plays for both, or only for player 0 if there is an `opponent`.
+
+        One strategy for both is first tried without seats, which halves a game such as Pig.
+        If that raises `NeedsSeats`, go on with `seated()`.
+        """
+        for given in (strategy, opponent):
+            if given is not None:
+                check_strategy(given)
+        if opponent is None:
+            return cls(model, (strategy, strategy), cut)
+        return cls(Seated(model), (strategy, opponent), cut)
+
+    @property
+    def is_seated(self) -> bool:
+        """Whether nodes are pairs of an inner node and a seat."""
+        return isinstance(self.inner, Seated)
+
+    def seated(self) -> Played:
+        """Return the same play, with the seats told apart."""
+        return self if self.is_seated else Played(Seated(self.inner), self.strategies, self._cut)
+
+    def spec(self, node: Node) -> NodeSpec:
+        offered = self.inner.spec(node)
+        if offered.kind == FAILED:
+            return offered
+        if not offered.is_decision:
+            require_kind(offered, "force" if self._cut else "A strategy", WITH_SUMS)
+            return offered
+        chances = self._ask(node, offered)
+        if chances is None:
+            return offered
+        key = (offered, *chances.items())
+        if key not in self._specs:
+            labels = tuple(offered.labels[i] for i in chances)
+            if self._cut:
+                spec = self._interner.intern(CHOICE, labels, (), offered, offered.owner)
+            else:
+                spec = self._interner.intern(CHANCE, labels, tuple(chances.values()), offered)
+            self._specs[key], self._offered_indices[spec] = spec, list(chances)
+        return self._specs[key]
+
+    def _ask(self, node: Node, offered: NodeSpec) -> dict[int, Number] | None:
+        inner, seated = self.inner, self.is_seated
+        player = player_at(offered.owner, node[1] if seated else 1)
+        strategy = self.strategies[player]
+        if strategy is None:
+            return None
+        decision = inner.decision(node, offered, player)
+        try:
+            watched = refusing_draws(strategy, self._generators, fickle)
+            return ask(watched, decision, inner.settings(node))
+        finally:
+            if decision._player_was_read and not seated:
+                raise NeedsSeats
+
+    def _inner_indices(self, spec: NodeSpec, move_ids: Sequence[int] | None) -> Sequence[int]:
+        played = self._offered_indices[spec]
+        return played if move_ids is None else [played[i] for i in move_ids]
+
+    def expand(self, node: Node, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
+        if spec.offered is None or spec not in self._offered_indices:
+            return self.inner.expand(node, spec, move_ids)
+        return self.inner.expand(node, spec.offered, self._inner_indices(spec, move_ids))
+
+    def audit(self, node: Node, move_ids: Sequence[int]) -> None:
+        self.inner.audit(node, ())
+        if not is_pure(lambda: self.spec(node)):
+            raise fickle()
+        if move_ids:
+            spec = self.spec(node)
+            self.inner.audit(
+                node,
+                self._inner_indices(spec, move_ids) if spec in self._offered_indices else move_ids,
+            )
+
+
+def ask(strategy: Strategy, decision: Decision, settings: Mapping[str, Any]) -> dict[int, Number]:
+    """Return the indices of the moves that a strategy may make, with their chances."""
+    token = current.set(Frame(settings=settings))
+    try:
+        return read_answer(strategy(decision), decision)
+    except Exception as error:
+        if isinstance(error, StrategyError) and not error.route:
+            error.placed = True
+        elif not isinstance(error, SymgameError) or error.route:
+            error.add_note(f"In the strategy, at {decision}.")
+        raise
+    finally:
+        current.reset(token)
+
+
+def ask_exactly(
+    strategy: Strategy, decision: Decision, settings: Mapping[str, Any], exact: bool
+) -> dict[int, Number]:
+    """Do as `ask` does, and read any floats among the chances as a model would."""
+    chances = ask(strategy, decision, settings)
+    if not any(isinstance(chance, float) for chance in chances.values()):
+        return chances
+    spec = SpecInterner(exact).intern(CHANCE, tuple(chances), tuple(chances.values()))
+    return dict(zip(spec.labels, spec.chances, strict=True))
+
+
+def no_strategy(decision: Decision) -> NoReturn:
+    """Stand in for a strategy that was left out."""
+    raise StrategyError(
+        f"There is a choice at {decision}, and no strategy to make it.",
+        f"Give a strategy that returns one of {list(decision.options)}, or use solve.",
+    )

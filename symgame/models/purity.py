@@ -1,0 +1,160 @@
+"""Catching user code that answers differently from one run to the next.
+
+Each answer of the rules or of a strategy is used for ever after, so one that was drawn at random
+would bias every result. An audit runs a sample again, and watches the global generators.
+"""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import pickle
+import random
+import sys
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from itertools import islice
+from types import CodeType, FrameType, MethodType, TracebackType
+from typing import Any, TypeVar
+
+from symgame.errors import RulesError, StrategyError, SymgameError
+from symgame.models.model import Model, Node
+from symgame.rules.specs import NodeSpec
+
+T = TypeVar("T")
+
+# A proof compares the rules as they are now with what was solved, so it runs them even if changed.
+proving: ContextVar[bool] = ContextVar("proving", default=False)
+_KEEP_PURE = "Use roll or flip in place of random, and keep all that changes in the arguments."
+_CACHE: Any = type(functools.cache(print))
+
+
+def random_state() -> tuple[object, ...]:
+    """Return something that changes whenever a global random generator is used."""
+    numpy_random = sys.modules.get("numpy.random")
+    if numpy_random is None:
+        return (random.getstate(),)
+    return random.getstate(), pickle.dumps(numpy_random.get_state(legacy=False))
+
+
+def refusing_draws(function: Any, generators: Sequence[Any], error: Callable[[], Exception]) -> Any:
+    """Return a function that raises where the given one draws from one of its own generators."""
+
+    if not generators:
+        return function
+
+    def states() -> list[object]:  # the system's generator has none, so it always differs
+        return [
+            object() if isinstance(x, random.SystemRandom) else pickle.dumps(x) for x in generators
+        ]
+
+    def watched(*arguments: Any, **named: Any) -> Any:
+        before = states()
+        try:
+            return function(*arguments, **named)
+        finally:
+            if states() != before:
+                raise error()
+
+    return watched
+
+
+def is_pure(run: Callable[[], object]) -> bool:
+    """Tell whether `run` answers the same twice, without drawing random numbers."""
+    first = run()
+    # Another thread may draw during one run, but hardly during each of five.
+    for _ in range(5):
+        before = random_state()
+        if run() != first:
+            return False
+        if random_state() == before:
+            return True
+    return False
+
+
+def refuse_cached_helpers(trace: TracebackType | None, cleared: set[tuple[int, int]]) -> None:
+    """Refuse a roll or a choice, stopped with this traceback, made by a helper with a cache."""
+    caller = trace and trace.tb_next  # the rules; they are followed by any helpers, and by `roll`
+    while caller and (callee := caller.tb_next) and callee.tb_next:
+        code = callee.tb_frame.f_code
+        if (call := (id(caller.tb_frame.f_code), id(code))) not in cleared:
+            if _is_cached(code, caller.tb_frame, callee.tb_frame):
+                raise RulesError(
+                    f"{code.co_name} rolls or chooses, and its cache would repeat one answer.",
+                    "Take the cache off. For a helper that only rolls, put @chance in its place "
+                    f"and write roll({code.co_name}(...)).",
+                )
+            cleared.add(call)
+        caller = callee
+
+
+def _is_cached(code: CodeType, caller: FrameType, callee: FrameType) -> bool:
+    """Look for the cache under each name that the caller could have known it by."""
+    if caller.f_code.co_qualname == "cached_property.__get__":
+        return True
+    names = caller.f_code.co_names
+    near: list[Any] = [
+        *caller.f_locals.values(),
+        *map(caller.f_globals.get, names),
+        *callee.f_locals.values(),
+    ]
+    near += [inspect.getattr_static(x, name, None) for x in near for name in names]
+    near += [x for table in near if type(table) is dict for x in islice(table.values(), 100)]
+    near += [x.__func__ for x in near if type(x) in (MethodType, staticmethod, classmethod)]
+    caches = (x for x in near if isinstance(x, _CACHE) and x.cache_parameters()["maxsize"] != 0)
+    return any(getattr(inspect.unwrap(x), "__code__", None) is code for x in caches)
+
+
+def evenly_spaced(items: Sequence[T], count: int) -> list[T]:
+    """Return a sample to audit. It is not random, so that a refusal can be repeated."""
+    return [items[i * len(items) // count] for i in range(count)] if items else []
+
+
+def audit_node(
+    model: Model, node: Node, move_ids: Sequence[int], is_same: Callable[[NodeSpec], bool]
+) -> NodeSpec | None:
+    """Audit a node and some of its edges. Return its spec, or `None` if that has changed."""
+    model.audit(node, ())
+    spec = model.spec(node)
+    if not is_same(spec):
+        return None
+    if move_ids:
+        model.audit(node, move_ids)
+    return spec
+
+
+def impure(where: str) -> RulesError:
+    """Return the error for rules that are not pure."""
+    error = RulesError(
+        f"{where} is not pure: run again, it draws random numbers or answers differently.",
+        _KEEP_PURE,
+    )
+    error.placed = True
+    return error
+
+
+def drawing() -> RulesError:
+    """Return the error for rules that use a random generator of their own."""
+    return RulesError(
+        "The function is not pure: it draws random numbers, so it answers differently each time.",
+        _KEEP_PURE,
+    )
+
+
+def changed_rules() -> SymgameError:
+    """Return the error for rules that no longer describe the game which was solved."""
+    error = RulesError(
+        "The rules are not those that were solved: "
+        "their code, or a global that they read, has changed.",
+        "Solve them again. To keep solutions for several values, make that global a setting.",
+    )
+    error.placed = True
+    return error
+
+
+def fickle() -> StrategyError:
+    """Return the error for a strategy that is not pure."""
+    return StrategyError(
+        "The strategy draws random numbers, or answers differently when asked again.",
+        "To mix moves, return {move: probability}; uniform does that for all of them.",
+    )

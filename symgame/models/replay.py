@@ -1,0 +1,435 @@
+"""Rules as a model: each edge is found by running the function again up to that point.
+
+A position is the node `(phase, state)`. A later roll, choice or payoff of the same call is
+`(phase, state, seen, spec)`. An inner part of a returned sum, `max` or `min` has its index as a
+fifth item, and one more label in `seen`.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from types import FunctionType
+from typing import Any
+
+from symgame.errors import RulesError, SymbolicError, SymgameError, TooLargeError
+from symgame.models.chance import forget_chances, recheck_chances
+from symgame.models.model import Edges, Model, Node, arguments_of, refuse_context
+from symgame.models.purity import (
+    changed_rules,
+    drawing,
+    impure,
+    is_pure,
+    proving,
+    refuse_cached_helpers,
+    refusing_draws,
+)
+from symgame.models.routes import narrate
+from symgame.models.written import Written
+from symgame.numbers.frozen import spelling_of
+from symgame.numbers.lookalikes import compared_by_identity, loosely
+from symgame.numbers.reading import (
+    as_number,
+    find_floats,
+    is_symbolic,
+    require_exact,
+    show,
+)
+from symgame.rules.comparing import check_keys, refuse_identity_tests
+from symgame.rules.decorator import refuse_changeable
+from symgame.rules.positions import (
+    IDENTITY,
+    OPEN,
+    VALUE_OF,
+    Affine,
+    AffineMap,
+    Compound,
+    Expression,
+    Position,
+    Rule,
+)
+from symgame.rules.reach import Snapshot
+from symgame.rules.rebinding import Rebinding
+from symgame.rules.specs import NodeSpec, SpecInterner, interners_by_endless
+from symgame.runtime.frames import Asked, Frame, current
+
+MAX_ASKS = 1_000
+_NOTHING_SEEN = ((),)
+_KEPT_EXPRESSIONS = 50_000
+_FROZEN = (list, dict, tuple)  # settings that may be equal, though the rules can tell them apart
+_DOING = {"chose": "choosing", "revealed": "revealing"}
+
+
+class Phase:
+    """One `@game` function with all its settings filled."""
+
+    def __init__(
+        self,
+        rule: Rule,
+        values: tuple[Any, ...],
+        start: Mapping[str, Any],
+        interner: SpecInterner,
+        state: tuple[Any, ...] = (),
+        generators: Sequence[Any] = (),
+    ) -> None:
+        self.rule = rule
+        self.values = values
+        self.interner = interner
+        self.inherited = {**start, **dict(zip(rule.defaults, values, strict=True))}
+        refuse_identity_tests(rule.function)
+        self.callees: dict[tuple[Rule, tuple[Any, ...]], Phase] = {}
+        self.first_state, self.generators = state, generators
+        self.bind()
+
+    def bind(self) -> None:
+        """Make `run`, the function with its settings, from the user's globals as they are now."""
+        function = self.rule.function
+        own = dict(zip(self.rule.defaults, self.values, strict=True))
+        rebinding = Rebinding(function, (*self.values, *self.first_state))
+        if rebinding.is_needed:
+            function, own = rebinding.rules, rebinding.copy(own)
+        self.run = refusing_draws(_with_settings(function, own), self.generators, drawing)
+        # What gives copied rules their arguments and their outcomes, if they need that.
+        self.hand_in = (
+            rebinding.copy if rebinding.is_needed and rebinding.is_passed_around else None
+        )
+
+
+def _with_settings(function: Any, settings: dict[str, Any]) -> Any:
+    if type(function) is not FunctionType or hasattr(function, "__wrapped__"):
+        return partial(function, **settings)
+    # A copy with other defaults runs at full speed, which a partial with keywords does not.
+    copy = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+    copy.__kwdefaults__ = settings
+    return copy
+
+
+class RulesModel(Model):
+    """The game that starts at a position, or at an expression of one."""
+
+    def __init__(self, start: Expression, exact: bool) -> None:
+        self.exact = exact
+        self._snapshot, self._is_sealed = Snapshot(start), False
+        recheck_chances()
+        self._phases: dict[tuple[Any, ...], Phase] = {}
+        self._interner = interners_by_endless(exact)
+        # The edges of each part of a returned expression, by phase, state and what was seen.
+        self._written: dict[tuple[Any, ...], list[Edges]] = {}
+        affine, position = start._parts()
+        self._start_settings = position._rule.at_start(position._settings)
+        # The defaults that have been met, of the settings that nobody gave at the start.
+        self._defaults: dict[str, list[tuple[Any, Rule]]] = {}
+        self._given = position._arguments().keys() - position._rule.parameters
+        self._first: dict[Node, Node] = {}
+        self._uncached: set[tuple[int, int]] = set()
+        self._spellings: dict[tuple[Any, ...], tuple[Any, ...]] = {}
+        self.start = self._node(position, None)
+        if isinstance(start, Affine):
+            # The expression is a position of its own, whose rules just return it.
+            expression = Affine(affine, self.state(self.start))
+            opening = Rule("start", lambda expression: expression, ("expression",), {}, 0)
+            self._opening = Phase(opening, (), self._start_settings, self._interner(0))
+            self.start = (self._opening, (expression,))
+
+    _opening: Phase | None = None
+    has_inner_choices = False  # among the expressions that have been returned so far
+
+    def spec(self, node: Node) -> NodeSpec:
+        if len(node) > 2:
+            return node[3]  # type: ignore[no-any-return]
+        target = self._replay(node, _NOTHING_SEEN)[1][0]
+        # Rules that mark what they have visited answer alike on every run but the very first.
+        if node is self.start and self._first.setdefault(node, target) != target:
+            self.audit(node, ())
+            raise impure(self.describe(node))
+        return target[3] if len(target) == 4 else node[0].interner.go_on  # type: ignore[no-any-return]
+
+    def expand(self, node: Node, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
+        if spec.written:
+            return self._operands(node, move_ids)
+        labels = spec.labels
+        paths = zip(labels if move_ids is None else map(labels.__getitem__, move_ids))
+        if len(node) == 2:
+            return self._replay(node, _NOTHING_SEEN if spec is node[0].interner.go_on else paths)
+        seen = node[2]
+        if len(seen) >= MAX_ASKS:
+            raise TooLargeError(
+                f"{self.state(node)} rolls and chooses more than {MAX_ASKS:,} times in one call.",
+                "Write a loop such as `while flip():` as recursion, with a second @game function "
+                "if need be. with_horizon then cuts off a game that has no end.",
+            )
+        return self._replay(node, map(seen.__add__, paths))
+
+    def _replay(self, node: Node, paths: Iterable[tuple[Any, ...]]) -> Edges:
+        """Run the node's position along each path, up to its next roll, choice or return."""
+        phase, state = node[0], node[1]
+        run, rule, all_open, hand_in = phase.run, phase.rule, phase.rule.all_open, phase.hand_in
+        arguments = hand_in(state) if hand_in else state
+        affines: list[AffineMap] = []
+        targets: list[Node] = []
+        is_watched = self._is_sealed and rule in self._snapshot.rules and not proving.get()
+        if is_watched and self._snapshot.has_changed():
+            raise changed_rules()
+        frame = Frame(phase.interner)
+        token = current.set(frame)
+        try:
+            for path in paths:
+                frame.script = script = iter(hand_in(path) if hand_in else path)
+                frame.extremes = 0
+                try:
+                    result = run(*arguments)
+                except Asked as stop:
+                    result = None
+                    refuse_cached_helpers(stop.__traceback__, self._uncached)
+                except Exception:
+                    if frame.asked is None:
+                        raise
+                if frame.refusal is not None:
+                    raise frame.refusal
+                if frame.hashed:
+                    check_keys(frame, result)
+                affine = IDENTITY
+                if frame.asked is not None:
+                    target: Node = (phase, state, path, frame.asked)
+                    frame.asked = None
+                else:
+                    for _ in script:
+                        raise impure(self.describe(node))
+                    if type(result) is Affine and result._link[1] != 0:
+                        affine, result = result._link, result._position
+                        if type(affine[0]) is not int or type(affine[1]) is not int:
+                            affine = phase.interner.affine(affine)
+                    if type(result) is Position and result._rule is rule:
+                        open_ = result._settings is all_open
+                        target = (phase, result._state) if open_ else self._node(result, phase)
+                    elif type(result) is int:
+                        target = (phase, state, path, phase.interner.end(result))
+                    elif isinstance(result, Position):
+                        target = self._node(result, phase)
+                    elif isinstance(result, Compound):
+                        affine, target = self._write((phase, state, path), result)
+                    else:
+                        target = (phase, state, path, self._end(result, node, path))
+                affines.append(affine)
+                targets.append(target)
+        except Exception as error:
+            current.set(Frame())
+            self._blame(error, node, path)
+            raise
+        finally:
+            current.reset(token)
+            if is_watched:
+                self._snapshot.ignore_changes()
+        return affines, targets
+
+    def _write(self, call: tuple[Any, ...], expression: Compound) -> tuple[AffineMap, Node]:
+        """Return the edge to the expression that a call returns, and keep its parts' edges."""
+        phase, state, path = call
+        written = Written(expression, phase.interner)
+        self.has_inner_choices |= written.has_inner_choices
+        affine = phase.interner.affine(written.affine)
+        if isinstance(written.top, Position):
+            return affine, self._node(written.top, phase)
+        first = written.parts[0]
+        is_whole = not first.spec.inner
+        nodes: list[Node] = [
+            (phase, state, (*path, written.label(index)), part.spec, index)
+            for index, part in enumerate(written.parts)
+        ]
+        if len(self._written) >= _KEPT_EXPRESSIONS:
+            self._written.clear()
+        self._written[call] = [
+            (affines, [nodes[to] if isinstance(to, int) else self._node(to, phase) for to in out])
+            for _, affines, out in written.parts
+        ]
+        return affine, (*call, first.spec) if is_whole else nodes[0]
+
+    def _operands(self, node: Node, move_ids: Sequence[int] | None) -> Edges:
+        """Return the edges of a sum, a `max` or a `min`."""
+        path, index = (node[2][:-1], node[4]) if len(node) == 5 else (self.seen(node), 0)
+        call = node[0], node[1], path
+        if call not in self._written:
+            self._replay(node[:2], [path])
+        if index >= len(self._written.get(call, ())):
+            raise impure(self.describe(node))
+        affines, targets = self._written[call][index]
+        if move_ids is None:
+            return affines, targets
+        return [affines[i] for i in move_ids], [targets[i] for i in move_ids]
+
+    def seal(self) -> None:
+        self._snapshot.ignore_changes()
+        self._is_sealed = True
+
+    def forget(self) -> None:
+        forget_chances()
+        self._first.clear()
+        for phase in self._phases.values():
+            phase.bind()
+        self._written.clear()
+
+    def _end(self, result: object, node: Node, path: tuple[Any, ...]) -> NodeSpec:
+        interner: SpecInterner = node[0].interner
+        payoff = result._link[0] if type(result) is Affine else as_number(result)
+        if payoff is not None:
+            return interner.end(payoff)
+        advice = "Return a number, a + b * position, or a sum, max or min of those."
+        if result is None:
+            advice = "Return a number or a position on every branch; a `return` may be missing."
+        elif hasattr(result, "_rule"):
+            advice = "Call the function, to give a position."
+        elif isinstance(result, Mapping):
+            advice = "Use roll to pick one outcome of it."
+        error = RulesError(
+            f"{self.state(node)} returned {show(result)}{self._after(node, path)}.", advice
+        )
+        error.placed = True
+        raise error
+
+    def _after(self, node: Node, path: tuple[Any, ...]) -> str:
+        if not path:
+            return ""
+        spec = node[3] if len(node) > 2 else self.spec(node)
+        verb, _, label = narrate(spec, path[-1]).partition(" ")
+        return f" after {_DOING.get(verb, 'rolling')} {label or '()'}"
+
+    def _blame(self, error: Exception, node: Node, path: tuple[Any, ...]) -> None:
+        if isinstance(error, SymgameError) and error.placed and not error.route:
+            return
+        place = f"In {self.state(node)}{self._after(node, path)}."
+        if isinstance(error, TypeError) and "truth value of Relational" in str(error):
+            relation = str(error).partition(": ")[2]
+            culprits = "".join(
+                f" The argument {name} is the symbol {x}."
+                for name, x in arguments_of(self.state(node)).items()
+                if is_symbolic(x) and str(x) in re.findall(r"\w+", relation)
+            )
+            comparison = SymbolicError(
+                f"The rules compare a symbol: {relation}.{culprits}",
+                "Symbols may stand in probabilities, payoffs, rewards and discounts; "
+                "give anything that the rules compare a number.",
+            )
+            comparison.place = place
+            raise comparison.with_traceback(error.__traceback__) from None
+        if isinstance(error, SymgameError) and not error.place and not error.route:
+            error.place = place
+        else:
+            error.add_note(place)
+
+    def audit(self, node: Node, move_ids: Sequence[int]) -> None:
+        if len(node) == 5:
+            return  # it runs no code of its own
+
+        def run() -> list[Node]:
+            found = [*self._replay(node, [self.seen(node)])]
+            # What the rules return is no node of its own, so edges are run too.
+            return [*found, *self.expand(node, self.spec(node), move_ids)] if move_ids else found
+
+        def keys() -> tuple[Any, ...]:
+            targets = (to for part in run()[1::2] for to in part)
+            return tuple(to[1] if len(to) == 2 else to[3].labels for to in targets)
+
+        if (len(node) == 2 or run()[1] == [node]) and is_pure(run):
+            return
+        if kind := compared_by_identity(keys(), keys()):
+            raise RulesError(
+                f"Instances of {kind.__name__} compare by identity, so no two are ever the same "
+                "state, outcome or move.",
+                f"Make {kind.__name__} a frozen dataclass: @dataclass(frozen=True).",
+            )
+        raise impure(self.describe(node))
+
+    def _node(self, position: Position, caller: Phase | None) -> Node:
+        rule, state = position._rule, position._state
+        if type(position) is not Position:
+            state = self._read_floats(state)
+        phase = None if caller is None else caller.callees.get((rule, position._settings))
+        if phase is None:
+            inherited = self._start_settings if caller is None else caller.inherited
+            self._check_inherited(position, inherited if caller else {})
+            phase = self._phase(position, rule.fill(position._settings, inherited))
+            if caller is not None and not any(isinstance(x, _FROZEN) for x in position._settings):
+                caller.callees[rule, position._settings] = phase
+        return phase, state
+
+    def _check_inherited(self, position: Position, inherited: Mapping[str, Any]) -> None:
+        """Refuse to pass one function's default to another, for which Python uses its own."""
+        rule = position._rule
+        for (name, default), value in zip(rule.defaults.items(), position._settings, strict=True):
+            if name in self._given or default is OPEN:
+                continue
+            met = self._defaults.setdefault(name, [])
+            if (default, rule) not in met:
+                met.append((default, rule))
+            taken = inherited.get(name, default) if value is OPEN else default
+            for other, owner in met if taken != default else ():
+                if taken == other:
+                    raise RulesError(
+                        f"Nobody gave the setting {name}, whose default is {show(other)} in "
+                        f"{owner.name} and {show(default)} in {rule.name}.",
+                        f"Settings of one name are passed along. Rename one of the two, or give "
+                        f"it in the call, as in {rule.name}(..., {name}={show(default)}).",
+                    )
+
+    def _phase(self, position: Position, values: tuple[Any, ...]) -> Phase:
+        rule = position._rule
+        for name, value in zip(rule.defaults, values, strict=True):
+            if value is OPEN:
+                raise RulesError(
+                    f"{position} needs its setting {name}, which has no default.",
+                    f"Give it at the start, as in {rule.name}(..., {name}=...).",
+                )
+        values = self._read_floats(values)
+        try:
+            known = (key := (rule, values, spelling_of(values))) in self._phases
+        except TypeError:
+            raise refuse_changeable(Position(rule, position._state, values)) from None
+        if not known:
+            interner = self._interner(rule.endless)
+            self._phases[key] = Phase(
+                rule,
+                values,
+                self._start_settings,
+                interner,
+                position._state,
+                self._snapshot.generators,
+            )
+        return self._phases[key]
+
+    def _read_floats(self, values: tuple[Any, ...]) -> tuple[Any, ...]:
+        """Refuse arguments with no exact reading. Of `3 * 0.1` and `0.3`, keep the first met."""
+        floats = list(find_floats(values))
+        if not floats:
+            return values
+        for number in floats if self.exact else ():
+            require_exact(number)
+        key = loosely(values), spelling_of(values), getattr(values, "classes", None), len(floats)
+        return self._spellings.setdefault(key, values)
+
+    def state(self, node: Node) -> Any:
+        phase = node[0]
+        if phase is self._opening:
+            return node[1][0]
+        return Position(phase.rule, node[1], phase.values)
+
+    def seen(self, node: Node) -> tuple[Any, ...]:
+        return node[2] if len(node) > 2 else ()
+
+    def is_position(self, node: Node) -> bool:
+        return len(node) == 2 and node[0] is not self._opening and node[0].rule != VALUE_OF
+
+    def settings(self, node: Node) -> Mapping[str, Any]:
+        return node[0].inherited  # type: ignore[no-any-return]
+
+    def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[AffineMap, Node]:
+        refuse_context(context)
+        if not isinstance(game, Expression):
+            raise RulesError(
+                f"{show(game)} is not a position.",
+                f"Look up a call of the rules, such as {self.state(self.start)}.",
+            )
+        (reward, factor), position = game._parts()
+        node = self._node(position, None)
+        affine = node[0].interner.number(reward), node[0].interner.number(factor)
+        return affine, self.follow(node, seen)

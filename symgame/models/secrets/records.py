@@ -1,0 +1,243 @@
+"""Public records: where play may be, given only what both players have seen.
+
+This is the subset construction of automata, with public events for its letters and unseen ones for
+its empty moves. It also finds where subgames begin: at the one call, if there is one, that every
+history with the same record comes to unless it ends first.
+
+A subgame is read from its root, where MAX is side 0 and MIN is side 1. A spot is a node and a seat:
+twice the node's number, plus 1 after an odd number of seat changes since the root.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from graphlib import CycleError, TopologicalSorter
+from typing import Any, NamedTuple, TypeAlias
+
+from symgame.errors import SymgameError, TooLargeError
+from symgame.models.model import Model, Node, changes_seats
+from symgame.rules.positions import IDENTITY, AffineMap
+from symgame.rules.specs import (
+    BOTH,
+    CHANCE,
+    END,
+    LOW,
+    MAX,
+    MIN,
+    NATURE,
+    REVEAL,
+    TOGETHER,
+    WITH_SECRETS,
+    NodeSpec,
+    require_kind,
+)
+from symgame.runtime.options import Options
+
+# What happened ("roll", "reveal", "together", or the side that moved), whether both saw it, and
+# the outcome or the move. The pair of a `together` is side 0's move and then side 1's.
+Event: TypeAlias = tuple[str | int, bool, Any]
+
+
+class Edge(NamedTuple):
+    """An edge from a spot, and what it tells both sides or each alone."""
+
+    affine: AffineMap
+    to: int
+    public: Event | None
+    private: tuple[Event | None, Event | None]
+
+
+class Record(NamedTuple):
+    """What can follow one public event, up to the next."""
+
+    spots: list[int]  # where play goes on, each before all that it leads to
+    meeting: int | None  # the call at which a subgame begins
+    after: dict[Event, tuple[frozenset[int], Any]]  # the next spots, and the label for `seen`
+
+
+class Records:
+    """Expands each node of a model once, and each set of spots once."""
+
+    def __init__(self, model: Model, options: Options) -> None:
+        self.model, self.options = model, options
+        self.histories = 0  # in the subgames that are kept
+        self._numbers: dict[Node, int] = {}
+        self._nodes: list[Node] = []
+        self._specs: list[NodeSpec | None] = []
+        self._expanded: dict[int, Any] = {}
+        self._edges: dict[int, list[Edge]] = {}
+        self._records: dict[frozenset[int] | int, Record] = {}
+
+    def spot(self, node: Node) -> int:
+        """Return a node's spot, from its own seat."""
+        number = self._numbers.setdefault(node, len(self._nodes))
+        if number == len(self._nodes):
+            self._nodes.append(node)
+            self._specs.append(None)
+        return 2 * number
+
+    def node(self, spot: int) -> Node:
+        """Return the model's node at a spot."""
+        return self._nodes[spot >> 1]
+
+    def spec(self, spot: int) -> NodeSpec:
+        """Return what a spot offers."""
+        spec = self._specs[spot >> 1]
+        if spec is None:
+            spec = self.model.spec(self.node(spot))
+            require_kind(spec, "A game with secrets", WITH_SECRETS)
+            self._specs[spot >> 1] = refuse_inner(spec)
+        return spec
+
+    def edges(self, spot: int) -> list[Edge]:
+        """Return the edges from a spot that is no end."""
+        if spot not in self._edges:
+            spec, seat = self.spec(spot), spot & 1
+            if spot >> 1 not in self._expanded:
+                affines, targets = self.model.expand(self.node(spot), spec)
+                self._expanded[spot >> 1] = [
+                    (affine, self.spot(to) + (affine is not IDENTITY and changes_seats(affine[1])))
+                    for affine, to in zip(affines, targets, strict=True)
+                ]
+            found = self._expanded[spot >> 1]
+            is_bare = spec.kind == CHANCE and spec.labels == ((),)  # `return position` is no event
+            is_bare = is_bare and self._is_call(spot) and self._is_call(found[0][1])
+            self._edges[spot] = [
+                Edge(
+                    affine, to ^ seat, *((None, (None, None)) if is_bare else _told(spec, x, seat))
+                )
+                for x, (affine, to) in zip(spec.labels, found, strict=True)
+            ]
+        return self._edges[spot]
+
+    def _is_call(self, spot: int) -> bool:
+        return not self.model.seen(self.node(spot))
+
+    def record(self, spots: frozenset[int] | int) -> Record:
+        """Return what follows the spots that a public event leads to, or a root's one spot."""
+        if spots not in self._records:
+            if isinstance(spots, int):
+                first, meeting = [spots], self._meeting(edge.to for edge in self.edges(spots))
+            else:
+                meeting = self._meeting(spots)
+                first = [x for x in sorted(spots) if x != meeting and self.spec(x).kind != END]
+            self._records[spots] = self._close(first, meeting)
+        return self._records[spots]
+
+    def _unseen_steps(self, spot: int) -> list[int]:
+        """Return where play goes on from a spot with no public event."""
+        edges = self.edges(spot)
+        return [] if edges[0].public else [e.to for e in edges if self.spec(e.to).kind != END]
+
+    def _meeting(self, spots: Iterable[int]) -> int | None:
+        calls = self._next_calls(x for x in spots if self.spec(x).kind != END)
+        tried: set[frozenset[int]] = set()
+        while calls and len(calls) > 1 and calls not in tried:
+            tried.add(calls)
+            # A history waits at a call that another may yet come to.
+            later: set[int] = set()
+            for spot in (pending := list(calls)):
+                self.check_size(len(later), spot)
+                new = set(self._unseen_steps(spot)) - later
+                later |= new
+                pending += new
+            behind = calls - later
+            if any(self.edges(spot)[0].public for spot in behind):
+                return None
+            steps = (to for spot in behind for to in self._unseen_steps(spot))
+            calls = self._next_calls([*steps, *(calls & later)])
+        return next(iter(calls)) if calls and len(calls) == 1 else None
+
+    def _next_calls(self, spots: Iterable[int]) -> frozenset[int] | None:
+        """Return the first calls from some spots on, or `None` if a public event may come first."""
+        calls, pending = set(), list(spots)
+        while pending:
+            spot = pending.pop()
+            if self._is_call(spot):
+                calls.add(spot)
+            elif self.edges(spot)[0].public:
+                return None
+            else:
+                pending += self._unseen_steps(spot)
+        return frozenset(calls)
+
+    def _close(self, first: list[int], meeting: int | None) -> Record:
+        sources: dict[int, list[int]] = {spot: [] for spot in first}
+        for spot in (pending := list(first)):
+            for to in self._unseen_steps(spot):
+                if to != meeting:
+                    pending += [to] * (to not in sources)
+                    sources.setdefault(to, []).append(spot)
+            self.check_size(len(sources), spot)
+        try:
+            spots = list(TopologicalSorter(sources).static_order())
+        except CycleError as cycle:
+            raise self.carried(cycle.args[1][0]) from None
+        targets: dict[Event, list[int]] = {}
+        labels: dict[Event, Any] = {}
+        # A pair is spelt as from the root's seat if it can be, so that it gives no seat away.
+        for spot in sorted(spots, key=lambda spot: spot & 1):
+            for edge, label in zip(self.edges(spot), self.spec(spot).labels, strict=True):
+                if edge.public:
+                    targets.setdefault(edge.public, []).append(edge.to)
+                    labels.setdefault(edge.public, label)
+        return Record(spots, meeting, {e: (frozenset(to), labels[e]) for e, to in targets.items()})
+
+    def passed(self) -> set[Node]:
+        """Return the nodes that have been met with a secret pending."""
+        return {
+            self.node(spot)
+            for key, record in self._records.items()
+            for spot in record.spots
+            if spot != key
+        }
+
+    def check_size(self, count: int, spot: int) -> None:
+        """Refuse so many more histories if they pass `max_states`."""
+        if self.histories + count > self.options.max_states:
+            raise TooLargeError(
+                f"The game has more than {self.options.max_states:,} histories with a secret "
+                f"pending, such as at {self.model.describe(self.node(spot))}.",
+                "Reveal secrets as soon as they no longer matter, merge outcomes with map, "
+                "cut the game off with with_horizon, or pass a larger max_states.",
+            )
+
+    def carried(self, spot: int) -> TooLargeError:
+        """Return the error for a secret that is still pending when play comes back to a spot."""
+        return TooLargeError(
+            f"A secret is carried round a cycle through {self.model.describe(self.node(spot))}, "
+            "so there is no end to what the players must remember.",
+            "Cut the game off with with_horizon, or reveal the secret before play comes round.",
+        )
+
+
+def refuse_inner(spec: NodeSpec) -> NodeSpec:
+    """Return a spec, unless it is a `max` or a `min` that no player could be asked about."""
+    if spec.inner:
+        raise SymgameError(
+            "A game with secrets or simultaneous moves cannot take a max or min of calls inside a "
+            "larger expression: it would be chosen as if all lay face up.",
+            "Make it a move, with choose.",
+        )
+    return spec
+
+
+def _told(
+    spec: NodeSpec, label: Any, seat: int
+) -> tuple[Event | None, tuple[Event | None, Event | None]]:
+    """Return the public event of an edge, and each side's private one."""
+    if spec.kind == TOGETHER:
+        pair = label[::-1] if seat else label
+        if spec.seen_by is BOTH:
+            return ("together", True, pair), (None, None)
+        return None, ((0, False, pair[0]), (1, False, pair[1]))
+    source: str | int = "reveal" if spec.kind == REVEAL else "roll"
+    if spec.owner != NATURE:
+        source = seat ^ (spec.owner == LOW)
+    if spec.seen_by is BOTH:
+        return (source, True, label), (None, None)
+    event, sides = (source, False, label), (MIN, MAX) if seat else (MAX, MIN)
+    return None, (
+        event if spec.seen_by is sides[0] else None,
+        event if spec.seen_by is sides[1] else None,
+    )

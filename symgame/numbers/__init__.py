@@ -1,0 +1,1 @@
+"""Reading, converting and printing numbers, and the keys that hold them."""

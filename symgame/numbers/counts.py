@@ -1,0 +1,42 @@
+"""The one reader of whole-number arguments, which may have been typed as text."""
+
+from __future__ import annotations
+
+import re
+
+from symgame.errors import RulesError, SymgameError
+from symgame.numbers.reading import as_number, show
+
+
+def as_whole(value: object) -> int | None:
+    """Return a whole number of any type, or its digits, as an `int`; else `None`.
+
+    >>> as_whole(" 12"), as_whole(3.0), as_whole(True), as_whole(2.5)
+    (12, 3, 1, None)
+    """
+    if isinstance(value, str):
+        return int(value) if re.fullmatch(r"\s*-?\d{1,100}\s*", value) else None
+    number = as_number(value)
+    return number if type(number) is int else None
+
+
+def read_whole(
+    value: object,
+    role: str,
+    least: int = 0,
+    most: int | None = None,
+    error: type[SymgameError] = RulesError,
+) -> int:
+    """Return what `as_whole` does, and refuse anything else or a number that is out of range."""
+    number = value if type(value) is int else as_whole(value)
+    if number is None or number < least or (most is not None and number > most):
+        span = "up" if most is None else f"to {most:,}"
+        raise error(f"{role} must be a whole number from {least} {span}, not {show(value)}.")
+    return number
+
+
+def read_sample(sample: object) -> int | None:
+    """Return how many positions `verify` runs again, or `None` for all."""
+    if isinstance(sample, bool):  # `sample=True` reads as "take a sample", not as one position
+        raise RulesError(f"sample must be a whole number from 1 up, not {sample}.")
+    return None if sample is None else read_whole(sample, "sample", 1)

@@ -1,0 +1,1 @@
+"""What any long computation needs: its options, memory, progress, files and tracebacks."""

@@ -1,1 +1,0 @@
-"""Solving explored games, one strongly connected component at a time, and checking the result."""

@@ -1,0 +1,1 @@
+"""Tables with exact cells, as text in each format."""
