@@ -1,14 +1,16 @@
 """Sending small games the way that large ones go."""
 
-from symgame import MAX, MIN, choose, game, roll
-from symgame.methods.plan import solve_by_positions
+from symgame import MAX, MIN, Solution, choose, game, roll
+from symgame.methods.answers import Question, Survey
+from symgame.methods.table.answers import solve_table
 from symgame.models.any_game import model_of
 from symgame.runtime.options import Options
 
 
 def as_table(start, max_states=None):
     """Return the depth-first solver's solution, however small or hard the game is."""
-    return solve_by_positions(model_of(start, False), Options.read(max_states), may_list=False)
+    question = Question(model_of(start, False), Options.read(max_states))
+    return Solution(solve_table(question, Survey(), may_list=False))
 
 
 def as_rules(graph):

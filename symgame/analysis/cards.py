@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from functools import cached_property
+from typing import Any, TypeAlias
 
+from symgame.analysis.mixes import MixedMove
 from symgame.analysis.positions import named_arguments, sorted_states, state_table
 from symgame.distributions.distribution import in_order
 from symgame.errors import RulesError, SymgameError
+from symgame.methods.answers import Answers, Choice
+from symgame.methods.secrets.answers import SecretAnswers
 from symgame.models.model import arguments_of
 from symgame.numbers.lookalikes import loosely
 from symgame.numbers.reading import canonical, show, to_sympy
@@ -36,29 +40,40 @@ def ask_about(decision: Decision, question: Question, settings: Any) -> Any:
         current.reset(token)
 
 
-class Sheet(NamedTuple):
-    """A solution's decisions, each with a number by which to ask about it."""
+class Sheet:
+    """A solution's decisions and positions, for the user's functions to be asked about."""
 
-    start: Any
-    decisions: Iterable[tuple[int, Decision]]
-    value: Callable[[int], Any]
-    best: Callable[[int], tuple[Any, ...]]
-    moves: Callable[[int], dict[Any, Any]]
-    settings: Callable[[int], Any]
-    positions: Iterable[tuple[int, Any]]
-    position_value: Callable[[int], Any]  # as if play began there
-    mix: Callable[[int], Any] | None = None  # where moves must be mixed: what is played
+    def __init__(self, answers: Answers) -> None:
+        self.answers, self.start = answers, answers.start
+        self.must_mix = isinstance(answers, SecretAnswers)
+        self._is_of_positions = False
 
-    def of_positions(self) -> Sheet:
-        """Return the sheet in which each position stands as a decision with no options."""
-        decisions = [(node, Decision(state, (), (), 0)) for node, state in self.positions]
-        return self._replace(decisions=decisions, value=self.position_value)
+    @cached_property
+    def decisions(self) -> list[tuple[Choice, Decision]]:
+        """Each decision of the game."""
+        return list(self.answers.choices())
 
-    def ask(self, question: Question, node: int, decision: Decision) -> Any:
+    def turn_to_positions(self) -> None:
+        """Let each position stand as a decision with no options."""
+        self.decisions = [(key, Decision(x, (), (), 0)) for key, x in self.answers.positions()]
+        self._is_of_positions = True
+
+    def value(self, choice: Choice, decision: Decision) -> Any:
+        """Return the value at a decision; or that of a position, as if play began there."""
+        if self._is_of_positions:
+            return self.answers.position_value(choice)
+        return self.answers.worth(choice)
+
+    def mix(self, choice: Choice) -> MixedMove:
+        """Return what is played."""
+        chances = self.answers.mix(choice).items()
+        return MixedMove({move: p if isinstance(p, float) else to_sympy(p) for move, p in chances})
+
+    def ask(self, question: Question, choice: Choice, decision: Decision) -> Any:
         """Return what the user's function says of a decision."""
-        return ask_about(decision, question, self.settings(node))
+        return ask_about(decision, question, self.answers.settings(choice))
 
-    def accepted(self, where: Question | None) -> Iterable[tuple[int, Decision]]:
+    def accepted(self, where: Question | None) -> Iterable[tuple[Choice, Decision]]:
         """Return the decisions that `where` accepts."""
         if where is None:
             return self.decisions
@@ -69,37 +84,41 @@ class Sheet(NamedTuple):
             )
         return (pair for pair in self.decisions if self.ask(where, *pair))
 
-    def accepted_positions(self, where: Callable[[Any], Any] | None) -> Iterable[tuple[int, Any]]:
+    def accepted_positions(
+        self, where: Callable[[Any], Any] | None
+    ) -> Iterable[tuple[Choice, Any]]:
         """Return the positions that `where` accepts."""
         if where is None:
-            return self.positions
+            return self.answers.positions()
         if not callable(where):
             raise RulesError(
                 f"where must be a function of a position, not {show(where)}.",
                 "Write it as in where=lambda position: position.you == 0.",
             )
         return (
-            (node, state)
-            for node, state in self.positions
-            if self.ask(lambda asked: where(asked.state), node, Decision(state, (), (), 0))
+            (choice, state)
+            for choice, state in self.answers.positions()
+            if self.ask(lambda asked: where(asked.state), choice, Decision(state, (), (), 0))
         )
 
 
 def decision_table(sheet: Sheet, where: Question | None) -> Table:
     """Return a row for each decision that `where` accepts."""
     rows = []
-    for node, decision in sheet.accepted(where):
-        best, worths = sheet.best(node), sheet.moves(node)
+    for choice, decision in sheet.accepted(where):
+        best, worths = sheet.answers.best(choice), sheet.answers.worths(choice)
         margin = _margin(worths[best[0]], [x for move, x in worths.items() if move != best[0]])
-        mixed = (decision.by.name, sheet.mix(node)) if sheet.mix else ()
-        rows.append((decision.state, decision.seen, sheet.value(node), best, margin, *mixed))
-    return state_table(sheet.start, (*_OWN, "by", "mix") if sheet.mix else _OWN, rows)
+        mixed = (decision.by.name, sheet.mix(choice)) if sheet.must_mix else ()
+        rows.append(
+            (decision.state, decision.seen, sheet.value(choice, decision), best, margin, *mixed)
+        )
+    return state_table(sheet.start, (*_OWN, "by", "mix") if sheet.must_mix else _OWN, rows)
 
 
 def value_table(sheet: Sheet, where: Callable[[Any], Any] | None) -> Table:
     """Return a row for each position that `where` accepts, in order."""
-    nodes = {state: node for node, state in sheet.accepted_positions(where)}
-    rows = [(state, sheet.position_value(nodes[state])) for state in sorted_states(nodes)]
+    keys = {state: choice for choice, state in sheet.accepted_positions(where)}
+    rows = [(state, sheet.answers.position_value(keys[state])) for state in sorted_states(keys)]
     return state_table(sheet.start, ("value",), rows)
 
 
@@ -123,6 +142,11 @@ class MoveValues(dict[Any, Any], Viewable):
         raise KeyError(move)
 
 
+def move_values(answers: Answers, choice: Choice) -> MoveValues:
+    """Return the value of each move at a choice."""
+    return MoveValues(answers.worths(choice), answers.best_if_known(choice))
+
+
 class Varies(str):
     """A cell whose decisions disagree; `answers` holds each of theirs once."""
 
@@ -139,28 +163,30 @@ class Card(Table):
 
 def card(sheet: Sheet, rows: Any, columns: Any, shows: Any, where: Question | None) -> Card:
     """Return the card whose cells sum up the decisions that have the same labels."""
+    shows = ("mix" if sheet.must_mix else "best") if shows is None else shows
     word = shows.strip().lower() if isinstance(shows, str) else None
-    if word not in ("best", "value", *["mix"] * bool(sheet.mix)) and not callable(shows):
+    if word not in ("best", "value", *["mix"] * sheet.must_mix) and not callable(shows):
         raise RulesError(
             f"A card cannot show {show(shows)}.",
             "Use show='best', show='value', or a function of a decision.",
         )
-    sheet = sheet._replace(decisions=list(sheet.decisions))
     if not sheet.decisions and word != "best":
-        sheet = sheet.of_positions()
+        sheet.turn_to_positions()
     down, across = (
         _axis(sheet, axis) for axis in (rows, (lambda _: 0) if columns is None else columns)
     )
     cells: dict[tuple[Hashable, Hashable], list[Any]] = {}
-    for node, decision in sheet.accepted(where):
-        key = down(node, decision), across(node, decision)
+    for choice, decision in sheet.accepted(where):
+        key = down(choice, decision), across(choice, decision)
         if key[0] is not _ABSENT and key[1] is not _ABSENT:
             if word is None:
-                answer = sheet.ask(shows, node, decision)
-            elif word == "mix" and sheet.mix:
-                answer = sheet.mix(node)
+                answer = sheet.ask(shows, choice, decision)
+            elif word == "mix":
+                answer = sheet.mix(choice)
             else:
-                answer = sheet.best(node) if word == "best" else sheet.value(node)
+                answer = (
+                    sheet.answers.best(choice) if word == "best" else sheet.value(choice, decision)
+                )
             cells.setdefault(key, []).append(answer)
     lines, labels = (in_order(dict.fromkeys(key[i] for key in cells)) for i in (0, 1))
     name, shown = _title(rows, "row"), word or _title(shows, "cell")
@@ -180,10 +206,10 @@ def _title(axis: Any, otherwise: str) -> str:
     return name.strip() if name.strip().replace(".", "_").isidentifier() else otherwise
 
 
-def _axis(sheet: Sheet, axis: Any) -> Callable[[int, Decision], Any]:
+def _axis(sheet: Sheet, axis: Any) -> Callable[[Choice, Decision], Any]:
     """Return what labels a decision; one of a function that lacks the argument is left out."""
     if callable(axis):
-        return lambda node, decision: as_label(sheet.ask(axis, node, decision))
+        return lambda choice, decision: as_label(sheet.ask(axis, choice, decision))
     name = axis.strip() if isinstance(axis, str) else None
     known = dict.fromkeys(arguments_of(sheet.start))
     for _, decision in sheet.decisions:
@@ -202,7 +228,7 @@ def _axis(sheet: Sheet, axis: Any) -> Callable[[int, Decision], Any]:
     )
 
 
-def _attribute_axis(sheet: Sheet, name: str, head: str) -> Callable[[int, Decision], Any]:
+def _attribute_axis(sheet: Sheet, name: str, head: str) -> Callable[[Choice, Decision], Any]:
     """Return the axis of a dotted name, such as "hand.total", whose argument is `head`."""
 
     def read(decision: Decision) -> Any:
@@ -219,7 +245,7 @@ def _attribute_axis(sheet: Sheet, name: str, head: str) -> Callable[[int, Decisi
             f"A card cannot have the axis {show(name)}: {why}.",
             f"Name a field or a property of {head}, or use a function of a decision.",
         )
-    return lambda node, decision: as_label(sheet.ask(read, node, decision))
+    return lambda choice, decision: as_label(sheet.ask(read, choice, decision))
 
 
 def as_label(value: Any) -> Any:

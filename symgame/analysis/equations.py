@@ -141,14 +141,11 @@ class EquationWriter:
     def write(self, sheet: Sheet, where: Callable[[Any], Any] | None) -> Equations:
         """Return the equations of the positions that `where` accepts, in order."""
         model, by_state = self._model, dict[Any, list[int]]()
-        positions = (
-            (index, model.state(node))
-            for index, node in enumerate(self._game.nodes)
-            if model.is_position(node)
-        )
-        accepted = sheet._replace(positions=positions).accepted_positions(where)
-        for count, (index, state) in enumerate(accepted, 1):
-            check_count(count)
+        accepted = {state for _, state in sheet.accepted_positions(where)}
+        check_count(len(accepted))
+        for index, node in enumerate(self._game.nodes):
+            if not model.is_position(node) or (state := model.state(node)) not in accepted:
+                continue
             by_state.setdefault(state, []).append(index)
         found = Equations(Completer(self._start, takes_expressions=True))
         for state in sorted_states(by_state):

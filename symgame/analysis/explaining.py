@@ -8,38 +8,30 @@ coefficient's size stands for the chance, and an inner `max` or `min` is followe
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
-from symgame.analysis.cards import MoveValues
+from symgame.analysis.cards import MoveValues, move_values
 from symgame.analysis.equations import as_shown
 from symgame.errors import SymbolicError, TooLargeError
-from symgame.methods.result import Result
-from symgame.models.model import Model, Node, layers, sign_of
+from symgame.methods.answers import Choice
+from symgame.methods.total.answers import NodeAnswers
+from symgame.methods.total.parts import SolvedParts
+from symgame.models.model import Node, layers, sign_of
 from symgame.models.played import player_at
 from symgame.models.replay import MAX_ASKS
 from symgame.models.transformed import with_plain
 from symgame.numbers.reading import Number, is_infinite, read_result, to_sympy
 from symgame.rules.positions import AffineMap, Expression
-from symgame.rules.specs import CHOICE, END, WITH_SUMS, NodeSpec, require_kind, unscaled
+from symgame.rules.specs import CHOICE, END, WITH_SUMS, require_kind, unscaled
 from symgame.rules.strategies import Decision
 from symgame.tables.table import Table, brief_text
 
 COLUMNS = ("move", "outcome", "chance", "leads_to", "value")
 MAX_ROWS = 100_000
 _SUMMED = 30  # moves
-
-
-class Solved(Protocol):
-    """The look-ups of a solution, by node."""
-
-    @property
-    def unplayed(self) -> Model: ...
-    def find(self, node: Node) -> tuple[Result, int]: ...
-    def lookup(self, node: Node, affine: AffineMap) -> Any: ...
-    def edges(self, node: Node) -> tuple[NodeSpec, Sequence[AffineMap], Sequence[Node]]: ...
 
 
 class Explanation(Table):
@@ -76,17 +68,16 @@ class _Path(NamedTuple):
     node: Node | None
 
 
-def explain(
-    solved: Solved, affine: AffineMap, node: Node, moves: Callable[[], MoveValues]
-) -> Explanation:
-    """Return the reasons at a node. `moves` gives the values of its moves, if it is a choice."""
+def explain(answers: NodeAnswers, at: Choice) -> Explanation:
+    """Return the reasons at a node."""
+    solved, (node, affine) = answers.parts, at
     walker, spec = _Walker(solved), solved.unplayed.spec(node)
     if not spec.is_decision:
         total, root = solved.lookup(node, affine), _Path((), 1, affine, node)
         paths = walker.branches(root)
         found = [walker.row(root)] if paths is None else walker.rows(paths)
         return Explanation.of([(None, *row) for row in found], MoveValues({None: total}))
-    totals, (spec, affines, targets) = moves(), solved.edges(node)
+    totals, (spec, affines, targets) = move_values(answers, at), solved.edges(node)
     affine = affine[0], unscaled(affine[1], spec)
     rows = [
         (move, *row)
@@ -101,7 +92,7 @@ def _then(first: AffineMap, second: AffineMap) -> AffineMap:
 
 
 class _Walker:
-    def __init__(self, solved: Solved) -> None:
+    def __init__(self, solved: SolvedParts) -> None:
         self._solved, self._model = solved, solved.unplayed
         self._room = MAX_ROWS
 

@@ -2,23 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from symgame.distributions.distribution import in_order
-from symgame.exploring.sparse_game import SparseGame
 from symgame.models.model import arguments_of, layers
 from symgame.numbers.lookalikes import loosely
 from symgame.tables.table import Table
-
-
-def positions_of(game: SparseGame) -> Iterator[tuple[int, Any]]:
-    """Yield each position once, with the number of a node at which it begins."""
-    model, met = game.model, set()
-    for index, node in enumerate(game.nodes):
-        if model.is_position(node) and (state := model.state(node)) not in met:
-            met.add(state)
-            yield index, state
 
 
 def named_arguments(state: Any) -> dict[str, Any]:

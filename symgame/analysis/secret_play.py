@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import sympy
 
 from symgame.analysis.randomness import read_rng, thresholds
-from symgame.analysis.sample_play import Play
+from symgame.analysis.sample_play import Play, level_payoff
+from symgame.methods.secrets.answers import SecretAnswers
 from symgame.models.model import sign_of
 from symgame.models.played import ask, player_at
 from symgame.models.secrets.histories import Histories, History
@@ -68,10 +69,9 @@ def walk(
     yield Happening(history, "end", None, ((), ()), (spec.payoff, 0))
 
 
-def secret_play(
-    histories: Histories, strategy: Strategy, rng: Any, max_steps: int, level: Any
-) -> Table:
-    """Return a row for each thing that happens. `level` is the payoff of a draw, if any."""
+def secret_play(answers: SecretAnswers, rng: Any, max_steps: int) -> Table:
+    """Return a row for each thing that happens."""
+    game, histories, strategy = answers.game, Histories(answers.subgames), answers.answer
     limit = read_whole(max_steps, "max_steps", 0)
     rows: list[tuple[Any, ...]] = []
     step, total, stake = 0, sympy.Integer(0), sympy.Integer(1)
@@ -88,5 +88,6 @@ def secret_play(
         told = to_sympy(sympy.expand(total) if is_symbolic(total) else total)
         rows.append((None if by == "end" else step, state, by, outcome, *shown, told))
     play = Play(_COLUMNS, rows, labels=_LABELS)
-    play._level = level
+    # With given strategies, the game that was solved is not that of the rules.
+    play._level = level_payoff(game.specs, game.affines) if game.has_secrets else None
     return play

@@ -10,7 +10,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from symgame import FormatError, Solution, save
-from symgame.methods.table.answers import LargeSolution
 from symgame.runtime import memory
 
 _LEAST = 1_000_000  # bytes below which a disk counts as full
@@ -47,7 +46,7 @@ def save_insistently(solution: Solution, name: str, table: bool) -> None:
     try:
         save(solution, name, table=table)
     except OSError as error:
-        if isinstance(solution, LargeSolution):
+        if solution._answers.method == "table":
             with suppress(OSError):
                 spare = Path(tempfile.mkdtemp(prefix="symgame-"), "table.symgame")
                 save(solution, spare, table=True)

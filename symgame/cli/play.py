@@ -11,10 +11,10 @@ import textwrap
 from collections.abc import Sequence
 
 from symgame import FormatError, Solution, Table, TooLargeError, load, solve
-from symgame.analysis.matches.match import Match
 from symgame.cli.choosing import add_game_options, find_game, match_arguments
 from symgame.cli.literals import parse_arguments, split_assignments
 from symgame.display import commentary
+from symgame.matches.match import Match
 from symgame.tables.table import brief_text, is_number
 
 _COMMANDS = ("hint", "why", "back", "quit", "help")

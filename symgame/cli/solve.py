@@ -24,7 +24,7 @@ from symgame.cli.keeping import check_room, save_insistently
 from symgame.cli.literals import parse_arguments, parse_range, parse_value, split_assignments
 from symgame.cli.output import add_output_options, check_output_options, print_table, print_value
 from symgame.formats.saved.codec import encode
-from symgame.methods.formulas.answers import PiecewiseSolution, Region
+from symgame.methods.formulas.answers import Region
 from symgame.numbers.text import exact_decimal
 
 
@@ -110,7 +110,7 @@ def _read_model(options: argparse.Namespace) -> GameGraph:
 
 def print_solution(solution: Solution, options: argparse.Namespace) -> None:
     """Print the value; or the regions, or the bounds, of a solution that has them."""
-    if isinstance(solution, PiecewiseSolution):
+    if solution.over is not None:
         rows = [(_range(r, solution.over[0], options), r.high, r.value) for r in solution.regions]
         print_table(Table(("range", "upper end", "value"), rows, labels=["upper end"]), options)
     elif isinstance(solution.value, float):

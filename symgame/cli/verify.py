@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Sequence
 
 from symgame import FormatError, Solution, SymgameError, load
 from symgame.cli.choosing import add_limit_option, find_game, match_arguments
@@ -12,9 +11,6 @@ from symgame.cli.literals import parse_arguments, split_assignments
 from symgame.cli.output import add_output_options, check_output_options
 from symgame.cli.solve import print_solution
 from symgame.formats.saved.table_files import is_table
-from symgame.methods.secrets.given import GivenSolution
-from symgame.methods.table.answers import LargeSolution
-from symgame.models.played import Played
 
 
 def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
@@ -53,22 +49,15 @@ def run(options: argparse.Namespace) -> None:
     except SymgameError as error:
         error.problem = f"{options.file}: {error.problem}"
         raise
-    game = solution._game if solution._has_secrets else solution._main.game
-    size = (
-        f"{len(solution._table):,} positions"
-        if isinstance(solution, LargeSolution)
-        else f"{len(game):,} nodes"
-    )
-    play = "under best play"
-    given: Sequence[object] = solution._strategies if isinstance(solution, GivenSolution) else ()
-    if isinstance(game.model, Played):
-        given = game.model.strategies
-    if given:
-        free = given[0] is None
-        play = "against the opponent in the file" if free else "as it is played in the file"
+    answers, play = solution._answers, "under best play"
+    if answers.strategies[1] is not None:
+        is_free = answers.strategies[0] is None
+        play = "against the opponent in the file" if is_free else "as it is played in the file"
+    count, unit = answers.size()
     # A table in a chosen format is for another program to read, so it stands alone.
     print(
-        f"{'Spot-checked' if options.sample else 'Verified'}: {game.describe(0)} {play}, {size}.",
+        f"{'Spot-checked' if options.sample else 'Verified'}: {answers.heading()} {play}, "
+        f"{count:,} {unit}s.",
         file=sys.stderr if options.format else sys.stdout,
     )
     print_solution(solution, options)

@@ -6,9 +6,9 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from symgame.analysis.matches.match import MAX_STEPS, Match
-from symgame.analysis.matches.referees import Event
 from symgame.display.wording import counted, cut, decimal, exact, longest_number
+from symgame.matches.match import MAX_STEPS, Match
+from symgame.matches.referees import Event
 from symgame.numbers.reading import show
 from symgame.numbers.text import as_text
 from symgame.rules.specs import MAX

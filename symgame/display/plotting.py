@@ -10,7 +10,6 @@ from symgame.analysis.thumb.rule import RuleOfThumb
 from symgame.display.diagram.select import select_nodes
 from symgame.distributions.distribution import Distribution
 from symgame.errors import FormatError, SymbolicError
-from symgame.methods.formulas.answers import PiecewiseSolution
 from symgame.models.model import Game, Node
 from symgame.numbers.reading import show
 from symgame.rules.strategies import Decision
@@ -103,7 +102,7 @@ def _draw(canvas: Canvas, data: object, kind: str | None, x: Hashable) -> None:
         distribution_plots.draw(canvas, data, kind, x)
     elif isinstance(data, Mapping) and data:
         mapping_plots.draw(canvas, data, kind, x)
-    elif isinstance(data, PiecewiseSolution):
+    elif isinstance(data, Solution) and data.over is not None:
         range_plots.draw(canvas, data, kind, x)
     elif isinstance(data, RuleOfThumb):
         sweep_plots.draw_losses(canvas, data.losses, kind, x)

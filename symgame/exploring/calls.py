@@ -15,13 +15,14 @@ from numpy.typing import NDArray
 from symgame.models.model import Node
 from symgame.models.replay import Phase, RulesModel
 from symgame.rules.positions import AffineMap
-from symgame.rules.specs import NodeSpec
+from symgame.rules.specs import TURN_BASED, NodeSpec
 
 NODES, POSITIONS = 0, 1  # the entries of `CallBuffer.counts`
 
 
-class NeedsGraph(Exception):
-    """The rules do what calls do not express, such as adding several of them."""
+def fits_a_call(spec: NodeSpec) -> bool:
+    """Tell whether calls can express a node. A source gives any other node no edges."""
+    return not spec.written and spec.kind in TURN_BASED
 
 
 class CallBuffer(NamedTuple):

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from symgame.errors import TooLargeError
 from symgame.exploring.conditioning import condition
 from symgame.exploring.limits import Swelling, too_large
 from symgame.exploring.sources import compiled_game, has_machine_code, rules_to_compile
@@ -37,28 +38,32 @@ _WARM_UP, _NARROW_WARM_UP, _NARROW = 5_000, 20_000, 200
 _SUM_COST = 12  # how much slower replay is for each edge of a sum, `max` or `min`
 
 
-class NotSmall(Exception):
-    """The game is larger than one that its caller wants as a graph."""
-
-
-def explore_sparse(model: Model, options: Options, root: Node = None, small: int = 0) -> SparseGame:
-    """Return all that play can reach from `root`, by default the start.
-
-    With `small`, raise `NotSmall` past so many edges, or past the limit on nodes.
-    """
+def explore_sparse(model: Model, options: Options, root: Node = None) -> SparseGame:
+    """Return all that play can reach from `root`, by default the start."""
     explorer = _Explorer(model, model.start if root is None else root, options)
-    explorer.small = small
-    with options.bar("exploring") as bar, sparing_collector():
-        try:
-            explorer.run(bar)
-        except Exception as error:
-            _blame(error, explorer.game(), explorer.at)
-            # A notebook keeps the traceback, and with it whatever the explorer holds.
-            explorer.compiled = None
-            for held in (explorer.index, explorer.nodes, explorer.specs):
-                held.clear()
-            raise
-    return condition(explorer.game())
+    explorer.explore()
+    return explorer.game() if model.is_abandoned else condition(explorer.game())
+
+
+def explore_within(model: Model, options: Options, edges: int = 0) -> SparseGame | None:
+    """Return the whole game, or `None` if it has more nodes than the limit or than `edges`."""
+    explorer = _Explorer(model, model.start, options)
+    explorer.may_give_up, explorer.small = True, edges
+    explorer.explore()
+    return None if explorer.has_given_up else condition(explorer.game())
+
+
+def explore_listed(model: Model, options: Options, nodes: int) -> SparseGame:
+    """Return the whole graph of a solved game that is known to have at least so many nodes."""
+    limit = options.for_listing()
+    if nodes <= limit.max_states and (game := explore_within(model, limit)):
+        return game
+    raise TooLargeError(
+        "This needs the whole graph of the game, which is too large to list. "
+        f"The game has more than {limit.max_states:,} nodes.",
+        "Look positions up with moves, best or [position], or simulate the strategy; "
+        "or solve with a larger number for max_states.",
+    )
 
 
 def _blame(error: Exception, game: SparseGame, node: int) -> None:
@@ -79,7 +84,8 @@ class _Explorer:
         self.affines: dict[AffineMap, int] = {IDENTITY: 0}
         self.spec, self.indices, self.affine = array("i"), array("i"), array("i")
         self.indptr = array("q", [0])
-        self.small = 0
+        self.small = 0  # a limit on edges, if there is a tighter one than usual
+        self.may_give_up = self.has_given_up = False  # past a limit, in place of an error
         self.at = 0  # the node to blame for an error
         self.may_compile = root is model.start and rules_to_compile(model) is not None
         self.wait = 0  # edges before the next try
@@ -101,7 +107,19 @@ class _Explorer:
             options=self.options,
         )
 
-    def run(self, bar: Progress) -> None:
+    def explore(self) -> None:
+        with self.options.bar("exploring") as bar, sparing_collector():
+            try:
+                self._run(bar)
+            except Exception as error:
+                _blame(error, self.game(), self.at)
+                # A notebook keeps the traceback, and with it whatever the explorer holds.
+                self.compiled = None
+                for held in (self.index, self.nodes, self.specs):
+                    held.clear()
+                raise
+
+    def _run(self, bar: Progress) -> None:
         nodes, model = self.nodes, self.model
         swelling = Swelling(model.state(nodes[0]), self.max_states)
         done = checked = 0
@@ -111,6 +129,8 @@ class _Explorer:
             # A size can explode in a few steps, so a narrow game runs ahead only while calm.
             ahead = _AHEAD if done > _STRETCH and swelling.is_calm else 0
             self._expand(range(done, done + min(_BATCH, max(known - done, ahead))))
+            if self.has_given_up or model.is_abandoned:
+                return
             # Away from the start, payoffs may be the long values of parts solved before.
             newest = next(reversed(self.specs)).payoff, *next(reversed(self.affines))
             amounts = newest if nodes[0] is model.start else ()
@@ -194,15 +214,14 @@ class _Explorer:
                 for each in found_affines:
                     affine.append(0 if each is IDENTITY else affines.setdefault(each, len(affines)))
                 if count > max_states or len(target) > max_edges:
-                    self._check_limits(nodes, len(target), specs)
+                    return self._check_limits(nodes, len(target), specs)
             add_first(len(target))
 
     def _check_limits(self, nodes: Sequence[Node], edges: int, specs: Iterable[NodeSpec]) -> None:
-        if self.small:
-            raise NotSmall
+        self.has_given_up = self.may_give_up
         limits = (len(nodes), 1, "nodes"), (edges, EDGES_PER_STATE, "edges")
         for size, per_state, unit in limits:
-            if size > (limit := per_state * self.max_states):
+            if size > (limit := per_state * self.max_states) and not self.may_give_up:
                 raise too_large(f"more than {limit:,} {unit}", self.model, nodes, list(specs))
 
     def _latest(self, stretch: range) -> set[int]:

@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from symgame.exploring.calls import NODES, POSITIONS, Arguments, CallBuffer, NeedsGraph
+from symgame.exploring.calls import NODES, POSITIONS, Arguments, CallBuffer, fits_a_call
 from symgame.exploring.limits import long_call
 from symgame.models.model import Node
 from symgame.models.purity import impure
 from symgame.models.replay import Phase, RulesModel
 from symgame.numbers.lookalikes import typed
 from symgame.rules.positions import IDENTITY, AffineMap
-from symgame.rules.specs import SECRET_KINDS, NodeSpec
+from symgame.rules.specs import NodeSpec
 from symgame.runtime import memory
 from symgame.runtime.options import EDGES_PER_STATE
 
@@ -134,11 +134,10 @@ class ReplayedCalls:
         """Return a node's spec, its affine maps, its children, and a list for their numbers."""
         spec = self.model.spec(node)
         if spec not in self._spec_index:
-            if spec.written or spec.kind in SECRET_KINDS:
-                raise NeedsGraph
             self._spec_index[spec] = len(self.specs)
             self._specs.append(spec)
-        affines, children = self.model.expand(node, spec) if spec.labels else ((), ())
+        has_edges = spec.labels and fits_a_call(spec)
+        affines, children = self.model.expand(node, spec) if has_edges else ((), ())
         indices = tuple([0 if each is IDENTITY else self._index(each) for each in affines])
         return self._spec_index[spec], indices, iter(children), []
 

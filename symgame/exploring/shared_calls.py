@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from symgame.exploring.calls import NODES, CallSource, NeedsGraph
+from symgame.exploring.calls import NODES, CallSource, fits_a_call
 from symgame.models.model import Edges, Node, Wrapper
 from symgame.models.replay import RulesModel
 from symgame.rules.positions import AffineMap
-from symgame.rules.specs import TURN_BASED, NodeSpec
+from symgame.rules.specs import END, NodeSpec
 from symgame.runtime import memory
 
 _WIDE = 20_000  # paths of one call
@@ -63,8 +63,10 @@ class SharedCalls(Wrapper):
         if (size := int(call.indptr[count])) > _WEIGHED:
             memory.require(_NODE_BYTES * count + _EDGE_BYTES * size, f"{count:,} nodes of one call")
         specs = [source.specs[index] for index in call.spec[:count].tolist()]
-        if any(spec.written or spec.kind not in TURN_BASED for spec in specs):
-            raise NeedsGraph
+        self.is_abandoned |= not all(map(fits_a_call, specs))
+        if self.is_abandoned:
+            self._edges[position] = NodeSpec(END), ((), ())
+            return
         nodes = {count - 1: position}
         for index in reversed(range(count)):
             node, spec, targets = nodes[index], specs[index], []

@@ -6,10 +6,9 @@ from collections.abc import Mapping
 
 from symgame.errors import SymbolicError
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.average.solver import solve_average
 from symgame.methods.formulas.generic import solve_in_formulas
 from symgame.methods.formulas.piecewise import Over, PiecewiseValues
-from symgame.methods.formulas.uses import symbolic_uses
+from symgame.methods.formulas.uses import refuse_in_floats
 from symgame.methods.result import Result
 from symgame.methods.total.numeric import solve_in_floats, solve_in_fractions
 from symgame.methods.total.sums import check_sums
@@ -21,16 +20,11 @@ def solve_sparse(
     game: SparseGame,
     over: Over | None = None,
     slack: Mapping[int, float] | None = None,
-    *,
-    average: bool = False,
 ) -> Result:
     """Solve a game in the arithmetic that its numbers and its model ask for.
 
     `over` is a symbol and its range. `slack` bounds the errors of ends whose payoffs are floats.
-    With `average`, values are rewards per step.
     """
-    if average and (game.model.exact or not game.is_symbolic):
-        return solve_average(game)
     game.require_kinds("solve", WITH_SUMS)
     if (
         over is not None
@@ -48,12 +42,7 @@ def solve_sparse(
         return solve_in_fractions(game) if game.model.exact else solve_in_floats(game, slack)
     if game.model.exact:
         return solve_in_formulas(game)
-    use = next(symbolic_uses(game))
-    error = SymbolicError(
-        f"{use.describe(game)} is not a rational number, so exact=False cannot use it.",
-        "Leave exact=False out to get a formula, or put a fraction in its place.",
-    )
-    raise game.blame(error, use.node)
+    raise refuse_in_floats(game)
 
 
 def _has_symbolic_chances(game: SparseGame) -> bool:

@@ -44,9 +44,9 @@ _LOCK = type(threading.RLock())
 
 
 class Picklable:
-    """Makes `pickle` and `copy` work on a class with a `_lock`; cached properties are dropped."""
+    """Makes `pickle` and `copy` work on a class with a `lock`; cached properties are dropped."""
 
-    _lock: Any
+    lock: Any
 
     def __getstate__(self) -> Packed:
         return self._pack(_is_for_the_caller)
@@ -65,7 +65,7 @@ class Picklable:
         return copy
 
     def _pack(self, leaves_out: Callable[[Any], bool]) -> Packed:
-        with self._lock:
+        with self.lock:
             return _pack(_without_caches(self), leaves_out)
 
 

@@ -1,102 +1,193 @@
-"""Which way plain rules are solved: as a graph, or position by position.
+"""Which method solves which game, and what each cannot be asked.
 
-A small game is a graph. So is one that the depth-first solver finds hard or faulty, if it fits:
-the graph's solver is more precise, and its errors name the shortest route.
+To add a method, write a package whose function returns `Answers`, and give it a row in `METHODS`.
+docs/combinations.md is written from the same rows.
 """
 
 from __future__ import annotations
 
-from contextlib import suppress
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from symgame.errors import RulesError, TooLargeError
-from symgame.exploring.calls import CallSource, NeedsGraph
-from symgame.exploring.explorer import NotSmall, explore_sparse
-from symgame.exploring.replayed_calls import ReplayedCalls
-from symgame.exploring.shared_calls import SharedCalls, has_wide_calls
-from symgame.exploring.sources import call_source
-from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.dispatch import solve_sparse
-from symgame.methods.secrets.equilibrium import solve_secrets
-from symgame.methods.shared.answers import SharedSolution
-from symgame.methods.table.answers import LargeSolution
-from symgame.methods.table.solver import DepthFirstSolver
+from symgame.errors import SymbolicError, SymgameError
+from symgame.exploring.explorer import explore_sparse, explore_within
+from symgame.exploring.shared_calls import has_wide_calls
+from symgame.exploring.symbol_tests import refuse_symbol_tests
+from symgame.methods.answers import FREE, Answers, Question, Survey
+from symgame.methods.average.answers import solve_average
+from symgame.methods.formulas.answers import solve_range
+from symgame.methods.secrets.equilibrium import solve_equilibrium
+from symgame.methods.secrets.given import solve_given
+from symgame.methods.shared.answers import solve_shared
+from symgame.methods.table.answers import solve_table
+from symgame.methods.total.answers import NodeAnswers, solve_total
+from symgame.models.played import Played, Seated
 from symgame.models.replay import RulesModel
-from symgame.runtime.options import Options
-from symgame.solution import Solution
+from symgame.rules.specs import refuse_secrets
 
-SMALL = 4_000  # edges
-_HELPED = 50  # components for the general solver, beyond which it had better take the whole game
+SMALL = 4_000  # edges of a game in floats that is solved as a graph, which is more precise
 
 
-def source_of(model: RulesModel, options: Options) -> CallSource:
-    """Return the calls of some rules, compiled if they can be."""
-    return call_source(model, options.max_states)
+class Refusal(NamedTuple):
+    """Why a call has no answer for a kind of game, in a few words, and a way round that."""
+
+    reason: str
+    advice: str
 
 
-def solve_graph(game: SparseGame) -> Solution:
-    """Return best play in a game that has been explored."""
-    return solve_secrets(game) if game.has_secrets else Solution(solve_sparse(game))
+@dataclass(frozen=True)
+class Method:
+    """A row of the table. `refuses` is by the name of a call, or of a keyword of `solve`."""
+
+    name: str
+    takes: Callable[[Question, Survey], bool]
+    solve: Callable[[Question, Survey], Answers | Survey]
+    title: str = ""  # as messages name such games
+    refuses: Mapping[str, Refusal] = field(default_factory=dict)
+
+    def require(self, call: str, name: str = "") -> None:
+        """Refuse a call that has no meaning for this kind of game; perhaps under another `name`."""
+        if refusal := self.refuses.get(call):
+            error = SymbolicError if self.name == "range" or call == "over" else SymgameError
+            raise error(
+                f"{name or call} cannot take {self.title}: {refusal.reason}.", refusal.advice
+            )
 
 
-def solve_rules(model: RulesModel, options: Options) -> Solution:
-    """Return best play."""
-    if not model.exact:
-        with suppress(NotSmall):
-            return solve_graph(explore_sparse(model, options, small=SMALL))
-        with suppress(NeedsGraph):
-            return solve_by_positions(model, options)
-    elif has_wide_calls(model) and (shared := _solve_shared(model, options)):
-        return shared
-    return solve_graph(explore_sparse(model, options))
+def _explore(question: Question, survey: Survey) -> Survey:
+    """List the graph. Given strategies stop at the first secret, of which they are shown none."""
+    model = question.model
+    if question.strategies != FREE:
+        model = Played.of(model, question.strategy, question.opponent)
+        model = model.seated() if survey.has_seats else model
+        model.is_on_trial = True
+    graph = explore_sparse(model, question.options)
+    if isinstance(model, Played):
+        model.is_on_trial = False
+        if model.is_abandoned:
+            return Survey(has_secrets=model.met_secret, has_seats=model.needs_seats)
+    return Survey(graph, has_secrets=graph.has_secrets)
 
 
-def solve_by_positions(model: RulesModel, options: Options, may_list: bool = True) -> Solution:
-    """Return best play in floats; as a table, unless it `may_list` a game that is hard."""
-    solver = DepthFirstSolver(source_of(model, options), options)
-    try:
-        table = solver.run(_HELPED)
-        if may_list and (table is None or solver.has_drawn or not table.is_accurate()):
-            may_list = False
-            if listed := _as_graph(model, options, solver.nodes):
-                return listed
-        table = table or solver.run()
-        assert table is not None
-        return LargeSolution(model, table, options)
-    except Exception as error:
-        if isinstance(error, TooLargeError | NeedsGraph) or not may_list:
-            raise
-        fault = error
-    finally:
-        solver.release()
-    # A graph that misses a fault of the rules has not shown that there is none.
-    if (listed := _as_graph(model, options, 0)) and type(fault) is not RulesError:
-        return listed
-    raise fault
+_DISCOUNT = "Discount the rewards or use with_horizon, and leave average out."
+_TOTALS = Refusal("it needs totals", f"{_DISCOUNT} Or use evaluate(game, strategy, average=True).")
+_FOR_AVERAGES = {
+    "over": Refusal(
+        "gains have no regions",
+        "evaluate(game, strategy, average=True) gives a strategy's formula, and "
+        "sweep(..., average=True) gives best play on a grid of numbers.",
+    ),
+    "distribution of the payoff": Refusal(
+        "the total has no end",
+        "long_run() gives the share of steps at each position. For the total of n steps, "
+        "use evaluate(with_horizon(game, n), solution.strategy).distribution().",
+    ),
+    **dict.fromkeys(["explain", "equations", "mistakes", "rule_of_thumb", "browse"], _TOTALS),
+    "save": Refusal("a file holds totals", "Save solution.graph, or pickle the solution."),
+}
+_BY_REGION = Refusal(
+    "the best moves change along it",
+    "Each of its regions has a strategy and best moves of its own, as in "
+    "solution.regions[0].strategy; evaluate(game, that strategy) analyses it further.",
+)
+_NO_VALUE = "a hidden position has no value of its own"
+_FOR_SECRETS = {
+    "over": Refusal("mixes have no regions", "Use sweep for a grid of numbers."),
+    "average=True": Refusal("that needs one chooser who sees all", "Discount the game instead."),
+    "mistakes": Refusal(_NO_VALUE, "solve(game, opponent=strategy) shows what a strategy loses."),
+    "rule_of_thumb": Refusal("a rule does not mix", "Price yours with solve(game, opponent=rule)."),
+    "explain": Refusal(_NO_VALUE, "Use moves, or payoffs at a together."),
+    "equations": Refusal(_NO_VALUE, "Use payoffs for the matrix of a together."),
+    "values": Refusal(_NO_VALUE, "Use table, or look positions up one by one."),
+    **dict.fromkeys(
+        ["transitions", "long_run"],
+        Refusal("play depends on more than the position", "Use visits or distribution."),
+    ),
+}
+_SECRETS = "a game with secrets or simultaneous moves"
+
+# The first row that takes a game is run.
+METHODS = {
+    method.name: method
+    for method in [
+        Method(
+            "given secrets",
+            lambda question, survey: survey.has_secrets and question.strategies != FREE,
+            solve_given,
+            _SECRETS,
+            _FOR_SECRETS,
+        ),
+        Method(
+            "secrets",
+            lambda _, survey: survey.has_secrets,
+            solve_equilibrium,
+            _SECRETS,
+            _FOR_SECRETS,
+        ),
+        Method("table", lambda _, survey: survey.is_large, solve_table),
+        Method("shared", lambda _, survey: survey.has_wide_calls, solve_shared),
+        Method("explore", lambda _, survey: survey.graph is None, _explore),
+        Method(
+            "average",
+            lambda question, _: question.average,
+            solve_average,
+            "a game solved with average=True",
+            _FOR_AVERAGES,
+        ),
+        Method(
+            "range",
+            lambda question, _: question.over is not None,
+            solve_range,
+            "a solution over a range",
+            dict.fromkeys(["strategy", "table", "best", "mix"], _BY_REGION),
+        ),
+        Method("total", lambda *_: True, solve_total),
+    ]
+}
 
 
-def _solve_shared(model: RulesModel, options: Options) -> Solution | None:
-    """Return exact best play on shared nodes; or `None`, and the graph must find any fault."""
-    source = source_of(model, options)
-    if isinstance(source, ReplayedCalls):  # which would run every path all the same
-        return None
-    calls = SharedCalls(source)
-    try:
-        game = explore_sparse(calls, options)
-        calls.close()
-        return SharedSolution(model, solve_sparse(game))
-    except TooLargeError:
-        raise
-    except Exception:
-        return None
+def plan(question: Question, survey: Survey) -> Method:
+    """Return the method for a game, as far as it is known."""
+    method = next(method for method in METHODS.values() if method.takes(question, survey))
+    for keyword, is_given in ("over", question.over), ("average=True", question.average):
+        if is_given:
+            method.require(keyword)
+    return method
 
 
-def _as_graph(model: RulesModel, options: Options, nodes: int) -> Solution | None:
-    """Return the solution of a game with at least so many nodes, if its graph fits."""
-    limit = options.for_listing()
-    if nodes > limit.max_states:
-        return None
-    try:
-        game = explore_sparse(model, limit)
-    except TooLargeError:
-        return None
-    return solve_graph(game)
+def answer(question: Question, survey: Survey | None = None) -> Answers:
+    """Plan and solve, until a method returns answers and not a fuller survey."""
+    found: Answers | Survey = survey or _first_survey(question)
+    while isinstance(found, Survey):
+        if found.graph is not None:
+            refuse_symbol_tests(found.graph, question.over)
+        found = plan(question, found).solve(question, found)
+    question.model.seal()
+    return found
+
+
+def _first_survey(question: Question) -> Survey:
+    """Take a bounded look at plain rules, for which there are methods that list no graph."""
+    model, is_total = question.model, question.over is None and not question.average
+    if type(model) is not RulesModel or question.strategies != FREE or not is_total:
+        return Survey()
+    if model.exact:
+        return Survey(has_wide_calls=has_wide_calls(model))
+    graph = explore_within(model, question.options, SMALL)
+    return Survey(is_large=True) if graph is None else Survey(graph, has_secrets=graph.has_secrets)
+
+
+def with_secrets(answers: NodeAnswers) -> Answers:
+    """Return the same answers, for a look-up that meets a secret where play itself met none."""
+    if answers.method != "total":
+        raise refuse_secrets(
+            "A look-up in this solution", "Solve that position as a game of its own."
+        )
+    rules = answers.parts.unplayed
+    rules = rules.inner if isinstance(rules, Seated) else rules
+    question = Question(rules, answers.options, *answers.strategies)
+    survey = Survey(answers.graph(), has_secrets=True)
+    found = plan(question, survey).solve(question, survey)
+    assert not isinstance(found, Survey)
+    return found

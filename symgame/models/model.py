@@ -32,6 +32,7 @@ class Model(ABC):
 
     start: Node
     exact: bool
+    is_abandoned = False  # whether it has found that it is the wrong model for its game
 
     @abstractmethod
     def spec(self, node: Node) -> NodeSpec:

@@ -22,6 +22,7 @@ from symgame.rules.specs import (
     CHANCE,
     CHOICE,
     FAILED,
+    SECRET_KINDS,
     WITH_SUMS,
     NodeSpec,
     SpecInterner,
@@ -89,6 +90,9 @@ class Played(Wrapper):
         super().__init__(inner)
         self.strategies = strategies
         self._cut = cut
+        # On trial, a secret or a strategy that asks who is playing is no error. It is noted,
+        # the model is abandoned, and all nodes from then on are ends.
+        self.is_on_trial = self.met_secret = self.needs_seats = False
         self._generators = Snapshot(strategies).generators
         self._interner = SpecInterner(inner.exact)
         self._specs: dict[tuple[object, ...], NodeSpec] = {}
@@ -101,7 +105,7 @@ class Played(Wrapper):
         """`strategy` plays for both, or only for player 0 if there is an `opponent`.
 
         One strategy for both is first tried without seats, which halves a game such as Pig.
-        If that raises `NeedsSeats`, go on with `seated()`.
+        If it turns out to need them, go on with `seated()`.
         """
         for given in (strategy, opponent):
             if given is not None:
@@ -120,7 +124,12 @@ class Played(Wrapper):
         return self if self.is_seated else Played(Seated(self.inner), self.strategies, self._cut)
 
     def spec(self, node: Node) -> NodeSpec:
+        if self.is_abandoned:
+            return self._interner.end(0)
         offered = self.inner.spec(node)
+        if self.is_on_trial and offered.kind in SECRET_KINDS:
+            self.met_secret = self.is_abandoned = True
+            return self.spec(node)
         if offered.kind == FAILED:
             return offered
         if not offered.is_decision:
@@ -128,7 +137,7 @@ class Played(Wrapper):
             return offered
         chances = self._ask(node, offered)
         if chances is None:
-            return offered
+            return self.spec(node) if self.needs_seats else offered
         key = (offered, *chances.items())
         if key not in self._specs:
             labels = tuple(offered.labels[i] for i in chances)
@@ -148,10 +157,16 @@ class Played(Wrapper):
         decision = inner.decision(node, offered, player)
         try:
             watched = refusing_draws(strategy, self._generators, fickle)
-            return ask(watched, decision, inner.settings(node))
-        finally:
-            if decision._player_was_read and not seated:
-                raise NeedsSeats
+            chances = ask(watched, decision, inner.settings(node))
+        except Exception:
+            if seated or not decision._player_was_read:  # or else it was told the wrong player
+                raise
+        if seated or not decision._player_was_read:
+            return chances
+        if not self.is_on_trial:
+            raise NeedsSeats
+        self.needs_seats = self.is_abandoned = True
+        return None
 
     def _inner_indices(self, spec: NodeSpec, move_ids: Sequence[int] | None) -> Sequence[int]:
         played = self._offered_indices[spec]

@@ -18,7 +18,7 @@ def bet(kind=None):
 
 def mixed(exact=True):
     """Both bets are worth 1. Be bold three times in four."""
-    result = solve(bet(), exact=exact)._result
+    result = solve(bet(), exact=exact)._answers.main
     first = {0: Fraction(1, 4), 1: Fraction(3, 4)}
     return Solution(replace(result, policy=lambda node: result.policy(node) if node else first))
 

@@ -37,7 +37,7 @@ def test_any_one_wrong_term_is_caught(level, symbolic):
         solution = evaluate(career(steady=Symbol("p")), uniform, average=True)
     else:
         solution = solve(career(), average=True)
-    term = solution._result.certificate.solved.terms[level]
+    term = solution._answers.main.certificate.solved.terms[level]
     for node, right in enumerate(term):
         assert solution.verify()
         term[node] = right + 1
@@ -89,7 +89,7 @@ def test_wrong_stationary_shares_are_caught(monkeypatch):
 def test_a_wrong_column_is_caught(change):
     solution = solve(career(), average=True)
     assert solution.best(career()) == ("dither", "bonus") and solution.verify()
-    solution._result = dataclasses.replace(solution._result, **change)
+    solution._answers.main = dataclasses.replace(solution._answers.main, **change)
     fails(solution)
 
 

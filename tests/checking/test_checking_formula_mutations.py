@@ -6,10 +6,7 @@ import pytest
 import sympy
 from sympy import Rational, oo, sqrt
 
-from symgame import MIN, SymbolicError, SymgameError, choose, evaluate, flip, game, solve
-from symgame.methods.formulas import answers as regions
-from symgame import solving
-from symgame.methods.formulas import (
+from symgame import MIN, SymbolicError, SymgameError, choose, evaluate, flip, game, solve, solving
 from symgame.methods.formulas import (
     algebraic,
     assumed,
@@ -171,7 +168,7 @@ def test_a_missed_region_too_narrow_to_sample(blind_horizon, centre):
 
 def test_a_missed_tie_at_one_irrational_point(blind_horizon):
     wrong = solve(pick(prizes=(0, -((2 * p**2 - 1) ** 2))), over=UNIT)
-    assert [moves.best for moves in wrong._whole.pieces.moves[0].items] == [(0,)]
+    assert [moves.best for moves in wrong._answers.whole.pieces.moves[0].items] == [(0,)]
     assert_refused(wrong, "has other best moves")
 
 

@@ -64,7 +64,7 @@ def test_a_changed_claim_fails(tmp_path, kind, old, new, why):
 @pytest.mark.parametrize("field", ["best", "strategy"])
 @pytest.mark.parametrize("moves", [[], [0, 0, 1], [0, 1, 3], [0, 1, -1], [-3], None])
 def test_a_list_of_moves_that_is_no_set_of_best_moves_fails(field, moves):
-    values = SOLUTIONS["fractions"]()._result.certificate.exact
+    values = SOLUTIONS["fractions"]()._answers.main.certificate.exact
     *ends, start = values.claims()
     check(values.game, [*ends, start], dict)
     changed = start._replace(**{field: {} if moves is None else {0: moves}})

@@ -75,7 +75,7 @@ def test_a_strategy_and_a_utility_are_asked_again():
 
 def test_a_misexplored_edge_is_refused():
     best = solve(pig(goal=20))
-    best._game.indices[-1] -= 1
+    best._answers.graph().indices[-1] -= 1
     with pytest.raises(SymgameError, match="goes on otherwise"):
         best.verify()
 

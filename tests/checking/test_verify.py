@@ -20,7 +20,7 @@ def both_proofs(request, monkeypatch):
 
 
 def node_of(solution, position, *seen):
-    game = solution._game
+    game = solution._answers.graph()
     return game.index[game.model.locate(position, seen)[1]]
 
 
@@ -28,7 +28,7 @@ def refused(solution, values, best=None, strategy=None):
     """Offer one block of values for a whole game, and return the checker's complaint."""
     claim = Claim(1, dict(enumerate(values)), best or {}, strategy or best or {})
     with pytest.raises(SymgameError, match="The proof fails") as caught:
-        proving.prove(solution._game, [claim])
+        proving.prove(solution._answers.graph(), [claim])
     return str(caught.value)
 
 
@@ -36,15 +36,15 @@ def refused(solution, values, best=None, strategy=None):
 def test_a_corrupt_value_is_refused(position):
     best = solve(pig(goal=10))
     assert best[position] > 0 and best.verify()
-    best._result.certificate.exact.known[node_of(best, position)] += mpq(1, 10**60)
+    best._answers.main.certificate.exact.known[node_of(best, position)] += mpq(1, 10**60)
     with pytest.raises(SymgameError, match="is not worth what follows it"):
         best.verify()
 
 
 def test_a_worse_move_is_refused():
     best = solve(pig(goal=10))
-    first = best._game.indptr[node_of(best, pig(0, 0, 4))]
-    best._result.certificate.exact.live[first : first + 2] = 0, 1
+    first = best._answers.graph().indptr[node_of(best, pig(0, 0, 4))]
+    best._answers.main.certificate.exact.live[first : first + 2] = 0, 1
     assert best.best(pig(0, 0, 4)) == ("hold",)
     with pytest.raises(SymgameError, match="The proof fails"):
         best.verify()
@@ -88,7 +88,7 @@ def again(*, gain, factor=1, stop=False):
 def test_a_false_infinity_is_refused(start):
     best = solve(start)
     assert best.verify()
-    assert refused(best, [math.inf, mpq(0)][: len(best._game)])
+    assert refused(best, [math.inf, mpq(0)][: len(best._answers.graph())])
 
 
 def test_a_loop_of_gains_and_losses_is_proved_to_drift():
@@ -105,7 +105,7 @@ def test_a_loop_of_gains_and_losses_is_proved_to_drift():
 def test_bounds_that_miss_the_value_are_refused(shift):
     rough = solve(pig(goal=10), exact=False)
     assert rough.verify()
-    rough._result.certificate.floats.values[:] += shift * (rough._game.kind != 2)
+    rough._answers.main.certificate.floats.values[:] += shift * (rough._answers.graph().kind != 2)
     with pytest.raises(SymgameError, match="not within its bounds"):
         rough.verify()
 
@@ -118,11 +118,11 @@ def test_random_games_pass_and_every_other_value_of_a_loop_fails(family):
         except EndlessPlayError:
             continue
         assert best.verify()
-        claims = list(best._result.certificate.exact.claims())
+        claims = list(best._answers.main.certificate.exact.claims())
         for i, claim in enumerate(claims):
             for change in (lambda x: x + 1, lambda x: x - 1, lambda x: math.inf, lambda x: mpq(0)):
                 values = {node: change(value) for node, value in claim.values.items()}
                 if values != claim.values:
                     false = [*claims[:i], claim._replace(values=values), *claims[i + 1 :]]
                     with pytest.raises(SymgameError, match="The proof fails"):
-                        proving.prove(best._game, false)
+                        proving.prove(best._answers.graph(), false)

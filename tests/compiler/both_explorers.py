@@ -11,7 +11,7 @@ from symgame.compiler import comparing, machine
 from symgame.compiler.nodes import Nodes
 from symgame.compiler.source import Unsupported
 from symgame.exploring import explorer, sources
-from symgame.exploring.calls import NODES, POSITIONS, NeedsGraph
+from symgame.exploring.calls import NODES, POSITIONS
 from symgame.exploring.replayed_calls import ReplayedCalls
 from symgame.models.any_game import model_of
 from symgame.models.played import Played, no_strategy
@@ -42,7 +42,7 @@ def eagerly(fills=machine.EXPAND_AFTER):
         stack.enter_context(patch.multiple(explorer, _WARM_UP=1, _NARROW_WARM_UP=1))
         stack.enter_context(patch.object(explorer._Explorer, "_is_start_of", lambda *_: True))
         stack.enter_context(patch.object(comparing, "_agreements", lambda *_: ()))
-        stack.enter_context(patch.object(compiling._log, "debug", lambda _, x: refusals.append(x)))
+        stack.enter_context(patch.object(sources._log, "debug", lambda _, x: refusals.append(x)))
         stack.enter_context(patch.multiple(machine, EXPAND_AFTER=fills, REFUSALS=Unsupported))
         yield refusals
     for refusal in refusals:
@@ -95,7 +95,7 @@ def calls_of(source, most):
             break
         try:
             source.expand(position)
-        except (NeedsGraph, Exception) as error:
+        except Exception as error:
             return [*found, type(error), str(error)]
         call, trees = source.buffer, []
         for node in range(call.counts[NODES]):

@@ -15,10 +15,10 @@ import symgame
 from symgame import RulesError, TooLargeError, die, flip, game, roll, solve
 from symgame.compiler import expressions, machine
 from symgame.exploring import explorer, sources
-from symgame.methods import plan as routing
+from symgame.methods import plan
 from symgame.runtime import memory
 
-ROUTES = {"graph": "Solution", "table": "LargeSolution", "shared": "SharedSolution"}
+ROUTES = {"graph": "total", "table": "table", "shared": "shared"}
 
 
 @pytest.fixture(params=ROUTES)
@@ -27,8 +27,8 @@ def solved(request, monkeypatch):
     route = request.param
     monkeypatch.setattr(explorer, "_WARM_UP", 1)
     monkeypatch.setattr(explorer, "_NARROW_WARM_UP", 1)
-    monkeypatch.setattr(routing, "SMALL", 1)
-    monkeypatch.setattr(routing, "has_wide_calls", lambda _: route == "shared")
+    monkeypatch.setattr(plan, "SMALL", 1)
+    monkeypatch.setattr(plan, "has_wide_calls", lambda _: route == "shared")
     machines, make = [], sources.machine_for
     monkeypatch.setattr(sources, "machine_for", lambda x: machines.append(x) or make(x))
 

@@ -35,9 +35,8 @@ from symgame import (
     with_horizon,
     with_utility,
 )
-from symgame.analysis.matches.match import Match
 from symgame.cli import main
-from symgame.methods.table.answers import LargeSolution
+from symgame.matches.match import Match
 
 NASTY = "<img src=x onerror=alert(1)> $x$ \x1b[2J"
 
@@ -204,7 +203,7 @@ def test_a_simultaneous_move_is_told_only_afterwards_and_only_if_open(secret, pl
 
 def test_a_large_solution_is_played_without_its_graph():
     solution = solve(games.pig(goal=16), exact=False)
-    assert isinstance(solution, LargeSolution)
+    assert solution._answers.method == "table"
     value = solution.moves(games.pig(0, 0, 6))["hold"]
     assert f"hold {value:#.6g}" in click(browse(solution), "6")
     for seed in range(4):

@@ -281,7 +281,7 @@ def test_verify_catches_endless_play_counted_as_failing(monkeypatch):
 
 
 def test_verify_catches_chances_that_are_only_scaled():
-    solved = solve(evens())._result.game
+    solved = solve(evens())._answers.main.game
     scaled = replace(solved.specs[0], chances=(Fraction(1, 3),) * 3)
     wrong = symgame.methods.dispatch.solve_sparse(replace(solved, specs=[scaled, solved.specs[1]]))
     assert Solution(wrong).value == 3

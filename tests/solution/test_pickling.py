@@ -161,9 +161,9 @@ def test_an_object_that_the_rules_only_get_as_a_setting_is_copied():
 def test_a_copy_of_a_compiled_game_finds_its_positions_without_solving():
     original = solve(pig(goal=16))
     solution = pickled(original)
-    assert not isinstance(original._game.nodes, list)
+    assert not isinstance(original._answers.graph().nodes, list)
     assert solution.moves(pig(7, 9, 3)) == original.moves(pig(7, 9, 3))
-    assert not solution._solved._others
+    assert not solution._answers.parts._others
 
 
 @pytest.mark.slow
@@ -273,7 +273,7 @@ def test_a_copy_forgets_what_was_remembered_by_address():
     two = dice(2)
     assert two.map(sum)[7] == Rational(1, 6) and "_mapped" not in vars(pickled(two))
     original = solve(PIG)
-    readers = (x._game.model.start[0].interner for x in (original, pickled(original)))
+    readers = (x._answers.graph().model.start[0].interner for x in (original, pickled(original)))
     assert [bool(reader._by_identity) for reader in readers] == [True, False]
 
 

@@ -68,7 +68,7 @@ class RuleOfThumb(Picklable, Viewable):
     def __init__(
         self, tree: _Branch | Condition, source: Source, value: Any, loss: Any, losses: Table
     ) -> None:
-        self._tree, self._lock = tree, threading.RLock()
+        self._tree, self.lock = tree, threading.RLock()
         self.source, self.value, self.loss, self.losses = source, value, loss, losses
         self._is_partial = "best" in source.names
         self.size = len(list(self._cases(tree)))

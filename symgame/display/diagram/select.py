@@ -14,9 +14,7 @@ from symgame.display.wording import short_label
 from symgame.errors import RulesError, SymgameError
 from symgame.exploring.evidence import Conditioned, may_assume
 from symgame.exploring.explorer import explore_sparse
-from symgame.methods.average.answers import AverageSolution
-from symgame.methods.formulas.answers import PiecewiseSolution
-from symgame.methods.secrets.answers import SecretSolution
+from symgame.methods.secrets.answers import SecretAnswers
 from symgame.models.any_game import model_of
 from symgame.models.graph_model import GraphModel
 from symgame.models.model import Midway, Model, Node
@@ -26,7 +24,7 @@ from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import BOTH, CHANCE, CHOICE, END, REVEAL, SECRET_ROLL, NodeSpec
 from symgame.rules.strategies import Decision
 from symgame.runtime.options import Options
-from symgame.solution import Solution, looks_up
+from symgame.solution import Solution, analysis
 
 _ENDING = object()
 _ROLLS = CHANCE, SECRET_ROLL
@@ -79,8 +77,9 @@ class Selection:
 def select_nodes(subject: Any, start: Any, depth: Any) -> Selection:
     """Return what lies within `depth` edges of the start of a game or a solution."""
     depth = None if depth is None else read_whole(depth, "depth, unless it is None,")
-    if isinstance(subject, SecretSolution):
-        return _select_histories(subject, start, depth)
+    if isinstance(subject, Solution) and isinstance(subject._answers, SecretAnswers):
+        with subject._answers.lock:
+            return _select_histories(subject._answers, start, depth)
     if isinstance(subject, Solution):
         return _select_in_solution(subject, start, depth)
     try:
@@ -123,21 +122,21 @@ def _line_of(found: Selection) -> list[int] | None:
     return list(row[::-1] if states.index(ordered[0]) > states.index(ordered[-1]) else row)
 
 
-@looks_up
+@analysis
 def _select_in_solution(solution: Solution, start: Any, depth: int | None) -> Selection:
-    solved, by_region = solution._solved, isinstance(solution, PiecewiseSolution)
+    solved, by_region = solution._by_nodes.parts, solution.over is not None
 
     def chosen(node: Node) -> Collection[int]:
         values, node_id = solved.find(node)
         return () if by_region else values.policy(node_id)
 
     model = solved.model
-    if may_assume(solution._start) or solved.find(model.start)[0].game.evidence is not None:
+    if may_assume(solution._answers.start) or solved.find(model.start)[0].game.evidence is not None:
         model = Conditioned(model, lambda node: solved.find(node)[0].game)
     found = _select(model, lambda node: solved.lookup(node, IDENTITY), chosen, start, depth)
     if by_region:
         found.remark = "The best moves depend on the region: draw evaluate(game, region.strategy)."
-    if isinstance(solution, AverageSolution):
+    if solution._answers.method == "average":
         found.remark = "Values are long-run rewards per step, but an end shows its payoff."
     return found
 
@@ -150,16 +149,15 @@ def _root(model: Model, start: Any) -> Node:
     return model.locate(start)[1]
 
 
-@looks_up
-def _select_histories(solution: SecretSolution, start: Any, depth: int | None) -> Selection:
+def _select_histories(answers: SecretAnswers, start: Any, depth: int | None) -> Selection:
     """What is played depends on the history, so a solution with secrets is drawn as a tree."""
-    chain = solution._chain
+    chain = answers.histories
     if start is not None:
-        solution._finder.position(start, {})
+        answers.finder.position(start, {})
 
     def note(node: Node, spec: NodeSpec) -> str:
         if spec.offered is None:
-            return _audience(solution._subgames.spec(node[0].spot))
+            return _audience(answers.subgames.spec(node[0].spot))
         seen = chain.unplayed.decision(node, spec.offered, 0).seen
         return f"has seen {short_label(seen, 28) if seen else 'nothing'}"
 

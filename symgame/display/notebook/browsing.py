@@ -9,11 +9,11 @@ from functools import partial
 from typing import Any
 
 from symgame.analysis.explaining import Explanation
-from symgame.analysis.matches.match import Match
 from symgame.display import commentary
 from symgame.display.notebook.markup import as_html
 from symgame.display.notebook.views import View, table_view
 from symgame.errors import SymgameError, TooLargeError
+from symgame.matches.match import Match
 from symgame.runtime.tracebacks import short_traceback
 from symgame.solution import Solution
 from symgame.tables.table import Table

@@ -21,14 +21,10 @@ from symgame.analysis.thumb.rule import RuleOfThumb
 from symgame.display.wording import counted, region_moves, short_decision, short_label, with_roots
 from symgame.distributions.distribution import Distribution, in_order
 from symgame.exploring.game_graph import GameGraph
-from symgame.methods.average.answers import AverageSolution
-from symgame.methods.formulas.answers import PiecewiseSolution, Region, Regions
-from symgame.methods.secrets.answers import SecretSolution
-from symgame.methods.secrets.given import GivenSolution
-from symgame.methods.table.answers import LargeSolution
-from symgame.models.played import Played
+from symgame.methods.formulas.answers import Region, Regions
+from symgame.methods.total.answers import NodeAnswers
 from symgame.numbers.reading import show
-from symgame.rules.specs import CHOICE
+from symgame.rules.specs import CHOICE, NodeSpec
 from symgame.solution import Solution
 from symgame.tables.table import Table, is_constant, is_number, label_indices
 
@@ -195,36 +191,25 @@ def distribution_view(distribution: Distribution) -> View:
 @view_of.register
 def solution_view(solution: Solution) -> View:
     """Show the value, and only what else is known without more solving."""
-    main = solution._main
-    game, is_table = main.game, isinstance(solution, LargeSolution)
-    given = isinstance(game.model, Played) and game.model.strategies[0] is not None
-    heading = f"{'Given' if given else 'Best'} play of {game.describe(0)}"
-    if not is_table and not game.has_choices and not any(spec.offered for spec in game.specs):
-        heading = game.describe(0)
-    if isinstance(solution, PiecewiseSolution):
-        return regions_view(solution.regions, heading)
-    facts = [
-        ("value per step" if isinstance(solution, AverageSolution) else "value", solution.value)
-    ]
+    answers, best = solution._answers, list[str]()
+    heading = f"{'Best' if answers.strategies[0] is None else 'Given'} play of {answers.heading()}"
+    note = "table() shows what each player has seen, and plays."
+    if isinstance(answers, NodeAnswers):  # with secrets, a move is best only for one who has seen
+        game, note = answers.main.game, f"{counted(*answers.size())}."
+        if answers.method != "table" and not any(map(_is_a_choice, game.specs)):
+            heading = answers.heading()
+        if solution.over is not None:
+            return regions_view(solution.regions, heading)
+        if (spec := game.spec_of(0)).kind == CHOICE:
+            best = [short_label(spec.labels[move]) for move in answers.main.best(0)]
+    facts = [("value per step" if answers.method == "average" else "value", solution.value)]
     if isinstance(solution.value, float):
         facts.append(("proved bounds", "{!r} to {!r}".format(*map(float, solution.bounds))))
-    if (spec := game.spec_of(0)).kind == CHOICE:
-        best = [short_label(spec.labels[move]) for move in main.best(0)]
-        facts.append(("best first move", " or ".join(best)))
-    if isinstance(solution, LargeSolution):
-        return View(heading, facts, note=f"{counted(len(solution._table), 'position')}.")
-    return View(heading, facts, note=f"{counted(len(game), 'node')}.")
+    return View(heading, facts + [("best first move", " or ".join(best))] * bool(best), note=note)
 
 
-@view_of.register
-def secret_solution_view(solution: SecretSolution) -> View:
-    """Show the value. A move is best only for one who has seen something, so none is shown."""
-    given = isinstance(solution, GivenSolution) and solution._strategies[0] is not None
-    facts = [("value", solution.value)]
-    if isinstance(solution.value, float):
-        facts.append(("proved bounds", "{!r} to {!r}".format(*solution.bounds)))
-    heading = f"{'Given' if given else 'Best'} play of {solution._heading()}"
-    return View(heading, facts, note="table() shows what each player has seen, and plays.")
+def _is_a_choice(spec: NodeSpec) -> bool:
+    return spec.offered is not None or (spec.kind == CHOICE and len(spec.labels) > 1)
 
 
 @view_of.register

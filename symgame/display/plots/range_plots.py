@@ -15,14 +15,16 @@ from matplotlib.lines import Line2D
 from symgame.display import canvas as figures
 from symgame.display.canvas import GREY, Canvas, as_float, literal, pick
 from symgame.display.wording import region_moves, short_number, with_roots
-from symgame.methods.formulas.answers import PiecewiseSolution, Region
+from symgame.methods.formulas.answers import Region
+from symgame.solution import Solution
 
 _SAMPLES = 240
 _BREAK_FONT = 8.5
 
 
-def draw(canvas: Canvas, solution: PiecewiseSolution, kind: str | None, x: Hashable) -> None:
+def draw(canvas: Canvas, solution: Solution, kind: str | None, x: Hashable) -> None:
     """Draw the value over its range. Where it jumps, a full dot is the value taken."""
+    assert solution.over is not None
     symbol, low, high = solution.over
     pick(kind or "lines", ["lines"], "kind", "The plot of a range")
     pick(str(symbol if x is None else x), [str(symbol)], "x", "The plot of this range")

@@ -16,10 +16,11 @@ from symgame.formats.saved.numeric_values import MAX_DIGITS
 from symgame.formats.saved.secret_files import read_secrets, secret_lines
 from symgame.formats.saved.solution_files import read_solution, solution_lines
 from symgame.formats.saved.table_files import is_table, read_table, write_table
-from symgame.methods.average.answers import AverageSolution
-from symgame.methods.secrets.answers import SecretSolution
-from symgame.methods.table.answers import LargeSolution
+from symgame.methods.answers import Answers
+from symgame.methods.secrets.answers import SecretAnswers
+from symgame.methods.table.answers import TableAnswers
 from symgame.methods.table.listing import table_from_result
+from symgame.methods.total.answers import NodeAnswers
 from symgame.models.any_game import model_of
 from symgame.models.model import Game
 from symgame.models.replay import RulesModel
@@ -59,21 +60,22 @@ def save(
     """
     if not isinstance(max_digits, int | float):  # a float may be infinite
         max_digits = read_whole(max_digits, "max_digits", error=FormatError)
-    if isinstance(solution_or_graph, AverageSolution):
+    answers = solution_or_graph._answers if isinstance(solution_or_graph, Solution) else None
+    if answers is not None and answers.method == "average":
         raise FormatError(
             "A solution with average=True cannot be saved: a file holds totals.",
             "Save solution.graph and solve that again with average=True, or pickle the solution.",
         )
     try:
         with sparing_collector():
-            if table or _is_too_large(solution_or_graph):
-                _save_table(solution_or_graph, path)
-            elif isinstance(solution_or_graph, SecretSolution):
-                with solution_or_graph._lock:
-                    write_lines(path, secret_lines(solution_or_graph, max_digits))
-            elif isinstance(solution_or_graph, Solution):
-                with solution_or_graph._lock:
-                    write_lines(path, solution_lines(solution_or_graph, max_digits))
+            if table or _is_too_large(answers):
+                _save_table(answers, path)
+            elif isinstance(answers, SecretAnswers):
+                with answers.lock:
+                    write_lines(path, secret_lines(answers, max_digits))
+            elif isinstance(answers, NodeAnswers):
+                with answers.lock:
+                    write_lines(path, solution_lines(answers, max_digits))
             elif isinstance(solution_or_graph, nx.Graph):
                 write_lines(path, graph_lines(solution_or_graph))
             else:
@@ -85,21 +87,20 @@ def save(
         raise FormatError("A state or a move is nested too deeply to be saved.") from None
 
 
-def _is_too_large(solution: object) -> bool:
-    return isinstance(solution, LargeSolution) and not solution._has_graph_within(_MOST_AS_TEXT)
+def _is_too_large(answers: Answers | None) -> bool:
+    return isinstance(answers, TableAnswers) and not answers.has_graph_within(_MOST_AS_TEXT)
 
 
-def _save_table(solution: object, path: FilePath) -> None:
-    if isinstance(solution, LargeSolution):
-        options, rules = solution._solved.options, solution._fingerprint
-        return write_table(path, solution._start, solution._table, options, rules)
-    if type(solution) is not Solution or not _fits_a_table(solution._game):
+def _save_table(answers: Answers | None, path: FilePath) -> None:
+    if isinstance(answers, TableAnswers):
+        return write_table(path, answers.start, answers.table, answers.options, answers.fingerprint)
+    if type(answers) is not NodeAnswers or not _fits_a_table(answers.graph()):
         raise FormatError(
             "table=True takes what solve(..., exact=False) gives for rules, with no opponent, "
             "transform, sum of calls, assume or secret.",
             "Leave table=True out.",
         )
-    write_table(path, solution._start, table_from_result(solution._result), solution._game.options)
+    write_table(path, answers.start, table_from_result(answers.main), answers.options)
 
 
 def _fits_a_table(game: SparseGame) -> bool:
@@ -137,11 +138,13 @@ def load(
                 f"{file_name(path)} is a table of positions, which holds no rules.",
                 "Give the call of the rules that was solved, as in load(path, game=pig(goal=100)).",
             )
-        return read_table(path, model, options)
+        return Solution(read_table(path, model, options))
     loaded = _load_text(path, options)
     if game is not None:
-        is_solution = isinstance(loaded, Solution)
-        saved = loaded._game if is_solution else explore_sparse(model_of(loaded), options)
+        if isinstance(loaded, Solution):
+            saved = loaded._answers.graph()
+        else:
+            saved = explore_sparse(model_of(loaded), options)
         require_same_game(saved, model_of(game, saved.model.exact))
     return loaded
 
@@ -154,9 +157,9 @@ def _load_text(path: FilePath, options: Options) -> Solution | GameGraph:
                 case {"holds": "graph"}:
                     return read_graph(records)
                 case {"holds": "secrets", "numbers": "exact" | "float"}:
-                    return read_secrets(records, options)
+                    return Solution(read_secrets(records, options))
                 case {"holds": "solution", "numbers": "exact" | "float" | "formula" | "pieces"}:
-                    return read_solution(records, options)
+                    return Solution(read_solution(records, options))
             raise FormatError("The header does not say what the file holds.")
         except RecursionError:
             raise FormatError("The line is nested too deeply.") from None

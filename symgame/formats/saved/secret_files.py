@@ -19,11 +19,11 @@ from symgame.formats.saved.codec import decode, decode_rational, encode, encode_
 from symgame.formats.saved.envelope import Records, framed, misplaced, pick
 from symgame.formats.saved.game_reader import SavedModel
 from symgame.formats.saved.game_writer import GameWriter
-from symgame.methods.secrets.answers import SecretSolution
-from symgame.methods.secrets.equilibrium import EquilibriumSolution
-from symgame.methods.secrets.given import GivenSolution
+from symgame.methods.secrets.answers import SecretAnswers
+from symgame.methods.secrets.equilibrium import EquilibriumAnswers
+from symgame.methods.secrets.given import GivenAnswers
 from symgame.methods.secrets.induction import Equilibrium
-from symgame.methods.secrets.lookups import Choice, Finder
+from symgame.methods.secrets.lookups import Finder, InformationSet
 from symgame.models.secrets.subgames import Mix, Subgames
 from symgame.numbers.reading import as_number, is_infinite, is_symbolic, to_mpq, to_sympy
 from symgame.rules.specs import BOTH, MIN
@@ -31,16 +31,16 @@ from symgame.rules.strategies import Decision
 from symgame.runtime.options import Options
 
 
-def secret_lines(solution: SecretSolution, max_digits: float) -> Iterator[str]:
+def secret_lines(answers: SecretAnswers, max_digits: float) -> Iterator[str]:
     """Yield the lines that save a solution."""
-    header = {"holds": "secrets", "numbers": "exact" if solution._model.exact else "float"}
-    if isinstance(solution, EquilibriumSolution):
-        game, follows, records = solution._game, [], _best_play(solution)
+    header = {"holds": "secrets", "numbers": "exact" if answers.model.exact else "float"}
+    if isinstance(answers, EquilibriumAnswers):
+        game, follows, records = answers.game, [], _best_play(answers)
     else:
-        assert isinstance(solution, GivenSolution)
-        game = explore_sparse(solution._model, solution._game.options)
-        follows = [player for player in (0, 1) if solution._strategies[player] is not None]
-        records = _given_play(solution, game, follows)
+        assert isinstance(answers, GivenAnswers)
+        game = explore_sparse(answers.model, answers.game.options)
+        follows = [player for player in (0, 1) if answers.strategies[player] is not None]
+        records = _given_play(answers, game, follows)
     writer, length = GameWriter(game), 0
     for line in framed(header | writer.header() | {"follows": follows}, writer.records(), records):
         if line.startswith(('["root"', '["mix"')) and (length := length + len(line)) > max_digits:
@@ -51,7 +51,7 @@ def secret_lines(solution: SecretSolution, max_digits: float) -> Iterator[str]:
         yield line
 
 
-def _mix_record(node: int, choice: Choice, player: int | None, mix: Mix) -> list[Any]:
+def _mix_record(node: int, choice: InformationSet, player: int | None, mix: Mix) -> list[Any]:
     if any(map(is_symbolic, mix)):
         raise SymbolicError(
             "save cannot take a game with secrets whose strategies have symbols in them.",
@@ -61,23 +61,23 @@ def _mix_record(node: int, choice: Choice, player: int | None, mix: Mix) -> list
     return ["mix", node, choice.side, player, *view, list(map(encode_number, mix))]
 
 
-def _best_play(solution: EquilibriumSolution) -> Iterator[Any]:
-    found = solution._parts[0]
+def _best_play(answers: EquilibriumAnswers) -> Iterator[Any]:
+    found = answers.parts[0]
     for node in found.successors:
         yield ["root", node, *dict.fromkeys(map(encode_number, found.bounds(node)))]
-        for choice in solution._finder.choices(found.game.nodes[node]):
+        for choice in answers.finder.choices(found.game.nodes[node]):
             if mix := found.mixes(node)[choice.side][choice.number]:
                 yield _mix_record(node, choice, None, mix)
 
 
-def _given_play(solution: GivenSolution, game: SparseGame, follows: list[int]) -> Iterator[Any]:
-    roots = Equilibrium(game, solution._subgames).successors
-    yield ["root", 0, *dict.fromkeys(encode_number(to_mpq(_exact(x))) for x in solution.bounds)]
+def _given_play(answers: GivenAnswers, game: SparseGame, follows: list[int]) -> Iterator[Any]:
+    roots = Equilibrium(game, answers.subgames).successors
+    yield ["root", 0, *dict.fromkeys(encode_number(to_mpq(_exact(x))) for x in answers.bounds())]
     for node, player in product(roots, follows):
-        for choice in solution._finder.choices(game.nodes[node]):
+        for choice in answers.finder.choices(game.nodes[node]):
             mix = None
             with suppress(Exception):  # a strategy need not work where it is never asked
-                mix = solution._mix(choice, 1 if choice.side == player else -1)
+                mix = answers.mix_at(choice, 1 if choice.side == player else -1)
             if mix:
                 yield _mix_record(node, choice, player, mix)
 
@@ -86,7 +86,7 @@ def _exact(number: Any) -> Any:
     return number if isinstance(number, float) else as_number(number)
 
 
-def read_secrets(records: Records, options: Options) -> SecretSolution:
+def read_secrets(records: Records, options: Options) -> SecretAnswers:
     """Return the solution that a file holds."""
     model = SavedModel(records, exact=records.header["numbers"] == "exact")
     if (follows := records.header.get("follows")) not in ([], [1], [0, 1]):
@@ -95,7 +95,7 @@ def read_secrets(records: Records, options: Options) -> SecretSolution:
     game = explore_sparse(model, options)
     found = Equilibrium(game, Subgames(Stored(game), options))
     if not follows:
-        return EquilibriumSolution(_fill(found, bounds, mixes))
+        return EquilibriumAnswers(_fill(found, bounds, mixes))
     by_state = {(model.state(key[0]), *key[1:]): mix for key, mix in mixes.items()}
 
     def strategy(decision: Decision) -> dict[Any, Any]:
@@ -106,15 +106,15 @@ def read_secrets(records: Records, options: Options) -> SecretSolution:
             raise StrategyError(f"The file does not say what is played at {decision}.")
         return {move: to_sympy(p) for move, p in zip(decision.options, mix, strict=True) if p}
 
-    solution = GivenSolution(model, (strategy if 0 in follows else None, strategy), options)
+    answers = GivenAnswers(model, (strategy if 0 in follows else None, strategy), options)
     low, high = bounds.get(model.start, (1, 0))
     if (
         not low <= high
-        or to_mpq(_exact(solution.bounds[1])) < low
-        or high < to_mpq(_exact(solution.bounds[0]))
+        or to_mpq(_exact(answers.bounds()[1])) < low
+        or high < to_mpq(_exact(answers.bounds()[0]))
     ):
         raise FormatError("The file's value is not that of its strategies.")
-    return solution
+    return answers
 
 
 def _read_values(records: Iterable[Any], model: SavedModel) -> tuple[dict[Any, Any], ...]:

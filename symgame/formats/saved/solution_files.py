@@ -18,19 +18,19 @@ from symgame.formats.saved.game_reader import SavedModel
 from symgame.formats.saved.game_writer import GameWriter
 from symgame.formats.saved.numeric_values import Entry
 from symgame.methods.arithmetic import Floats, Rationals
-from symgame.methods.formulas.answers import PiecewiseSolution
+from symgame.methods.formulas.answers import RangeAnswers
 from symgame.methods.formulas.generic import Formulas
 from symgame.methods.formulas.piecewise import PiecewiseValues
 from symgame.methods.result import Arithmetic, Certificate
+from symgame.methods.total.answers import NodeAnswers
 from symgame.methods.total.numeric import ExactCertificate, FloatCertificate
 from symgame.rules.specs import CHOICE
 from symgame.runtime.options import Options
-from symgame.solution import Solution
 
 
-def solution_lines(solution: Solution, max_digits: int) -> Iterator[str]:
+def solution_lines(answers: NodeAnswers, max_digits: int) -> Iterator[str]:
     """Yield the lines that save a solution."""
-    result = solution._result
+    result = answers.listed()
     game, arithmetic, options = GameWriter(result.game), result.arithmetic, result.game.options
 
     def value_records(entries: Iterable[Entry]) -> Iterator[Any]:
@@ -56,7 +56,7 @@ def solution_lines(solution: Solution, max_digits: int) -> Iterator[str]:
             bar.advance()
 
 
-def read_solution(records: Records, options: Options) -> Solution:
+def read_solution(records: Records, options: Options) -> NodeAnswers:
     """Return the solution that a file holds."""
     numbers = records.header["numbers"]
     model = SavedModel(records, exact=numbers != "float")
@@ -72,7 +72,7 @@ def read_solution(records: Records, options: Options) -> Solution:
 
     lines = records.values()
     if numbers == "pieces":
-        return PiecewiseSolution(formulas.read_pieces(lines, game, node_of))
+        return RangeAnswers(formulas.read_pieces(lines, game, node_of))
     parts: tuple[Arithmetic, Certificate]
     read: Callable[[Any], Any]
     if numbers == "formula":
@@ -82,7 +82,9 @@ def read_solution(records: Records, options: Options) -> Solution:
         parts, read = (Floats(), FloatCertificate()), numeric.read_float
     else:
         parts, read = (Rationals(), ExactCertificate()), decode_rational
-    return Solution(numeric.stored_result(game, _read_entries(lines, game, node_of, read), *parts))
+    return NodeAnswers(
+        numeric.stored_result(game, _read_entries(lines, game, node_of, read), *parts)
+    )
 
 
 def _read_entries(

@@ -15,15 +15,15 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from symgame.checking.table import check_table, reached_positions
+from symgame.checking.table import check_table, reached_positions, spot_check
 from symgame.errors import FormatError, SymgameError, TooLargeError
 from symgame.exploring.position_index import Column, PositionIndex, word_of_each_digit
+from symgame.exploring.sources import call_source
 from symgame.formats.lines import FilePath, file_name, write_bytes
 from symgame.formats.saved.codec import decode, encode, from_json, to_json
 from symgame.formats.saved.envelope import refuse_twins
 from symgame.formats.saved.matching import is_same_state
-from symgame.methods.plan import source_of
-from symgame.methods.table.answers import LargeSolution
+from symgame.methods.table.answers import TableAnswers
 from symgame.methods.table.solver import DepthFirstSolver
 from symgame.methods.table.table import PositionTable
 from symgame.models.replay import Phase, RulesModel
@@ -123,7 +123,7 @@ def is_table(path: FilePath) -> bool:
     return b'"holds":"table"' in start.replace(b" ", b"")
 
 
-def read_table(path: FilePath, model: RulesModel, options: Options) -> LargeSolution:
+def read_table(path: FilePath, model: RulesModel, options: Options) -> TableAnswers:
     """Return the solution that a table gives some rules, unless it is a table of others."""
     name = file_name(path)
     try:
@@ -140,29 +140,29 @@ def read_table(path: FilePath, model: RulesModel, options: Options) -> LargeSolu
     ):
         given = model.describe(model.start)
         raise FormatError(f"{name} is a table of {show(start, 400)}, not of {given}.", advice)
-    solution = LargeSolution(model, table, options)
+    answers = TableAnswers(model, table, options)
     try:
-        if rules is not None and rules == solution._fingerprint:
-            solution._spot_check(*_SPOT_CHECK)
+        if rules is not None and rules == answers.fingerprint:
+            spot_check(answers.claim(), *_SPOT_CHECK)
         else:
-            _check_every_position(solution, model, options)
+            _check_every_position(answers, model, options)
     except TooLargeError:
         raise
     except SymgameError as error:
         problem = error.problem.removeprefix("The proof fails: ")
         raise FormatError(f"{name} is a table of other rules: {problem}", advice) from None
-    return solution
+    return answers
 
 
-def _check_every_position(solution: LargeSolution, model: RulesModel, options: Options) -> None:
+def _check_every_position(answers: TableAnswers, model: RulesModel, options: Options) -> None:
     """Refuse a table unless all its values are those of some rules."""
-    table = solution._table
+    table = answers.table
     with options.bar("checking the table", len(table), "positions") as bar, sparing_collector():
-        if check_table(solution._claim(), bar.advance):
+        if check_table(answers.claim(), bar.advance):
             return
     # Where play can stall, wrong values too can agree with those that they lead to.
     unlimited = Options.read(None, options.progress)
-    solver = DepthFirstSolver(source_of(model, unlimited), unlimited)
+    solver = DepthFirstSolver(call_source(model, unlimited.max_states), unlimited)
     try:
         fresh = solver.run()
         assert fresh is not None
@@ -170,7 +170,7 @@ def _check_every_position(solution: LargeSolution, model: RulesModel, options: O
     finally:
         solver.release()
     again = np.concatenate(list(rows))
-    for position in reached_positions(solution._claim()):
+    for position in reached_positions(answers.claim()):
         new, old = index.find(position), table.positions.find(position)
         assert new is not None and old is not None
         (value, error), (kept, kept_error) = again[new].tolist(), table.rows[old].tolist()

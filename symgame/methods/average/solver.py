@@ -21,7 +21,7 @@ from symgame.exploring.steps import step_flags
 from symgame.methods.arithmetic import Floats, Rationals
 from symgame.methods.average.multichain import BIAS, DELAY, GAIN, PolicyIteration
 from symgame.methods.formulas.generic import Formulas
-from symgame.methods.formulas.uses import symbolic_uses
+from symgame.methods.formulas.uses import refuse_in_floats, symbolic_uses
 from symgame.methods.result import Element, Result, uniform_over
 from symgame.methods.total.proving import played_moves
 from symgame.models.model import changes_seats
@@ -42,8 +42,10 @@ class AverageResult(Result):
         return super().lookup(node, (0, affine[1]))
 
 
-def solve_average(game: SparseGame) -> AverageResult:
+def solve_gains(game: SparseGame) -> AverageResult:
     """Return the play with the best gain, and among such play the best bias."""
+    if game.is_symbolic and not game.model.exact:
+        raise refuse_in_floats(game)
     game.require_kinds("average=True")
     _refuse_two_choosers(game)
     _refuse_factors(game)

@@ -1,4 +1,4 @@
-"""What `solve(game, over=(p, low, high))` returns."""
+"""The answers of `solve(game, over=(p, low, high))`: every value is a `sympy.Piecewise`."""
 
 from __future__ import annotations
 
@@ -11,24 +11,24 @@ import sympy
 
 from symgame.checking.ranges import RegionClaim
 from symgame.errors import StrategyError, SymbolicError
-from symgame.exploring.explorer import explore_sparse
+from symgame.exploring.sparse_game import SparseGame
 from symgame.exploring.symbol_tests import refuse_symbol_tests
+from symgame.methods.answers import Choice, Question, Survey
 from symgame.methods.deciding import as_posed_in
 from symgame.methods.dispatch import solve_sparse
 from symgame.methods.formulas.matching import Matcher
 from symgame.methods.formulas.parametric import Moves
-from symgame.methods.formulas.piecewise import PiecewiseValues, ask_regions
+from symgame.methods.formulas.piecewise import Over, PiecewiseValues, ask_regions
 from symgame.methods.formulas.plans import Plan, plans_of, telling_nodes
 from symgame.methods.result import Result
-from symgame.methods.total.answers import SolvedParts
-from symgame.models.model import Midway, Node
+from symgame.methods.total.answers import NodeAnswers
+from symgame.methods.total.parts import SolvedParts
+from symgame.models.model import Midway
 from symgame.models.played import Played
 from symgame.numbers.reading import show
 from symgame.rules.specs import CHOICE
 from symgame.rules.strategies import Decision, Strategy, equal_chances
 from symgame.runtime.viewable import Viewable
-from symgame.solution import Solution, looks_up
-from symgame.tables.table import Table
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,47 +76,38 @@ class Regions(tuple[Region, ...], Viewable):
     """A tuple of regions that a notebook shows as a table."""
 
 
-class PiecewiseSolution(Solution):
-    """Best play on a closed range of one symbol: every value is a `sympy.Piecewise`.
+def solve_range(question: Question, survey: Survey) -> RangeAnswers:
+    """Return best play on a closed range of one symbol, in a game that has been explored."""
+    assert survey.graph is not None
+    return RangeAnswers(solve_sparse(survey.graph, question.over))
 
-    >>> from sympy import Rational, Symbol
-    >>> from symgame import choose, game, solve
-    >>> p = Symbol("p")
-    >>> @game
-    ... def offer():
-    ...     return p if choose(["gamble", "settle"]) == "gamble" else Rational(1, 3)
-    >>> best = solve(offer(), over=(p, 0, 1))
-    >>> best.regions
-    (<Region 0 <= p <= 1/3: 1/3>, <Region 1/3 < p <= 1: p>)
-    >>> best.value.subs(p, Rational(1, 2)), best.verify()
-    (1/2, True)
-    """
 
-    def __init__(self, result: Result) -> None:
-        super().__init__(result)
-        self._whole = _pieces_of(result)
-        self._solved = _RangeParts(result.game.model, result.game.options, result)
+def _solve_part(over: Over, game: SparseGame) -> Result:
+    refuse_symbol_tests(game, over)
+    return solve_sparse(game, over)
 
-    @property
-    def over(self) -> tuple[Any, Any, Any]:
-        """The symbol, and the two ends of its range."""
-        return self._whole.over
 
-    @property
-    def regions(self) -> tuple[Region, ...]:
-        """The regions from low to high; each number of the range is in exactly one."""
-        return self._regions
+class RangeAnswers(NodeAnswers):
+    """Each new part is solved whole, since a piecewise value cannot stand in as a payoff."""
+
+    method = "range"
+
+    def __init__(self, main: Result) -> None:
+        self.whole, game = _pieces_of(main), main.game
+        solve_whole = functools.partial(_solve_part, self.whole.over)
+        super().__init__(main, SolvedParts(game.model, game.options, main, solve_whole))
 
     @functools.cached_property
     def _plans(self) -> list[Plan]:
-        return plans_of(self._whole.supports, self._whole.pieces)
+        return plans_of(self.whole.supports, self.whole.pieces)
 
     @functools.cached_property
-    def _regions(self) -> tuple[Region, ...]:
+    def regions(self) -> tuple[Region, ...]:
+        """The regions from low to high; each number of the range is in exactly one."""
         return Regions(map(self._region, self._plans, telling_nodes(self._plans)))
 
     def _region(self, plan: Plan, telling: list[int]) -> Region:
-        start, end, game = plan.start, plan.end, self._game
+        start, end, game = plan.start, plan.end, self.main.game
         moves = []
         for index in telling:
             node, labels = game.nodes[index], game.spec_of(index).labels
@@ -127,29 +118,19 @@ class PiecewiseSolution(Solution):
             end.point.number,
             not start.above,
             end.above,
-            self._whole.express_on(plan.value, start, end),
+            self.whole.express_on(plan.value, start, end),
             functools.partial(self._play, plan),
             functools.partial(self._best_in, plan),
-            self._whole.field.where(start, end),
+            self.whole.field.where(start, end),
             moves,
         )
 
-    @property
-    def strategy(self) -> Strategy:
-        """Refused: each of the `regions` has its own."""
-        ask_regions("the strategy")
-
-    def _best(self, node: Node) -> tuple[Any, ...]:
+    def best(self, choice: Choice) -> tuple[Any, ...]:
         ask_regions("the best move")
 
-    def table(self, where: Callable[[Decision], Any] | None = None) -> Table:
-        """Refused: the best moves change from one of the `regions` to the next."""
-        ask_regions("the best move")
-
-    @looks_up
     def _best_in(self, plan: Plan, position: Any, *seen: Any, **context: Any) -> tuple[Any, ...]:
-        node = self._choice(position, seen, context)[1]
-        result, index = self._solved.find(node)
+        with self.lock:
+            result, index = self.parts.find(self.choice(position, seen, None, context).key)
         spec, described = result.game.spec_of(index), result.game.describe(index)
         if spec.kind != CHOICE:
             raise SymbolicError(
@@ -160,22 +141,25 @@ class PiecewiseSolution(Solution):
         if not best:
             raise SymbolicError(
                 f"No one move is best at {described} for all of "
-                f"{self._whole.field.where(plan.start, plan.end)}.",
+                f"{self.whole.field.where(plan.start, plan.end)}.",
                 "Solve from that position to get its own regions, or see solution.moves(...).",
             )
         return tuple(spec.labels[move] for move in best)
 
     @functools.cached_property
     def _matcher(self) -> Matcher:
-        return Matcher(self._game, self.over[0])
+        return Matcher(self.main.game, self.whole.over[0])
 
-    @looks_up
     def _play(self, plan: Plan, decision: Decision) -> Any:
-        model, decision = self._solved.model, as_posed_in(self._start, decision)
+        with self.lock:
+            return self._answer_in(plan, decision)
+
+    def _answer_in(self, plan: Plan, decision: Decision) -> Any:
+        model, decision = self.parts.model, as_posed_in(self.start, decision)
         if isinstance(model, Played) and (given := model.strategies[decision.player]):
             return given(decision)
         found: list[tuple[Result, int]] = [
-            (self._result, index) for index in self._matcher.find(decision, plan)
+            (self.main, index) for index in self._matcher.find(decision, plan)
         ]
         first, *others = (
             self._planned(plan, decision, *each) for each in found or [self._find_free(decision)]
@@ -184,7 +168,7 @@ class PiecewiseSolution(Solution):
         if not moves:
             raise StrategyError(
                 f"{decision} can be several positions of the game, whose best moves differ.",
-                f"Pass {self.over[0]} to the rules as a setting, so that positions show it.",
+                f"Pass {self.whole.over[0]} to the rules as a setting, so that positions show it.",
             )
         return equal_chances([move for move in moves if move in decision.options] or moves)
 
@@ -196,40 +180,23 @@ class PiecewiseSolution(Solution):
         return list(dict.fromkeys(names[move] for move in self._played(result, plan, index)))
 
     def _played(self, result: Result, plan: Plan, index: int) -> tuple[int, ...]:
-        if result is self._result and index in plan.moves:
+        if result is self.main and index in plan.moves:
             return plan.moves[index]
         # The value does not rest on this choice.
         safe = [moves.safe for moves in _moves_within(result, index, plan)]
         return _shared(safe) or (safe[len(safe) // 2] if safe else (0,))
 
-    @looks_up
-    def verify(self, sample: int | None = None) -> bool:
-        """Prove every formula and best move on all of the range; return `True` or raise."""
-        super().verify(sample)
+    def _check(self, sample: int | None) -> None:
+        super()._check(sample)
         claims = [
             RegionClaim(
                 *(region.low, region.high, region.includes_low, region.includes_high, region.value),
-                strategy=functools.partial(self._played, self._result, plan),
-                best=functools.partial(_best_throughout, self._result, plan),
+                strategy=functools.partial(self._played, self.main, plan),
+                best=functools.partial(_best_throughout, self.main, plan),
             )
             for region, plan in zip(self.regions, self._plans, strict=True)
         ]
-        self._whole.verify_regions(claims)
-        return True
-
-
-class _RangeParts(SolvedParts):
-    """Solves each new part whole: a piecewise value cannot stand in as a payoff."""
-
-    def find(self, node: Node) -> tuple[Result, int]:
-        if (found := self.known(node)) is not None:
-            return found
-        game = explore_sparse(self.model, self.options, node)
-        assert self._main is not None
-        refuse_symbol_tests(game, over := _pieces_of(self._main).over)
-        result = solve_sparse(game, over)
-        self._others.update({each: (result, index) for index, each in enumerate(game.nodes)})
-        return result, 0
+        self.whole.verify_regions(claims)
 
 
 def _pieces_of(result: Result) -> PiecewiseValues:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from symgame.errors import SymbolicError
 from symgame.exploring.sparse_game import SparseGame
 from symgame.numbers.reading import Number, is_symbolic, show
 from symgame.rules.positions import AffineMap
@@ -43,3 +44,13 @@ def symbolic_uses(game: SparseGame) -> Iterator[Use]:
     nodes = np.searchsorted(game.indptr, edges, side="right") - 1
     for index, node in zip(indices.tolist(), nodes.tolist(), strict=True):
         yield from uses_at(node, None, [game.affines[index]])
+
+
+def refuse_in_floats(game: SparseGame) -> SymbolicError:
+    """Return the error for a game with formulas that is to be solved with `exact=False`."""
+    use = next(symbolic_uses(game))
+    error = SymbolicError(
+        f"{use.describe(game)} is not a rational number, so exact=False cannot use it.",
+        "Leave exact=False out to get a formula, or put a fraction in its place.",
+    )
+    return game.blame(error, use.node)

@@ -1,28 +1,25 @@
-"""What the solutions of games with secrets share: look-ups by what a player has seen."""
+"""What the answers of games with secrets share: look-ups by what a player has seen."""
 
 from __future__ import annotations
 
 import functools
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NoReturn
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
-from symgame.analysis import cards
-from symgame.analysis.mixes import MixedMove
-from symgame.analysis.outcomes import Outcomes
-from symgame.analysis.sample_play import level_payoff
-from symgame.analysis.secret_play import secret_play
-from symgame.distributions.distribution import Distribution
 from symgame.errors import RulesError, StrategyError, SymbolicError
 from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.sparse_game import SparseGame
+from symgame.methods.answers import Choice, Strategies
 from symgame.methods.deciding import as_posed_in
 from symgame.methods.dispatch import solve_sparse
-from symgame.methods.secrets.lookups import Choice, Finder
+from symgame.methods.pickling import Picklable
+from symgame.methods.result import Result
+from symgame.methods.secrets.lookups import Finder, InformationSet
 from symgame.methods.secrets.sequence_form import leaf_payoffs
 from symgame.methods.secrets.trembles import Reply, pair_values
-from symgame.methods.total.answers import SolvedParts
+from symgame.methods.total.parts import SolvedParts
 from symgame.models.model import Node, Transformed, sign_of
 from symgame.models.played import Played, player_at
 from symgame.models.secrets.histories import Histories
@@ -30,33 +27,45 @@ from symgame.models.secrets.subgames import Mix, Subgame, Subgames
 from symgame.models.transformed import resolve_lookup
 from symgame.numbers.reading import as_number, is_symbolic, show, to_float, to_mpq, to_sympy
 from symgame.rules.positions import IDENTITY, AffineMap
-from symgame.rules.specs import HIGH, LOW, MAX, MIN, refuse_secrets
+from symgame.rules.specs import HIGH, LOW, MAX, MIN
 from symgame.rules.strategies import Decision
-from symgame.solution import Solution, looks_up
 from symgame.tables.table import Table
 
 _TIE = 1e-8  # in floats, moves this close count as best, relative to the largest worth
 
 
-def _refused(name: str, advice: str) -> Callable[..., NoReturn]:
-    def refuse(*_: object, **__: object) -> NoReturn:
-        raise refuse_secrets(name, advice)
+class SecretAnswers(Picklable, ABC):
+    """A root's `seat` is 1 if player 0 is MAX there, and else -1.
 
-    return refuse
+    A choice's key is an information set and the seat of its root.
+    """
 
-
-class SecretSolution(Solution, ABC):
-    """A root's `seat` is 1 if player 0 is MAX there, and else -1."""
-
-    _has_secrets = True
+    method: str
+    strategies: Strategies
 
     def __init__(self, game: SparseGame, subgames: Subgames) -> None:
-        self._game, self._subgames, self._lock = game, subgames, threading.RLock()
-        self._model = model = subgames.model
-        self._start = model.state(model.start)
-        self._finder = Finder(subgames, {root for root, _ in self._roots()})
+        self.game, self.subgames, self.lock = game, subgames, threading.RLock()
+        self.model, self.options = subgames.model, game.options
+        self.start = self.model.state(self.model.start)
+        self.finder = Finder(subgames, {root for root, _ in self._roots()})
         self._replied: dict[tuple[Node, int], tuple[Subgame, Sequence[Reply]]] = {}
-        self._value = self._lookup(model.start, IDENTITY)
+        self.value = self._lookup(self.model.start, IDENTITY)
+
+    @abstractmethod
+    def answer(self, decision: Decision) -> Any:
+        """Be the strategy that attains the value."""
+
+    @abstractmethod
+    def bounds(self) -> tuple[Any, Any]:
+        """Return two numbers that are proved to enclose the value."""
+
+    @abstractmethod
+    def graph(self) -> SparseGame:
+        """Return the graph of the rules, with no strategy applied."""
+
+    @abstractmethod
+    def verify(self, sample: int | None) -> None:
+        """Have the checkers prove all this, or raise."""
 
     @abstractmethod
     def _roots(self) -> Iterator[tuple[Node, int]]:
@@ -71,28 +80,18 @@ class SecretSolution(Solution, ABC):
         """Return `reward + factor * value` for a root, as users get it."""
 
     @abstractmethod
-    def _mix(self, choice: Choice, seat: int) -> Mix:
+    def mix_at(self, choice: InformationSet, seat: int) -> Mix:
         """Return what `strategy` plays."""
 
     @abstractmethod
     def _reply(self, subgame: Subgame, payoffs: list[Any], seat: int) -> Sequence[Reply]:
         """Return each side's mixes everywhere in a subgame, and the worths of its moves."""
 
-    def __getattr__(self, name: str) -> Any:
-        if name in ("_main", "_result", "_solved"):  # a value for each node, seen or not
-            _refused("This analysis", "Use moves, mix, table or evaluate.")()
-        raise AttributeError(f"'Solution' object has no attribute {name!r}", name=name, obj=self)
+    def heading(self) -> str:
+        return self.model.describe(self.model.start)
 
-    mistakes = _refused("mistakes", "solve(game, opponent=strategy) shows what a strategy loses.")
-    rule_of_thumb = _refused("rule_of_thumb", "Write one, and price it with solve(opponent=).")
-    explain = _refused("explain", "Use moves, or payoffs at a together.")
-    equations = _refused("equations", "Use payoffs for the matrix of a together.")
-    values = _refused("values", "Use table, or look positions up one by one.")
-    transitions = _refused("transitions", "Use visits or distribution.")
-    long_run = _refused("long_run", "Use visits or distribution.")
-
-    def _heading(self) -> str:
-        return self._model.describe(self._model.start)
+    def size(self) -> tuple[int, str]:
+        return len(self.game), "node"
 
     def _middle(self, root: Node, seat: int) -> Any:
         low, high = self._range(root, seat)
@@ -103,7 +102,7 @@ class SecretSolution(Solution, ABC):
 
     def _replies(self, root: Node, seat: int) -> tuple[Subgame, Sequence[Reply]]:
         if (root, seat) not in self._replied:
-            subgame = self._subgames.subgame(root)
+            subgame = self.subgames.subgame(root)
             self._replied[root, seat] = (
                 subgame,
                 self._reply(subgame, self._payoffs(subgame, seat), seat),
@@ -114,27 +113,45 @@ class SecretSolution(Solution, ABC):
         if is_symbolic(number) or any(map(is_symbolic, affine)):
             return (to_sympy(affine[0]) + to_sympy(affine[1]) * to_sympy(number)).factor()
         result = to_mpq(affine[0]) + to_mpq(affine[1]) * number
-        return to_sympy(result) if self._model.exact else to_float(result)
+        return to_sympy(result) if self.model.exact else to_float(result)
 
-    @looks_up
-    def __getitem__(self, position: Any) -> Any:
+    def lookup(self, position: Any) -> Any:
         if isinstance(position, Transformed):
-            resolve_lookup(position, self._start, {})  # refuses a transform that this game lacks
-        affine, node = self._finder.position(position, {})
+            resolve_lookup(position, self.start, {})  # refuses a transform that this game lacks
+        affine, node = self.finder.position(position, {})
         return self._lookup(node, affine)
 
-    def _worths(self, choice: Choice, seat: int) -> list[Any]:
+    def _worths(self, choice: InformationSet, seat: int) -> list[Any]:
         subgame, replies = self._replies(choice.root, seat)
         moves = subgame.sets[choice.side][choice.number].moves
         return replies[choice.side].worths[moves.start : moves.stop]
 
-    def _move_values(self, choice: Choice, affine: AffineMap, seat: int) -> dict[Any, Any]:
-        worths = (self._express(worth, affine) for worth in self._worths(choice, seat))
-        return dict(zip(choice.options, worths, strict=True))
+    def choice(
+        self, position: Any, seen: Sequence[Any], player: object, context: dict[str, Any]
+    ) -> Choice:
+        affine, found = self.finder.one(position, seen, player, context)
+        return Choice((found, sign_of(affine[1])), affine)
 
-    def _best_moves(self, choice: Choice, seat: int) -> tuple[Any, ...]:
+    def settings(self, choice: Choice) -> Mapping[str, Any]:
+        return self.model.settings(choice.key[0].root)
+
+    def worth(self, choice: Choice) -> Any:
+        pairs = zip(self.mix_at(*choice.key), self._worths(*choice.key), strict=True)
+        return self._express(sum(chance * worth for chance, worth in pairs))
+
+    def worths(self, choice: Choice) -> dict[Any, Any]:
+        worths = (self._express(worth, choice.affine) for worth in self._worths(*choice.key))
+        return dict(zip(choice.key[0].options, worths, strict=True))
+
+    def best(self, choice: Choice) -> tuple[Any, ...]:
+        return self._best(*choice.key)
+
+    def best_if_known(self, choice: Choice) -> tuple[Any, ...]:
+        return ()  # to mark them would suggest that any of them is safe to play
+
+    def _best(self, choice: InformationSet, seat: int) -> tuple[Any, ...]:
         worths, slack = [-x if choice.side else x for x in self._worths(choice, seat)], 0
-        if not self._model.exact:
+        if not self.model.exact:
             leaves = [x for x in self._replies(choice.root, seat)[0].leaves if x[5] is not None]
             ranges = [(abs(x[4]), *self._range(x[5], seat * sign_of(x[4]))) for x in leaves]
             slack = max((factor * (high - low) for factor, low, high in ranges), default=0)
@@ -150,45 +167,22 @@ class SecretSolution(Solution, ABC):
                 "Look at moves(...), or put numbers in for the symbols.",
             ) from None
 
-    def _chances(self, choice: Choice, seat: int) -> dict[Any, Any]:
-        pairs = zip(choice.options, self._mix(choice, seat), strict=True)
-        return {move: self._express(chance) for move, chance in pairs if chance != 0}
+    def mix(self, choice: Choice) -> dict[Any, Any]:
+        pairs = zip(choice.key[0].options, self.mix_at(*choice.key), strict=True)
+        chances = {move: self._express(chance) for move, chance in pairs if chance != 0}
+        return {move: p if isinstance(p, float) else as_number(p) for move, p in chances.items()}
 
-    @looks_up
-    def moves(
-        self, /, position: Any, *seen: Any, player: int | None = None, **context: Any
-    ) -> dict[Any, Any]:
-        affine, choice = self._finder.one(position, seen, player, context)
-        return self._move_values(choice, affine, sign_of(affine[1]))
-
-    @looks_up
-    def best(
-        self, /, position: Any, *seen: Any, player: int | None = None, **context: Any
-    ) -> tuple[Any, ...]:
-        affine, choice = self._finder.one(position, seen, player, context)
-        return self._best_moves(choice, sign_of(affine[1]))
-
-    @looks_up
-    def mix(
-        self, /, position: Any, *seen: Any, player: int | None = None, **context: Any
-    ) -> Distribution:
-        affine, choice = self._finder.one(position, seen, player, context)
-        chances = self._chances(choice, sign_of(affine[1])).items()
-        return Distribution._of(
-            (m, p if isinstance(p, float) else as_number(p)) for m, p in chances
-        )
-
-    @looks_up
-    def payoffs(self, position: Any, *seen: Any, **context: Any) -> Table:
-        affine, node = self._finder.position(position, context)
-        found, seat = self._finder.after(node, seen), sign_of(affine[1])
-        subgame = self._subgames.subgame(found[0].root)
+    def payoffs(self, position: Any, seen: Sequence[Any], context: dict[str, Any]) -> Table:
+        """Return the value of each pair of moves at a `together`."""
+        affine, node = self.finder.position(position, context)
+        found, seat = self.finder.after(node, seen), sign_of(affine[1])
+        subgame = self.subgames.subgame(found[0].root)
         found.sort(key=lambda choice: choice.side)
         spots = [subgame.sure[subgame.sets[x.side][x.number].view] for x in found]
         if len(spots) != 2 or spots[0] is None or spots[0] != spots[1]:
             raise RulesError(
                 "payoffs needs a together with no secret pending, and there is none at "
-                f"{Decision(self._model.state(node), seen, (), 0)}.",
+                f"{Decision(self.model.state(node), seen, (), 0)}.",
                 "moves gives the value of each of one player's moves.",
             )
         replies = self._replies(subgame.root, seat)[1]
@@ -202,14 +196,14 @@ class SecretSolution(Solution, ABC):
             labels=["MAX \\ MIN"],
         )
 
-    def _posed(self, decision: Decision) -> Choice:
+    def posed(self, decision: Decision) -> InformationSet:
         """Return the choice that a strategy is asked about."""
-        decision = as_posed_in(self._start, decision)
+        decision = as_posed_in(self.start, decision)
         try:
-            found = self._finder.after(self._finder.position(decision.state, {})[1], decision.seen)
+            found = self.finder.after(self.finder.position(decision.state, {})[1], decision.seen)
         except RulesError as error:
             raise StrategyError(error.problem, error.advice) from None
-        options = self._model.read_seen(decision.options)
+        options = self.model.read_seen(decision.options)
         found = [choice for choice in found if choice.options == options]
         if decision._by or len(found) > 1:
             found = [choice for choice in found if choice.side == (decision.by is MIN)]
@@ -217,69 +211,36 @@ class SecretSolution(Solution, ABC):
             raise StrategyError(f"The game that was solved has no such choice at {decision}.")
         return found[0]
 
-    def _played(self, choice: Choice, seat: int) -> dict[Any, Any]:
-        pairs = zip(choice.options, self._mix(choice, seat), strict=True)
+    def _played(self, choice: InformationSet, seat: int) -> dict[Any, Any]:
+        pairs = zip(choice.options, self.mix_at(choice, seat), strict=True)
         return {move: to_sympy(chance) for move, chance in pairs if chance != 0}
 
-    def _listed(self) -> list[tuple[Decision, Choice, int]]:
-        found: dict[Decision, tuple[Decision, Choice, int]] = {}
+    def choices(self) -> Iterator[tuple[Choice, Decision]]:
+        met: set[Decision] = set()
         for root, seat in self._roots():
-            for choice in self._finder.choices(root):
+            for choice in self.finder.choices(root):
                 owner, by = (LOW, MIN) if choice.side else (HIGH, MAX)
-                state, player = self._model.state(root), player_at(owner, seat)
+                state, player = self.model.state(root), player_at(owner, seat)
                 decision = Decision(state, choice.seen, choice.options, player, by)
-                found.setdefault(decision, (decision, choice, seat))
-        return list(found.values())
+                if decision not in met:
+                    met.add(decision)
+                    yield Choice((choice, seat)), decision
 
-    @looks_up
-    def decisions(self) -> list[Decision]:
-        return [decision for decision, _, _ in self._listed()]
+    def positions(self) -> Iterator[tuple[Choice, Any]]:
+        return iter(())  # one with a secret in it has no value of its own
 
-    def _sheet(self) -> cards.Sheet:
-        listed = self._listed()
+    def position_value(self, position: Choice) -> Any:
+        return self._lookup(position.key, IDENTITY)
 
-        def value(number: int) -> Any:
-            _, choice, seat = listed[number]
-            pairs = zip(self._mix(choice, seat), self._worths(choice, seat), strict=True)
-            return self._express(sum(chance * worth for chance, worth in pairs))
-
-        return cards.Sheet(
-            self._start,
-            [(number, row[0]) for number, row in enumerate(listed)],
-            value=value,
-            best=lambda number: self._best_moves(*listed[number][1:]),
-            moves=lambda number: self._move_values(listed[number][1], IDENTITY, listed[number][2]),
-            settings=lambda number: self._model.settings(listed[number][1].root),
-            positions=(),
-            position_value=value,
-            mix=lambda number: MixedMove(self._chances(*listed[number][1:])),
-        )
-
-    @looks_up
-    def card(
-        self,
-        rows: str | cards.Question,
-        columns: str | cards.Question | None = None,
-        show: str | cards.Question = "mix",
-        where: cards.Question | None = None,
-    ) -> Table:
-        """Return a strategy card. It shows the mix by default: best moves alone are not safe."""
-        return cards.card(self._sheet(), rows, columns, show, where)
+    def _ask_itself(self, decision: Decision) -> Any:
+        with self.lock:
+            return self.answer(decision)
 
     @functools.cached_property
-    def _chain(self) -> SolvedParts:
-        """The Markov chain that `strategy` makes of the histories, for the ordinary analyses."""
-        played = Played.of(Histories(self._subgames), self._answer, self._answer)
-        return SolvedParts(played, self._game.options)
+    def histories(self) -> SolvedParts:
+        """The Markov chain that the strategy makes of the histories, for the ordinary analyses."""
+        played = Played.of(Histories(self.subgames), self._ask_itself, self._ask_itself)
+        return SolvedParts(played, self.options)
 
-    @functools.cached_property
-    def _outcomes(self) -> Outcomes:
-        game = explore_sparse(self._chain.model, self._game.options)
-        return Outcomes(solve_sparse(game), self._lock)
-
-    @looks_up
-    def play(self, rng: Any = None, *, max_steps: int = 10_000) -> Table:
-        game, histories = self._game, Histories(self._subgames)
-        # With given strategies, the game that was solved is not that of the rules.
-        level = level_payoff(game.specs, game.affines) if game.has_secrets else None
-        return secret_play(histories, self._answer, rng, max_steps, level)
+    def chain(self) -> Result:
+        return solve_sparse(explore_sparse(self.histories.model, self.options))

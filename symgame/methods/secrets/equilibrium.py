@@ -11,51 +11,52 @@ from symgame.errors import SymgameError, warn
 from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.sparse_game import SparseGame
 from symgame.exploring.stored import Stored
+from symgame.methods.answers import FREE, Question, Survey
 from symgame.methods.arithmetic import is_accurate
-from symgame.methods.secrets.answers import SecretSolution
+from symgame.methods.secrets.answers import SecretAnswers
 from symgame.methods.secrets.induction import Equilibrium, find_equilibrium, float_below
-from symgame.methods.secrets.lookups import Choice
+from symgame.methods.secrets.lookups import InformationSet
 from symgame.methods.secrets.proving import check_claims
 from symgame.methods.secrets.trembles import Reply, complete
 from symgame.models.model import Node
 from symgame.models.secrets.subgames import Mix, Subgame, Subgames
-from symgame.numbers.counts import read_sample
 from symgame.numbers.reading import to_float, to_mpq
 from symgame.rules.positions import AffineMap
 from symgame.rules.specs import END
 from symgame.rules.strategies import Decision
 from symgame.runtime.memory import sparing_collector
-from symgame.solution import looks_up
 
 
-def solve_secrets(game: SparseGame) -> EquilibriumSolution:
-    """Return best play in an explored game."""
-    return EquilibriumSolution(find_equilibrium(game, Subgames(Stored(game), game.options)))
+def solve_equilibrium(question: Question, survey: Survey) -> EquilibriumAnswers:
+    """Return best play in a game that has been explored."""
+    game = survey.graph
+    assert game is not None
+    return EquilibriumAnswers(find_equilibrium(game, Subgames(Stored(game), game.options)))
 
 
-class EquilibriumSolution(SecretSolution):
+class EquilibriumAnswers(SecretAnswers):
     """Neither a value nor a mix depends on the seat."""
 
-    _must_mix = True
+    method, strategies = "secrets", FREE
 
     def __init__(self, found: Equilibrium) -> None:
-        self._parts = [found]  # and then those of positions that play never reaches
+        self.parts = [found]  # and then those of positions that play never reaches
         super().__init__(found.game, found.subgames)
 
     def _part(self, root: Node) -> tuple[Equilibrium, int]:
-        for part in self._parts:
+        for part in self.parts:
             if (node := part.game.index.get(root)) is not None and node in part.successors:
                 return part, node
-        game = explore_sparse(self._model, self._game.options, root)
-        self._parts.append(find_equilibrium(game, self._subgames))
-        return self._parts[-1], 0
+        game = explore_sparse(self.model, self.game.options, root)
+        self.parts.append(find_equilibrium(game, self.subgames))
+        return self.parts[-1], 0
 
     def _roots(self) -> Iterator[tuple[Node, int]]:
-        nodes, seats = self._game.nodes, self._game.seats
-        return ((nodes[node], seats[node]) for node in self._parts[0].successors)
+        nodes, seats = self.game.nodes, self.game.seats
+        return ((nodes[node], seats[node]) for node in self.parts[0].successors)
 
     def _range(self, root: Node, seat: int = 1) -> tuple[Any, Any]:
-        if (spec := self._model.spec(root)).kind == END:
+        if (spec := self.model.spec(root)).kind == END:
             return (to_mpq(spec.payoff),) * 2
         part, node = self._part(root)
         return part.bounds(node)
@@ -72,14 +73,16 @@ class EquilibriumSolution(SecretSolution):
                 )
         return value
 
-    @property
+    def graph(self) -> SparseGame:
+        return self.game
+
     def bounds(self) -> tuple[Any, Any]:
-        if self._model.exact:
-            return self._value, self._value
-        low, high = self._range(self._model.start)
+        if self.model.exact:
+            return self.value, self.value
+        low, high = self._range(self.model.start)
         return float_below(low), -float_below(-high) + 0.0
 
-    def _mix(self, choice: Choice, seat: int) -> Mix:
+    def mix_at(self, choice: InformationSet, seat: int) -> Mix:
         part, node = self._part(choice.root)
         mix = part.mixes(node)[choice.side][choice.number]
         return mix or self._replies(choice.root, 1)[1][choice.side].mixes[choice.number]
@@ -91,13 +94,11 @@ class EquilibriumSolution(SecretSolution):
         part, node = self._part(subgame.root)
         return complete(subgame, payoffs, part.mixes(node))
 
-    @looks_up
-    def _answer(self, decision: Decision) -> Any:
-        return self._played(self._posed(decision), 1)
+    def answer(self, decision: Decision) -> Any:
+        return self._played(self.posed(decision), 1)
 
-    @looks_up
-    def verify(self, sample: int | None = None) -> bool:
-        count, game, found = read_sample(sample), self._game, self._parts[0]
+    def verify(self, sample: int | None) -> None:
+        count, game, found = sample, self.game, self.parts[0]
         with (
             game.options.bar("replaying", None if count else len(game)) as bar,
             sparing_collector(),
@@ -108,8 +109,7 @@ class EquilibriumSolution(SecretSolution):
             for node in reversed(found.successors)
             for roles in ((None, 0), (0, None))
         ]
-        check_claims(self._model, claims, self.strategy, game.options)
+        check_claims(self.model, claims, self.answer, game.options)
         low, high = found.bounds(0)
-        if self._value != self._express((low + high) / 2) or (self._model.exact and low != high):
+        if self.value != self._express((low + high) / 2) or (self.model.exact and low != high):
             raise SymgameError("The proof fails: the value is not that of the start.")
-        return True

@@ -16,7 +16,7 @@ from symgame.rules.specs import BOTH, END, LOW, NATURE
 _LISTED = 4  # views that an error suggests
 
 
-class Choice(NamedTuple):
+class InformationSet(NamedTuple):
     """An information set, by its index among a side's in a subgame."""
 
     root: Node
@@ -45,23 +45,23 @@ class Finder:
             )
         return affine, node
 
-    def choices(self, root: Node, seen: tuple[Any, ...] | None = None) -> list[Choice]:
+    def choices(self, root: Node, seen: tuple[Any, ...] | None = None) -> list[InformationSet]:
         """Return the choices in a subgame: all of them, or those with some `seen`."""
         spec = self._model.spec(root)
         if spec.seen_by is BOTH:  # which is so common that it pays to build no subgame
             own = self._model.seen(root)
             sides = spec.sides or ([] if spec.owner == NATURE else [spec])
-            found = [Choice(root, int(x.owner == LOW), 0, own, x.labels) for x in sides]
+            found = [InformationSet(root, int(x.owner == LOW), 0, own, x.labels) for x in sides]
             return found if seen in (None, own) else []
         subgame = self._subgames.subgame(root)
         views = subgame.by_seen if seen is None else {seen: subgame.by_seen.get(seen, [])}
         return [
-            Choice(root, side, number, view, subgame.sets[side][number].options)
+            InformationSet(root, side, number, view, subgame.sets[side][number].options)
             for view, pairs in views.items()
             for side, number in pairs
         ]
 
-    def after(self, node: Node, seen: Sequence[Any]) -> list[Choice]:
+    def after(self, node: Node, seen: Sequence[Any]) -> list[InformationSet]:
         """Return the choices that follow what was seen since a position; there is at least one."""
         model, seen = self._model, self._model.read_seen(seen)
         root, count = node, 0
@@ -83,7 +83,7 @@ class Finder:
 
     def one(
         self, position: Any, seen: Sequence[Any], player: object, context: dict[str, Any]
-    ) -> tuple[AffineMap, Choice]:
+    ) -> tuple[AffineMap, InformationSet]:
         """Return the one choice that a look-up means."""
         affine, node = self.position(position, context)
         found, where = self.after(node, seen), _named(self._model.state(node), tuple(seen))

@@ -1,51 +1,92 @@
-"""An exact solution of a game whose calls have too many paths to list."""
+"""The exact answers of a game whose calls have too many paths to list: equal nodes are shared."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 
-from symgame.analysis.outcomes import Outcomes
 from symgame.checking.shared import check_paths
-from symgame.errors import SymgameError
+from symgame.errors import TooLargeError
+from symgame.exploring.explorer import explore_listed, explore_sparse, explore_within
+from symgame.exploring.replayed_calls import ReplayedCalls
+from symgame.exploring.shared_calls import SharedCalls
+from symgame.exploring.sources import call_source
+from symgame.exploring.sparse_game import SparseGame
+from symgame.exploring.symbol_tests import refuse_symbol_tests
+from symgame.methods.answers import Question, Survey
 from symgame.methods.dispatch import solve_sparse
 from symgame.methods.result import Result
-from symgame.methods.table.answers import UnlistedSolution
-from symgame.methods.total.answers import SolvedParts
-from symgame.models.model import Model
+from symgame.methods.total.answers import NodeAnswers
+from symgame.models.model import Model, Node
 from symgame.models.purity import changed_rules
-from symgame.numbers.counts import read_sample
+from symgame.models.replay import RulesModel
 from symgame.runtime.memory import sparing_collector
-from symgame.solution import looks_up
+from symgame.runtime.options import MAX_STATES, Options
+
+_MOST_PATHS = 100_000  # nodes that are worth listing, to look for tests of a symbol
 
 
-class SharedSolution(UnlistedSolution):
-    """`shared` is the result for `SharedCalls` of the rules."""
+def solve_shared(question: Question, survey: Survey) -> SharedAnswers | Survey:
+    """Return best play on shared nodes, unless only the whole graph will do."""
+    rules, options = question.model, question.options
+    assert isinstance(rules, RulesModel)
+    source = call_source(rules, max(options.max_states, MAX_STATES))
+    if isinstance(source, ReplayedCalls):  # which would run every path all the same
+        return Survey()
+    calls = SharedCalls(source)
+    try:
+        game = explore_sparse(calls, options)
+        calls.close()
+        if calls.is_abandoned:
+            return Survey()
+        shared = solve_sparse(game)
+    except TooLargeError:
+        raise
+    except Exception:  # a fault of the rules: the graph meets it again, by its shortest route
+        return Survey()
+    refuse_symbol_tests(game, rules=(rules, _paths(rules, game)))
+    return SharedAnswers(rules, shared)
 
-    def __init__(self, rules: Model, shared: Result) -> None:
-        game = shared.game
-        super().__init__(rules, shared, SolvedParts(game.model, game.options, shared), len(game))
+
+def _paths(rules: Model, shared: SparseGame) -> Iterator[Node]:
+    """Yield the nodes of all paths if they are few enough: shared ones may differ in a test."""
+    yield from (explore_within(rules, Options(_MOST_PATHS, progress=False)) or shared).nodes
+
+
+class SharedAnswers(NodeAnswers):
+    """`main` is the result for `SharedCalls` of the rules. Their own graph is made on demand."""
+
+    method = "shared"
+
+    def __init__(self, rules: Model, main: Result) -> None:
+        super().__init__(main)
+        self._rules = rules
 
     @cached_property
-    def _result(self) -> Result:  # type: ignore[override]
-        result = solve_sparse(self._game)
-        if result.lookup(0) != self._value:
+    def _graph(self) -> SparseGame:
+        return explore_listed(self._rules, self.options, len(self.main.game))
+
+    @cached_property
+    def _listed(self) -> Result:
+        result = solve_sparse(self._graph)
+        if result.lookup(0) != self.value:
             raise changed_rules()
         return result
 
-    @cached_property
-    def _outcomes(self) -> Outcomes:
-        return Outcomes(self._main, self._lock)
+    def graph(self) -> SparseGame:
+        return self._graph
 
-    def _node(self, index: int) -> object:
-        node = self._game.nodes[index]
-        return self._solved.model.locate(self._model.state(node), self._model.seen(node))[1]
+    def listed(self) -> Result:
+        return self._listed
 
-    @looks_up
-    def verify(self, sample: int | None = None) -> bool:
-        count, shared = read_sample(sample), self._main
-        with shared.game.options.bar("replaying", unit="positions") as bar, sparing_collector():
-            check_paths(shared.game, self._model, count, bar.advance)
-        shared.certificate.check(shared)
-        if self._value != shared.lookup(0):
-            raise SymgameError("The proof fails: the value is not that of the start.")
-        return True
+    def chain(self) -> Result:
+        return self.main
+
+    def _key(self, game: SparseGame, index: int) -> Node:
+        node = game.nodes[index]
+        return self.parts.model.locate(self._rules.state(node), self._rules.seen(node))[1]
+
+    def _check(self, sample: int | None) -> None:
+        with self.options.bar("replaying", unit="positions") as bar, sparing_collector():
+            check_paths(self.main.game, self._rules, sample, bar.advance)
+        self.main.certificate.check(self.main)

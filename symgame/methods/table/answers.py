@@ -1,134 +1,137 @@
-"""Solutions that keep no graph of the game, and make one only for a call that lists everything."""
+"""Answers in floats from a table of positions. A graph is made only for a call that needs one."""
 
 from __future__ import annotations
 
 import math
-import threading
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from symgame.analysis.equations import Equations, check_count
 from symgame.checking.replay import check_replay
 from symgame.checking.table import TableClaim, check_table, spot_check
-from symgame.errors import SymgameError, TooLargeError
-from symgame.exploring.explorer import explore_sparse
+from symgame.errors import TooLargeError
+from symgame.exploring.explorer import explore_listed, explore_within
+from symgame.exploring.sources import call_source
 from symgame.exploring.sparse_game import SparseGame
+from symgame.methods.answers import Choice, Question, Survey
 from symgame.methods.result import Result
 from symgame.methods.table.listing import result_from_table
 from symgame.methods.table.lookups import CallValues
+from symgame.methods.table.solver import DepthFirstSolver
 from symgame.methods.table.table import PositionTable
-from symgame.methods.total.answers import SolvedParts
+from symgame.methods.total.answers import NodeAnswers
 from symgame.methods.total.numeric import FloatCertificate
+from symgame.methods.total.parts import SolvedParts
 from symgame.models.model import Model, Node
-from symgame.numbers.counts import read_sample
+from symgame.models.replay import RulesModel
 from symgame.rules.fingerprint import fingerprint
-from symgame.rules.positions import AffineMap
+from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.runtime.memory import sparing_collector
-from symgame.runtime.options import Options
-from symgame.solution import Solution, looks_up
+from symgame.runtime.options import MAX_STATES, Options
+
+_HELPED = 50  # components for the general solver, beyond which it had better take the whole game
 
 
-def explore_listed(model: Model, options: Options, nodes: int) -> SparseGame:
-    """Return the whole graph of a game that is known to have at least so many nodes."""
-    limit = options.for_listing()
+def solve_table(question: Question, survey: Survey, may_list: bool = True) -> TableAnswers | Survey:
+    """Return best play as a table, unless it `may_list` a game that is hard or faulty.
+
+    The graph's solver is more precise, and its errors name the shortest route.
+    """
+    model, options = question.model, question.options
+    assert isinstance(model, RulesModel)
+    solver = DepthFirstSolver(call_source(model, max(options.max_states, MAX_STATES)), options)
     try:
-        if nodes <= limit.max_states:
-            return explore_sparse(model, limit)
-    except TooLargeError as error:
-        problem = error.problem
-    else:
-        problem = f"The game has more than {limit.max_states:,} nodes."
-    raise TooLargeError(
-        f"This needs the whole graph of the game, which is too large to list. {problem}",
-        "Look positions up with moves, best or [position], or simulate the strategy; "
-        "or solve with a larger number for max_states.",
-    )
+        table = solver.run(_HELPED)
+        is_hard = table is None or solver.has_drawn or not table.is_accurate()
+        if may_list and is_hard and not solver.needs_graph:
+            may_list = False
+            if listed := _listed(question, solver.nodes):
+                return listed
+        table = table or (None if solver.needs_graph else solver.run())
+        return Survey() if table is None else TableAnswers(model, table, options)
+    except Exception as error:
+        if isinstance(error, TooLargeError) or not may_list:
+            raise
+        fault = error
+    finally:
+        solver.release()
+    if listed := _listed(question, 0):
+        return listed
+    raise fault
 
 
-class UnlistedSolution(Solution):
-    """Answers look-ups from `_main`. The graph and its result are made when first read."""
-
-    def __init__(self, model: Model, main: Result, solved: SolvedParts, nodes: int) -> None:
-        self._model, self._main, self._solved, self._nodes = model, main, solved, nodes
-        self._lock = threading.RLock()
-        self._value = main.lookup(0)
-        self._start = model.state(model.start)
-
-    @cached_property
-    def _game(self) -> SparseGame:  # type: ignore[override]
-        return explore_listed(self._model, self._solved.options, self._nodes)
-
-    def _has_graph_within(self, nodes: int) -> bool:
-        """Tell whether the graph can be listed in so many nodes. If so, it is then kept."""
-        if "_game" not in vars(self):
-            options = self._solved.options.for_listing()
-            tighter = replace(options, max_states=min(nodes, options.max_states))
-            with suppress(TooLargeError):
-                game = explore_listed(self._model, tighter, self._nodes)
-                self._game = replace(game, options=options)
-        return "_game" in vars(self) and len(self._game) <= nodes
+def _listed(question: Question, nodes: int) -> Survey | None:
+    """Return the graph of a game with at least so many nodes, if it fits."""
+    limit = question.options.for_listing()
+    graph = explore_within(question.model, limit) if nodes <= limit.max_states else None
+    return None if graph is None else Survey(graph, has_secrets=graph.has_secrets)
 
 
-class LargeSolution(UnlistedSolution):
-    """A float solution that is a table of positions."""
+class TableAnswers(NodeAnswers):
+    """`fingerprint` is that of the rules as they were solved."""
 
-    _fingerprint: str | None = None  # of the rules as they were solved
+    method = "table"
 
     def __init__(self, model: Model, table: PositionTable, options: Options) -> None:
-        self._table = table
-        self._fingerprint = fingerprint(model.state(model.start))
-        solved = _TableParts(CallValues(model, table), options)
-        super().__init__(model, solved.everywhere(), solved, table.nodes)
+        self.table, self.fingerprint = table, fingerprint(model.state(model.start))
+        parts = _TableParts(CallValues(model, table), options)
+        super().__init__(parts.everywhere(), parts)
 
-    def equations(self, where: Callable[[Any], Any] | None = None) -> Equations:
-        if where is None:
-            check_count(len(self._table))
-        try:
-            _ = self._game
-        except TooLargeError as error:
-            error.advice = (
-                "explain(position) gives the terms for one position. For equations, solve a "
-                "smaller game, or solve from a position near the end."
-            )
-            raise
-        return super().equations(where)
+    def size(self) -> tuple[int, str]:
+        return len(self.table), "position"
 
     @cached_property
-    def _result(self) -> Result:  # type: ignore[override]
-        return result_from_table(self._game, self._table)
+    def _graph(self) -> SparseGame:
+        return explore_listed(self.parts.model, self.options, self.table.nodes)
 
-    def _spot_check(self, positions: int, edges: float = math.inf) -> None:
-        spot_check(self._claim(), positions, edges)
+    @cached_property
+    def _listed(self) -> Result:
+        return result_from_table(self._graph, self.table)
 
-    def _claim(self) -> TableClaim:
-        table = self._table
+    def graph(self) -> SparseGame:
+        return self._graph
+
+    def listed(self) -> Result:
+        return self._listed
+
+    def has_graph_within(self, nodes: int) -> bool:
+        """Tell whether the graph can be listed in so many nodes. If so, it is then kept."""
+        if "_graph" not in vars(self):
+            options = self.options.for_listing()
+            tighter = replace(options, max_states=min(nodes, options.max_states))
+            with suppress(TooLargeError):
+                game = explore_listed(self.parts.model, tighter, self.table.nodes)
+                self._graph = replace(game, options=options)
+        return "_graph" in vars(self) and len(self._graph) <= nodes
+
+    def worth(self, choice: Choice) -> Any:
+        return self.parts.lookup(choice.key, IDENTITY)
+
+    def claim(self) -> TableClaim:
+        """Return what the checker of tables is to prove."""
+        table = self.table
 
         def moves(node: Node) -> list[int]:
-            best = self._main.best(node)
-            return list(best) if list(best) == list(self._main.policy(node)) else []
+            best = self.main.best(node)
+            return list(best) if list(best) == list(self.main.policy(node)) else []
 
-        return TableClaim(self._model, table.positions.find, table.rows, table.stalling, moves)
+        return TableClaim(self.parts.model, table.positions.find, table.rows, table.stalling, moves)
 
-    @looks_up
-    def verify(self, sample: int | None = None) -> bool:
-        if count := read_sample(sample):
-            self._spot_check(count)
-        else:
-            bar = self._solved.options.bar("verifying", len(self._table), "positions")
-            with bar, sparing_collector():
-                is_proved = check_table(self._claim(), bar.advance)
-            if not is_proved:
-                self._prove_by_exact_values()
-        if self._value != self._main.lookup(0):
-            raise SymgameError("The proof fails: the value is not that of the start.")
-        return True
+    def _check(self, sample: int | None) -> None:
+        if sample:
+            return spot_check(self.claim(), sample, math.inf)
+        with (
+            self.options.bar("verifying", len(self.table), "positions") as bar,
+            sparing_collector(),
+        ):
+            is_proved = check_table(self.claim(), bar.advance)
+        if not is_proved:
+            self._prove_by_exact_values()
 
     def _prove_by_exact_values(self) -> None:
         try:
-            game, main = self._game, self._main
+            game, main = self._graph, self.main
         except TooLargeError as error:
             raise TooLargeError(
                 "Every position agrees with those that it leads to, but play can stall, so a "

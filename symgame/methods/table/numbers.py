@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symgame.errors import SymbolicError
-from symgame.exploring.calls import CallSource, NeedsGraph
+from symgame.exploring.calls import CallSource, fits_a_call
 from symgame.methods.table import layout
 from symgame.methods.table.layout import Numbers
 from symgame.methods.table.sweeps import LARGEST
 from symgame.numbers.reading import Number, is_infinite, is_symbolic, show, to_float
 from symgame.rules.positions import AffineMap
-from symgame.rules.specs import END, TURN_BASED, NodeSpec
+from symgame.rules.specs import END, NodeSpec
 
 _TYPES = np.int8, np.int32, np.int64, np.float64, np.float64, np.float64, np.uint8
 
@@ -29,10 +29,12 @@ class FloatNumbers:
         self._specs = self._affines = self._chances = 0
         self._endless: set[Number] = set()
 
-    def update(self) -> None:
-        """Read what is new in the source. `arrays` becomes another tuple if it must grow."""
+    def update(self) -> bool:
+        """Read what is new in the source, and tell whether it fits. `arrays` may be replaced."""
         specs, affines, worths = self._source.specs, self._source.affines, len(self._endless)
         while self._specs < len(specs):
+            if not fits_a_call(specs[self._specs]):
+                return False
             self._add_spec(self._specs, specs[self._specs])
             self._specs += 1
         if len(self._endless) > worths < 2:
@@ -40,6 +42,7 @@ class FloatNumbers:
         while self._affines < len(affines):
             self._add_affine(self._affines, affines[self._affines])
             self._affines += 1
+        return True
 
     def _put(self, name: str, start: int, items: list[Any]) -> None:
         array, stop = getattr(self.arrays, name), start + len(items)
@@ -49,8 +52,6 @@ class FloatNumbers:
         array[start:stop] = items
 
     def _add_spec(self, index: int, spec: NodeSpec) -> None:
-        if spec.written or spec.kind not in TURN_BASED:
-            raise NeedsGraph
         floats = [_float(x) for x in ((spec.payoff,) if spec.kind == END else spec.chances)]
         self._put("owner", index, [layout.ENDS if spec.kind == END else spec.owner])
         self._put("width", index, [len(spec.labels)])

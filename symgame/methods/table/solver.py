@@ -74,6 +74,7 @@ class DepthFirstSolver:
         self._weighed = self._shown = self._expanded = 0
         self._due = 0.0
         self._stalling: dict[int, int] = {}
+        self.needs_graph = False  # whether it has met a node that `fits_a_call` refuses
         self.helped = 0  # components that the general solver has taken
 
     @property
@@ -88,9 +89,9 @@ class DepthFirstSolver:
         return random_state()[: len(before)] != before
 
     def run(self, max_helped: float = np.inf) -> PositionTable | None:
-        """Return the table; or `None` after so many components for the general solver.
+        """Return the table; or `None` if it `needs_graph`, or needed the general solver too often.
 
-        It may then be run again, to go on.
+        In that last case it may be run again, to go on.
         """
         with suppress(Mismatch):
             return self._solve(max_helped)
@@ -123,7 +124,9 @@ class DepthFirstSolver:
             if why == layout.NEEDS_CALL:
                 source.expand(at[layout.PENDING])
                 at[layout.LOADED] = 1
-                numbers.update()
+                self.needs_graph = not numbers.update()
+                if self.needs_graph:
+                    return False
                 self._expanded += 1
                 if not self._swelling.is_calm or self._expanded % _CALM_CALLS == 0:
                     self._look(bar)

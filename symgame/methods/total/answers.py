@@ -1,108 +1,246 @@
-"""The values of a game's nodes, solving on demand those that play has not reached."""
+"""The answers of a game that is played face up, in which each node has one value."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import compress
+import contextlib
+import math
+import threading
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from symgame.exploring.conditioning import CannotHold
-from symgame.exploring.evidence import Conditioned
-from symgame.exploring.explorer import explore_sparse
-from symgame.exploring.symbol_tests import refuse_symbol_tests
+import numpy as np
+
+from symgame.checking.replay import check_replay
+from symgame.errors import RulesError, StrategyError, SymbolicError, SymgameError
+from symgame.exploring.sparse_game import SparseGame
+from symgame.methods.answers import FREE, Choice, Question, Strategies, Survey
+from symgame.methods.deciding import as_posed_in, node_of
 from symgame.methods.dispatch import solve_sparse
+from symgame.methods.pickling import Picklable
 from symgame.methods.result import Result
-from symgame.models.model import Model, Node, Wrapper
-from symgame.models.played import Played
-from symgame.numbers.reading import as_number, to_mpq, to_sympy
-from symgame.rules.positions import AffineMap
-from symgame.rules.specs import CHANCE, CHOICE, END, NodeSpec
-from symgame.runtime.options import Options
+from symgame.methods.total.parts import SolvedParts
+from symgame.models.model import Node, Transformed, sign_of
+from symgame.models.played import Played, Seated, ask, player_at, read_player
+from symgame.models.transformed import AugmentedPosition, resolve_lookup, strip_transforms
+from symgame.numbers.reading import to_sympy
+from symgame.rules.positions import IDENTITY
+from symgame.rules.specs import (
+    CHOICE,
+    LOW,
+    SECRET_KINDS,
+    WITH_SUMS,
+    NodeSpec,
+    require_kind,
+    unscaled,
+)
+from symgame.rules.strategies import Decision
+from symgame.runtime.memory import sparing_collector
 
 
-class SolvedParts:
-    """Solved parts of one model. Each new part stops where it meets an older one."""
+def solve_total(question: Question, survey: Survey) -> NodeAnswers:
+    """Return the expected totals of a game that has been explored."""
+    assert survey.graph is not None
+    return NodeAnswers(solve_sparse(survey.graph))
 
-    def __init__(self, model: Model, options: Options, main: Result | None = None) -> None:
-        self.model = model
-        self.options = options
-        self._main = main
-        self._others: dict[Node, tuple[Result, int]] = {}
 
-    @property
-    def unplayed(self) -> Model:
-        """The model before strategies make its choices; it has the same nodes."""
-        return self.model.inner if isinstance(self.model, Played) else self.model
+class NodeAnswers(Picklable):
+    """`main` is what was solved first; `parts` solves whatever else is looked up.
 
-    def known(self, node: Node) -> tuple[Result, int] | None:
-        """Return the part that has solved a node, and the node's number in it."""
-        if self._main is not None and (index := self._main.game.index.get(node)) is not None:
-            return self._main, index
-        return self._others.get(node)
+    A choice's key is a node of `parts.model`.
+    """
 
-    def find(self, node: Node) -> tuple[Result, int]:
-        """Return what `known` does, solving the node first if need be."""
-        if (found := self.known(node)) is not None:
-            return found
-        beyond = _StopAtSolved(self)
-        game = explore_sparse(beyond, self.options, node)
-        refuse_symbol_tests(game)
-        slack = {game.index[old]: x for old, (_, x) in beyond.ends.items() if old in game.index}
-        result = solve_sparse(game, slack=slack)
-        new = {n: (result, index) for index, n in enumerate(game.nodes) if n not in beyond.ends}
-        self._others.update(new)
-        return result, 0
+    method = "total"
 
-    def lookup(self, node: Node, affine: AffineMap) -> Any:
-        """Return `reward + factor * value` for a node, as users get it."""
-        result, index = self.find(node)
-        return result.lookup(index, affine)
+    def __init__(self, main: Result, parts: SolvedParts | None = None) -> None:
+        game = main.game
+        self.main, self.lock = main, threading.RLock()
+        self.parts = parts or SolvedParts(game.model, game.options, main)
+        self.options, self.value = self.parts.options, main.lookup(0)
+        self.start = game.model.state(game.nodes[0])
+        model = self.parts.model
+        self.strategies: Strategies = model.strategies if isinstance(model, Played) else FREE
 
-    def edges(self, node: Node) -> tuple[NodeSpec, Sequence[AffineMap], Sequence[Node]]:
-        """Return all that a node offers, played or not."""
-        spec = self.unplayed.spec(node)
-        if (
-            spec.kind == CHANCE
-            and (game := (self.known(node) or self.find(node))[0].game).evidence is not None
-        ):
-            given = Conditioned(self.model, lambda _: game)
-            return given.spec(node), *given.expand(node, spec)
-        affines, targets = self.unplayed.expand(node, spec)
-        if spec.kind != CHOICE or not isinstance(self.model, Played):
-            return spec, affines, targets
-        # A move after which an `assume` is sure to fail has no value.
-        holds = list(map(self._can_hold, targets))
-        if not all(holds):
-            if not any(holds):
-                self.find(node)  # which refuses it
-            spec = replace(spec, labels=tuple(compress(spec.labels, holds)))
-        return spec, list(compress(affines, holds)), list(compress(targets, holds))
+    def tell_seats_apart(self) -> None:
+        """Solve anew by seats, since a look-up has met a strategy that asks who is playing."""
+        assert isinstance(self.parts.model, Played)
+        self.parts = self.parts.of_model(self.parts.model.seated())
 
-    def _can_hold(self, node: Node) -> bool:
+    def heading(self) -> str:
+        return self.main.game.describe(0)
+
+    def size(self) -> tuple[int, str]:
+        return len(self.main.game), "node"
+
+    def graph(self) -> SparseGame:
+        return self.main.game
+
+    def listed(self) -> Result:
+        """Return the values of all the nodes of `graph()`."""
+        return self.main
+
+    def chain(self) -> Result:
+        return self.listed()
+
+    def bounds(self) -> tuple[Any, Any]:
+        if not isinstance(self.value, float) or math.isinf(self.value):
+            return self.value, self.value
+        value, error = self.main.value(0), self.main.error(0)
+        return math.nextafter(value - error, -math.inf), math.nextafter(value + error, math.inf)
+
+    def lookup(self, position: Any) -> Any:
+        if isinstance(position, Transformed):
+            resolve_lookup(position, self.start, {})  # refuses a transform that this game lacks
+        affine, node = self.parts.model.locate(position)
+        return self.parts.lookup(node, affine)
+
+    def locate(self, position: Any, seen: Sequence[Any], context: dict[str, Any]) -> Choice:
+        """Return the node that follows `seen` in a position's call, be it a choice or not."""
+        if isinstance(position, AugmentedPosition) and not position._is_game:
+            # So that the solution can advise in a transform of its game.
+            position = strip_transforms(position, self.start)[0]
+        affine, node = self.parts.unplayed.locate(position, seen, **context)
+        if (spec := self.parts.unplayed.spec(node)).kind in SECRET_KINDS:
+            require_kind(spec, "This look-up")
+        return Choice(node, affine)
+
+    def choice(
+        self, position: Any, seen: Sequence[Any], player: object, context: dict[str, Any]
+    ) -> Choice:
+        model = self.parts.unplayed
+        node, affine = found = self.locate(position, seen, context)
+        spec = model.spec(node)
+        # Without its number, an inner `max` is not meant, even if it is the only one.
+        if not spec.is_decision or len(model.seen(node)) > len(seen):
+            raise RulesError(
+                f"There is no choice at {model.describe(node)}.", model.what_follows(node)
+            )
+        if player is not None and read_player(player) != player_at(spec.owner, sign_of(affine[1])):
+            raise RulesError(f"The choice at {model.describe(node)} is not player {player}'s.")
+        return found
+
+    def choices(self) -> Iterator[tuple[Choice, Decision]]:
+        game = self.graph()
+        game.require_kinds("A list of decisions", WITH_SUMS)
+        offers = [spec.offered or spec for spec in game.specs]
+        is_decision = np.array([spec.is_decision for spec in offers], bool)
+        seated = isinstance(game.model, Played) and game.model.is_seated
+        for index in np.flatnonzero(is_decision[game.spec]).tolist():
+            node, spec = game.nodes[index], offers[game.spec[index]]
+            player = player_at(spec.owner, game.seats[index])
+            if not (seated and player == 1 and (node[0], -node[1]) in game.index):
+                yield Choice(self._key(game, index)), game.model.decision(node, spec, player)
+
+    def positions(self) -> Iterator[tuple[Choice, Any]]:
+        game, met = self.graph(), set()
+        for index, node in enumerate(game.nodes):
+            if game.model.is_position(node) and (state := game.model.state(node)) not in met:
+                met.add(state)
+                yield Choice(self._key(game, index)), state
+
+    def position_value(self, position: Choice) -> Any:
+        model, node = self.parts.model, position.key
+        by_seat = (isinstance(model, Played) and model.is_seated) or model.twin(node) is not None
+        return self.lookup(model.state(node)) if by_seat else self.parts.lookup(node, IDENTITY)
+
+    def _key(self, game: SparseGame, index: int) -> Node:
+        """Return the node of `parts` for one of the graph's."""
+        was_reseated = isinstance(game.model, Played) and self.parts.model is not game.model
+        return (game.nodes[index], game.seats[index]) if was_reseated else game.nodes[index]
+
+    def settings(self, choice: Choice) -> Mapping[str, Any]:
+        return self.parts.model.settings(choice.key)
+
+    def worth(self, choice: Choice) -> Any:
+        result, index = self.parts.find(choice.key)
+        return result.lookup(index, (0, unscaled(1, result.game.spec_of(index))))
+
+    def worths(self, choice: Choice) -> dict[Any, Any]:
+        spec, affines, targets = self.parts.edges(choice.key)
+        reward, factor = choice.affine[0], unscaled(choice.affine[1], spec)
+        return {
+            move: self.parts.lookup(target, (reward + factor * a, factor * b))
+            for move, (a, b), target in zip(spec.labels, affines, targets, strict=True)
+        }
+
+    def best(self, choice: Choice) -> tuple[Any, ...]:
+        result, index = self.parts.find(choice.key)
+        spec = result.game.spec_of(index)
+        if spec.offered is None:
+            return tuple(spec.labels[move] for move in result.best(index))
+        # A strategy makes this choice, so look one move ahead.
+        ranges = self._ranges(choice.key, spec.offered)
         try:
-            self.find(node)
-        except CannotHold:
-            return False
-        return True
+            sure = max(low for low, _ in ranges.values())
+            return tuple(move for move, (_, high) in ranges.items() if high >= sure)
+        except TypeError:
+            raise SymbolicError(
+                f"The moves at {self.parts.model.describe(choice.key)} are worth formulas, "
+                "which cannot be compared.",
+                "Look at moves(...), or put numbers in for the symbols.",
+            ) from None
 
+    def best_if_known(self, choice: Choice) -> tuple[Any, ...]:
+        with contextlib.suppress(SymgameError):
+            if self.strategies == FREE:
+                result, index = self.parts.known(choice.key) or self.parts.find(choice.key)
+                return tuple(result.game.spec_of(index).labels[i] for i in result.best(index))
+            if self.parts.known(choice.key):
+                return self.best(choice)
+        return ()
 
-class _StopAtSolved(Wrapper):
-    """The game, ending at the nodes that are already solved with their values as payoffs."""
+    def _ranges(self, node: Node, spec: NodeSpec) -> dict[Any, tuple[Any, Any]]:
+        """Return the least and the most that each move may be worth to its chooser."""
+        worths = {move: spec.owner * x for move, x in self.worths(Choice(node)).items()}
+        if self.parts.model.exact:
+            return {move: (worth, worth) for move, worth in worths.items()}
+        _, affines, targets = self.parts.edges(node)
+        ranges = {}
+        for (move, worth), (_, factor), to in zip(worths.items(), affines, targets, strict=True):
+            result, index = self.parts.find(to)
+            error = abs(unscaled(factor, spec)) * result.error(index) + 1e-15 * abs(worth)
+            ranges[move] = (worth, worth) if np.isinf(worth) else (worth - error, worth + error)
+        return ranges
 
-    def __init__(self, solved: SolvedParts) -> None:
-        super().__init__(solved.model)
-        self._solved = solved
-        self.ends: dict[Node, tuple[NodeSpec, float]] = {}
+    def mix(self, choice: Choice) -> dict[Any, Any]:
+        model, (node, affine) = self.parts.unplayed, choice
+        spec = model.spec(node)
+        decision = model.decision(node, spec, player_at(spec.owner, sign_of(affine[1])))
+        chances = ask(self.answer, decision, model.settings(node))
+        return {spec.labels[move]: chance for move, chance in chances.items()}
 
-    def spec(self, node: Node) -> NodeSpec:
-        if node not in self.ends:
-            found = self._solved.known(node)
-            # A payoff would not tell how likely an `assume` is to fail from there on.
-            if found is None or found[0].game.evidence is not None:
-                return self.inner.spec(node)
-            result, index = found
-            is_float = result.arithmetic.name == "float"
-            value = to_sympy(to_mpq(result.value(index))) if is_float else result.lookup(index)
-            self.ends[node] = NodeSpec(END, payoff=as_number(value)), result.error(index)
-        return self.ends[node][0]
+    def answer(self, decision: Decision) -> Any:
+        decision, (first, second) = as_posed_in(self.start, decision), self.strategies
+        if (given := first if first is second else self.strategies[decision.player]) is not None:
+            return given(decision)
+        result, index = self._find_free(decision)
+        spec = result.game.spec_of(index)
+        if spec.kind != CHOICE:
+            raise StrategyError(f"The game that was solved has no choice at {decision}.")
+        chances = {spec.labels[move]: p for move, p in result.policy(index).items()}
+        # A transform's decision may offer fewer moves than the game that was solved.
+        chances = {move: p for move, p in chances.items() if move in decision.options} or chances
+        total = sum(chances.values())
+        return {move: to_sympy(p / total) for move, p in chances.items()}
+
+    def _find_free(self, decision: Decision) -> tuple[Result, int]:
+        """Return where a decision that no given strategy makes is solved."""
+        model = self.parts.model
+        if not isinstance(model, Played):
+            return self.parts.find(node_of(model, decision))
+        assert isinstance(model.inner, Seated)
+        plain = model.inner.inner
+        node = node_of(plain, decision)
+        # Player 0 makes a choice that is MIN's from the other seat.
+        return self.parts.find((node, -1 if plain.spec(node).owner == LOW else 1))
+
+    def verify(self, sample: int | None) -> None:
+        self._check(sample)
+        if self.value != self.main.lookup(0):
+            raise SymgameError("The proof fails: the value is not that of the start.")
+
+    def _check(self, sample: int | None) -> None:
+        game = self.main.game
+        total = len(game) if sample is None else None
+        with self.options.bar("replaying", total) as bar, sparing_collector():
+            check_replay(game, sample, bar.advance)
+        self.main.certificate.check(self.main)

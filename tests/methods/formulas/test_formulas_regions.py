@@ -21,6 +21,7 @@ from sympy import FiniteSet, Interval, Rational, cancel, oo, sqrt
 from symgame import (
     Decision,
     FormatError,
+    Solution,
     StrategyError,
     SymbolicError,
     SymgameError,
@@ -34,7 +35,7 @@ from symgame import (
     with_horizon,
 )
 from symgame.games import coins
-from symgame.methods.formulas.answers import PiecewiseSolution
+from symgame.methods.formulas.answers import RangeAnswers
 from symgame.methods.formulas.piecewise import PiecewiseValues
 
 HALF, THIRD = Rational(1, 2), Rational(1, 3)
@@ -313,10 +314,10 @@ def test_an_opponent_may_mix_with_the_symbol():
 
 
 def rebuilt(solution, change=lambda records: None):
-    records = json.loads(json.dumps(solution._whole.records()))
+    records = json.loads(json.dumps(solution._answers.whole.records()))
     change(records)
-    values = PiecewiseValues(solution._game, solution.over, records)
-    return PiecewiseSolution(values.result())
+    values = PiecewiseValues(solution._answers.graph(), solution.over, records)
+    return Solution(RangeAnswers(values.result()))
 
 
 @pytest.mark.parametrize("start", [two_states(discount=p), drawn_piglet(goal=3, heads=p)])
@@ -360,6 +361,6 @@ def test_verify_refuses_a_value_that_is_wrong_at_one_point():
 
 def test_verify_covers_the_regions():
     best = solve(two_states(discount=p), over=UNIT)
-    best._regions = (replace(best.regions[0], high=HALF), *best.regions[1:])
+    best._answers.regions = (replace(best.regions[0], high=HALF), *best.regions[1:])
     with pytest.raises(SymgameError, match="regions"):
         best.verify()

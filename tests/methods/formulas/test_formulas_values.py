@@ -256,8 +256,8 @@ def test_an_analysis_refuses_a_symbol_that_the_game_lacks(prizes):
 
 def test_verify_refuses_a_wrong_formula():
     best = solve(tennis_game(p=p))
-    values = best._result.value.__self__
-    values.known[3] = values.known[3] + best._result.arithmetic.read(p**9 / 10**30)
+    values = best._answers.main.value.__self__
+    values.known[3] = values.known[3] + best._answers.main.arithmetic.read(p**9 / 10**30)
     with pytest.raises(SymgameError, match="The proof fails"):
         best.verify()
 

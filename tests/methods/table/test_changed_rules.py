@@ -131,9 +131,9 @@ def walk(n=0):
 
 
 def write(solution, path, has_fingerprint=True):
-    start, options = solution._start, solution._solved.options
+    start, options = solution._answers.start, solution._answers.parts.options
     rules = fingerprint(start) if has_fingerprint else None
-    table_files.write_table(path, start, solution._table, options, rules)
+    table_files.write_table(path, start, solution._answers.table, options, rules)
 
 
 @pytest.mark.parametrize("has_fingerprint", [True, False])

@@ -27,7 +27,6 @@ from symgame import (
 )
 from symgame.games import farkle, pig, ur
 from symgame.methods.table import lookups, numbers
-from symgame.methods.table.answers import LargeSolution
 from symgame.runtime import memory
 
 PIG = pig(goal=14)
@@ -49,8 +48,8 @@ def holds(solution, truth):
 
 
 def test_a_small_game_is_a_graph_and_a_larger_one_a_table(table, exact):
-    assert type(solve(pig(goal=5), exact=False)) is not LargeSolution
-    assert type(table) is LargeSolution
+    assert solve(pig(goal=5), exact=False)._answers.method != "table"
+    assert table._answers.method == "table"
     assert holds(table, exact.value) and table.verify()
 
 
@@ -213,7 +212,7 @@ def test_verify_runs_the_rules_again():
 @pytest.mark.parametrize("column, change", [(0, 1e-11), (1, -1)])
 def test_a_changed_row_fails_the_proof(column, change):
     found = as_table(pig(goal=6))
-    found._table.rows[40, column] += change
+    found._answers.table.rows[40, column] += change
     with pytest.raises(SymgameError, match="The proof fails"):
         found.verify()
 

@@ -18,7 +18,6 @@ from symgame import (
     solve,
 )
 from symgame.exploring import shared_calls
-from symgame.methods.shared.answers import SharedSolution
 
 
 @game
@@ -46,7 +45,7 @@ def both(monkeypatch):
     listed = solve(darts())
     monkeypatch.setattr(shared_calls, "_WIDE", 10)
     shared = solve(darts())
-    assert type(shared) is SharedSolution and type(listed) is not SharedSolution
+    assert shared._answers.method == "shared" and listed._answers.method != "shared"
     return listed, shared
 
 
@@ -95,7 +94,7 @@ def test_verify_replays_every_path(monkeypatch):
     lucky = (7, 8)
     monkeypatch.setattr(shared_calls, "_WIDE", 10)
     found = solve(bet())
-    assert type(found) is SharedSolution
+    assert found._answers.method == "shared"
     lucky = (7,)
     with pytest.raises(SymgameError, match="The proof fails"):
         found.verify()

@@ -124,7 +124,7 @@ def test_formulas_are_refused(options):
 
 def plant(solution):
     """Change a solved game's choices, as if a new solver had taken their kind."""
-    sparse = solution._game
+    sparse = solution._answers.graph()
     for spec in sparse.specs:
         if spec.kind == CHOICE:
             spec.kind = UNKNOWN

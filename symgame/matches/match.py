@@ -10,14 +10,13 @@ from typing import Any
 import sympy
 
 from symgame.analysis.explaining import Explanation
-from symgame.analysis.matches.referees import Advice, Event, OpenReferee, Referee, SecretReferee
 from symgame.analysis.randomness import read_rng, thresholds
 from symgame.analysis.sample_play import level_payoff
 from symgame.errors import RulesError, SymbolicError, SymgameError
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.average.answers import AverageSolution
-from symgame.methods.secrets.answers import SecretSolution
-from symgame.methods.secrets.given import GivenSolution
+from symgame.matches.referees import Advice, Event, OpenReferee, Referee, SecretReferee
+from symgame.methods.plan import METHODS
+from symgame.methods.secrets.answers import SecretAnswers
 from symgame.models.model import Node, sign_of
 from symgame.models.played import ask, player_at, read_player
 from symgame.numbers.reading import is_infinite, show, to_sympy
@@ -57,18 +56,15 @@ class Match:
     def __init__(self, solution: Solution, task: str, rng: Any = None) -> None:
         if not isinstance(solution, Solution):
             raise RulesError(f"{task} takes a solution, not {show(solution)}.", "Use solve(game).")
-        if isinstance(solution, AverageSolution):
-            raise SymgameError(
-                f"{task} does not go with average=True: one move changes no long-run average.",
-                "Discount the rewards or use with_horizon, and leave average out.",
-            )
+        answers = solution._answers
+        METHODS[answers.method].require("browse", task)
         self._solution, self._task, self._draw = solution, task, read_rng(rng)
         self._referee: Referee
-        if isinstance(solution, SecretSolution):
-            self._referee, self._game = SecretReferee(solution), solution._game
+        if isinstance(answers, SecretAnswers):
+            self._referee, self._game = SecretReferee(answers), answers.game
         else:
-            self._referee, self._game = OpenReferee(solution), solution._main.game
-        self.has_secrets = isinstance(solution, SecretSolution)
+            self._referee, self._game = OpenReferee(solution), solution._by_nodes.main.game
+        self.has_secrets = isinstance(answers, SecretAnswers)
         self.has_symbols = self._game.is_symbolic
         for spec in self._game.specs if isinstance(self._game, SparseGame) else ():
             self._refuse_sum(spec)
@@ -170,7 +166,7 @@ class Match:
     def lead(self) -> int | None:
         """Return 1 if player 0 has won, -1 if player 1 has, 0 in a draw, and else `None`."""
         turn, game = self.turn, self._game
-        if isinstance(game, SparseGame) and not isinstance(self._solution, GivenSolution):
+        if isinstance(game, SparseGame) and self._solution._answers.method != "given secrets":
             specs, affines = list(game.specs), set(game.affines)
         else:  # the rules' edges are not listed, so the first few speak for them
             specs, affines = [spec for spec, _ in self._opening[0]], self._opening[1]

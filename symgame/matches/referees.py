@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from symgame.analysis.cards import MoveValues
+from symgame.analysis.cards import MoveValues, Sheet, move_values
 from symgame.analysis.explaining import Explanation, explain
 from symgame.errors import SymgameError
-from symgame.methods.secrets.answers import SecretSolution
+from symgame.methods.answers import Choice
+from symgame.methods.secrets.answers import SecretAnswers
 from symgame.models.model import Model, Node, changes_seats
 from symgame.models.played import Played, Seated, player_at
 from symgame.models.secrets.histories import Histories, History
-from symgame.rules.positions import IDENTITY, AffineMap
+from symgame.rules.positions import AffineMap
 from symgame.rules.specs import CHANCE, CHOICE, MIN, NodeSpec
 from symgame.rules.strategies import Decision
-from symgame.solution import Solution, looks_up
+from symgame.solution import Solution, analysis
 
 
 class Event(NamedTuple):
@@ -66,7 +67,7 @@ class OpenReferee:
 
     def __init__(self, solution: Solution) -> None:
         self._solution = solution
-        model = solution._solved.unplayed
+        model = solution._by_nodes.parts.unplayed
         self.model = model.inner if isinstance(model, Seated) else model
 
     def spec(self, node: Node, seat: int) -> NodeSpec:
@@ -89,15 +90,15 @@ class OpenReferee:
 
 
 def _solved_node(solution: Solution, node: Node, seat: int) -> Node:
-    return (node, seat) if isinstance(solution._solved.unplayed, Seated) else node
+    return (node, seat) if isinstance(solution._by_nodes.parts.unplayed, Seated) else node
 
 
-@looks_up
+@analysis
 def _edges(
     solution: Solution, node: Node, seat: int
 ) -> tuple[NodeSpec, Sequence[AffineMap], Sequence[Node]]:
     """Return a node's edges; of a `max` or `min` that is nobody's decision, only the best."""
-    solved, at = solution._solved, _solved_node(solution, node, seat)
+    solved, at = solution._by_nodes.parts, _solved_node(solution, node, seat)
     spec, affines, targets = solved.edges(at)
     is_given = spec.is_decision and isinstance(solved.model, Played)
     if is_given and solved.find(at)[0].game.evidence is not None:
@@ -115,25 +116,26 @@ def _edges(
     return spec, affines, targets
 
 
-@looks_up
+@analysis
 def _moves(solution: Solution, node: Node, seat: int) -> MoveValues:
     at = _solved_node(solution, node, seat)
-    solution._solved.find(at)  # so that the best moves are known, off a given strategy's path too
-    return solution._marked_moves(IDENTITY, at)
+    solution._by_nodes.parts.find(
+        at
+    )  # so that the best moves are known, off a given strategy's path too
+    return move_values(solution._answers, Choice(at))
 
 
-@looks_up
+@analysis
 def _reasons(solution: Solution, node: Node, seat: int) -> Explanation:
-    at = _solved_node(solution, node, seat)
-    return explain(solution._solved, IDENTITY, at, lambda: solution._marked_moves(IDENTITY, at))
+    return explain(solution._by_nodes, Choice(_solved_node(solution, node, seat)))
 
 
 class SecretReferee:
     """Events come from the viewer's side of an edge, and values from the chooser's view alone."""
 
-    def __init__(self, solution: SecretSolution) -> None:
-        self._solution = solution
-        self._histories = Histories(solution._subgames)
+    def __init__(self, answers: SecretAnswers) -> None:
+        self._answers = answers
+        self._histories = Histories(answers.subgames)
         self.model: Model = self._histories
 
     def spec(self, node: History, seat: int) -> NodeSpec:
@@ -153,13 +155,12 @@ class SecretReferee:
         return Step(affine, target, [Event(by, label, is_secret=not is_public)])
 
     def advice(self, node: History, seat: int, decision: Decision) -> Advice:
-        solution = self._solution
+        answers = self._answers
         seat = -1 if decision.player ^ (decision.by is MIN) else 1  # at the root
-        with solution._lock:
-            choice = solution._posed(decision)
-            values = solution._move_values(choice, IDENTITY, seat)
-            best, mix = solution._best_moves(choice, seat), solution._chances(choice, seat)
-        return Advice(MoveValues(values, best), mix)
+        with answers.lock:
+            choice = Choice((answers.posed(decision), seat))
+            values = MoveValues(answers.worths(choice), answers.best(choice))
+            return Advice(values, Sheet(answers).mix(choice).chances)
 
     def reasons(self, node: History, seat: int) -> None:
         return None

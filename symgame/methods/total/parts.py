@@ -1,0 +1,128 @@
+"""The values of a game's nodes, solving on demand those that play has not reached."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import compress
+from typing import Any
+
+from symgame.exploring.conditioning import CannotHold
+from symgame.exploring.evidence import Conditioned
+from symgame.exploring.explorer import explore_sparse
+from symgame.exploring.sparse_game import SparseGame
+from symgame.exploring.symbol_tests import refuse_symbol_tests
+from symgame.methods.dispatch import solve_sparse
+from symgame.methods.result import Result
+from symgame.models.model import Model, Node, Wrapper
+from symgame.models.played import Played
+from symgame.numbers.reading import as_number, to_mpq, to_sympy
+from symgame.rules.positions import AffineMap
+from symgame.rules.specs import CHANCE, CHOICE, END, NodeSpec
+from symgame.runtime.options import Options
+
+
+class SolvedParts:
+    """Solved parts of one model. Each new part stops where it meets an older one.
+
+    If values cannot stand in as payoffs, `solve_whole` solves each new part to its end instead.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        options: Options,
+        main: Result | None = None,
+        solve_whole: Callable[[SparseGame], Result] | None = None,
+    ) -> None:
+        self._solve_whole = solve_whole
+        self.model = model
+        self.options = options
+        self._main = main
+        self._others: dict[Node, tuple[Result, int]] = {}
+
+    def of_model(self, model: Model) -> SolvedParts:
+        """Return parts that are solved in the same way, for another model."""
+        return SolvedParts(model, self.options, None, self._solve_whole)
+
+    @property
+    def unplayed(self) -> Model:
+        """The model before strategies make its choices; it has the same nodes."""
+        return self.model.inner if isinstance(self.model, Played) else self.model
+
+    def known(self, node: Node) -> tuple[Result, int] | None:
+        """Return the part that has solved a node, and the node's number in it."""
+        if self._main is not None and (index := self._main.game.index.get(node)) is not None:
+            return self._main, index
+        return self._others.get(node)
+
+    def find(self, node: Node) -> tuple[Result, int]:
+        """Return what `known` does, solving the node first if need be."""
+        if (found := self.known(node)) is not None:
+            return found
+        if self._solve_whole:
+            result = self._solve_whole(explore_sparse(self.model, self.options, node))
+            for index, each in enumerate(result.game.nodes):
+                self._others.setdefault(each, (result, index))
+            return result, 0
+        beyond = _StopAtSolved(self)
+        game = explore_sparse(beyond, self.options, node)
+        refuse_symbol_tests(game)
+        slack = {game.index[old]: x for old, (_, x) in beyond.ends.items() if old in game.index}
+        result = solve_sparse(game, slack=slack)
+        new = {n: (result, index) for index, n in enumerate(game.nodes) if n not in beyond.ends}
+        self._others.update(new)
+        return result, 0
+
+    def lookup(self, node: Node, affine: AffineMap) -> Any:
+        """Return `reward + factor * value` for a node, as users get it."""
+        result, index = self.find(node)
+        return result.lookup(index, affine)
+
+    def edges(self, node: Node) -> tuple[NodeSpec, Sequence[AffineMap], Sequence[Node]]:
+        """Return all that a node offers, played or not."""
+        spec = self.unplayed.spec(node)
+        if (
+            spec.kind == CHANCE
+            and (game := (self.known(node) or self.find(node))[0].game).evidence is not None
+        ):
+            given = Conditioned(self.model, lambda _: game)
+            return given.spec(node), *given.expand(node, spec)
+        affines, targets = self.unplayed.expand(node, spec)
+        if spec.kind != CHOICE or not isinstance(self.model, Played):
+            return spec, affines, targets
+        # A move after which an `assume` is sure to fail has no value.
+        holds = list(map(self._can_hold, targets))
+        if not all(holds):
+            if not any(holds):
+                self.find(node)  # which refuses it
+            spec = replace(spec, labels=tuple(compress(spec.labels, holds)))
+        return spec, list(compress(affines, holds)), list(compress(targets, holds))
+
+    def _can_hold(self, node: Node) -> bool:
+        try:
+            self.find(node)
+        except CannotHold:
+            return False
+        return True
+
+
+class _StopAtSolved(Wrapper):
+    """The game, ending at the nodes that are already solved with their values as payoffs."""
+
+    def __init__(self, solved: SolvedParts) -> None:
+        super().__init__(solved.model)
+        self._solved = solved
+        self.ends: dict[Node, tuple[NodeSpec, float]] = {}
+
+    def spec(self, node: Node) -> NodeSpec:
+        if node not in self.ends:
+            found = self._solved.known(node)
+            # A payoff would not tell how likely an `assume` is to fail from there on.
+            if found is None or found[0].game.evidence is not None:
+                return self.inner.spec(node)
+            result, index = found
+            is_float = result.arithmetic.name == "float"
+            value = to_sympy(to_mpq(result.value(index))) if is_float else result.lookup(index)
+            self.ends[node] = NodeSpec(END, payoff=as_number(value)), result.error(index)
+        return self.ends[node][0]
