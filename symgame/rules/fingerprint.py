@@ -22,7 +22,8 @@ from symgame.rules.positions import Rule
 _LIBRARIES = """_abc _bisect _collections _functools _heapq _operator abc array bisect builtins
     cmath collections copy copyreg dataclasses decimal enum fractions functools gmpy2 heapq
     itertools math numbers numpy operator reprlib statistics sympy types typing symgame.errors
-    symgame.models.chance symgame.rules symgame.values""".split()  # noqa: SIM905
+    symgame.models.chance symgame.rules symgame.numbers symgame.distributions
+    symgame.runtime symgame.tables""".split()  # noqa: SIM905
 # Except by these names, which lead to files, to chance, or to variables that no code names.
 _WAYS_OUT = frozenset(
     """__annotations__ __builtins__ __dataclass_fields__ __globals__ __import__ __subclasses__

@@ -10,7 +10,7 @@ import symgame
 
 ROOT = Path(symgame.__file__).parent
 CHECKERS = sorted((ROOT / "checking").rglob("*.py"))
-FORBIDDEN = {"solvers", "algorithms"}
+FORBIDDEN = {"methods", "algorithms", "native", "compiler"}
 
 
 def imported_files(path):
@@ -45,9 +45,9 @@ def test_no_chain_of_imports_leads_from_a_checker_to_a_solver(path):
 
 @pytest.mark.parametrize("path", CHECKERS, ids=lambda path: path.name)
 def test_no_checker_looks_a_module_up_by_name(path):
-    lookups = r"importlib|__import__|sys\.modules|symgame\.(?:solvers|algorithms)"
+    lookups = r"importlib|__import__|sys\.modules|symgame\.(?:methods|algorithms)"
     assert re.findall(lookups, path.read_text(encoding="utf-8")) == []
 
 
 def test_the_search_follows_imports_through_other_modules():
-    assert "solvers" in parts_reached(ROOT / "__init__.py")
+    assert "methods" in parts_reached(ROOT / "__init__.py")

@@ -139,7 +139,7 @@ def test_sets_compile_where_no_order_is_made_up(ending):
     ],
 )
 def test_a_fault_of_the_compiler_changes_no_answer(solved, monkeypatch, ending, value):
-    assert type(solved(race(ending))).__name__ == solved.kind
+    assert solved(race(ending))._answers.method == solved.kind
     monkeypatch.setitem(expressions.BINARY, ast.Mult, expressions.BINARY[ast.Add])
     assert_worth(solved(race(ending)), value)
 

@@ -325,7 +325,7 @@ def test_endless_play_is_stopped():
 def test_what_cannot_be_played_is_refused_by_name():
     with pytest.raises(SymgameError, match="browse cannot take rules that add several calls"):
         browse(solve(tree(4)))
-    with pytest.raises(SymgameError, match="browse does not go with average"):
+    with pytest.raises(SymgameError, match="browse cannot take a game solved with average"):
         browse(solve(game(lambda: flip())(), average=True))
     with pytest.raises(RulesError, match=r"Use solve\(game\)"):
         browse(bet())

@@ -21,7 +21,7 @@ from symgame.models.model import Model, Node
 from symgame.models.purity import changed_rules
 from symgame.models.replay import RulesModel
 from symgame.runtime.memory import sparing_collector
-from symgame.runtime.options import MAX_STATES, Options
+from symgame.runtime.options import Options
 
 _MOST_PATHS = 100_000  # nodes that are worth listing, to look for tests of a symbol
 
@@ -30,7 +30,7 @@ def solve_shared(question: Question, survey: Survey) -> SharedAnswers | Survey:
     """Return best play on shared nodes, unless only the whole graph will do."""
     rules, options = question.model, question.options
     assert isinstance(rules, RulesModel)
-    source = call_source(rules, max(options.max_states, MAX_STATES))
+    source = call_source(rules, options.max_states)
     if isinstance(source, ReplayedCalls):  # which would run every path all the same
         return Survey()
     calls = SharedCalls(source)

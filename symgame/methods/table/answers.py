@@ -28,7 +28,7 @@ from symgame.models.replay import RulesModel
 from symgame.rules.fingerprint import fingerprint
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.runtime.memory import sparing_collector
-from symgame.runtime.options import MAX_STATES, Options
+from symgame.runtime.options import Options
 
 _HELPED = 50  # components for the general solver, beyond which it had better take the whole game
 
@@ -40,7 +40,7 @@ def solve_table(question: Question, survey: Survey, may_list: bool = True) -> Ta
     """
     model, options = question.model, question.options
     assert isinstance(model, RulesModel)
-    solver = DepthFirstSolver(call_source(model, max(options.max_states, MAX_STATES)), options)
+    solver = DepthFirstSolver(call_source(model, options.max_states), options)
     try:
         table = solver.run(_HELPED)
         is_hard = table is None or solver.has_drawn or not table.is_accurate()

@@ -206,7 +206,12 @@ def timeless():
         (jackpot(), {}, SymgameError, "infinite payoff"),
         (timeless(), {}, RulesError, "without beginning a step"),
         (forest(fire=p), {}, SymbolicError, "cannot choose moves.*evaluate"),
-        (forest(fire=p), {"over": (p, 0, 1)}, SymbolicError, "over does not go with average"),
+        (
+            forest(fire=p),
+            {"over": (p, 0, 1)},
+            SymbolicError,
+            "over cannot take a game solved with average",
+        ),
         (weather(stay=p), {"exact": False}, SymbolicError, "exact=False"),
     ],
 )
