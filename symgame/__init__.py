@@ -24,7 +24,18 @@ from symgame.models.utility import with_utility
 from symgame.numbers.text import as_text
 from symgame.rules.asking import assume, choose, flip, reveal, roll, together
 from symgame.rules.decorator import game
-from symgame.rules.dice import binomial, dice, die, draw, pool, subsets, weighted
+from symgame.rules.dice import (
+    binomial,
+    dice,
+    die,
+    draw,
+    highest,
+    lowest,
+    pool,
+    subsets,
+    tally,
+    weighted,
+)
 from symgame.rules.positions import Expression, Position
 from symgame.rules.specs import BOTH, MAX, MIN, NOBODY
 from symgame.rules.strategies import Decision, purify, uniform
@@ -70,7 +81,9 @@ __all__ = [
     "force",
     "formats",
     "game",
+    "highest",
     "load",
+    "lowest",
     "mean_max",
     "mean_mean",
     "plot",
@@ -85,6 +98,7 @@ __all__ = [
     "solve",
     "subsets",
     "sweep",
+    "tally",
     "textbook",
     "together",
     "uniform",

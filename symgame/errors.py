@@ -61,7 +61,7 @@ class TooLargeError(SymgameError):
     """A game, a roll or a list passes one of symgame's limits.
 
     >>> from symgame import dice
-    >>> dice(200, 20)
+    >>> len(dice(200, 20))
     Traceback (most recent call last):
     symgame.errors.TooLargeError: ...
     """

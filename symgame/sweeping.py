@@ -15,16 +15,16 @@ from typing import Any, TypeAlias
 import cloudpickle
 import numpy as np
 
-from symgame.distributions.distribution import in_order
+from symgame.distributions.distribution import Distribution, in_order
+from symgame.distributions.foreign import adopted
 from symgame.errors import RulesError, SymgameError, TooLargeError
 from symgame.numbers.reading import canonical, show
 from symgame.runtime.options import read_limit
 from symgame.runtime.progress import Progress
-from symgame.solution import Solution
 from symgame.solving import evaluate, solve
 from symgame.tables.table import Table
 
-Measures: TypeAlias = Mapping[str, Callable[[Solution], Any]]
+Measures: TypeAlias = Mapping[str, Callable[[Any], Any]]
 
 MAX_POINTS = 1_000_000
 
@@ -51,6 +51,8 @@ def sweep(
     solved in this process, or on any `concurrent.futures` executor, such as Dask's
     `client.get_executor()`. A point that fails has its error for a value, and gives a warning.
     `measures` maps the names of further columns to functions of each point's solution.
+    If `make_game` returns a distribution, the measures get that, and the value is its mean; with
+    measures, one that has no mean has the value `None`.
 
     >>> from symgame.games import pig
     >>> sweep(pig, {"goal": [2, 3]}).rows
@@ -147,9 +149,8 @@ class _Job:
         # Floats are read first, so that arithmetic on them in `make_game` adds no noise.
         read = {name: canonical(x) if isinstance(x, float) else x for name, x in point.items()}
         try:
-            judge: Any = evaluate if "strategy" in self._options else solve
-            solution = judge(self._make_game(**read), **self._options)
-            cells = [solution.value]
+            solution, value = self._judge(adopted(self._make_game(**read)))
+            cells = [value]
         except Exception as error:
             return self.failed(point, error)
         for name, measure in self._measures.items():
@@ -158,6 +159,22 @@ class _Job:
             except Exception as error:
                 cells.append(_failure(point, error, f", in the measure {name!r}"))
         return cells
+
+    def _judge(self, made: Any) -> tuple[Any, Any]:
+        """Return what the measures are given, and the value."""
+        if not isinstance(made, Distribution):
+            judge: Any = evaluate if "strategy" in self._options else solve
+            return (solution := judge(made, **self._options)), solution.value
+        if unused := sorted(self._options.keys() - {"exact", "max_states", "progress"}):
+            raise RulesError(
+                f"A distribution takes no {unused[0]}.", "Roll it in a @game function."
+            )
+        try:
+            return made, made.mean if self._options.get("exact", True) else float(made.mean)
+        except SymgameError:
+            if not self._measures:
+                raise
+            return made, None
 
     def failed(self, point: Mapping[str, Any], error: BaseException) -> list[Any]:
         """Return the cells of a point that has no solution."""

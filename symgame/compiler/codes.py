@@ -185,6 +185,9 @@ class Codes:
         type_: Any = type(value)
         if isinstance(value, Expression) and not self._is_lenient:
             return returns.key_of(value, self.encode)
+        if isinstance(value, Distribution) and (value._pool or value._gaps):
+            self._vetting.admit(value)  # it is more than its list, which may not even be made
+            return None, id(value)
         if type_ is Distribution and value._complete is None:
             weights = value._weights
             return type_, value._total, *map(self.encode, (*weights, *weights.values()))
@@ -248,7 +251,8 @@ class Codes:
                 return self._same(self.encode(plain))
         next_code = 2 * (self._memory.vm[L.HEAP + L.USED] + L.HEADER) + 1
         # Rules may not compare distributions, and `==` cannot tell that this is not them.
-        key = frozenset(value._chances().items()) if type(value) is Distribution else value
+        is_listed = type(value) is Distribution and not value._pool
+        key = frozenset(value._chances().items()) if is_listed else value
         return self._equals.setdefault((key is value, key), next_code)
 
     def _encode_frozen_set(self, value: frozenset[Any]) -> int:

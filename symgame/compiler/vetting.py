@@ -35,6 +35,7 @@ import sympy
 
 from symgame.compiler.source import Line, Unsupported
 from symgame.distributions.distribution import Distribution
+from symgame.distributions.tailed import Tailed
 from symgame.errors import RulesError
 from symgame.models.chance import chance
 from symgame.numbers.frozen import FrozenDict, FrozenList
@@ -60,7 +61,7 @@ _LIBRARY = {
     gmpy2: "mpq mpz",
     sympy: "Abs Integer Max Min Rational S Symbol binomial exp factorial log sqrt symbols",
     asking: "assume choose flip roll",
-    dice: "binomial dice die draw pool subsets weighted",
+    dice: "binomial dice die draw highest lowest pool subsets tally weighted",
     **{m: " ".join(x for x in vars(m) if x[0] != "_") for m in (math, itertools)},
 }
 _HARMLESS = {id(getattr(m, name)) for m, names in _LIBRARY.items() for name in names.split()}
@@ -226,7 +227,9 @@ class Vetting:
         if kind in (list, set, dict, collections.Counter, collections.defaultdict):
             self._watched.setdefault(id(value), (value, _contents(value)))
             return [*_contents(value), getattr(value, "default_factory", None)]
-        if kind in (tuple, frozenset, Distribution, FrozenList):
+        if kind is Distribution and (pool := value._pool):
+            return [*pool.dice, *pool.deck]
+        if kind in (tuple, frozenset, Distribution, Tailed, FrozenList):
             return [*value]
         if isinstance(value, FrozenDict):
             return [*_contents(value), value.default_factory]

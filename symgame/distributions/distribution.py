@@ -4,17 +4,26 @@ from __future__ import annotations
 
 import math
 import operator
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from enum import Enum
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain, islice
-from typing import Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import sympy
 
-from symgame.distributions.operators import binary, copies, refuse_tail, refused
+from symgame.distributions.convolution import COMPARISONS, divide
+from symgame.distributions.operators import (
+    absolute,
+    binary,
+    copies,
+    counted_by,
+    refuse_tail,
+    refused,
+)
 from symgame.errors import EndlessPlayError, OperationError, RulesError, SymbolicError, SymgameError
 from symgame.numbers.lookalikes import how_to_freeze, loosely, refuse_lookalikes
 from symgame.numbers.reading import (
@@ -34,6 +43,10 @@ from symgame.numbers.reading import (
 from symgame.runtime.frames import current, refuse, users_frame
 from symgame.runtime.viewable import Viewable
 from symgame.tables.table import Table
+
+if TYPE_CHECKING:
+    from symgame.distributions.pools import Pool
+    from symgame.distributions.tailed import Gap
 
 # Floats with no exact reading may miss a sum of 1 by this much.
 _ROUNDING = 1e-9
@@ -91,11 +104,13 @@ class Distribution(Mapping[Any, Any], Viewable):
     >>> from symgame import die
     >>> die(2) - die(2), 2 @ die(6) == total
     (Distribution({-1: 1/4, 0: 1/2, 1: 1/4}), True)
+    >>> die(20) + 5 >= 15
+    Distribution({False: 9/20, True: 11/20})
     """
 
-    # Rational probabilities are whole weights over one total, so merging them is cheap.
-    _weights: dict[Any, Number]
-    _total: int
+    # What `dice`, `pool` and `draw` are made of. Their tuples are listed when first needed.
+    _pool: Pool | None = None
+    _gaps: tuple[Gap, ...] = ()
     # Where outcomes are positions, this fills the settings that a look-up leaves open.
     _complete: Callable[[Any], Any] | None = None
 
@@ -108,6 +123,19 @@ class Distribution(Mapping[Any, Any], Viewable):
             "Correct them, or use weighted({outcome: weight}) to have them scaled.",
         )
         self._fill(pairs, 1)
+
+    @cached_property
+    def _weights(self) -> dict[Any, Number]:
+        """Rational probabilities are whole weights over one total, so merging them is cheap."""
+        assert self._pool is not None
+        listed = self._pool.tuples()
+        self._total = listed._total
+        return listed._weights
+
+    @cached_property
+    def _total(self) -> int:
+        self._weights  # noqa: B018 (listing sets it)
+        return vars(self)["_total"]  # type: ignore[no-any-return]
 
     @classmethod
     def _of(cls, weights: Iterable[tuple[Any, Number]], total: int = 1) -> Self:
@@ -182,15 +210,14 @@ class Distribution(Mapping[Any, Any], Viewable):
 
     def _flattened(self) -> Distribution:
         """Return this with every outcome that is itself a distribution rolled."""
-        if not any(issubclass(kind, Distribution) for kind in {*map(type, self._weights)}):
+        kinds = {*map(type, self._weights)}
+        if not any(issubclass(x, Distribution) or "Die" in icepool_classes(x) for x in kinds):
             return self
-        pairs = []
-        for outcome, chance in self._chances().items():
-            inside = outcome._flattened()._chances() if isinstance(outcome, Distribution) else None
-            pairs += [(x, read_result(chance * p)) for x, p in (inside or {outcome: 1}).items()]
-        refuse_lookalikes([outcome for outcome, _ in pairs])
-        weights = Distribution._of(pairs)
-        return Distribution._ascending(weights._weights, weights._total)
+        from symgame.distributions.foreign import adopted
+        from symgame.distributions.tails import mixed
+
+        inner = [x if x._pool else x._flattened() for x in map(_as_die, map(adopted, self))]
+        return inner[0] if len(inner) == 1 else mixed(self, inner)
 
     def __getitem__(self, outcome: object) -> Any:
         return self._result(self._weights.get(self._key(outcome), 0))
@@ -212,14 +239,14 @@ class Distribution(Mapping[Any, Any], Viewable):
     def __bool__(self) -> NoReturn:
         error = OperationError(
             f"{show(self, 80)} is a distribution, so it is neither true nor false.",
-            "Test one outcome of it, as in `if roll(d):`. Its chance of True is d[True].",
+            "Test one outcome of it, as in `if roll(d):`. Its chance of True is d[True]. "
+            "For max and min of dice, write highest(a, b) and lowest(a, b).",
         )
         refuse(error)
 
     def __eq__(self, other: object) -> bool:
         is_mapping = isinstance(other, Mapping)
-        is_misread = current.get().interner is not None if is_mapping else self._may_give(other)
-        if is_misread and users_frame():
+        if users_frame() and (current.get().interner if is_mapping else self._may_give(other)):
             error = OperationError(
                 f"{show(self, 80)} is a distribution, "
                 f"so == cannot compare it with {show(other, 80)}.",
@@ -231,22 +258,53 @@ class Distribution(Mapping[Any, Any], Viewable):
             refuse(error)
         if not isinstance(other, Mapping):
             return NotImplemented
+        if isinstance(other, Distribution):
+            if self._pool and other._pool:
+                return self._pool.equals(other._pool)
+            if self._faces != other._faces or not self._has_tail_of(other):
+                return False
         mine = {loosely(x): as_number(p) for x, p in self.items()}
         return mine == {loosely(canonical(x)): as_number(p) for x, p in other.items() if p != 0}
+
+    def _has_tail_of(self, other: Distribution) -> bool:
+        return not other._gaps
 
     def _may_give(self, value: object) -> bool:
         """Tell whether a value looks like an outcome, and not like some library's marker."""
         return (
             isinstance(value, str | tuple | frozenset | Enum)
             or as_number(value) is not None
-            or type(value) in map(type, self._weights)
+            or (not self._pool and type(value) in map(type, self._weights))
         )
 
     def __hash__(self) -> int:
-        return hash(frozenset(self._spellings))
+        return hash(self._faces if self._pool else self._digest)
+
+    @cached_property
+    def _digest(self) -> frozenset[Any]:
+        """Chances count where they can, or two d6 as keys in rules would need `==`."""
+        if all(type(x) is tuple for x in self._spellings):
+            return self._faces
+        shares = (
+            w / self._total if type(w) is int else self._result(w) for w in self._weights.values()
+        )
+        rounded = (None if getattr(p, "free_symbols", None) else f"{float(p):.6g}" for p in shares)
+        return frozenset(zip(map(loosely, self), rounded, strict=True))
+
+    @cached_property
+    def _faces(self) -> frozenset[Any]:
+        """What equal distributions share, and a pool knows without listing its tuples."""
+        if self._pool:
+            return frozenset([(self._pool.size,), *map(loosely, self._pool.faces())])
+        if not all(type(x) is tuple for x in self._spellings):
+            return frozenset(self._spellings)
+        return frozenset(chain.from_iterable([(len(x),), *x] for x in self._spellings))
 
     def __repr__(self) -> str:
-        first = islice(self._weights.items(), 20)
+        try:
+            first = islice(self._weights.items(), 20)
+        except SymgameError:
+            return f"<{self._pool and self._pool.name}: not listed, but for highest or tally>"
         shown = [f"{show(x)}: {show(self._result(weight), 60)}" for x, weight in first]
         more = f", ... {len(self) - len(shown):,} more" if len(self) > len(shown) else ""
         tail = "" if self.tail == 0 else f", tail={show(self.tail, 60)}"
@@ -273,8 +331,8 @@ class Distribution(Mapping[Any, Any], Viewable):
         mapped = Distribution._of(pairs, self._total)
         if len(mapped) < len(pairs):
             refuse_lookalikes([outcome for outcome, _ in pairs])
-        mapped = mapped._flattened()
         mapped._weights = {x: mapped._weights[x] for x in in_order(mapped._weights)}
+        mapped = mapped._flattened()
         if any(function is pure for pure in _PURE):
             known[id(function)] = mapped
         return mapped
@@ -302,26 +360,46 @@ class Distribution(Mapping[Any, Any], Viewable):
         made._complete = self._complete
         return made
 
+    def reroll(self, faces: Any, times: int | None = 1) -> Distribution:
+        """Return this die, rolled again at most `times` on some faces; the last roll stands.
+
+        `faces` is a collection or a test. With `times=None` there is no limit.
+
+        >>> from symgame import die
+        >>> die(3).reroll([1])
+        Distribution({1: 1/9, 2: 4/9, 3: 4/9})
+        """
+        from symgame.distributions.rerolling import rerolled
+
+        return rerolled(self, faces, times)
+
+    def explode(
+        self, faces: Any = None, times: int | None = None, up_to: Any = None
+    ) -> Distribution:
+        """Return this die, rolled again and added on some faces: by default, the highest.
+
+        It explodes at most `times`, or else without end. Totals are then listed `up_to` a limit, by
+        default until the `tail` is below 1e-15. The mean and the variance count the tail too.
+
+        >>> from symgame import die
+        >>> die(2).explode(up_to=4), die(6).explode().mean
+        (Distribution({1: 1/2, 3: 1/4}, tail=1/4), 21/5)
+        """
+        from symgame.distributions.rerolling import exploded
+
+        return exploded(self, faces, times, up_to)
+
     __array_ufunc__ = None  # numpy scalars leave the arithmetic to us
     __add__, __radd__ = binary(operator.add), binary(operator.add, reflected=True)
     __sub__, __rsub__ = binary(operator.sub), binary(operator.sub, reflected=True)
     __mul__, __rmul__ = binary(operator.mul), binary(operator.mul, reflected=True)
     __floordiv__ = binary(operator.floordiv)
     __rfloordiv__ = binary(operator.floordiv, reflected=True)
-    __rmatmul__ = copies
-    __matmul__ = refused(
-        "@",
-        "The count comes first, as in 3 @ die(6). For a count that is rolled, "
-        "write roll(roll(count) @ die(6)) in a @chance function.",
-    )
-    __truediv__ = __rtruediv__ = __mod__ = __pow__ = refused(
-        "/, % or **", "Use //, multiply by a fraction, or use map, as in d.map(lambda x: x % 2)."
-    )
-    __lt__ = __le__ = __gt__ = __ge__ = refused(
-        "<, >, max or min",
-        "For a chance, write d.at_least(4) or (a - b).at_least(1). "
-        "In rules or a @chance function, compare the outcomes that roll gives.",
-    )
+    __truediv__, __rtruediv__ = binary(divide), binary(divide, reflected=True)
+    __mod__, __rmod__ = binary(operator.mod), binary(operator.mod, reflected=True)
+    __lt__, __le__, __gt__, __ge__ = (binary(compare) for compare in COMPARISONS)
+    __matmul__, __rmatmul__, __abs__ = counted_by, copies, absolute
+    __pow__ = refused("**", "Use map, as in d.map(lambda x: x**2).")
 
     def __neg__(self) -> Distribution:
         return 0 - self
@@ -412,6 +490,16 @@ class Distribution(Mapping[Any, Any], Viewable):
         return Table(("outcome", "probability"), self.items(), labels=["outcome"])
 
 
+def icepool_classes(kind: type) -> frozenset[str]:
+    """Return the names of icepool's classes that a class is or inherits from."""
+    bases = kind.__mro__ if "icepool" in sys.modules else ()
+    return frozenset(x.__name__ for x in bases if str(x.__module__).startswith("icepool."))
+
+
+def _as_die(outcome: Any) -> Distribution:
+    return outcome if isinstance(outcome, Distribution) else Distribution._of([(outcome, 1)])
+
+
 def _may_hold_floats(outcomes: Iterable[Any]) -> bool:
     kinds = {*map(type, outcomes)}
     if kinds == {tuple}:  # the tuples of dice are many, and this is quick
@@ -435,6 +523,8 @@ def comparing() -> Iterator[None]:
     """Refuse outcomes that turn out to have no order."""
     try:
         yield
+    except SymgameError:
+        raise
     except TypeError as error:
         raise SymgameError(f"These outcomes cannot be compared: {error}.") from None
 

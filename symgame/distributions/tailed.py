@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import sympy
 
-from symgame.distributions.distribution import Distribution, comparing
+from symgame.distributions.distribution import Distribution, comparing, read_outcome
+from symgame.distributions.operators import WITHOUT_TAIL
 from symgame.errors import RulesError, SymbolicError, SymgameError
 from symgame.numbers.reading import Number, canonical, is_symbolic, show
 
@@ -58,14 +59,26 @@ class Tailed(Distribution):
         self._moments = moments
         self._whole: tuple[Any, Any] | SymgameError | None = None
 
-    def __getstate__(self) -> dict[str, Any]:
-        if self._moments is not None:  # it holds the whole solved game
+    def _settle(self) -> None:
+        """Find the moments now, and let go of all that they came from."""
+        if self._moments is not None:
             try:
                 self._whole = self._whole or self._moments()
-            except SymgameError as error:  # raised when the mean is asked for, as before
+            except SymgameError as error:  # raised when the mean is asked for
                 self._whole = error.with_traceback(None)
             self._moments = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._settle()  # `_moments` may hold a whole solved game
         return super().__getstate__()
+
+    def _has_tail_of(self, other: Distribution) -> bool:
+        def facts(one: Any) -> Any:
+            one._settle()
+            moments = one._whole if type(one._whole) is tuple else None
+            return [(g.chance, g.low, g.high, g.closed, g.ends) for g in one._gaps], moments
+
+        return facts(self) == facts(other) if self._gaps and other._gaps else not other._gaps
 
     @cached_property
     def _is_float(self) -> bool:
@@ -83,7 +96,7 @@ class Tailed(Distribution):
         for gap in self._gaps:
             raise RulesError(
                 f"A distribution with a tail of {show(self.tail, 60)} cannot be rolled: {gap.why}.",
-                "Make one of a game that is cut off with with_horizon, or capped by with_utility.",
+                WITHOUT_TAIL,
             )
         return super()._chances()
 
@@ -105,12 +118,18 @@ class Tailed(Distribution):
         return self._listed().values()
 
     def map(self, function: Callable[[Any], Any]) -> Distribution:
-        mapped = super().map(function)
         if not self._gaps:
-            return mapped
-        why = "map cannot tell what becomes of the tail, where {}"
-        gaps = [Gap(g.chance, why.format(g.why), g.advice, ends=g.ends) for g in self._gaps]
-        return Tailed(mapped._weights.items(), gaps, total=mapped._total)
+            return super().map(function)
+        from symgame.distributions.foreign import adopted
+        from symgame.distributions.tails import mixed
+
+        if gap := next((gap for gap in self._gaps if gap.ends), None):
+            raise RulesError(
+                f"What map makes of the tail is not known, so no chance is certain: {gap.why}.",
+                f"Arithmetic keeps a tail. {WITHOUT_TAIL}",
+            )
+        gaps = [Gap(0, gap.why, gap.advice, ends=False) for gap in self._gaps]
+        return mixed(self, [*(adopted(read_outcome(function(x))) for x in self), *gaps])
 
     def _moment(self, which: int, name: str) -> Any:
         if self._whole is None:

@@ -46,8 +46,8 @@ Path = tuple[Any, ...]
 _MAX_ROLLS, _MAX_DEPTH = 1_000, 20_000  # in one call, and of calls within calls
 _PROBE_AT, _PROBES = 50_000, 12
 _AS_A_GAME = (
-    "Bound it with an argument that counts down. A reroll is d.given(test); any other loop "
-    "is a @game function, which has solve(...).distribution()."
+    "Bound it with an argument that counts down. To roll again and add, use d.explode(); a reroll "
+    "is d.reroll(faces). Any other loop is a @game function, which has solve(...).distribution()."
 )
 
 

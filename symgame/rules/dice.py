@@ -8,25 +8,25 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from enum import Enum, EnumMeta
 from fractions import Fraction
-from itertools import combinations_with_replacement, groupby, product
+from itertools import product
 from typing import Any, TypeVar
 
 from symgame.distributions.distribution import Distribution, in_order, read_outcome, read_weight
-from symgame.errors import RulesError, SymgameError
+from symgame.distributions.foreign import adopted
+from symgame.distributions.keeping import best
+from symgame.distributions.pools import Pool, check_listing, sorted_tuples, sorter
+from symgame.distributions.tallying import tallied
+from symgame.errors import RulesError
 from symgame.numbers.counts import read_whole
 from symgame.numbers.frozen import FrozenList
 from symgame.numbers.lookalikes import refuse_lookalikes
 from symgame.numbers.reading import show
 from symgame.rules.comparing import release
 from symgame.rules.slips import check_text
-from symgame.rules.specs import MAX_OUTCOMES, coin, equally, listed, sorted_set, too_many
+from symgame.rules.specs import coin, equally, listed, sorted_set, too_many
 from symgame.runtime.frames import current
 
 Maker = TypeVar("Maker", bound=Callable[..., Any])
-
-# Counting the outcomes' own sizes too stops a million dice with two faces.
-_MAX_ITEMS = 20 * MAX_OUTCOMES
-
 
 _SCALARS = frozenset([int, str, range, Fraction, float])
 
@@ -41,7 +41,9 @@ def key_of(value: Any) -> Any:
     if isinstance(value, dict):
         return kind, getattr(value, "default_factory", None), *map(key_of, value.items())
     if isinstance(value, Distribution):
-        return Distribution, key_of(value._chances())
+        if made := value._pool:
+            return Pool, made.size, key_of(made.dice), key_of(made.deck)
+        return Distribution, value._total, key_of(value._weights), value._gaps and value
     if isinstance(value, tuple | frozenset | FrozenList):
         return kind, *map(key_of, value)
     if isinstance(value, Iterable) and not isinstance(value, range | Enum | EnumMeta):
@@ -52,7 +54,7 @@ def key_of(value: Any) -> Any:
 def _remembered(make: Maker) -> Maker:
     """Cache a maker: replay calls it again on every path."""
     made: dict[Any, Any] = {}
-    weight = 0
+    weight = 0  # of what is held, less the tuples that pools had listed when it was last empty
 
     @functools.wraps(make)
     def remembering(*arguments: Any, **named: Any) -> Any:
@@ -74,45 +76,20 @@ def _remembered(make: Maker) -> Maker:
             pass
         result = make(*arguments, **named)
         if key is not None:
-            if weight > 1_000_000:
+            if weight + Pool.listed > 1_000_000:
                 made.clear()
-                weight = 0
+                weight = -Pool.listed
             made[key] = result
-            weight += len(result) + 10
+            lazy = getattr(result, "_pool", None)
+            weight += 10 + len(lazy.deck or lazy.dice if lazy else result)
         return result
 
     return remembering  # type: ignore[return-value]
 
 
-def _check_size(outcomes: int, length: int, call: str) -> None:
-    if outcomes > MAX_OUTCOMES:
-        raise too_many(f"{call} has more than {MAX_OUTCOMES:,} outcomes.")
-    if outcomes * length > _MAX_ITEMS:
-        raise too_many(f"The outcomes of {call} hold more than {_MAX_ITEMS:,} numbers.")
-
-
-def _multisets(kinds: int, size: int) -> int:
-    """Return how many multisets there are, or some number past the limit."""
-    return math.comb(kinds + size - 1, min(size, kinds - 1, 30))
-
-
 def _as_given(items: Any) -> Any:
     """Return faces or cards in an order that is the same in every run."""
     return sorted_set(items) if isinstance(items, set | frozenset) else items
-
-
-def _sorter(items: Iterable[Any]) -> Callable[[Any], Any] | None:
-    """Return the key that keeps items in their given order, or `None` if they can be sorted."""
-    ranks = {item: rank for rank, item in enumerate(dict.fromkeys(items))}
-    try:
-        sorted(ranks)
-    except (TypeError, SymgameError):
-        return ranks.__getitem__
-    return None
-
-
-def _sorted_tuples(tuples: Iterable[Any], key: Callable[[Any], Any] | None) -> list[Any]:
-    return sorted(tuples, key=None if key is None else lambda items: [*map(key, items)])
 
 
 @_remembered
@@ -124,9 +101,8 @@ def die(faces: Any) -> Distribution:
     >>> die([0, 0, 5])
     Distribution({0: 2/3, 5: 1/3})
     """
-    if isinstance(faces, Distribution):
-        faces._chances()  # refuses one with a tail
-        return faces._flattened()
+    if isinstance(faces := adopted(faces), Distribution):
+        return faces if faces._pool or faces._gaps else faces._flattened()
     if isinstance(faces, Mapping):
         return weighted(faces)
     if not isinstance(faces, Iterable) and not hasattr(faces, "rvs"):
@@ -142,18 +118,8 @@ def dice(n: int, faces: Any = 6) -> Distribution:
     Distribution({(1, 1): 1/4, (1, 2): 1/2, (2, 2): 1/4})
     """
     count, one = read_whole(n, "The number of dice"), die(_as_given(faces))
-    _check_size(_multisets(len(one), count), count, f"dice({show(count)}, {show(faces, 40)})")
-
-    def weight(outcome: tuple[Any, ...]) -> Any:
-        ways, left = 1, count
-        for face, run in groupby(outcome):
-            times = len(list(run))
-            ways *= math.comb(left, times) * one._weights[face] ** times
-            left -= times
-        return ways
-
-    outcomes = combinations_with_replacement(in_order(one), count)
-    return Distribution._of(((x, weight(x)) for x in outcomes), one._total**count)
+    given = "..." if isinstance(faces, Distribution) else show(faces, 40)
+    return Pool(f"dice({show(count)}, {given})", [(one, count)]).distribution()
 
 
 @_remembered
@@ -163,26 +129,9 @@ def pool(*dice: Any) -> Distribution:
     >>> pool(die(2), die([2, 5]))
     Distribution({(1, 2): 1/4, (1, 5): 1/4, (2, 2): 1/4, (2, 5): 1/4})
     """
-    singles = [die(_as_given(one)) for one in dice]
-    faces = [face for one in singles for face in one]
-    key = _sorter(faces)
-    refuse_lookalikes(faces)
-    call = f"A pool of {len(singles)} dice"
-    # Any k dice that share f faces give at least the outcomes of dice(k, f).
-    shared: set[Any] | None = None
-    for count, one in enumerate(sorted(singles, key=len, reverse=True), 1):
-        shared = set(one) if shared is None else shared & set(one)
-        _check_size(_multisets(len(shared), count) if shared else 0, len(singles), call)
-    weights: dict[tuple[Any, ...], Any] = {(): 1}
-    for one in singles:
-        before, weights = weights, {}
-        for outcome, ways in before.items():
-            for face, weight in one._weights.items():
-                grown = tuple(sorted((*outcome, face), key=key))
-                weights[grown] = weights.get(grown, 0) + ways * weight
-            _check_size(len(weights), len(singles), call)
-    total = math.prod(one._total for one in singles)
-    return Distribution._of(((x, weights[x]) for x in _sorted_tuples(weights, key)), total)
+    made = Pool(f"A pool of {len(dice)} dice", [(die(_as_given(one)), 1) for one in dice])
+    refuse_lookalikes([face for one, _ in made.dice for face in one])
+    return made.distribution()
 
 
 @_remembered
@@ -205,39 +154,39 @@ def draw(items: Any, n: int) -> Distribution:
     size, left = read_whole(n, "The number to draw"), deck.total()
     if size > left:
         raise RulesError(f"{size} items cannot be drawn from {left}.", "Draw at most what is left.")
-    _check_size(_hands(list(deck.values()), size), size, f"A draw of {size} from {left}")
-    total = math.comb(left, size)
-    done: dict[tuple[Any, ...], int] = {} if size else {(): 1}
-    hands: list[tuple[tuple[Any, ...], int]] = [((), 1)] if size else []
-    for item in in_order(deck):
-        copies = deck[item]
-        left -= copies
-        before, hands = hands, []
-        for hand, ways in before:
-            missing = size - len(hand)
-            for taken in range(max(0, missing - left), min(copies, missing) + 1):
-                grown = hand + (item,) * taken, ways * math.comb(copies, taken)
-                if taken == missing:
-                    done[grown[0]] = grown[1]
-                else:
-                    hands.append(grown)
-    return Distribution._of(((x, done[x]) for x in _sorted_tuples(done, _sorter(deck))), total)
+    return Pool(f"A draw of {size} from {left}", deck=deck, size=size).distribution()
 
 
-def _hands(counts: list[int], size: int) -> int:
-    """Return how many distinct hands a deck gives, or some number past the limit."""
-    size = min(size, sum(counts) - size)
-    if size > MAX_OUTCOMES:
-        return size
-    ways = [1] + [0] * size
-    for copies in counts:
-        window, before = 0, ways[:]
-        for held in range(size + 1):
-            window += before[held] - (before[held - copies - 1] if held > copies else 0)
-            ways[held] = window
-        if max(ways) > MAX_OUTCOMES:  # counts only rise towards half the deck
-            return max(ways)
-    return ways[size]
+def highest(*things: Any, keep: int = 1) -> Distribution:
+    """Return the sum of the `keep` highest among some numbers, dice, pools and draws.
+
+    >>> highest(die(20), die(20)).mean, highest(dice(4), keep=3)[18]
+    (553/40, 7/432)
+    """
+    return best(things, keep, 1)
+
+
+def lowest(*things: Any, keep: int = 1) -> Distribution:
+    """Return the sum of the `keep` lowest among some numbers, dice, pools and draws.
+
+    >>> lowest(die(2).explode(), 4)
+    Distribution({1: 1/2, 3: 1/4, 4: 1/4})
+    """
+    return best(things, keep, -1)
+
+
+def tally(
+    step: Callable[..., Any], start: Any, *pools: Any, descending: bool = False
+) -> Distribution:
+    """Return the distribution of a score of some pools, without listing their rolls.
+
+    For each face in order, `state = step(state, face, *counts)`, with one count for each pool, even
+    if all are 0. The result is the last state. The fewer states there are, the quicker it is.
+
+    >>> tally(lambda most, face, count: max(most, count), 0, dice(3))
+    Distribution({1: 5/9, 2: 5/12, 3: 1/36})
+    """
+    return tallied(step, start, pools, bool(descending))
 
 
 @_remembered
@@ -248,7 +197,7 @@ def binomial(n: int, p: Any = Fraction(1, 2)) -> Distribution:
     Distribution({0: 4/9, 1: 4/9, 2: 1/9})
     """
     tries, one = read_whole(n, "The number of tries"), coin(p)
-    _check_size(tries + 1, tries // 20, f"binomial({show(tries)})")
+    check_listing(tries + 1, tries // 20, f"binomial({show(tries)})", too_many)
     hit, miss = one._weights.get(True, 0), one._weights.get(False, 0)
     if one._is_float:  # exact powers neither overflow nor vanish
         hit, miss = Fraction(hit), 1 - Fraction(hit)
@@ -269,6 +218,8 @@ def weighted(weights: Mapping[Any, Any]) -> Distribution:
     >>> weighted({"hit": 3, "miss": 1})
     Distribution({'hit': 3/4, 'miss': 1/4})
     """
+    if (foreign := adopted(weights)) is not weights:
+        return foreign  # type: ignore[no-any-return]
     if not isinstance(weights, Mapping):
         raise RulesError(f"weighted takes {{outcome: weight}}, not {show(weights)}.")
     pairs = [(read_outcome(x), read_weight(weight, "weight")) for x, weight in weights.items()]
@@ -298,7 +249,7 @@ def _subsets(combination: tuple[Any, ...]) -> list[tuple[Any, ...]]:
     refuse_lookalikes(combination)
     counts = Counter(in_order(map(read_outcome, combination)))
     size = math.prod(copies + 1 for copies in counts.values())
-    _check_size(size, len(combination) // 2, f"subsets({show(combination, 40)})")
+    check_listing(size, len(combination) // 2, f"subsets({show(combination, 40)})", too_many)
     runs = [[(item,) * taken for taken in range(copies + 1)] for item, copies in counts.items()]
     found = (sum(parts, ()) for parts in product(*runs))
-    return sorted(_sorted_tuples(found, _sorter(counts)), key=len)
+    return sorted(sorted_tuples(found, sorter(counts)), key=len)

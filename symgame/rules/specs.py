@@ -12,7 +12,13 @@ from numbers import Integral
 from typing import Any
 
 from symgame.distributions.convolution import MAX_OUTCOMES as MAX_OUTCOMES
-from symgame.distributions.distribution import Distribution, read_outcome, read_weight
+from symgame.distributions.distribution import (
+    Distribution,
+    icepool_classes,
+    read_outcome,
+    read_weight,
+)
+from symgame.distributions.foreign import adopted
 from symgame.errors import RulesError, SymgameError, TooLargeError
 from symgame.numbers.lookalikes import refuse_lookalikes, types_in
 from symgame.numbers.reading import Number, is_infinite, require_exact, show, whole
@@ -172,7 +178,7 @@ class SpecInterner:
         # By offer. Each word of the rules starts its keys with a tag of its own.
         self._specs: dict[Hashable, NodeSpec] = {}
         self._ends: dict[Number, NodeSpec] = {}
-        self._by_identity: dict[int, tuple[Distribution, NodeSpec]] = {}
+        self._by_identity: dict[int, tuple[Any, NodeSpec]] = {}
         # A bare `return position`: not interned, since rolling no dice looks the same.
         self.go_on = NodeSpec(CHANCE, ((),), (1,), endless=self._endless)
         self.failed = NodeSpec(FAILED, endless=self._endless)
@@ -267,10 +273,10 @@ class SpecInterner:
         """Return the spec of a distribution, a mapping or equally likely outcomes."""
         if known := self._by_identity.get(id(outcomes)):
             return known[1]
-        if isinstance(outcomes, Distribution):
+        if isinstance(outcomes, Distribution) or icepool_classes(type(outcomes)):
             if len(self._by_identity) > 10_000:  # the rules make new ones at each call
                 self._by_identity.clear()
-            known = self._by_identity[id(outcomes)] = outcomes, self._lottery(outcomes)
+            known = self._by_identity[id(outcomes)] = outcomes, self._lottery(adopted(outcomes))
             return known[1]
         if isinstance(outcomes, Mapping):
             offer = (*outcomes, *outcomes.values())

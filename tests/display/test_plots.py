@@ -71,6 +71,12 @@ def test_a_tail_counts_in_at_least_and_is_declared():
     assert texts(ax) == ["Not drawn: the tail, of probability 1/36."]
 
 
+def test_an_arrowhead_points_to_the_tail():
+    for sign, end in (1, 1), (-1, 0):
+        (arrow,) = plot(sign * die(6).explode(up_to=10)).collections
+        assert arrow.get_offsets().tolist() == [[end, 0]]
+
+
 def test_an_infinite_outcome_is_declared():
     ax = plot(Distribution({-1: 0.25, oo: 0.75}))
     assert bars(ax.patches) == approx(np.array([(-1, 0.25)]))

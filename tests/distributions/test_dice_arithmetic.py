@@ -48,6 +48,38 @@ def test_an_operator_takes_every_pair(a, b, operation):
     assert -die(a) == counted(-x for x in a)
 
 
+@given(faces, faces)
+def test_comparing_and_dividing_take_every_pair(a, b):
+    b = [Fraction(y or 1) for y in b]
+    for name in "lt", "le", "gt", "ge", "mod", "truediv":
+        operation = getattr(operator, name)
+        assert operation(die(a), die(b)) == counted(operation(x, y) for x in a for y in b)
+        assert operation(die(a), b[0]) == counted(operation(x, b[0]) for x in a)
+        assert operation(a[0], die(b)) == counted(operation(a[0], y) for y in b)
+    assert abs(die(a)) == counted(map(abs, a))
+
+
+@given(st.lists(st.integers(0, 4), min_size=1, max_size=4), faces)
+def test_dice_may_count_dice(counts, a):
+    rolls = [(n, hand) for n in counts for hand in product(a, repeat=max(counts))]
+    assert die(counts) @ die(a) == counted(sum(hand[:n]) for n, hand in rolls)
+
+
+def test_what_a_rulebook_asks_first():
+    assert (die(20) + 5 >= 15)[True] == Rational(11, 20)
+    assert (die(20) > die(20))[True] == Rational(19, 40)
+    assert abs(die(6) - die(6)).mean == Rational(35, 18)
+    assert expand((binomial(2, p) >= die(2))[True] - p) == 0
+    assert expand((binomial(2, p) @ die(6)).mean - 7 * p) == 0
+    assert (die([0.1, 0.3]) >= 0.1 + 0.2)[True] == Rational(1, 2)
+
+
+@pytest.mark.slow
+def test_project_euler_389():
+    total = die(4) @ die(6) @ die(8) @ die(12) @ die(20)
+    assert round(float(total.variance), 4) == 2406376.3623
+
+
 @given(faces, st.integers(0, 4))
 def test_copies_take_every_tuple(a, n):
     assert n @ die(a) == counted(map(sum, product(a, repeat=n)))
@@ -104,16 +136,16 @@ BAD = {
     "combined with {1: 1}": lambda: die(6) + {1: 1},
     "take one outcome first": lambda: die(6) + solitaire_pig(),
     "Use roll to pick": lambda: solitaire_pig() + die(6),
-    "tail of 1/36": lambda: die(6) + tailed(),
-    "Arithmetic needs every outcome": lambda: 2 @ tailed(),
     "given needs every outcome": lambda: tailed().given(bool),
     "divisor can be 0": lambda: 6 // die([0, 1]),
     "oo and -oo": lambda: die([0, oo]) + die([0, -oo]),
     "whole number from 0 up, not -1": lambda: -1 @ die(6),
     "not 1.5": lambda: 1.5 @ die(6),
     "count comes first": lambda: die(6) @ 3,
-    "at_least": lambda: die(6) > 3,
-    "Use //": lambda: die(6) / 2,
+    "Each count of m @ d": lambda: die([-1, 1]) @ die(6),
+    r"highest\(a, b\)": lambda: max(die(6), die(8)),
+    "The divisor can be 0": lambda: die(6) % 0,
+    "Use map": lambda: die(6) ** 2,
     "cannot hold": lambda: die(6).given(lambda face: face > 6),
     "function of the outcome": lambda: die(6).given(3),
 }

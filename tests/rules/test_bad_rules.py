@@ -215,7 +215,7 @@ def test_too_many_edges_name_the_widest_roll():
 )
 def test_a_pool_past_the_limit_is_refused(make):
     with pytest.raises(TooLargeError, match="map"):
-        make()
+        len(make())
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ from symgame.analysis.sample_play import Play
 from symgame.analysis.thumb.rule import RuleOfThumb
 from symgame.display.wording import counted, region_moves, short_decision, short_label, with_roots
 from symgame.distributions.distribution import Distribution, in_order
+from symgame.errors import SymgameError
 from symgame.exploring.game_graph import GameGraph
 from symgame.methods.formulas.answers import Region, Regions
 from symgame.methods.total.answers import NodeAnswers
@@ -163,7 +164,10 @@ def visits_view(visits: Visits) -> View:
 @view_of.register
 def distribution_view(distribution: Distribution) -> View:
     """Show the likeliest outcomes in their order, each with a bar."""
-    weights = distribution._weights
+    try:
+        weights = distribution._weights
+    except SymgameError:  # a pool that cannot be listed
+        return View(heading=repr(distribution))
     outcomes = list(weights)
     numeric = not any(getattr(weight, "free_symbols", None) for weight in weights.values())
     note = ""

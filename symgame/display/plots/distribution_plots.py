@@ -73,6 +73,10 @@ def draw(canvas: Canvas, series: Mapping[Any, Distribution], kind: str | None, x
     if numeric and is_first and kind == "exactly":
         notes += _frame_the_visible(ax, [point for each in points.values() for point in each])
     figures.footnote(ax, notes)
+    for gap in (gap for each in series.values() for gap in each._gaps if numeric and gap.ends):
+        if (gap.low is None) != (gap.high is None):  # an arrowhead says that outcomes go on
+            at, head = (1, ">") if gap.high is None else (0, "<")
+            ax.scatter(at, 0, 60, "0.2", marker=head, transform=ax.transAxes, clip_on=False)
 
 
 def _heights(distribution: Distribution, outcomes: Sequence[Any], kind: str) -> dict[Any, float]:
@@ -101,7 +105,7 @@ def draw_bars(
         xs, ys = [x for x, _ in points], [y for _, y in points]
         own = {"color": colours[i], "label": None if name is None else label(name)}
         if slots * len(series) <= (_BARS if len(series) == 1 else _GROUPED):
-            width = (0.8 if slots <= 100 else 1) * step / len(series)
+            width = (0.8 if slots <= 100 or _seen(ys) <= _GROUPED else 1) * step / len(series)
             shift = (i - (len(series) - 1) / 2) * width
             ax.bar([x + shift for x in xs], ys, **canvas.style(Rectangle, width=width, **own))
         elif len(series) == 1:
@@ -112,6 +116,11 @@ def draw_bars(
             dots = {"marker": MARKERS[i % len(MARKERS)], "markersize": 4 if slots <= 100 else 2}
             style = canvas.style(Line2D, linestyle="none", **dots, **own)
             ax.plot(xs, ys, gid="series", **style)
+
+
+def _seen(heights: list[float]) -> int:
+    least = max(heights, default=0) * _INVISIBLE
+    return sum(height >= least for height in heights)
 
 
 def _steps(
@@ -142,4 +151,6 @@ def _frame_the_visible(ax: Axes, points: list[tuple[float, float]]) -> list[str]
         return []
     margin = 0.05 * (max(seen) - min(seen)) + 1
     ax.set_xlim(min(seen) - margin, max(seen) + margin)
-    return [f"Out of view: outcomes too rare to be seen. In all they run from {low:g} to {high:g}."]
+    return [
+        f"Out of view: outcomes too rare to be seen. Those listed run from {low:g} to {high:g}."
+    ]

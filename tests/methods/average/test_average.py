@@ -210,7 +210,7 @@ def timeless():
             forest(fire=p),
             {"over": (p, 0, 1)},
             SymbolicError,
-            "over cannot take a game solved with average",
+            "over cannot take .* average",
         ),
         (weather(stay=p), {"exact": False}, SymbolicError, "exact=False"),
     ],
