@@ -1,7 +1,6 @@
 """Which method solves which game, and what each cannot be asked.
 
 To add a method, write a package whose function returns `Answers`, and give it a row in `METHODS`.
-docs/combinations.md is written from the same rows.
 """
 
 from __future__ import annotations
@@ -84,7 +83,6 @@ _FOR_AVERAGES = {
         "use evaluate(with_horizon(game, n), solution.strategy).distribution().",
     ),
     **dict.fromkeys(["explain", "equations", "mistakes", "rule_of_thumb", "browse"], _TOTALS),
-    "save": Refusal("a file holds totals", "Save solution.graph, or pickle the solution."),
 }
 _BY_REGION = Refusal(
     "the best moves change along it",

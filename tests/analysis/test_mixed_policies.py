@@ -7,6 +7,7 @@ from fractions import Fraction
 import pytest
 
 from symgame import MIN, Solution, choose, flip, game, solve
+from symgame.methods.total.answers import NodeAnswers
 
 
 @game
@@ -20,7 +21,9 @@ def mixed(exact=True):
     """Both bets are worth 1. Be bold three times in four."""
     result = solve(bet(), exact=exact)._answers.main
     first = {0: Fraction(1, 4), 1: Fraction(3, 4)}
-    return Solution(replace(result, policy=lambda node: result.policy(node) if node else first))
+    return Solution(
+        NodeAnswers(replace(result, policy=lambda node: result.policy(node) if node else first))
+    )
 
 
 @pytest.mark.parametrize("exact", [True, False])

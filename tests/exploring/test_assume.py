@@ -37,6 +37,7 @@ from symgame import (
 )
 from symgame.display.diagram.select import select_nodes
 from symgame.exploring import conditioning
+from symgame.methods.total.answers import NodeAnswers
 
 p = Symbol("p")
 
@@ -284,9 +285,9 @@ def test_verify_catches_chances_that_are_only_scaled():
     solved = solve(evens())._answers.main.game
     scaled = replace(solved.specs[0], chances=(Fraction(1, 3),) * 3)
     wrong = symgame.methods.dispatch.solve_sparse(replace(solved, specs=[scaled, solved.specs[1]]))
-    assert Solution(wrong).value == 3
+    assert Solution(NodeAnswers(wrong)).value == 3
     with pytest.raises(SymgameError, match="given that no assume fails"):
-        Solution(wrong).verify()
+        Solution(NodeAnswers(wrong)).verify()
 
 
 @chance

@@ -146,7 +146,7 @@ def test_a_package_that_breaks_on_import_is_not_needed(package, tmp_path):
     done = run(
         f"import sys, pathlib; sys.path.insert(0, {str(tmp_path)!r})\n"
         "from symgame import games, solve, yahtzee\n"
-        "from symgame.algorithms import jit, machine_code\n"
+        "from symgame.native import jit, machine_code\n"
         "jit.COMPILE_FROM, machine_code._folders = 0, list\n"
         "print(solve(games.pig(goal=10)).value)\n"
         "print(round(3 * yahtzee.solitaire(yahtzee.Rules(boxes=['chance'])).value(), 9))",
