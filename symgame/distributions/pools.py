@@ -49,6 +49,11 @@ class Pool:
 
     def equals(self, other: Pool) -> bool:
         """Tell whether two pools give the same tuples, listing them only as a last resort."""
+        if self.deck and other.deck and self.size:
+            # On average a hand has each card in the share that its deck does.
+            cards, others = sum(self.deck.values()), sum(other.deck.values())
+            if any(n * others != other.deck.get(card, 0) * cards for card, n in self.deck.items()):
+                return False
         mine, theirs = (
             sum((Counter({one: count}) for one, count in pool.dice), Counter[Any]())
             for pool in (self, other)

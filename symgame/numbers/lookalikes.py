@@ -150,11 +150,11 @@ def _are_unlike(first: Any, second: Any) -> bool:
 def parts_of(value: Any) -> Iterator[Any]:
     """Yield a value, and all that is inside its tuples, frozensets and dataclasses."""
     yield value
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+    if hasattr(type(value), "__dataclass_fields__"):
         value = tuple(getattr(value, field.name, None) for field in dataclasses.fields(value))
     if isinstance(value, tuple | frozenset):
         for item in value:
-            yield from parts_of(item)
+            yield from (item,) if type(item) in _ATOMS else parts_of(item)
 
 
 def how_to_freeze(value: Any) -> str:

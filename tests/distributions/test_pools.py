@@ -273,3 +273,10 @@ def test_bad_input_gets_advice(message):
 def test_too_much_is_refused(make):
     with pytest.raises(TooLargeError):
         make()
+
+
+def test_draws_are_equal_just_if_their_hands_are():
+    decks = [{"a": a, "b": b} for a in range(4) for b in range(2, 5)]
+    draws = [draw(deck, size) for deck in decks for size in range(3)]
+    for first in draws:
+        assert [first == x for x in draws] == [dict(first) == dict(x) for x in draws]
