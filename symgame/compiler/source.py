@@ -7,10 +7,11 @@ import linecache
 import os
 import sys
 import warnings
-from collections.abc import Iterator
 from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import Self, TypeAlias
+
+from symgame.rules.reach import codes_in
 
 Line: TypeAlias = tuple[str, int]  # a file's name and a line's number
 Definition: TypeAlias = ast.FunctionDef | ast.Lambda
@@ -50,14 +51,6 @@ def text_of(filename: str) -> str:
 @lru_cache(maxsize=16)
 def _parse(text: str) -> ast.Module:
     return ast.parse(text)
-
-
-def codes_in(code: CodeType) -> Iterator[CodeType]:
-    """Yield some code, and that of all the functions inside it."""
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from codes_in(constant)
 
 
 def _first_line(node: ast.stmt | ast.Lambda) -> int:

@@ -13,7 +13,7 @@ from symgame.exploring.sparse_game import SparseGame
 from symgame.models.chance import Chance
 from symgame.models.model import Edges, Model, Node, Wrapper
 from symgame.rules.asking import assume
-from symgame.rules.reach import is_library
+from symgame.rules.reach import codes_in, is_library, names_in
 from symgame.rules.specs import NodeSpec
 
 _SEARCHED = 100_000  # objects
@@ -71,10 +71,7 @@ def _parts(thing: Any) -> Iterator[Any]:
     if type(thing) is FunctionType:
         yield from (vars(thing), thing.__closure__, thing.__defaults__, thing.__kwdefaults__)
         if not is_library(thing.__globals__.get("__name__")):
-            codes = [thing.__code__]
-            for code in codes:
-                codes += [x for x in code.co_consts if type(x) is CodeType]
-            names = {name for code in codes for name in code.co_names}
+            codes, names = codes_in(thing.__code__), names_in(thing.__code__)
             held = [thing.__globals__.get(name) for name in names]
             modules = [vars(x) for x in held if isinstance(x, ModuleType)]
             yield from (*codes, *held, *(module.get(name) for module in modules for name in names))

@@ -114,22 +114,23 @@ class Snapshot:
             return
         for cell in function.__closure__ or ():
             yield from self._watch(functools.partial(_contents_of, cell))
-        names = _globals_in(function.__code__)
+        steps = global_steps(function.__code__)
+        names = tuple({step.argval for step in steps if step.opname == "LOAD_GLOBAL"})
         held = self._watch(functools.partial(_values_of, space, names))
         yield from held
         modules = [x for x in held if isinstance(x, ModuleType)]
         for module in modules:  # which grows, by those of a package
             if not is_library(module.__name__):
-                names = _names_in(function.__code__)
+                names = names_in(function.__code__)
                 yield from (held := self._watch(functools.partial(_values_of, vars(module), names)))
                 modules += [x for x in held if isinstance(x, ModuleType) and x not in modules]
 
 
 def _is_generator(thing: Any) -> bool:
     """Tell whether something is a random generator; `purity` watches the global ones anyway."""
-    numpy = sys.modules.get("numpy.random")
-    kinds = (numpy.Generator, numpy.RandomState) if numpy else ()
-    is_global = thing is random.random.__self__ or (numpy and thing is numpy.random.__self__)  # type: ignore[attr-defined]
+    module = sys.modules.get("numpy.random")
+    kinds = (module.Generator, module.RandomState) if module else ()
+    is_global = thing is random.random.__self__ or (module and thing is module.random.__self__)  # type: ignore[attr-defined]
     return isinstance(thing, (random.Random, *kinds)) and not is_global
 
 
@@ -150,18 +151,21 @@ def _is_same(now: Any, before: Any) -> bool:
         return False
 
 
-def _codes_in(code: CodeType) -> Iterator[CodeType]:
+def codes_in(code: CodeType) -> Iterator[CodeType]:
+    """Yield some code, and that of all the functions inside it."""
     yield code
     for inner in filter(inspect.iscode, code.co_consts):
-        yield from _codes_in(inner)
+        yield from codes_in(inner)
 
 
 @functools.lru_cache(maxsize=1024)
-def _names_in(code: CodeType) -> tuple[str, ...]:
-    return tuple({name for each in _codes_in(code) for name in each.co_names})
+def names_in(code: CodeType) -> tuple[str, ...]:
+    """Return the names of the globals and the attributes that some code uses."""
+    return tuple({name for each in codes_in(code) for name in each.co_names})
 
 
 @functools.lru_cache(maxsize=1024)
-def _globals_in(code: CodeType) -> tuple[str, ...]:
-    steps = (step for each in _codes_in(code) for step in dis.get_instructions(each))
-    return tuple({step.argval for step in steps if step.opname == "LOAD_GLOBAL"})
+def global_steps(code: CodeType) -> tuple[dis.Instruction, ...]:
+    """Return the instructions by which some code reads, sets or deletes a global."""
+    steps = (step for each in codes_in(code) for step in dis.get_instructions(each))
+    return tuple(step for step in steps if step.opname.endswith("_GLOBAL"))

@@ -8,16 +8,16 @@ from __future__ import annotations
 
 import builtins
 import copy
-import dis
 import inspect
 import site
 import sysconfig
 from contextlib import suppress
-from functools import lru_cache, partial
-from types import CellType, CodeType, FunctionType, MethodType, ModuleType
+from functools import partial
+from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from symgame.rules.extremes import STAND_INS
+from symgame.rules.reach import global_steps, names_in
 
 _MOST_ITEMS = 100  # in a table of helpers; a longer container is taken for data
 _DATA = frozenset([int, str, bool, float, type(None)])
@@ -147,7 +147,9 @@ class Rebinding:
         for cell, twin in zip(cells, closure, strict=True):
             if twin is not cell:
                 twin.cell_contents = self.copy(cell.cell_contents)
-        names, as_values = _names_in(function.__code__)
+        names, steps = frozenset(names_in(function.__code__)), global_steps(function.__code__)
+        # The lowest bit of a load's argument is set if the value is only called.
+        as_values = {x.argval for x in steps if x.opname == "LOAD_GLOBAL" and not (x.arg or 0) & 1}
         self._fill(function.__globals__, names, set())
         for name in names & STAND_INS.keys() - function.__globals__.keys():
             own[name] = self.copy(getattr(builtins, name))
@@ -182,7 +184,7 @@ def _is_frozen_record(kind: Any) -> bool:
 
 
 def _calls_rules(function: FunctionType) -> bool:
-    named = [function.__globals__.get(name) for name in _names_in(function.__code__)[0]]
+    named = [function.__globals__.get(name) for name in names_in(function.__code__)]
     named += [x.cell_contents for x in function.__closure__ or () if _may_hold_functions(x)]
     return any(inspect.isfunction(x) and hasattr(x, "_rule") for x in named)
 
@@ -196,15 +198,3 @@ def _may_hold_functions(cell: CellType) -> bool:
     with suppress(ValueError):  # a variable that has no value yet
         return type(cell.cell_contents) not in _DATA
     return False
-
-
-@lru_cache(maxsize=1024)
-def _names_in(code: CodeType) -> tuple[frozenset[str], frozenset[str]]:
-    """Return the names in some code, and the globals among them that it does more than call."""
-    loads = (x for x in dis.get_instructions(code) if x.opname == "LOAD_GLOBAL")
-    # The lowest bit of the argument is set if a call follows.
-    names, as_values = set(code.co_names), {x.argval for x in loads if not (x.arg or 0) & 1}
-    for inner in (_names_in(x) for x in code.co_consts if isinstance(x, CodeType)):
-        names |= inner[0]
-        as_values |= inner[1]
-    return frozenset(names), frozenset(as_values)
