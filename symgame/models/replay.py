@@ -77,7 +77,6 @@ class Phase:
         self.values = values
         self.interner = interner
         self.inherited = {**start, **dict(zip(rule.defaults, values, strict=True))}
-        refuse_identity_tests(rule.function)
         self.callees: dict[tuple[Rule, tuple[Any, ...]], Phase] = {}
         self.first_state, self.generators = state, generators
         self.bind()
@@ -111,6 +110,8 @@ class RulesModel(Model):
     def __init__(self, start: Expression, exact: bool) -> None:
         self.exact = exact
         self._snapshot, self._is_sealed = Snapshot(start), False
+        for function in self._snapshot.functions:
+            refuse_identity_tests(function)
         recheck_chances()
         self._phases: dict[tuple[Any, ...], Phase] = {}
         self._interner = interners_by_endless(exact)
@@ -386,6 +387,8 @@ class RulesModel(Model):
         except TypeError:
             raise refuse_changeable(Position(rule, position._state, values)) from None
         if not known:
+            if rule not in self._snapshot.rules:  # it is met only by a look-up
+                refuse_identity_tests(rule.function)
             interner = self._interner(rule.endless)
             self._phases[key] = Phase(
                 rule,

@@ -45,6 +45,7 @@ class Snapshot:
 
     def __init__(self, *roots: Any) -> None:
         self.rules: set[Rule] = set()
+        self.functions: list[FunctionType] = []  # the user's own, methods included
         self.generators: list[Any] = []
         self._contents: list[tuple[Reader, Any]] = []
         pending = list(roots)
@@ -112,6 +113,7 @@ class Snapshot:
         space = function.__globals__
         if is_library(space.get("__name__")) or "__rule" in space:
             return
+        self.functions.append(function)
         for cell in function.__closure__ or ():
             yield from self._watch(functools.partial(_contents_of, cell))
         steps = global_steps(function.__code__)

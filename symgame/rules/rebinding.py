@@ -17,7 +17,7 @@ from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from symgame.rules.extremes import STAND_INS
-from symgame.rules.reach import global_steps, names_in
+from symgame.rules.reach import Snapshot, global_steps, names_in
 
 _MOST_ITEMS = 100  # in a table of helpers; a longer container is taken for data
 _DATA = frozenset([int, str, bool, float, type(None)])
@@ -65,6 +65,22 @@ class Rebinding:
         self.is_passed_around = False
         self.is_passed_around |= self.copy(arguments) is not arguments
         self.rules = self.copy(rules)
+        # With two copies of a global that is set, the rules would not do what Python does. As they
+        # are, they do; only a `max` of calls is then refused.
+        self.is_needed = self.is_needed and not self._splits_a_global(Snapshot(rules, arguments))
+
+    def _splits_a_global(self, reach: Snapshot) -> bool:
+        """Tell whether a global is set, and is used both by a copy and by, say, a method."""
+        own = {rule.function for rule in reach.rules}  # these are copied when they are run
+        copied, others, changed = (set[tuple[int, str]]() for _ in range(3))
+        for function in reach.functions:
+            is_copied = id(function) in self._copies or function in own
+            for step in global_steps(function.__code__):
+                name = id(function.__globals__), step.argval
+                (copied if is_copied else others).add(name)
+                if step.opname != "LOAD_GLOBAL":
+                    changed.add(name)
+        return bool(copied & others & changed)
 
     def _is_users(self, space: dict[str, Any]) -> bool:
         is_ours = str(space.get("__name__")).partition(".")[0] == "symgame" or "__rule" in space

@@ -303,3 +303,46 @@ def test_nothing_is_written_into_the_module_while_rules_run():
     watch = Watch()
     assert solve(game(lambda: watch() or max(leaf(1), 2))()).value == 2
     assert set(seen) == {(False, True)}
+
+
+def test_is_false_is_refused_in_a_helper_too():
+    def loses(n):
+        return wins(n) is False
+
+    @game
+    def wins(n):
+        return any(loses(n - k) for k in (1, 2) if k <= n)
+
+    with pytest.raises(RulesError, match="tested with `is`"):
+        solve(wins(4))
+
+
+SCRATCH = CALLS = 0
+
+
+class Scratch:
+    def read(self):
+        return SCRATCH
+
+    def write(self, value):
+        global SCRATCH
+        SCRATCH = value
+
+
+def test_rules_and_methods_share_the_globals_that_they_set(monkeypatch):
+    def writing():
+        global SCRATCH
+        SCRATCH = 5
+        return max(Scratch().read(), 0)
+
+    def reading():
+        Scratch().write(7)
+        return max(SCRATCH, 0)
+
+    def counting():
+        global CALLS
+        CALLS += 1
+        return max(leaf(3), 0)
+
+    monkeypatch.setitem(globals(), "SCRATCH", 0)
+    assert [solve(game(rules)()).value for rules in (writing, reading, counting)] == [5, 7, 3]
