@@ -96,7 +96,7 @@ def as_stored(value: Any) -> tuple[Any, Hashable, int]:
 
 
 class StoredDict(dict[Any, Any]):
-    """A dict by `as_stored` keys. Files of formats 1 and 2 have floats as plain fractions."""
+    """A dict by `as_stored` keys, in which 0.1 also finds the 1/10 that older files have for it."""
 
     def find(self, value: Any) -> Any:
         """Return what is kept for a value, or `None`."""

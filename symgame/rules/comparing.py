@@ -18,6 +18,7 @@ from symgame.errors import RulesError
 from symgame.numbers.lookalikes import parts_of
 from symgame.numbers.reading import show
 from symgame.rules.positions import BY_ARITHMETIC, Expression, Linear
+from symgame.rules.reach import contents_of
 from symgame.runtime.frames import Frame
 
 _SET_OPERATIONS = frozenset(["BUILD_SET", "SET_ADD", "SET_UPDATE"])
@@ -66,7 +67,8 @@ def refuse_identity_tests(function: Any) -> None:
     function = inspect.unwrap(function)
     if not inspect.isfunction(function) or not (names := _tested(function.__code__)):
         return
-    around = inspect.getclosurevars(function).nonlocals
+    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    around = {name: value for name, cell in cells for value in contents_of(cell)}
     for name, line in names:
         if hasattr(around.get(name, function.__globals__.get(name)), "_rule"):
             raise RulesError(

@@ -115,7 +115,7 @@ class Snapshot:
             return
         self.functions.append(function)
         for cell in function.__closure__ or ():
-            yield from self._watch(functools.partial(_contents_of, cell))
+            yield from self._watch(functools.partial(contents_of, cell))
         steps = global_steps(function.__code__)
         names = tuple({step.argval for step in steps if step.opname == "LOAD_GLOBAL"})
         held = self._watch(functools.partial(_values_of, space, names))
@@ -136,8 +136,9 @@ def _is_generator(thing: Any) -> bool:
     return isinstance(thing, (random.Random, *kinds)) and not is_global
 
 
-def _contents_of(cell: CellType) -> list[Any]:
-    with suppress(ValueError):  # a variable that has no value yet
+def contents_of(cell: CellType) -> list[Any]:
+    """Return a closure variable's value in a list, which is empty if it has none yet."""
+    with suppress(ValueError):
         return [cell.cell_contents]
     return []
 

@@ -11,13 +11,12 @@ import copy
 import inspect
 import site
 import sysconfig
-from contextlib import suppress
 from functools import partial
 from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from symgame.rules.extremes import STAND_INS
-from symgame.rules.reach import Snapshot, global_steps, names_in
+from symgame.rules.reach import Snapshot, contents_of, global_steps, names_in
 
 _MOST_ITEMS = 100  # in a table of helpers; a longer container is taken for data
 _DATA = frozenset([int, str, bool, float, type(None)])
@@ -60,8 +59,8 @@ class Rebinding:
         # By `id`, with the original, which is kept so that its `id` is not used again.
         self._copies: dict[int, tuple[Any, Any]] = {}
         self.is_needed = False
-        # Whether a copy may be more than called. Then what the rules are handed must be the copy
-        # too, or `keep is max` would be false.
+        # Whether the rules use `max` or a copied function as a value, and do not just call it. Then
+        # their arguments and outcomes must hold the copies too, or `keep is max` would be false.
         self.is_passed_around = False
         self.is_passed_around |= self.copy(arguments) is not arguments
         self.rules = self.copy(rules)
@@ -210,7 +209,5 @@ def _is_copy(twin: CellType, cell: CellType) -> bool:
 
 
 def _may_hold_functions(cell: CellType) -> bool:
-    """Any other cell stays shared, as `nonlocal` may assign to it."""
-    with suppress(ValueError):  # a variable that has no value yet
-        return type(cell.cell_contents) not in _DATA
-    return False
+    """Tell whether a closure variable needs a copy; any other stays shared, for `nonlocal`."""
+    return any(type(value) not in _DATA for value in contents_of(cell))
