@@ -112,15 +112,20 @@ def interrupted(work, after):
         if "symgame" in frame.f_code.co_filename and next(calls) == after:
             raise KeyboardInterrupt
 
-    before = sys.gettrace()
+    before, dropped = (sys.gettrace(), sys.unraisablehook), []
+    # Python itself drops a Ctrl-C that lands in a finalizer, such as the closing of a generator.
+    sys.unraisablehook = lambda unraisable: dropped.append(unraisable.exc_type)
     sys.settrace(trace)
     try:
         work()
     except KeyboardInterrupt:
         return True
     finally:
-        sys.settrace(before)
-    return False
+        sys.settrace(before[0])
+        sys.unraisablehook = before[1]
+    is_sent = next(calls) > after
+    assert dropped == [KeyboardInterrupt] * is_sent, "symgame swallowed the Ctrl-C"
+    return is_sent
 
 
 def moments(growth):
@@ -134,7 +139,6 @@ GROWTH = [1.6, pytest.param(1.03, marks=pytest.mark.slow)]
 
 
 @pytest.mark.parametrize("growth", GROWTH)
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 def test_a_solve_after_ctrl_c_at_any_moment(growth):
     for after in moments(growth):
         if not interrupted(lambda: solve(pig(goal=3)).verify(), after):
@@ -146,7 +150,6 @@ def test_a_solve_after_ctrl_c_at_any_moment(growth):
 
 
 @pytest.mark.parametrize("growth", GROWTH)
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 def test_a_solution_survives_ctrl_c_in_a_look_up_a_proof_or_a_save(growth, tmp_path):
     right = solve(pig(goal=5)).table()
     save(solve(pig(goal=5)), tmp_path / "file")
