@@ -108,7 +108,7 @@ def test_each_sample_is_of_version_1(path):
 
 
 def test_the_example_in_the_manual(tmp_path):
-    manual = (SAMPLES.parents[2] / "docs" / "file-format.md").read_text(encoding="utf-8")
+    manual = (SAMPLES.parents[2] / "docs" / "files.md").read_text(encoding="utf-8")
     (tmp_path / "file").write_text(manual.partition("```text")[2].partition("```")[0])
     best = load(tmp_path / "file")
     assert best.verify() and best.moves(best.decisions()[0].state) == {
