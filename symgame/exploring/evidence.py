@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from types import CodeType, FunctionType, ModuleType
+from collections.abc import Callable, Sequence
+from types import FunctionType
 from typing import Any
 
-import networkx as nx
-
 from symgame.exploring.sparse_game import SparseGame
-from symgame.models.chance import Chance
-from symgame.models.model import Edges, Model, Node, Wrapper
+from symgame.models.model import Edges, Model, Node, Wrapper, layers
 from symgame.rules.asking import assume
-from symgame.rules.reach import codes_in, is_library, names_in
+from symgame.rules.reach import is_users_function, names_in, within_reach
 from symgame.rules.specs import NodeSpec
-
-_SEARCHED = 100_000  # objects
 
 
 class Conditioned(Wrapper):
@@ -44,38 +38,12 @@ class Conditioned(Wrapper):
 
 
 def may_assume(game: Any) -> bool:
-    """Tell whether the rules, or anything that they name or hold, name `assume`."""
+    """Tell whether the rules, or a helper that they reach, name `assume` outside `@chance`."""
     return any(
-        thing is assume or (type(thing) is CodeType and "assume" in thing.co_names)
-        for thing in within_reach([game], stop=_is_chance)
+        thing is assume or (is_users_function(thing) and "assume" in names_in(thing.__code__))
+        for thing in within_reach([layers(game)[1]], stop=_is_chance)
     )
 
 
 def _is_chance(thing: Any) -> bool:
-    return type(thing) is Chance or (type(thing) is FunctionType and hasattr(thing, "_chance"))
-
-
-def within_reach(roots: Iterable[Any], stop: Callable[[Any], bool]) -> Iterator[Any]:
-    """Yield some objects and all that they name or hold, but nothing beyond one that `stop`s."""
-    pending = list(roots)
-    met = set(map(id, pending))
-    for thing in pending:
-        yield thing
-        for part in _parts(thing) if len(met) < _SEARCHED and not stop(thing) else ():
-            if id(part) not in met and type(part) not in (int, str):
-                met.add(id(part))
-                pending.append(part)
-
-
-def _parts(thing: Any) -> Iterator[Any]:
-    if type(thing) is FunctionType:
-        yield from (vars(thing), thing.__closure__, thing.__defaults__, thing.__kwdefaults__)
-        if not is_library(thing.__globals__.get("__name__")):
-            codes, names = codes_in(thing.__code__), names_in(thing.__code__)
-            held = [thing.__globals__.get(name) for name in names]
-            modules = [vars(x) for x in held if isinstance(x, ModuleType)]
-            yield from (*codes, *held, *(module.get(name) for module in modules for name in names))
-    elif isinstance(thing, type):
-        yield from () if is_library(thing.__module__) else gc.get_referents(thing)
-    elif not isinstance(thing, ModuleType | nx.Graph):
-        yield from gc.get_referents(thing)
+    return type(thing) is FunctionType and hasattr(thing, "_chance")

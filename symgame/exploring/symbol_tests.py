@@ -20,15 +20,14 @@ from typing import Any
 import sympy
 
 from symgame.errors import RulesError, SymbolicError, is_internal
-from symgame.exploring.evidence import within_reach
 from symgame.exploring.source_tests import SourceTests, Span
 from symgame.exploring.sparse_game import SparseGame
 from symgame.models.graph_model import GraphModel
 from symgame.models.model import Model, Node, layers
 from symgame.numbers.reading import as_number, is_infinite, read_number, show, to_sympy
 from symgame.rules.positions import Expression
+from symgame.rules.reach import within_reach
 from symgame.runtime.frames import Frame, current
-from symgame.runtime.viewable import Viewable
 
 CURE = (
     "Symbols may stand in probabilities, payoffs, rewards and discounts. Leave the test out, "
@@ -101,11 +100,11 @@ def _may_meet_a_symbol(model: Model) -> bool:
     """Tell whether the start, or anything that the rules name or hold, is a symbol."""
 
     def is_large(thing: Any) -> bool:  # every solve asks this, so it must be quick
-        is_table = isinstance(thing, dict | list | tuple | set | frozenset) and len(thing) > 1_000
-        return is_table or isinstance(thing, Viewable | Model | SparseGame)
+        return isinstance(thing, dict | list | tuple | set | frozenset) and len(thing) > 1_000
 
     start = layers(model.state(model.start))[1]
-    return any(isinstance(thing, sympy.Symbol) for thing in within_reach([start], is_large))
+    formulas = (x for x in within_reach([start], is_large) if isinstance(x, sympy.Basic))
+    return any(formula.free_symbols for formula in formulas)
 
 
 class _Watch:

@@ -28,11 +28,10 @@ import cloudpickle
 import flint
 
 from symgame.errors import FormatError
-from symgame.exploring.evidence import within_reach
 from symgame.models.replay import Phase
 from symgame.numbers.reading import show
 from symgame.rules.positions import Rule
-from symgame.rules.reach import is_library
+from symgame.rules.reach import is_library, within_reach
 from symgame.rules.specs import SpecInterner
 
 # Some bytes, and the objects that they refer to without holding them.

@@ -10,14 +10,16 @@ import functools
 import inspect
 import random
 import sys
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections import ChainMap, UserDict, defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from types import CellType, CodeType, FunctionType, MethodType, ModuleType
+from types import CellType, CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from symgame.distributions.distribution import Distribution
+from symgame.distributions.pools import Pool
 from symgame.rules.positions import Expression, Position, Rule
 
 _MOST_THINGS = 100_000
@@ -27,6 +29,7 @@ _ABSENT = object()
 
 # What gives the present contents of something that can change.
 Reader = Callable[[], Any]
+Watch = Callable[[Reader], Any]
 
 
 def is_library(module: object) -> bool:
@@ -44,17 +47,11 @@ class Snapshot:
     """
 
     def __init__(self, *roots: Any) -> None:
-        self.rules: set[Rule] = set()
-        self.functions: list[FunctionType] = []  # the user's own, methods included
-        self.generators: list[Any] = []
         self._contents: list[tuple[Reader, Any]] = []
-        pending = list(roots)
-        met = set(map(id, pending))
-        for thing in pending:  # which grows meanwhile
-            for part in self._parts(thing) if len(met) < _MOST_THINGS else ():
-                if type(part) not in _ATOMS and id(part) not in met:
-                    met.add(id(part))
-                    pending.append(part)
+        things = list(within_reach(roots, watch=self._watch))
+        self.rules = {x for x in things if type(x) is Rule}
+        self.functions = list(filter(is_users_function, things))  # methods included
+        self.generators = list(filter(_is_generator, things))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Snapshot, ()
@@ -71,61 +68,90 @@ class Snapshot:
         self._contents.append((read, now := read()))
         return now
 
-    def _parts(self, thing: Any) -> Iterator[Any]:
-        kind = type(thing)
-        if kind is FunctionType:
-            yield from self._function_parts(thing)
-        elif isinstance(thing, tuple | frozenset):
-            yield from (*thing, kind)
-        elif isinstance(thing, dict):
-            yield from self._watch(lambda: [*thing, *thing.values()])
-        elif isinstance(thing, list | set | deque):
-            yield from self._watch(functools.partial(list, thing))
-        elif kind is np.ndarray:
-            self._watch(thing.tobytes if thing.size < _MOST_THINGS else thing.sum)
-        elif isinstance(thing, Expression):
-            yield from (*thing._operands(), thing._rule if isinstance(thing, Position) else None)
-        elif kind is Rule:
-            self.rules.add(thing)
-            yield from (thing.function, *thing.defaults.values())
-        elif _is_generator(thing):
-            self.generators.append(thing)
-        elif isinstance(thing, type):
-            if not is_library(thing.__module__):
-                yield from thing.__bases__
-                yield from self._watch(
-                    lambda: [x for n, x in vars(thing).items() if n[-2:] != "__"]
-                )
-                yield from vars(thing).values()
-        elif kind is functools.partial:
-            yield from (thing.func, thing.args, thing.keywords)
-        elif kind.__name__ == "SimpleNamespace" or not is_library(kind.__module__):
-            slots = getattr(kind, "__slots__", ())
-            yield from (kind, *self._watch(lambda: [getattr(thing, x, None) for x in slots]))
-            yield getattr(thing, "__dict__", None)
-        elif callable(thing) or kind in (MethodType, classmethod, property):
-            for name in ("__wrapped__", "__func__", "__self__", "fget"):
-                yield getattr(thing, name, None)
 
-    def _function_parts(self, function: FunctionType) -> Iterator[Any]:
-        yield from (vars(function).get(name) for name in ("_rule", "__wrapped__"))
-        yield from (function.__defaults__, function.__kwdefaults__)
-        space = function.__globals__
-        if is_library(space.get("__name__")) or "__rule" in space:
-            return
-        self.functions.append(function)
-        for cell in function.__closure__ or ():
-            yield from self._watch(functools.partial(contents_of, cell))
-        steps = global_steps(function.__code__)
-        names = tuple({step.argval for step in steps if step.opname == "LOAD_GLOBAL"})
-        held = self._watch(functools.partial(_values_of, space, names))
-        yield from held
-        modules = [x for x in held if isinstance(x, ModuleType)]
-        for module in modules:  # which grows, by those of a package
-            if not is_library(module.__name__):
-                names = names_in(function.__code__)
-                yield from (held := self._watch(functools.partial(_values_of, vars(module), names)))
-                modules += [x for x in held if isinstance(x, ModuleType) and x not in modules]
+def _read(read: Reader) -> Any:
+    return read()
+
+
+def within_reach(
+    roots: Iterable[Any], stop: Callable[[Any], bool] = lambda _: False, watch: Watch = _read
+) -> Iterator[Any]:
+    """Yield some objects and all that they name or hold, but nothing beyond one that `stop`s.
+
+    Whatever can change is read through `watch`.
+    """
+    pending = list(roots)
+    met = set(map(id, pending))
+    for thing in pending:  # which grows meanwhile
+        yield thing
+        for part in _parts(thing, watch) if len(met) < _MOST_THINGS and not stop(thing) else ():
+            if type(part) not in _ATOMS and id(part) not in met:
+                met.add(id(part))
+                pending.append(part)
+
+
+def _parts(thing: Any, watch: Watch) -> Iterator[Any]:
+    kind = type(thing)
+    if kind is FunctionType:
+        yield from _function_parts(thing, watch)
+    elif isinstance(thing, tuple | frozenset):
+        yield from (*thing, kind)
+    elif isinstance(thing, dict | MappingProxyType | ChainMap | UserDict):
+        yield from watch(lambda: [*thing, *thing.values()])
+        yield thing.default_factory if isinstance(thing, defaultdict) else None
+    elif isinstance(thing, list | set | deque):
+        yield from watch(functools.partial(list, thing))
+    elif kind is np.ndarray:
+        watch(thing.tobytes if thing.size < _MOST_THINGS else thing.sum)
+        yield from thing.flat if thing.dtype == object else ()
+    elif isinstance(thing, Expression):
+        yield from (*thing._operands(), thing._rule if isinstance(thing, Position) else None)
+    elif kind is Rule:
+        yield from (thing.function, *thing.defaults.values())
+    elif _is_generator(thing):
+        return
+    elif isinstance(thing, type):
+        if not is_library(thing.__module__):
+            yield from thing.__bases__
+            yield from watch(lambda: [x for n, x in vars(thing).items() if n[-2:] != "__"])
+            yield from vars(thing).values()
+    elif kind is functools.partial:
+        yield from (thing.func, thing.args, thing.keywords)
+    elif isinstance(thing, Distribution | Pool):
+        # It never changes, but it fills caches of its own, which would look like a change.
+        yield from vars(thing).values() if watch is _read else ()
+    elif kind.__name__ == "SimpleNamespace" or not is_library(kind.__module__):
+        slots = getattr(kind, "__slots__", ())
+        yield from (kind, *watch(lambda: [getattr(thing, x, None) for x in slots]))
+        yield getattr(thing, "__dict__", None)
+    elif callable(thing) or kind in (MethodType, classmethod, property):
+        for name in ("__wrapped__", "__func__", "__self__", "fget"):
+            yield getattr(thing, name, None)
+
+
+def _function_parts(function: FunctionType, watch: Watch) -> Iterator[Any]:
+    yield from (vars(function).get(name) for name in ("_rule", "__wrapped__"))
+    yield from (function.__defaults__, function.__kwdefaults__)
+    if not is_users_function(function):
+        return
+    for cell in function.__closure__ or ():
+        yield from watch(functools.partial(contents_of, cell))
+    steps = global_steps(function.__code__)
+    names = tuple({step.argval for step in steps if step.opname == "LOAD_GLOBAL"})
+    held = watch(functools.partial(_values_of, function.__globals__, names))
+    yield from held
+    modules = [x for x in held if isinstance(x, ModuleType)]
+    for module in modules:  # which grows, by those of a package
+        if not is_library(module.__name__):
+            names = names_in(function.__code__)
+            yield from (held := watch(functools.partial(_values_of, vars(module), names)))
+            modules += [x for x in held if isinstance(x, ModuleType) and x not in modules]
+
+
+def is_users_function(thing: Any) -> bool:
+    """Tell whether something is a function that the user wrote; `@game`'s own wrapper is none."""
+    space = thing.__globals__ if type(thing) is FunctionType else None
+    return space is not None and not is_library(space.get("__name__")) and "__rule" not in space
 
 
 def _is_generator(thing: Any) -> bool:

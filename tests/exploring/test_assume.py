@@ -1,10 +1,14 @@
 """`assume`: every analysis sees the conditioned game, and `verify()` proves the conditioning."""
 
 import pickle
+from collections import ChainMap, defaultdict
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
+from types import MappingProxyType
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -37,6 +41,7 @@ from symgame import (
 )
 from symgame.display.diagram.select import select_nodes
 from symgame.exploring import conditioning
+from symgame.exploring.evidence import may_assume
 from symgame.methods.total.answers import NodeAnswers
 
 p = Symbol("p")
@@ -328,3 +333,28 @@ def test_a_look_up_beside_a_large_float_solution_is_conditioned():
     assert solution[entry(-1)] == pytest.approx(9.5)
     arrows = select_nodes(solution, entry(-1), 2).arrows
     assert [arrow.chance for arrow in arrows] == [Fraction(1, 2)] * 4
+
+
+def _even(face):
+    assume(face % 2 == 0)
+
+
+@pytest.mark.parametrize(
+    "helpers",
+    [
+        MappingProxyType({0: _even}),
+        ChainMap({0: _even}),
+        defaultdict(lambda: _even),
+        np.array([_even]),
+        [partial(_even)],
+    ],
+    ids=lambda helpers: type(helpers).__name__,
+)
+def test_an_assume_is_found_in_any_table_of_helpers(helpers):
+    @game
+    def rules():
+        helpers[0](face := roll(die(6)))
+        return face
+
+    assert may_assume(rules()) and may_assume(symgame.with_horizon(rules(), 3))
+    assert not may_assume(symgame.games.pig())
