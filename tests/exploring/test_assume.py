@@ -42,6 +42,7 @@ from symgame import (
 from symgame.display.diagram.select import select_nodes
 from symgame.exploring import conditioning
 from symgame.exploring.evidence import may_assume
+from symgame.games import pig
 from symgame.methods.total.answers import NodeAnswers
 
 p = Symbol("p")
@@ -357,4 +358,4 @@ def test_an_assume_is_found_in_any_table_of_helpers(helpers):
         return face
 
     assert may_assume(rules()) and may_assume(symgame.with_horizon(rules(), 3))
-    assert not may_assume(symgame.games.pig())
+    assert not may_assume(pig())
