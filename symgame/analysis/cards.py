@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import cached_property
-from typing import Any, TypeAlias
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import cached_property, partial
+from operator import attrgetter
+from typing import Any, TypeAlias, TypeVar
 
 from symgame.analysis.mixes import MixedMove
 from symgame.analysis.positions import named_arguments, sorted_states, state_table
@@ -158,47 +159,77 @@ class Card(Table):
 
     __slots__ = ("_axes", "_shows")
     _axes: tuple[str, str | None]
-    _shows: str  # "best", "value", or the name of a function
+    _shows: str  # "best", "value", "mix", "moves", a single card's "move", or a function's name
+
+
+AnyCard = TypeVar("AnyCard", bound=Card)
+
+
+class Axes:
+    """What puts a decision in a cell. With no column axis, all are in the column 0."""
+
+    def __init__(self, sheet: Sheet, rows: Any, columns: Any) -> None:
+        self.names = _title(rows, "row"), None if columns is None else _title(columns, "column")
+        self._down = _axis(sheet, rows)
+        self._across = None if columns is None else _axis(sheet, columns)
+
+    def cell(self, decision: Decision) -> tuple[Any, Any] | None:
+        """Return the labels of the row and the column, unless the position lacks an argument."""
+        row, column = self._down(decision), self._across(decision) if self._across else 0
+        return None if row is _ABSENT or column is _ABSENT else (as_label(row), as_label(column))
+
+    def describe(self, cell: tuple[Any, Any]) -> str:
+        """Return a cell as messages name it."""
+        pairs = zip(self.names, cell, strict=True)
+        return ", ".join(f"{name} = {show(label)}" for name, label in pairs if name)
+
+    def lay_out(self, kind: type[AnyCard], cells: Mapping[Any, Any], shows: str) -> AnyCard:
+        """Return the card that has some cells, by their labels."""
+        lines, labels = (in_order(dict.fromkeys(key[i] for key in cells)) for i in (0, 1))
+        is_single = self._across is None and shows != "moves"
+        made = kind(
+            (self.names[0], *([shows] if is_single else labels)),
+            [(x, *(cells.get((x, y)) for y in labels)) for x in lines],
+            labels=[self.names[0]],
+        )
+        made._axes, made._shows = self.names, shows
+        return made
 
 
 def card(sheet: Sheet, rows: Any, columns: Any, shows: Any, where: Question | None) -> Card:
     """Return the card whose cells sum up the decisions that have the same labels."""
     shows = ("mix" if sheet.must_mix else "best") if shows is None else shows
     word = shows.strip().lower() if isinstance(shows, str) else None
-    if word not in ("best", "value", *["mix"] * sheet.must_mix) and not callable(shows):
+    if word not in ("best", "value", "moves", *["mix"] * sheet.must_mix) and not callable(shows):
         raise RulesError(
             f"A card cannot show {show(shows)}.",
-            "Use show='best', show='value', or a function of a decision.",
+            "Use show='best', show='value', show='moves', or a function of a decision.",
         )
-    if not sheet.decisions and word != "best":
+    if word == "moves" and columns is not None:
+        raise RulesError(
+            "With show='moves' the columns are the moves, so the card takes one axis.",
+            "Leave columns out, and fix that argument with where.",
+        )
+    if not sheet.decisions and word not in ("best", "moves"):
         sheet.turn_to_positions()
-    down, across = (
-        _axis(sheet, axis) for axis in (rows, (lambda _: 0) if columns is None else columns)
-    )
-    cells: dict[tuple[Hashable, Hashable], list[Any]] = {}
+    axes, cells = Axes(sheet, rows, columns), dict[tuple[Hashable, Hashable], list[Any]]()
     for choice, decision in sheet.accepted(where):
-        key = down(choice, decision), across(choice, decision)
-        if key[0] is not _ABSENT and key[1] is not _ABSENT:
-            if word is None:
-                answer = sheet.ask(shows, choice, decision)
-            elif word == "mix":
-                answer = sheet.mix(choice)
-            else:
-                answer = (
-                    sheet.answers.best(choice) if word == "best" else sheet.value(choice, decision)
-                )
-            cells.setdefault(key, []).append(answer)
-    lines, labels = (in_order(dict.fromkeys(key[i] for key in cells)) for i in (0, 1))
-    name, shown = _title(rows, "row"), word or _title(shows, "cell")
-    if columns is None:
-        labels = [0]
-    made = Card(
-        (name, *([shown] if columns is None else labels)),
-        [(x, *(_cell(cells.get((x, y)), word == "best") for y in labels)) for x in lines],
-        labels=[name],
-    )
-    made._axes, made._shows = (name, None if columns is None else _title(columns, "column")), shown
-    return made
+        if (key := sheet.ask(axes.cell, choice, decision)) is None:
+            continue
+        if word == "moves":
+            for move, worth in sheet.answers.worths(choice).items():
+                cells.setdefault((key[0], move), []).append(worth)
+            continue
+        if word is None:
+            answer = sheet.ask(shows, choice, decision)
+        elif word == "mix":
+            answer = sheet.mix(choice)
+        else:
+            answer = sheet.answers.best(choice) if word == "best" else sheet.value(choice, decision)
+        cells.setdefault(key, []).append(answer)
+    agreed = {key: _cell(answers, word == "best") for key, answers in cells.items()}
+    name = _title(shows, "cell")
+    return axes.lay_out(Card, agreed, word or name + "()" * (name in ("move", "moves")))
 
 
 def _title(axis: Any, otherwise: str) -> str:
@@ -206,10 +237,10 @@ def _title(axis: Any, otherwise: str) -> str:
     return name.strip() if name.strip().replace(".", "_").isidentifier() else otherwise
 
 
-def _axis(sheet: Sheet, axis: Any) -> Callable[[Choice, Decision], Any]:
+def _axis(sheet: Sheet, axis: Any) -> Question:
     """Return what labels a decision; one of a function that lacks the argument is left out."""
     if callable(axis):
-        return lambda choice, decision: as_label(sheet.ask(axis, choice, decision))
+        return axis  # type: ignore[no-any-return]
     name = axis.strip() if isinstance(axis, str) else None
     known = dict.fromkeys(arguments_of(sheet.start))
     for _, decision in sheet.decisions:
@@ -217,26 +248,27 @@ def _axis(sheet: Sheet, axis: Any) -> Callable[[Choice, Decision], Any]:
         if name in known:
             break
     if name in known:
-        return lambda _, decision: named_arguments(decision.state).get(name, _ABSENT)
+        return partial(_argument, str(name), ())
     if heads := [head for head in known if name and name.startswith(f"{head}.")]:
         return _attribute_axis(sheet, str(name), max(heads, key=len))
     if name in ("seen", "by"):
-        return lambda _, decision: decision.seen if name == "seen" else decision.by.name
+        return attrgetter("seen" if name == "seen" else "by.name")
     raise RulesError(
         f"A card cannot have the axis {show(axis)}: no position has that argument.",
         f"Use {', '.join([*known, 'seen'])}, or a function of a decision.",
     )
 
 
-def _attribute_axis(sheet: Sheet, name: str, head: str) -> Callable[[Choice, Decision], Any]:
+def _argument(name: str, attributes: Sequence[str], decision: Decision) -> Any:
+    found = named_arguments(decision.state).get(name, _ABSENT)
+    for attribute in attributes:
+        found = found if found is _ABSENT else getattr(found, attribute, _ABSENT)
+    return found
+
+
+def _attribute_axis(sheet: Sheet, name: str, head: str) -> Question:
     """Return the axis of a dotted name, such as "hand.total", whose argument is `head`."""
-
-    def read(decision: Decision) -> Any:
-        found = named_arguments(decision.state).get(head, _ABSENT)
-        for attribute in name[len(head) + 1 :].split("."):
-            found = found if found is _ABSENT else getattr(found, attribute, _ABSENT)
-        return found
-
+    read = partial(_argument, head, name[len(head) + 1 :].split("."))
     found = (sheet.ask(read, *pair) for pair in sheet.decisions)
     first = next((x for x in found if x is not _ABSENT), _ABSENT if sheet.decisions else None)
     if first is _ABSENT or inspect.isroutine(first):
@@ -245,7 +277,7 @@ def _attribute_axis(sheet: Sheet, name: str, head: str) -> Callable[[Choice, Dec
             f"A card cannot have the axis {show(name)}: {why}.",
             f"Name a field or a property of {head}, or use a function of a decision.",
         )
-    return lambda choice, decision: as_label(sheet.ask(read, choice, decision))
+    return read
 
 
 def as_label(value: Any) -> Any:
@@ -260,10 +292,8 @@ def as_label(value: Any) -> Any:
     return value if isinstance(value, float) else canonical(value)
 
 
-def _cell(answers: list[Any] | None, moves: bool) -> Any:
+def _cell(answers: list[Any], moves: bool) -> Any:
     """Return what some decisions agree on: with `moves`, those that are best in all of them."""
-    if answers is None:
-        return None
     if all(answer == answers[0] for answer in answers):
         return answers[0]
     if moves and (common := tuple(m for m in answers[0] if all(m in best for best in answers))):

@@ -16,7 +16,8 @@ def named_arguments(state: Any) -> dict[str, Any]:
     return arguments_of(state) or {"state": state}
 
 
-def _phase(state: Any) -> str | None:
+def phase_of(state: Any) -> str | None:
+    """Return the name of a position's function."""
     return getattr(getattr(layers(state)[1], "_rule", None), "name", None)
 
 
@@ -53,7 +54,7 @@ def state_table(start: Any, own: Sequence[str], rows: Sequence[Sequence[Any]]) -
     names = list(dict.fromkeys(name for each in arguments for name in each))
     names = names or list(arguments_of(start))
     # Several functions may have the same arguments, so then each row names its own.
-    phases = [_phase(row[0]) for row in rows]
+    phases = [phase_of(row[0]) for row in rows]
     phased = len(set(phases)) > 1
     taken = (*own, "phase") if phased else own
     columns = [f"state.{name}" if name in taken else name for name in names]
@@ -72,7 +73,7 @@ def sorted_states(states: Iterable[Any]) -> list[Any]:
     The values of an argument that cannot be compared keep the order in which they come.
     """
     cells = {
-        state: [((_phase(state), name), x) for name, x in named_arguments(state).items()]
+        state: [((phase_of(state), name), x) for name, x in named_arguments(state).items()]
         for state in states
     }
     columns: dict[tuple[str | None, str], dict[Any, None]] = {}
@@ -80,4 +81,6 @@ def sorted_states(states: Iterable[Any]) -> list[Any]:
         for column, x in row:
             columns.setdefault(column, {})[x] = None
     ranks = {(c, x): rank for c in columns for rank, x in enumerate(in_order(columns[c]))}
-    return sorted(cells, key=lambda state: (_phase(state) or "", [ranks[x] for x in cells[state]]))
+    return sorted(
+        cells, key=lambda state: (phase_of(state) or "", [ranks[x] for x in cells[state]])
+    )

@@ -1,12 +1,14 @@
 """The questions that a rule may ask of a decision.
 
 A feature is cut into columns of plain values: itself, and the items, fields and members of a
-tuple, a dataclass or a set. Each column has the Python expression that reads it.
+tuple, a dataclass or a set, and the counts and the sum of a hand.
+Each column has the Python expression that reads it.
 """
 
 from __future__ import annotations
 
 import dataclasses
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from itertools import islice
@@ -26,7 +28,7 @@ from symgame.rules.strategies import Decision
 
 _DEPTH, _PARTS = 3, 24  # how far a feature is taken apart
 _GROUPED = 7  # the most categories of which any set may be asked for
-_ABSENT = object()
+ABSENT = object()
 
 
 class Feature(NamedTuple):
@@ -39,9 +41,9 @@ class Feature(NamedTuple):
 
     def part(self, form: str, read: Callable[[Any], Any], guard: str = "") -> Feature:
         """Return a part, such as `{}[0]`. Where `read` finds none, the `guard` must fail."""
-        values = [x if x is _ABSENT else read(x) for x in self.values]
+        values = [x if x is ABSENT else read(x) for x in self.values]
         is_partial = any(
-            x is not y for x, y in zip(values, self.values, strict=True) if x is _ABSENT
+            x is not y for x, y in zip(values, self.values, strict=True) if x is ABSENT
         )
         guards = (*self.guards, guard.format(self.code)) if is_partial else self.guards
         return Feature(form.format(self.name), form.format(self.code), guards, values)
@@ -49,7 +51,7 @@ class Feature(NamedTuple):
     def field(self, name: str) -> Feature:
         """Return an attribute."""
         guard = f"hasattr({{}}, {name!r})"
-        return self.part(f"{{}}.{name}", lambda x: getattr(x, name, _ABSENT), guard)
+        return self.part(f"{{}}.{name}", lambda x: getattr(x, name, ABSENT), guard)
 
 
 class Column(NamedTuple):
@@ -119,7 +121,7 @@ def named_features(
             is_known = False
         for attribute in path if is_known else ():
             found = found.field(attribute)
-        if not is_known or (wanted and all(x is _ABSENT for x in found.values)):
+        if not is_known or (wanted and all(x is ABSENT for x in found.values)):
             raise RulesError(
                 f"There is no feature {show(dotted)}: no decision has that argument.",
                 f"Use {', '.join([*known, 'seen'])}, or map a name to a function of a decision.",
@@ -138,7 +140,7 @@ def columns_of(feature: Feature, rows: int, writer: Writer, depth: int = 0) -> I
         ) from None
     if len(distinct) < 2:
         return
-    present = [x for x in distinct if x is not _ABSENT]
+    present = [x for x in distinct if x is not ABSENT]
     if any(x != x for x in present):
         raise RulesError(f"The feature {feature.name} is nan at some decision.")
     numbers = [x for x in present if isinstance(x, Real)]
@@ -188,13 +190,53 @@ def _parts(whole: Feature, values: list[Any], writer: Writer) -> Iterator[Featur
         if not (found := [x for x in values if isinstance(x, kind)]):
             continue
         guard = f"isinstance({{}}, {kind.__name__})"
-        some = whole.part("{}", lambda x, k=kind: x if isinstance(x, k) else _ABSENT, guard)  # type: ignore[misc]
-        for i in range(min(max(map(len, found)), _PARTS) if kind is tuple else 0):
-            item = lambda x, i=i: x[i] if len(x) > i else _ABSENT  # noqa: E731
+        some = whole.part("{}", lambda x, k=kind: x if isinstance(x, k) else ABSENT, guard)  # type: ignore[misc]
+        members = in_order(dict.fromkeys(item for x in found for item in x))
+        is_seen, longest = whole.code == "decision.seen", max(map(len, found))
+        is_hand = kind is tuple and longest > 1 and _are_alike(members)
+        if is_hand:
+            yield from _summaries(some, found, members, writer)
+        has_places = kind is tuple and (is_seen or not is_hand or _order_matters(found, members))
+        for i in range(min(longest, _PARTS) if has_places else 0):
+            item = lambda x, i=i: x[i] if len(x) > i else ABSENT  # noqa: E731
             yield some.part(f"{{}}[{i}]", item, f"len({{}}) > {i}")
         yield some.part("len({})", len)
-        members = in_order(dict.fromkeys(item for x in found for item in x))
-        for member in members if len(members) <= _PARTS and whole.code != "decision.seen" else ():
+        for member in members if len(members) <= _PARTS and not is_seen else ():
             name, code = writer.member(member, whole.name, whole.code, members)
-            has = [x if x is _ABSENT else member in x for x in some.values]
+            has = [x if x is ABSENT else member in x for x in some.values]
             yield Feature(name, code, some.guards, has)
+        for end in (max, min) if is_hand and all(map(_is_number, members)) else ():
+            extreme = lambda x, end=end: end(x) if x else ABSENT  # noqa: E731
+            yield some.part(f"{end.__name__}({{}})", extreme, "len({}) > 0")
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool | Enum)
+
+
+def _are_alike(items: list[Any]) -> bool:
+    return all(map(_is_number, items)) or len(set(map(type, items))) == 1
+
+
+def _order_matters(tuples: list[Any], members: list[Any]) -> bool:
+    """Tell whether an item's place may say something. In a sorted hand it does not."""
+    places = {pair for x in tuples for pair in enumerate(x)}
+    contents = {frozenset(Counter(x).items()) for x in tuples}
+    is_many = len(members) > _PARTS and not all(map(_is_number, members))  # to count them all
+    return len(places) == len(members) or len(contents) < len(tuples) or is_many
+
+
+def _summaries(
+    hand: Feature, tuples: list[Any], members: list[Any], writer: Writer
+) -> Iterator[Feature]:
+    """Yield the count of each face that can repeat, and the sum of numbers."""
+    faces = members if len(members) <= _PARTS else []
+    if len(faces) == 2 and len(set(map(len, tuples))) == 1:  # one count tells the other
+        faces = [next(filter(None, faces), faces[0])]
+    for face in faces:
+        if any(x.count(face) > 1 for x in tuples):
+            name, code = writer.count(face, hand.name, hand.code, members)
+            counts = [x if x is ABSENT else x.count(face) for x in hand.values]
+            yield Feature(name, code, hand.guards, counts)
+    if all(map(_is_number, members)):
+        yield hand.part("sum({})", sum)

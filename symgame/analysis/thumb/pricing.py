@@ -25,6 +25,7 @@ from symgame.methods.dispatch import solve_sparse
 from symgame.methods.result import Result
 from symgame.methods.total.numeric import solve_in_floats
 from symgame.native.jit import Pack, Runner
+from symgame.numbers.reading import to_sympy
 from symgame.rules.specs import CHANCE, CHOICE, NATURE
 
 _SWEEPS = 300
@@ -76,6 +77,7 @@ class Pricer:
     def __init__(self, result: Result, player: int) -> None:
         plain, self._sign = result.game, 1 - 2 * player
         self.game = game = _by_seat(plain)
+        self._top = result.lookup(0)
         seats = len(game) // len(plain)
         self._floats = result if result.arithmetic.name == "float" else solve_in_floats(plain)
         factor = np.array([float(factor) for _, factor in plain.affines], float)[plain.affine]
@@ -97,6 +99,7 @@ class Pricer:
         self._live, self._weight = self._played | inner[self._sources], self._best_weight.copy()
         self._nowhere = np.zeros(len(game), np.uint8)
         reached = self._finder.find([0], self._live | own[self._sources], self._nowhere).order
+        self.own = np.flatnonzero(own & ~inner)  # with those that play never comes to
         self.decide(np.sort(reached[(own & ~inner)[reached]]))
 
     def decide(self, nodes: NDArray[Any]) -> None:
@@ -110,7 +113,7 @@ class Pricer:
         self._live[chosen], self._weight[chosen] = True, self._factor[chosen]
 
     def _sweep(self, kernel: Any, *arrays: NDArray[Any], everywhere: bool = False) -> bool:
-        roots = np.append(0, self.game.indices[self.edges]) if everywhere else [0]
+        roots = np.insert(self.game.indices[self.edges], 0, 0) if everywhere else [0]
         parts = self._finder.find(roots, self._live, self._nowhere)  # type: ignore[arg-type]
         graph = Pack(self.game.indptr, self.game.indices, self._weight, parts.order, parts.starts)
         return bool(self._run(kernel, graph, Pack(*arrays)))
@@ -148,23 +151,40 @@ class Pricer:
         """Return what `evaluate` gives those moves, in the numbers that the game was solved in."""
         return solve_sparse(self._chain(moves)).lookup(0)
 
+    def worth(self, moves: NDArray[Any], price: Price) -> tuple[Any, Any]:
+        """Return the `value` of moves that have some price, and how much that is short of best."""
+        value = self.value(moves)
+        loss = self._top - value if self._sign > 0 else value - self._top
+        if isinstance(loss, float):
+            return value, max(loss, 0.0) if price.loss else 0.0
+        return value, to_sympy(loss)
+
+    def reaches(self, moves: NDArray[Any]) -> NDArray[Any]:
+        """Tell which of the decisions play can come to, if it makes those moves."""
+        self._allow(self._first + moves)
+        return np.isin(self.nodes, _breadth_first(self.game, self._live))
+
+    def regrets(self) -> NDArray[Any]:
+        """Return what one use of each of `edges` loses, as a finite number."""
+        return self._penalty[self.edges]  # type: ignore[no-any-return]
+
     def least_loss(self, allowed: NDArray[Any]) -> float:
         """Return a lower bound on the loss of all strategies that keep to some of `edges`."""
         self._allow(self.edges[allowed])
         return 0.0 if self.has_inner else float(self._losses(self._regret)[0])
 
-    def costs(self, moves: NDArray[Any] | None = None) -> NDArray[Any]:
+    def costs(self, moves: NDArray[Any] | None = None, explored: float = _EXPLORED) -> NDArray[Any]:
         """Return about what each of `edges` costs, visits times loss, as a change to a strategy.
 
         The strategy is `moves`, or by default best play.
         """
-        edges, losses = self.edges, self._penalty[self.edges]
+        edges, losses = self.edges, self.regrets()
         weights = self._best_weight[edges]
         if moves is not None:
             self._allow(self._first + moves)
             later = self._losses(self._penalty, everywhere=True)[self.game.indices[edges]]
             losses = losses + self._factor[edges] * later
-            weights = _EXPLORED * weights + (1 - _EXPLORED) * self._weight[edges]
+            weights = explored * weights + (1 - explored) * self._weight[edges]
         self._live[edges], self._weight[edges] = weights > 0, weights
         return self._visits()[0][self.rows] * losses  # type: ignore[no-any-return]
 
@@ -193,7 +213,7 @@ class Pricer:
             nodes=_Selected(game.nodes, nodes),
             specs=specs,
             spec=spec.astype(np.int32),
-            indptr=np.append(0, np.cumsum(widths, dtype=np.int64)),
+            indptr=np.insert(np.cumsum(widths, dtype=np.int64), 0, 0),
             indices=number[game.indices[edges]],
             affine=game.affine[edges],
         )
@@ -202,7 +222,7 @@ class Pricer:
 def _breadth_first(game: SparseGame, live: NDArray[Any]) -> NDArray[Any]:
     from scipy.sparse import csgraph, csr_matrix
 
-    indptr = np.append(0, np.cumsum(live, dtype=np.int64))[game.indptr]
+    indptr = np.insert(np.cumsum(live, dtype=np.int64), 0, 0)[game.indptr]
     steps = csr_matrix((np.ones(indptr[-1]), game.indices[live], indptr), (len(game),) * 2)
     return np.asarray(csgraph.breadth_first_order(steps, 0, return_predecessors=False), np.int64)
 

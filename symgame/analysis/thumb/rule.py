@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,17 +14,24 @@ from numpy.typing import NDArray
 
 from symgame.analysis.cards import Question, ask_about
 from symgame.analysis.mistakes import decision_at, judged_player
-from symgame.analysis.thumb.features import Feature, columns_of, named_features, read_features
+from symgame.analysis.thumb.computed import ComputedMove, named_move, read_moves, top_ups
+from symgame.analysis.thumb.features import (
+    Column,
+    Feature,
+    columns_of,
+    named_features,
+    read_features,
+)
 from symgame.analysis.thumb.pricing import Pricer
 from symgame.analysis.thumb.search import Action, Search
-from symgame.analysis.thumb.trees import Split, Tree, passing
-from symgame.analysis.thumb.writing import Condition, Writer, plain
+from symgame.analysis.thumb.trees import Split, Test, Tree, passing
+from symgame.analysis.thumb.writing import FAILING_THAT, Condition, Writer, plain
 from symgame.errors import EndlessPlayError, RulesError, SymbolicError, SymgameError
 from symgame.methods.pickling import Picklable
 from symgame.methods.result import Result
 from symgame.models.purity import evenly_spaced
 from symgame.numbers.counts import read_whole
-from symgame.numbers.reading import is_infinite, show, to_sympy
+from symgame.numbers.reading import is_infinite, show
 from symgame.rules.specs import CHOICE, WITH_SUMS
 from symgame.rules.strategies import Decision, Strategy
 from symgame.runtime.memory import sparing_collector
@@ -99,13 +106,19 @@ def _lines(tree: _Branch | Condition, form: int, indent: str = "") -> Iterator[s
 
 
 def find_rule(
-    result: Result, best: Callable[[], Strategy], features: Any, size: Any, where: Any, player: Any
+    result: Result,
+    best: Callable[[], Strategy],
+    features: Any,
+    size: Any,
+    where: Any,
+    player: Any,
+    own_moves: object = None,
 ) -> RuleOfThumb:
     """Return the best tree found. `best` gives the strategy that decides outside `where`."""
     size, wanted = read_whole(size, "size", 1), read_features(features)
-    _check(result, where)
+    named_moves = read_moves(own_moves)
     game, player, writer = result.game, judged_player(result, player), Writer()
-    pricer = Pricer(result, player)
+    pricer = pricer_for(result, player, where, "rule_of_thumb")
 
     def answers(question: Question, role: str) -> list[Any]:
         try:
@@ -127,11 +140,7 @@ def find_rule(
             nodes, decisions = [nodes[i] for i in kept], [decisions[i] for i in kept]
             pricer.decide(pricer.nodes[kept])
         if not decisions:
-            raise RulesError(
-                f"Player {player} has no decision{' that where accepts' * bool(where)}, "
-                "so there is no rule to find.",
-                "decisions() lists those of the game.",
-            )
+            raise no_decision(player, where, "rule")
         named = wanted and {name: x for name, x in wanted.items() if isinstance(x, str)}
         accepts = where and writer.call(where, "where")
         read = list(named_features(named, decisions + others))
@@ -141,7 +150,13 @@ def find_rule(
             if callable(x)
         ]
         columns = [column for x in read for column in columns_of(x, len(nodes), writer)]
-    search, losses = Search(pricer, columns), []
+        computed = [
+            named_move(name, writer.call(x, name), answers(x, f"the move {name!r}"), decisions)
+            for name, x in (named_moves or {}).items()
+        ]
+        if named_moves is None:
+            computed += top_ups(pricer, named_features(None, decisions + others), writer)
+    search, losses = Search(pricer, columns, computed), []
     with game.options.bar("growing a rule", size, "leaves") as bar:
         for tree in search.trees(size, len(read) == 1 or len(columns) == 1):
             losses.append(search.price(tree).loss)
@@ -154,7 +169,10 @@ def find_rule(
 
     def written(tree: Tree, rows: NDArray[Any]) -> _Branch | Condition:
         if not isinstance(tree, Split):
-            return _leaf(search.actions[tree], search.offers_at(rows), known, writer)
+            return _leaf(search.actions[tree], search, rows, computed, known, writer)
+        if isinstance(inner := tree.yes, Split) and _is_stricter(inner.test, tree.test, columns):
+            # Two thresholds of one number read better in a row than one inside the other.
+            return written(Split(inner.test, inner.yes, tree._replace(yes=inner.no)), rows)
         condition, yes = (
             columns[tree.test[0]].condition(tree.test[1]),
             passing(tree.test, columns, rows),
@@ -164,18 +182,36 @@ def find_rule(
     known = list(dict.fromkeys(move for offer in search.offers for move in offer))
     moves, branches = search.moves(tree), written(tree, np.arange(len(nodes), dtype=np.int64))
     source = _source(branches, accepts, writer.names | ({"best": best()} if where else {}))
-    for row in evenly_spaced(range(len(nodes)), _AUDITS):
-        decision, settings = decisions[row], game.model.settings(game.nodes[nodes[row]])
-        if ask_about(decision, source, settings) != decision.options[moves[row]]:
+    asked = [(d, game.model.settings(game.nodes[n])) for d, n in zip(decisions, nodes, strict=True)]
+    audit(source, asked, moves, "A feature, a move")
+    curve = Table(("size", "loss"), enumerate(losses, 1), labels="size")
+    return RuleOfThumb(branches, source, *pricer.worth(moves, search.price(tree)), curve)
+
+
+def _is_stricter(test: Test, other: Test, columns: Sequence[Column]) -> bool:
+    return test[0] == other[0] and columns[test[0]].is_ordered and test[1] > other[1]
+
+
+def no_decision(player: int, where: Question | None, kind: str) -> RulesError:
+    """Return the error for a player who has nothing to be advised on."""
+    return RulesError(
+        f"Player {player} has no decision{' that where accepts' * bool(where)}, "
+        f"so there is no {kind} to find.",
+        "decisions() lists those of the game.",
+    )
+
+
+def audit(
+    strategy: Strategy, asked: Sequence[tuple[Decision, Any]], moves: NDArray[Any], culprit: str
+) -> None:
+    """Refuse a strategy that does not make the moves that were priced. `asked` has settings too."""
+    for row in evenly_spaced(range(len(asked)), _AUDITS):
+        decision, settings = asked[row]
+        if ask_about(decision, strategy, settings) != decision.options[moves[row]]:
             raise RulesError(
-                f"A feature or where gave two answers at {decision}.",
+                f"{culprit} or where gave two answers at {decision}.",
                 "They must depend on the decision alone: no random numbers and no counters.",
             )
-    value, top = pricer.value(moves), result.lookup(0)
-    loss = value - top if player else top - value
-    loss = (max(loss, 0.0) if losses[-1] else 0.0) if isinstance(loss, float) else to_sympy(loss)
-    curve = Table(("size", "loss"), enumerate(losses, 1), labels="size")
-    return RuleOfThumb(branches, source, value, loss, curve)
 
 
 def _may_accept(where: Question, decision: Decision) -> bool:
@@ -186,8 +222,9 @@ def _may_accept(where: Question, decision: Decision) -> bool:
         return False
 
 
-def _check(result: Result, where: object) -> None:
-    result.game.require_kinds("rule_of_thumb", WITH_SUMS)
+def pricer_for(result: Result, player: int, where: object, task: str) -> Pricer:
+    """Return what prices a player's strategies, or refuse a task that has no loss to go by."""
+    result.game.require_kinds(task, WITH_SUMS)
     if where is not None and not callable(where):
         raise RulesError(
             f"where must be a function of a decision, not {show(where)}.",
@@ -195,25 +232,39 @@ def _check(result: Result, where: object) -> None:
         )
     if result.arithmetic.name not in ("exact", "float"):
         raise SymbolicError(
-            "rule_of_thumb cannot rank rules whose values are formulas.",
+            f"{task} cannot rank rules whose values are formulas.",
             "Put fractions in for the symbols, and solve without over.",
         )
     if is_infinite(result.value(0)):
         raise SymgameError(
-            "The game's value is infinite, so rule_of_thumb has no loss to measure.",
+            f"The game's value is infinite, so {task} has no loss to measure.",
             "Discount the rewards, or cut the game off with with_horizon.",
         )
+    return Pricer(result, player)
 
 
 def _leaf(
-    action: Action, offers: list[tuple[Any, ...]], known: list[Any], writer: Writer
+    action: Action,
+    search: Search,
+    rows: NDArray[Any],
+    computed: Sequence[ComputedMove],
+    known: list[Any],
+    writer: Writer,
 ) -> Condition:
-    action = action.named(offers)
-    words, items = list(map(plain, action.moves)), [writer.move(x, known) for x in action.moves]
-    if not words or not all(any(move in offer for move in action.moves) for offer in offers):
-        words.append("the last option" if action.last else "the first option")
-        items.append(f"decision.options[{action.last}]")
-    return Condition(", or failing that ".join(words), f"wanted = [{', '.join(items)}]")
+    """Return an action, less whatever it never comes to at some rows."""
+    tried = []
+    if action.computed is not None:
+        move = computed[action.computed]
+        if (is_made := move.indices[rows] >= 0).any():
+            tried, rows = [move.written], rows[~is_made]
+    if (offers := search.offers_at(rows)) or not tried:
+        action = action.named(offers)
+        tried += [Condition(plain(x), writer.move(x, known)) for x in action.moves]
+        if not action.moves or not all(set(action.moves) & set(offer) for offer in offers):
+            which = "last" if action.last else "first"
+            tried.append(Condition(f"the {which} option", f"decision.options[{action.last}]"))
+    words, items = zip(*tried, strict=True)
+    return Condition(FAILING_THAT.join(words), f"wanted = [{', '.join(items)}]")
 
 
 def _source(tree: _Branch | Condition, accepts: str | None, names: dict[str, Any]) -> Source:

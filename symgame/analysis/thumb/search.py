@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from symgame.analysis.thumb.computed import ComputedMove
 from symgame.analysis.thumb.features import Column
 from symgame.analysis.thumb.pricing import Price, Pricer
 from symgame.analysis.thumb.trees import Region, Split, Tree, actions_of, leaves, pruned
@@ -31,13 +32,17 @@ _JUMPS = -13, -8, -5, -3, 3, 5, 8, 13
 
 
 class Action(NamedTuple):
-    """The first of some moves that is on offer, or else the option with index `last`, 0 or -1."""
+    """The first of some moves that is on offer, or else the option with index `last`, 0 or -1.
+
+    `computed` numbers a move that depends on the decision, and is tried before those.
+    """
 
     moves: tuple[Any, ...]
     last: int
+    computed: int | None = None
 
     def index_in(self, options: Sequence[Any]) -> int:
-        """Return the index of the move that is made."""
+        """Return the index of the move that is made, if no computed one is."""
         offered = (options.index(move) for move in self.moves if move in options)
         return next(offered, self.last % len(options))
 
@@ -52,26 +57,41 @@ class Action(NamedTuple):
         return Action(tuple(move for move in self.moves if move in moves or not made), self.last)
 
 
+def _classes(columns: Sequence[NDArray[Any]]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return one row of each class that has the same codes in all columns, and each row's class."""
+    number = np.zeros(len(columns[0]), np.int64)
+    for codes in columns:
+        key = number * (int(codes.max()) + 1) + codes
+        _, samples, number = np.unique(key, return_index=True, return_inverse=True)
+    return samples, number
+
+
 class Search:
     """Finds trees whose tests are those of `columns`, and whose leaves number `actions`."""
 
-    def __init__(self, pricer: Pricer, columns: Sequence[Column]) -> None:
-        self._pricer, self._columns, game = pricer, columns, pricer.game
+    def __init__(
+        self, pricer: Pricer, columns: Sequence[Column], computed: Sequence[ComputedMove] = ()
+    ) -> None:
+        self._pricer, self._columns, self._computed, game = pricer, columns, computed, pricer.game
         specs, self._offer = np.unique(game.spec[pricer.nodes], return_inverse=True)
         self.offers = [game.specs[spec].labels for spec in specs.tolist()]
         self._first = np.flatnonzero(pricer.moves == 0)
-        cell = np.zeros(len(pricer.nodes), np.int64)  # rows that no test tells apart
-        self._rows = cell[:1]
-        for column in columns:
-            key = cell * column.count + column.codes
-            _, self._rows, cell = np.unique(key, return_index=True, return_inverse=True)
-        self._cell, self._prices = cell, dict[Tree, Price]()
+        # Rows that no test tells apart share a cell, and those that no action does, a group.
+        self._rows, self._cell = _classes([x.codes for x in columns] or [0 * self._offer])
+        samples, self._group = _classes([self._offer, *(x.indices + 1 for x in computed)])
+        self._prices: dict[Tree, Price] = {}
         self._tries = int(np.clip(_WORK // len(game.indices), *_TRIES))
         costs = pricer.costs()
-        found: dict[tuple[int, ...], Action] = {}
+        found: dict[bytes, Action] = {}
         for action in self._candidates(costs):
-            found.setdefault(tuple(map(action.index_in, self.offers)), action)
-        self.actions, self._picks = list(found.values()), np.array(list(found), np.int32)
+            picks = np.array(list(map(action.index_in, self.offers)), np.int32)
+            picks = picks[self._offer[samples]]
+            if action.computed is not None:
+                indices = computed[action.computed].indices[samples]
+                picks = np.where(indices < 0, picks, indices)
+            found.setdefault(picks.tobytes(), action)
+        self.actions = list(found.values())
+        self._picks = np.array([np.frombuffer(picks, np.int32) for picks in found], np.int32)
         self._under_best_play = self._region(costs)
 
     def _candidates(self, costs: NDArray[Any]) -> Iterator[Action]:
@@ -85,14 +105,23 @@ class Search:
         most = min(_MOVES, max(4, _CELLS // (2 * len(self._first))))
         moves = [move for move, _ in stakes.most_common(most)]
         everywhere = [move for move in moves if all(move in offer for offer in self.offers)]
+        fallbacks = [Action((), 0), Action((), -1)]
+        fallbacks += [Action((move,), 0) for move in moves if len(moves) <= 6]
+        computed = [
+            (x.is_named, fallback._replace(computed=i))
+            for fallback in fallbacks
+            for i, x in enumerate(self._computed)
+        ]
+        yield from (action for is_named, action in computed if is_named)
         yield from (Action((move,), 0) for move in everywhere)
         for length in range(3 if len(moves) <= 6 else 2):
             yield from (Action(x, last) for x in permutations(moves, length) for last in (0, -1))
+        yield from (action for is_named, action in computed if not is_named)
 
     def moves(self, tree: Tree) -> NDArray[Any]:
         """Return the index of the move that a tree makes at each decision."""
         actions = actions_of(tree, self._columns, self._rows)[self._cell]
-        return self._picks[actions, self._offer]  # type: ignore[no-any-return]
+        return self._picks[actions, self._group]  # type: ignore[no-any-return]
 
     def offers_at(self, rows: NDArray[Any]) -> list[tuple[Any, ...]]:
         """Return the distinct options of some decisions, where there is more than one move."""
@@ -107,7 +136,7 @@ class Search:
 
     def _region(self, costs: NDArray[Any]) -> Region:
         """Return all the rows, given the costs of their edges; of too many, a weighted sample."""
-        each = (costs[self._first + picks[self._offer]] for picks in self._picks)
+        each = (costs[self._first + picks[self._group]] for picks in self._picks)
         table = np.column_stack([np.bincount(self._cell, column) for column in each])
         table -= table.min(axis=1, keepdims=True)
         stakes = np.sqrt(table.max(axis=1))
@@ -222,6 +251,6 @@ class Search:
             sides = [(yes, passed > 0), (no, passed < len(passes))]
         allowed = np.zeros(len(self._pricer.edges), bool)
         for actions, rows in sides:
-            picks = self._picks[actions.start : actions.stop, self._offer[rows]]
+            picks = self._picks[actions.start : actions.stop, self._group[rows]]
             allowed[self._first[rows] + picks] = True
         return allowed

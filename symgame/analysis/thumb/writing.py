@@ -20,10 +20,11 @@ import numpy as np
 from symgame.numbers.reading import show
 
 _TAKEN = {"decision", "wanted", "move", "rule_of_thumb", "best", "Fraction", "Real", *dir(builtins)}
+FAILING_THAT = ", or failing that "
 
 
 class Condition(NamedTuple):
-    """One test, in words and as code."""
+    """One test or move, in words and as code."""
 
     text: str
     code: str
@@ -114,6 +115,19 @@ class Writer:
         text = None if _literal(value) else _identifying_repr(value, known)
         test = f"{text} in map(repr, {code})" if text else f"{self._spelled(value)} in {code}"
         return Condition(f"{plain(value)} in {name}", f"({test})")
+
+    def count(self, value: Any, name: str, code: str, known: list[Any]) -> Condition:
+        """Return how often a tuple holds a value."""
+        text = None if _literal(value) else _identifying_repr(value, known)
+        items = f"list(map(repr, {code}))" if text else code
+        counted = f"{items}.count({text or self._spelled(value)})"
+        return Condition(f"count of {plain(value)} in {name}", counted)
+
+    def less(self, constant: Any, name: str, code: str, guards: Sequence[str]) -> Condition:
+        """Return the move that is a constant less a feature, or `None` where there is none."""
+        move = f"{self._spelled(constant)} - {code}"
+        move += f" if {' and '.join(guards)} else None" * bool(guards)
+        return Condition(f"{plain(constant)} - {name}", move)
 
     def move(self, move: Any, known: Iterable[Any]) -> str:
         """Return a move as an item of a list."""

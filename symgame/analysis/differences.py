@@ -1,0 +1,110 @@
+"""Where two variants of a game are played differently, and what it costs to mix them up."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Hashable
+from typing import Any
+
+from symgame.analysis.positions import named_arguments, phase_of
+from symgame.errors import SymgameError
+from symgame.methods.answers import FREE, Answers, Choice
+from symgame.models.model import layers
+from symgame.numbers.reading import to_sympy
+from symgame.rules.strategies import Decision, Strategy
+from symgame.tables.table import Table
+
+_COLUMNS = ("decision", "best", "other", "visits", "cost")
+
+
+def _arguments(decision: Decision) -> dict[str, Any]:
+    """Return the arguments of a decision's position, without its settings."""
+    settings = getattr(getattr(layers(decision.state)[1], "_rule", None), "defaults", ())
+    return {name: x for name, x in named_arguments(decision.state).items() if name not in settings}
+
+
+class _Variant:
+    """The decisions of a solved game, with the names of its functions and of their arguments."""
+
+    def __init__(self, answers: Answers) -> None:
+        with answers.lock:
+            self.decisions = list(answers.choices())
+        samples = {phase_of(decision.state): decision for _, decision in self.decisions}
+        self.phases = set(samples)
+        self.names = {name for decision in samples.values() for name in _arguments(decision)}
+
+
+def _key(decision: Decision, phases: Collection[Any], names: Collection[str]) -> Hashable:
+    """Return what the variants can both say of a decision; `None` if that is nothing."""
+    arguments, phase = _arguments(decision), phase_of(decision.state)
+    shared = frozenset(pair for pair in arguments.items() if pair[0] in names)
+    if arguments and not shared and phase not in phases:
+        return None
+    return phase if phase in phases else None, shared, decision.seen
+
+
+def _way(other: Answers, choice: Choice, theirs: Decision, mine: Decision) -> dict[Any, Any]:
+    """Return what `other` plays; of moves that are not all on offer, its best of those that are."""
+    played = {move: p for move, p in other.mix(choice).items() if move in mine.options}
+    if not played:
+        worths = {move: x for move, x in other.worths(choice).items() if move in mine.options}
+        top = (max if theirs.by == "max" else min)(worths.values())
+        played = {move: 1 for move, worth in worths.items() if worth == top}
+    total = sum(map(to_sympy, played.values()))
+    return {move: to_sympy(p) / total for move, p in played.items()}
+
+
+def _ways(own: _Variant, other: Answers) -> dict[Decision, dict[Any, Any]]:
+    """Return how `other` plays each decision that it has too."""
+    variant, ways = _Variant(other), {}
+    common = own.phases & variant.phases, own.names & variant.names
+    twins: dict[Hashable, list[tuple[Choice, Decision]]] = {}
+    for choice, decision in variant.decisions:
+        twins.setdefault(_key(decision, *common), []).append((choice, decision))
+    twins.pop(None, None)
+    with other.lock:
+        for _, mine in own.decisions:
+            found = twins.get(_key(mine, *common), [])
+            found = [x for x in found if not set(mine.options).isdisjoint(x[1].options)]
+            found = [x for x in found if x[1].by == mine.by] or found
+            found = [x for x in found if x[1].state == mine.state] or found
+            for choice, theirs in found:
+                if ways.setdefault(mine, way := _way(other, choice, theirs, mine)) != way:
+                    raise SymgameError(
+                        f"{mine} matches both {found[0][1]} and {theirs}, which the other variant "
+                        "plays differently.",
+                        "Swap the two solutions, or price a strategy of your own with mistakes.",
+                    )
+    return ways
+
+
+def differences(
+    answers: Answers, other: Answers, player: int, mistakes: Callable[[Strategy], Table]
+) -> Table:
+    """Return a row for each of a player's decisions at which `other` makes a move that loses.
+
+    `mistakes` follows a strategy for that player. Where `other` has no decision, play is best.
+    """
+    own = _Variant(answers)
+    if not (ways := _ways(own, other)):
+        raise SymgameError(
+            f"{answers.heading()} and {other.heading()} have no decision in common.",
+            "Decisions match by the names and values of their arguments, by what was seen, and "
+            "by a move that both offer. What the variants change should be a setting, after `*`.",
+        )
+    with answers.lock:
+        found = mistakes(lambda decision: ways.get(decision) or answers.answer(decision))
+        rows = {
+            decision: (decision, best, tuple(ways[decision]), visits, cost)
+            for decision, _, best, _, visits, cost in found
+        }
+        zero = 0.0 if isinstance(answers.value, float) else to_sympy(0)
+        # If seats change, a decision is listed for only one of the players who may face it.
+        by_seat = any(x.by != ("max", "min")[x.player] for _, x in own.decisions)
+        by_seat &= answers.strategies == FREE
+        for choice, decision in own.decisions:
+            is_open = decision in ways and decision not in rows
+            if is_open and (by_seat or decision.player == player):
+                best = answers.best(choice)
+                if not set(ways[decision]) <= set(best):
+                    rows[decision] = decision, best, tuple(ways[decision]), zero, zero
+    return Table(_COLUMNS, rows.values(), labels=_COLUMNS[:3])

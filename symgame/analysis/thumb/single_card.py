@@ -1,0 +1,124 @@
+"""What `card(single=True)` returns: a card with one move in each cell, which is a strategy."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import numpy as np
+
+from symgame.analysis.cards import Axes, Card, Question, Sheet, ask_about
+from symgame.analysis.mistakes import decision_at, judged_player
+from symgame.analysis.thumb.cells import CellSearch
+from symgame.analysis.thumb.rule import audit, no_decision, pricer_for
+from symgame.analysis.thumb.search import Action
+from symgame.analysis.thumb.writing import FAILING_THAT, plain
+from symgame.errors import EndlessPlayError, RulesError, StrategyError
+from symgame.methods.pickling import Picklable
+from symgame.methods.result import Result
+from symgame.numbers.reading import show
+from symgame.rules.strategies import Decision, Strategy
+from symgame.runtime.memory import sparing_collector
+
+
+class Fallback(str):
+    """A cell whose move is not always on offer; `moves` has it, and what to play instead."""
+
+    moves: tuple[Any, ...] = ()
+
+
+class _Reader(Picklable):
+    """Plays from a card. `best` makes the decisions that its axes or `where` leave out."""
+
+    def __init__(self, axes: Axes, where: Question | None) -> None:
+        self.lock, self._axes, self._where = threading.RLock(), axes, where
+        self.actions: dict[Hashable, Action] = {}
+        self.best: Strategy | None = None
+
+    def cell(self, decision: Decision) -> tuple[Any, Any] | None:
+        """Return the labels of a decision's cell, if the card is about it."""
+        return self._axes.cell(decision) if self._where is None or self._where(decision) else None
+
+    def __call__(self, decision: Decision) -> Any:
+        if (cell := self.cell(decision)) is None and self.best is not None:
+            return self.best(decision)
+        moves = self.actions[cell].moves if cell in self.actions else ()
+        for move in moves:
+            if move in decision.options:
+                return move
+        raise StrategyError(
+            f"The card has no move that is on offer at {decision}.",
+            "A card plays for one player, in the game that it was made for. If there are two, "
+            "give the other's strategy with opponent=.",
+        )
+
+
+class SingleCard(Card):
+    """A card that is a strategy, with the `value` and the `loss` that a rule of thumb has."""
+
+    __slots__ = ("_reader", "loss", "value")
+    _reader: _Reader
+    value: Any
+    loss: Any
+
+    def __call__(self, decision: Decision) -> Any:
+        return self._reader(decision)
+
+
+def single_card(
+    sheet: Sheet,
+    result: Result,
+    best: Callable[[], Strategy],
+    rows: Any,
+    columns: Any,
+    where: Question | None,
+    player: object,
+) -> SingleCard:
+    """Return the best card found. `best` gives the strategy for decisions that are not on it."""
+    game, player = result.game, judged_player(result, player)
+    pricer, axes = (
+        pricer_for(result, player, where, "card(single=True)"),
+        Axes(sheet, rows, columns),
+    )
+    reader = _Reader(axes, where)
+    with sparing_collector():
+        # Those that only an opponent's mistake leads to are on the card too.
+        nodes = (pricer.own % len(game)).tolist()
+        asked = [(decision_at(game, n, player), game.model.settings(game.nodes[n])) for n in nodes]
+        keys = [ask_about(decision, reader.cell, settings) for decision, settings in asked]
+    if not (kept := [row for row, key in enumerate(keys) if key is not None]):
+        raise no_decision(player, where, "card")
+    cells = {key: i for i, key in enumerate(dict.fromkeys(keys[row] for row in kept))}
+    pricer.decide(pricer.own[kept])
+    search = CellSearch(pricer, np.array([cells[keys[row]] for row in kept], np.int64))
+    for key, actions, offers in zip(cells, search.actions, search.offers, strict=True):
+        if not actions:
+            raise RulesError(
+                f"No single move is always on offer in the cell {axes.describe(key)}: its "
+                f"decisions offer {' or '.join(show(list(x), 80) for x in offers[:3])}.",
+                "Pick one kind of decision with where, or tell them apart by another axis.",
+            )
+    with game.options.bar("improving a card", unit="cards") as bar:
+        plan = search.run(bar)
+    moves = search.moves(plan)
+    if (price := pricer.price(moves)).penalty == np.inf:
+        raise EndlessPlayError(
+            "Every card found lets play go on for ever, at no clear worth.",
+            "Use other axes, or say what that is worth with endless=.",
+        )
+    reader.actions = {key: search.actions[i][plan[i]] for key, i in cells.items()}
+    reader.best = best() if where or len(kept) < len(keys) else None
+    audit(reader, [asked[row] for row in kept], moves, "An axis")
+    texts = {key: _written(action) for key, action in reader.actions.items()}
+    made = axes.lay_out(SingleCard, texts, "move")
+    made._reader, (made.value, made.loss) = reader, pricer.worth(moves, price)
+    return made
+
+
+def _written(action: Action) -> Any:
+    if len(action.moves) == 1:
+        return action.moves[0]
+    cell = Fallback(FAILING_THAT.join(map(plain, action.moves)))
+    cell.moves = action.moves
+    return cell
