@@ -68,7 +68,7 @@ def resident_peak():
 def measure(task, name, size, path):
     """Return the CPU seconds of a task, or of what it returns; and the memory that both add."""
     rules = globals()[name]
-    jit.COMPILE_FROM = 0  # so that both sizes run the same code, which the warm-up loads
+    jit.LOAD_FROM = 0  # so that both sizes run the same code, which the warm-up loads
     solve(rules(3_000)).verify()
     gc.collect()
     ctypes.CDLL(None).malloc_trim(0)  # or the task would reuse, unseen, what the warm-up freed

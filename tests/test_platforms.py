@@ -2,8 +2,6 @@
 
 import gzip
 import os
-import platform
-import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -11,8 +9,8 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
-import setuptools
 from packaging.requirements import Requirement
+from setuptools.config.setupcfg import read_configuration
 
 from symgame import FormatError, TooLargeError, solve, yahtzee
 from symgame.formats import read_drn
@@ -89,39 +87,30 @@ def test_yahtzee_uses_the_cores_that_it_may(process, threads, monkeypatch, tmp_p
 
 
 @pytest.mark.parametrize(
-    ("system", "processor", "libc", "python", "newest"),
+    ("system", "processor", "python", "newest"),
     [
-        ("linux", "x86_64", "glibc", "3.11", "0.50.0"),
-        ("linux", "aarch64", "glibc", "3.13", "0.50.0"),
-        ("linux", "x86_64", "", "3.11", None),
-        ("linux", "x86_64", "musl", "3.14", None),
-        ("linux", "armv7l", "glibc", "3.11", None),
-        ("darwin", "arm64", "", "3.11", "0.50.0"),
-        ("darwin", "x86_64", "", "3.13", "0.45.1"),
-        ("darwin", "x86_64", "", "3.14", None),
-        ("win32", "AMD64", "", "3.11", "0.50.0"),
+        ("linux", "x86_64", "3.11", "0.50.0"),
+        ("linux", "aarch64", "3.13", "0.50.0"),
+        ("linux", "armv7l", "3.11", None),
+        ("darwin", "arm64", "3.11", "0.50.0"),
+        ("darwin", "x86_64", "3.13", "0.45.1"),
+        ("darwin", "x86_64", "3.14", None),
+        ("win32", "AMD64", "3.11", "0.50.0"),
     ],
 )
-def test_llvmlite_is_asked_for_only_where_it_has_a_wheel(system, processor, libc, python, newest):
-    given = {}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(setuptools, "setup", given.update)
-        runpy.run_path(str(ROOT / "setup.py"))  # so that all is imported before the mocks
-        patch.setattr(sys, "platform", system)
-        patch.setattr(platform, "libc_ver", lambda: (libc, ""))
-        runpy.run_path(str(ROOT / "setup.py"))
+def test_llvmlite_is_asked_for_only_where_it_has_a_wheel(system, processor, python, newest):
     here = {"sys_platform": system, "platform_machine": processor, "python_version": python}
-    listed = map(Requirement, given["install_requires"])
+    listed = map(Requirement, read_configuration(ROOT / "setup.cfg")["options"]["install_requires"])
     needed = {x.name: x.specifier for x in listed if not x.marker or x.marker.evaluate(here)}
-    assert "psutil" in needed and ("numba" in needed) == ("llvmlite" in needed) == bool(newest)
+    assert "psutil" in needed and ("llvmlite" in needed) == bool(newest)
     assert not newest or max(needed["llvmlite"].filter(["0.45.1", "0.50.0"])) == newest
 
 
-def test_right_answers_need_neither_numba_nor_lzma(tmp_path):
+def test_right_answers_need_neither_llvmlite_nor_lzma(tmp_path):
     program = """
 import sys
 sys.modules.pop("lzma", None)
-sys.modules.update(dict.fromkeys(["numba", "llvmlite", "_lzma", "_sqlite3", "_ssl", "_tkinter"]))
+sys.modules.update(dict.fromkeys(["llvmlite", "_lzma", "_sqlite3", "_ssl", "_tkinter"]))
 from symgame import cli, four21, games, solve, yahtzee
 print(solve(games.pig(goal=10)).value, round(solve(games.ur(pieces=2), exact=False).value, 6))
 print(round(3 * yahtzee.solitaire(yahtzee.Rules(boxes=["chance"])).value(), 9))

@@ -98,7 +98,7 @@ def profile(game: Game, seconds: float = 5) -> Profile:
     if not isinstance(seconds, Real) or isinstance(seconds, bool) or not 0 < seconds < math.inf:
         raise RulesError(f"seconds is a positive number, not {show(seconds)}.")
     model, times = model_of(game, exact=False), Counter[Line]()
-    has_machine_code(None)  # which may take a while, once
+    has_machine_code()  # which may take a while, once
     deadline = perf_counter() + seconds
     with sparing_collector():
         with _timing_lines(times):

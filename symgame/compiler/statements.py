@@ -36,9 +36,10 @@ from symgame.compiler.scopes import (
     mentioned,
     own_nodes,
 )
-from symgame.compiler.source import Definition, Unsupported
+from symgame.compiler.source import Unsupported
 from symgame.compiler.vetting import MUTATORS
 from symgame.compiler.vm import layout as L
+from symgame.runtime.source import Definition
 
 _METHODS = {"append": L.APPEND, "add": L.INCLUDE, "remove": L.REMOVE, "discard": L.DISCARD}
 

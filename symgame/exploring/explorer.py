@@ -13,12 +13,11 @@ import numpy as np
 from symgame.errors import TooLargeError
 from symgame.exploring.conditioning import condition
 from symgame.exploring.limits import Swelling, too_large
-from symgame.exploring.sources import compiled_game, has_machine_code, rules_to_compile
+from symgame.exploring.sources import compiled_game, rules_to_compile
 from symgame.exploring.sparse_game import SparseGame
 from symgame.models.model import Model, Node
 from symgame.models.purity import audit_node, evenly_spaced, impure, random_state
 from symgame.models.routes import add_route
-from symgame.native.jit import COMPILE_FROM
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import NodeSpec
 from symgame.runtime import memory
@@ -88,7 +87,6 @@ class _Explorer:
         self.may_give_up = self.has_given_up = False  # past a limit, in place of an error
         self.at = 0  # the node to blame for an error
         self.may_compile = root is model.start and rules_to_compile(model) is not None
-        self.wait = 0  # edges before the next try
         self.compiled: SparseGame | None = None
 
     def game(self) -> SparseGame:
@@ -161,10 +159,7 @@ class _Explorer:
         warm_up = _WARM_UP if waiting > _NARROW else _NARROW_WARM_UP
         if any(spec.written for spec in itertools.islice(self.specs, 20)):
             warm_up //= _SUM_COST
-        if self.small or not waiting or edges < max(self.wait, warm_up):
-            return False
-        self.wait = COMPILE_FROM
-        return has_machine_code(edges) or edges >= COMPILE_FROM
+        return not self.small and waiting > 0 and edges >= warm_up
 
     def _compile(self, bar: Progress) -> None:
         """Explore again with compiled rules, and keep the result if it starts as replay's does."""

@@ -12,7 +12,7 @@ from symgame.compiler.returns import NeedsNumbers
 from symgame.compiler.source import Unsupported
 from symgame.compiler.vm.searches import serve
 from symgame.errors import TooLargeError
-from symgame.exploring.calls import NODES, POSITIONS, CallSource
+from symgame.exploring.calls import CallSource
 from symgame.exploring.compiled_calls import CompiledCalls
 from symgame.exploring.compiled_graph import explore_compiled
 from symgame.exploring.replayed_calls import ReplayedCalls
@@ -20,7 +20,7 @@ from symgame.exploring.sparse_game import SparseGame
 from symgame.models.model import Model
 from symgame.models.played import Played, no_strategy
 from symgame.models.replay import RulesModel
-from symgame.native.jit import COMPILE_FROM, LOAD_FROM, Runner
+from symgame.native.jit import Runner
 from symgame.runtime.options import MAX_STATES
 from symgame.runtime.progress import Progress
 
@@ -41,15 +41,15 @@ def rules_to_compile(model: Model) -> RulesModel | None:
     return model if type(model) is RulesModel and model not in distrusted else None
 
 
-def has_machine_code(edges: int | None) -> bool:
-    """Tell whether the virtual machine can run; it is built, once, only for so many `edges`."""
-    return Runner(edges and max(edges, LOAD_FROM)).c_function(serve) is not None
+def has_machine_code() -> bool:
+    """Tell whether the virtual machine can run, after loading or building it."""
+    return Runner().c_function(serve) is not None
 
 
 def machine_for(rules: RulesModel) -> Machine:
     """Return compiled rules, or raise `Unsupported`."""
     if (function := Runner().c_function(serve)) is None:
-        raise Unsupported("cannot be compiled without numba")
+        raise Unsupported("cannot be compiled without machine code")
     return Machine(rules, function)
 
 
@@ -70,22 +70,9 @@ def compiled_game(model: Model, max_states: int, bar: Progress) -> SparseGame | 
 
 def call_source(model: RulesModel, max_nodes: int = MAX_STATES) -> CallSource:
     """Return the calls of some rules, compiled if they can be. One call may have `max_nodes`."""
-    if rules_to_compile(model) and (has_machine_code(LOAD_FROM) or _is_large(model, max_nodes)):
+    if rules_to_compile(model):
         try:
             return CompiledCalls(machine_for(model), max_nodes)
         except Exception as refusal:
             _log.debug("Replay does it all: %s", refusal)
     return ReplayedCalls(model, max_nodes)
-
-
-def _is_large(model: RulesModel, max_nodes: int) -> bool:
-    """Tell whether a game is worth the wait for the virtual machine to be built."""
-    calls, position, edges = ReplayedCalls(model, min(max_nodes, COMPILE_FROM)), 0, 0
-    try:
-        while position < calls.buffer.counts[POSITIONS] and edges < COMPILE_FROM:
-            calls.expand(position)
-            position += 1
-            edges += calls.buffer.indptr[calls.buffer.counts[NODES]]
-    except Exception as error:  # which the solver will meet again
-        return isinstance(error, TooLargeError)
-    return edges >= COMPILE_FROM

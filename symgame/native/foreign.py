@@ -1,4 +1,4 @@
-"""What kernels need and Python has no words for; `simd` gives their machine code."""
+"""What kernels need and Python has no words for; `operations` gives their machine code."""
 
 from __future__ import annotations
 

@@ -1,6 +1,6 @@
 """Running kernels: as plain Python for small jobs, as machine code for large ones.
 
-A kernel is a function, of any module, in the part of Python that numba compiles. It takes
+A kernel is a function, of any module, in the part of Python that `translator` knows. It takes
 integers, contiguous arrays, and `Pack`s or named tuples of arrays, and returns an integer or
 nothing. It may call other such functions and read constants, but it never allocates or raises.
 As plain Python it gets memoryviews, so it indexes every axis at once: `a[i, j]`, not `a[i][j]`.
@@ -14,14 +14,16 @@ import os
 import warnings
 from collections.abc import Callable
 from functools import cache, cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from symgame.native.machine_code import DIRECT, Kernel, Layout, machine_code
+from symgame.native.machine_code import Kernel, machine_code
 
-# In edges. Compiling takes seconds, once; loading its result takes as long as interpreting these.
-COMPILE_FROM, LOAD_FROM = 150_000, 15_000
+if TYPE_CHECKING:
+    from symgame.native.translator import Layout
+
+LOAD_FROM = 15_000  # edges that take plain Python as long as loading machine code does
 
 _failures: dict[Kernel, str] = {}
 
@@ -54,38 +56,30 @@ class Runner:
     """Runs kernels in the way that suits a job of so many edges; by default, a large one."""
 
     def __init__(self, edges: int | None = None) -> None:
-        self._may_compile = edges is None or edges >= COMPILE_FROM
-        self._may_load = self._may_compile or (edges or 0) >= LOAD_FROM
+        self._is_large = edges is None or edges >= LOAD_FROM
         self._compiled = cache(self._find)
 
     def run(self, kernel: Kernel, *arguments: Any) -> int:
         """Return what a kernel returns. Machine code releases the GIL."""
-        if self._may_load:
-            layout, words = _flatten(arguments)
-            if compiled := self._compiled(kernel, layout):
-                return int(compiled(words))
-        return int(kernel(*map(_views, arguments)) or 0)
+        return int(self.bind(kernel, *arguments)() or 0)
 
     def bind(self, kernel: Kernel, *arguments: Any) -> Callable[[], int]:
         """Return what runs a kernel on these arguments, for calls that are many and short."""
-        if self._may_load:
+        if self._is_large:
             layout, words = _flatten(arguments)
             if compiled := self._compiled(kernel, layout):
-                return partial(compiled, (ctypes.c_ssize_t * len(words))(*words))
+                return partial(compiled, (ctypes.c_int64 * len(words))(*words), 0)
         return partial(kernel, *map(_views, arguments))
 
     def c_function(self, kernel: Kernel) -> Kernel | None:
         """Return a kernel of an address and an integer as a ctypes function, if it is compiled."""
-        return self._compiled(kernel, DIRECT) if self._may_load else None
+        return self._compiled(kernel, None) if self._is_large else None
 
     def _find(self, kernel: Kernel, layout: Layout) -> Kernel | None:
-        if kernel in _failures:
+        if kernel in _failures or os.environ.get("SYMGAME_JIT", "").strip() == "0":
             return None
         try:
-            # numba's own switch, read here because cached code runs without numba.
-            if os.environ.get("NUMBA_DISABLE_JIT", "").strip() not in ("", "0"):
-                raise RuntimeError("NUMBA_DISABLE_JIT is set")
-            return machine_code(kernel, layout, self._may_compile)
+            return machine_code(kernel, layout)
         except Exception as error:  # a broken installation can raise anything
             is_first = not _failures
             _failures[kernel] = f"{type(error).__name__}: {error}".splitlines()[0]
@@ -93,7 +87,7 @@ class Runner:
             warnings.warn(
                 f"symgame cannot use machine code ({_failures[kernel]}). It runs plain Python "
                 "instead, which gives the same results but is much slower for large games. "
-                "Machine code needs numba and llvmlite.",
+                "Machine code needs llvmlite.",
                 RuntimeWarning,
                 stacklevel=1,
             )

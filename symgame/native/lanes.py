@@ -1,7 +1,7 @@
 """Several floats that a kernel treats as one, so that it solves that many problems at once.
 
-numba vectorises only long loops, not thousands of short steps. Lanes have `+`, `-`, `*` and `/`.
-In plain Python they are numpy arrays; `simd` gives each function here its machine instruction.
+LLVM vectorises only long loops, not thousands of short steps. Lanes have `+`, `-`, `*` and `/`.
+In plain Python they are numpy arrays; `operations` has their machine code.
 """
 
 from __future__ import annotations

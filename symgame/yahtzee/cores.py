@@ -39,8 +39,7 @@ def run(
     """Call `kernel(piece, graph, scratch, *arguments)` for pieces of `groups`.
 
     `bar` counts the anchors done. `alone` runs one piece at a time, and `limbs` sizes the scratch
-    space for exact integers. Threads, unlike numba's own parallel loops, compile quickly and
-    survive a fork.
+    space for exact integers.
     """
     runner, shared, local = Runner(), Pack.of(graph), threading.local()
 

@@ -29,7 +29,7 @@ def defined(source, names):
 
 
 def switched(setting):
-    assert sources.has_machine_code(None)
+    assert sources.has_machine_code()
     return patch.dict(os.environ, SYMGAME_TRACE=setting)
 
 

@@ -6,6 +6,8 @@ import sys
 import types
 import warnings
 from collections import namedtuple
+from contextlib import suppress
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -13,11 +15,22 @@ from sympy import Rational
 
 from symgame import solve, yahtzee
 from symgame.games import pig
-from symgame.native import jit, machine_code
+from symgame.native import jit, machine_code, translator
 
 Grid = namedtuple("Grid", "cells")
+SHIFT = 0
+
+
+def shifted(x):
+    return x + SHIFT
+
+
+def negated(x):
+    return -x
+
+
 helpers = types.ModuleType("helpers")
-exec("SHIFT = 0\ndef shifted(x): return x + SHIFT", vars(helpers))
+helpers.shifted = shifted
 
 
 def scaled(grid, factor):
@@ -32,13 +45,12 @@ def run(script, **environment):
 
 
 @pytest.mark.slow
-def test_a_later_process_solves_a_large_game_without_numba(monkeypatch):
-    monkeypatch.setattr(jit, "COMPILE_FROM", 0)
+def test_a_later_process_loads_the_code_and_translates_nothing():
     value = solve(pig(goal=20)).value
     done = run(
         "import sys, symgame.games\n"
         "value = symgame.solve(symgame.games.pig(goal=20)).value\n"
-        "print(value, *{'llvmlite', 'numba'} & {*sys.modules})"
+        "print(value, *{'llvmlite', 'symgame.native.translator'} & {*sys.modules})"
     )
     assert (done.stdout.split(), done.stderr) == ([str(value), "llvmlite"], "")
 
@@ -62,7 +74,12 @@ def tripled(*numbers, dtype=np.float64):
 def is_cached():
     machine_code._loaded.clear()
     layout, _ = jit._flatten((Grid(np.zeros((1, 2))), 3))
-    return machine_code.machine_code(scaled, layout, may_compile=False) is not None
+    with (
+        mock.patch.object(machine_code, "_compile", side_effect=LookupError),
+        suppress(LookupError),
+    ):
+        return bool(machine_code.machine_code(scaled, layout))
+    return False
 
 
 DAMAGE = {
@@ -91,13 +108,15 @@ def test_code_depends_on_the_types_and_on_all_that_the_kernel_reaches(folders, m
     assert tripled(2.0) == tripled(2, dtype=np.int32) == (1, [6])
     assert len(list(folders[0].iterdir())) == 2
     with monkeypatch.context() as patch:
-        patch.setattr(helpers, "SHIFT", 1)
+        patch.setitem(globals(), "SHIFT", 1)
         assert not is_cached()
     assert is_cached()
-    monkeypatch.setattr(helpers, "shifted", lambda x: -x)
+    with monkeypatch.context() as patch:
+        patch.setattr("llvmlite.__version__", "another")
+        assert not is_cached()
+    monkeypatch.setattr(helpers, "shifted", negated)
     assert not is_cached()
-    with pytest.warns(RuntimeWarning, match="scaled has changed"):
-        assert tripled(2.0) == (1, [-6])
+    assert tripled(2.0) == (1, [-6])
 
 
 def test_code_goes_to_the_users_cache_if_the_package_cannot_take_it(folders):
@@ -119,9 +138,8 @@ def fail(*_):
 
 BREAKAGES = {
     "no llvmlite": lambda patch: patch.setitem(sys.modules, "llvmlite", None),
-    "the variable": lambda patch: patch.setenv("NUMBA_DISABLE_JIT", "1"),
-    "numba's setting": lambda patch: patch.setattr("numba.config.DISABLE_JIT", 1),
-    "compiling": lambda patch: patch.setattr("numba.cfunc", fail),
+    "no source": lambda patch: patch.setattr(translator, "find_definition", lambda _: None),
+    "compiling": lambda patch: patch.setattr("llvmlite.binding.create_pass_builder", fail),
     "loading": lambda patch: (
         patch.setattr("symgame.runtime.disk_cache.read", lambda *_: b"code"),
         patch.setattr("llvmlite.binding.create_mcjit_compiler", fail),
@@ -132,22 +150,21 @@ BREAKAGES = {
 @pytest.mark.parametrize("breakage", BREAKAGES)
 def test_plain_kernels_take_over_with_one_warning(folders, monkeypatch, breakage):
     BREAKAGES[breakage](monkeypatch)
-    monkeypatch.setattr(jit, "COMPILE_FROM", 0)
+    monkeypatch.setattr(jit, "LOAD_FROM", 0)
     with pytest.warns(RuntimeWarning, match="cannot use machine code") as caught:
         assert solve(pig(goal=10)).value == Rational(7776, 10961)
         assert yahtzee.exact_value("plain", yahtzee.Card(open=["chance"])) == Rational(70, 3)
     assert len(caught) == 1
 
 
-@pytest.mark.parametrize("package", ["numba", "llvmlite"])
 @pytest.mark.slow
-def test_a_package_that_breaks_on_import_is_not_needed(package, tmp_path):
-    (tmp_path / f"{package}.py").write_text("raise SystemError('it is broken')")
+def test_a_package_that_breaks_on_import_is_not_needed(tmp_path):
+    (tmp_path / "llvmlite.py").write_text("raise SystemError('it is broken')")
     done = run(
         f"import sys, pathlib; sys.path.insert(0, {str(tmp_path)!r})\n"
         "from symgame import games, solve, yahtzee\n"
         "from symgame.native import jit, machine_code\n"
-        "jit.COMPILE_FROM, machine_code._folders = 0, list\n"
+        "jit.LOAD_FROM, machine_code._folders = 0, list\n"
         "print(solve(games.pig(goal=10)).value)\n"
         "print(round(3 * yahtzee.solitaire(yahtzee.Rules(boxes=['chance'])).value(), 9))",
         SYMGAME_CACHE=str(tmp_path),
@@ -170,7 +187,6 @@ def test_plain_yahtzee_gives_the_same_numbers_to_the_last_bit(monkeypatch, tmp_p
     with warnings.catch_warnings(action="error", category=RuntimeWarning):
         compiled = results("compiled")
     assert not jit._failures
-    monkeypatch.setattr(jit, "_failures", {})
-    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
-    with pytest.warns(RuntimeWarning, match="NUMBA_DISABLE_JIT"):
-        assert results("plain") == compiled
+    monkeypatch.setenv("SYMGAME_JIT", "0")
+    assert jit.Runner().c_function(negated) is None
+    assert results("plain") == compiled

@@ -22,7 +22,7 @@ from symgame.methods.table.search import run_search
 from symgame.methods.table.table import PositionTable
 from symgame.models.purity import random_state
 from symgame.models.routes import add_route, route_text
-from symgame.native.jit import LOAD_FROM, Runner
+from symgame.native.jit import Runner
 from symgame.runtime import memory
 from symgame.runtime.memory import sparing_collector
 from symgame.runtime.options import Options
@@ -30,7 +30,6 @@ from symgame.runtime.progress import Progress
 
 # In words read, of which machine code does some 500 million a second.
 _SLICE = 1_000_000  # between two looks at the limits
-_COMPILE_FROM = 2_000_000  # what plain Python does before machine code is worth making
 _LOOK = 0.05  # seconds between two looks at the memory
 _CALM_CALLS = 16  # calls expanded by Python between two looks at their size
 _HELP_BYTES = 100  # that the general solver takes for each word of a component
@@ -67,7 +66,7 @@ class DepthFirstSolver:
             held=np.zeros(1024, np.int32),
         )
         self._part = _component(1024)
-        self._runner, self._is_compiled = Runner(LOAD_FROM), False
+        self._runner = Runner()
         start = source.model.state(source.model.start)
         self._swelling = Swelling(start, self._options.max_states)
         self._generators = random_state()
@@ -148,11 +147,11 @@ class DepthFirstSolver:
     def _in_use(self) -> tuple[Any, ...]:
         source = self._source
         arrays = self._state, self._numbers.arrays, self._part, source.buffer
-        return source.native, self._runner, *arrays
+        return source.native, *arrays
 
     def _bind(self) -> tuple[Callable[[], int], tuple[Any, ...]]:
         known = self._in_use()
-        return self._runner.bind(run_search, *known[2:], *known[0], _SLICE), known
+        return self._runner.bind(run_search, *known[1:], *known[0], _SLICE), known
 
     def _count(self) -> int:
         return max(1, int(self._source.buffer.counts[POSITIONS]))
@@ -171,8 +170,6 @@ class DepthFirstSolver:
             self._weighed = count
         if fault:
             raise too_large(fault, source.model, Positions(source, range(count)), source.specs)
-        if not self._is_compiled and self._at[layout.WORK] >= _COMPILE_FROM:
-            self._runner, self._is_compiled = Runner(), True
         if time.monotonic() >= self._due:
             memory.require(source.nbytes, self._so_far())  # room for its tables to double
             entered = int(self._at[layout.ENTERED])

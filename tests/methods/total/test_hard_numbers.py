@@ -167,7 +167,7 @@ def test_compiled_kernels_give_the_same_answers(monkeypatch):
 
     monkeypatch.setattr(jit, "LOAD_FROM", 10**9)
     interpreted = list(outcomes())
-    monkeypatch.setattr(jit, "COMPILE_FROM", 0)
+    monkeypatch.setattr(jit, "LOAD_FROM", 0)
     assert list(outcomes()) == interpreted
 
 
