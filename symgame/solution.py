@@ -7,19 +7,21 @@ from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec, TypeVar, final
 
 from symgame.analysis import cards
-from symgame.analysis.equations import Equations, EquationWriter, check_count
+from symgame.analysis.equations import BiasWriter, Equations, EquationWriter, check_count
 from symgame.analysis.explaining import explain
 from symgame.analysis.long_run import PositionChain
-from symgame.analysis.mistakes import mistakes
+from symgame.analysis.mistakes import face_up, mistakes
 from symgame.analysis.outcomes import Outcomes
 from symgame.analysis.sample_play import sample_play
 from symgame.analysis.secret_play import secret_play
+from symgame.analysis.secret_reasons import explain_secrets
 from symgame.analysis.thumb.rule import RuleOfThumb, find_rule
 from symgame.distributions.distribution import Distribution
 from symgame.errors import RulesError, SymbolicError, TooLargeError
 from symgame.exploring.game_graph import GameGraph, graph_of
 from symgame.methods.answers import Answers
 from symgame.methods.arithmetic import is_accurate
+from symgame.methods.average.solver import AverageResult
 from symgame.methods.formulas.answers import RangeAnswers, Region
 from symgame.methods.plan import METHODS, with_secrets
 from symgame.methods.secrets.answers import SecretAnswers
@@ -167,17 +169,25 @@ class Solution(Viewable):
         return self._answers.best(self._answers.choice(position, seen, player, context))
 
     @analysis
-    def explain(self, position: Any, *seen: Any, **context: Any) -> Table:
+    def explain(
+        self, /, position: Any, *seen: Any, player: int | None = None, **context: Any
+    ) -> Table:
         """Return why each move has its value: a row for each way to the next position or choice.
 
         For each move, `chance` times `value` sums to what `moves` gives. Where no choice follows
-        `seen`, `move` is `None`.
+        `seen`, `move` is `None`. With secrets, the rows are what `player` may meet next.
 
         >>> from symgame import games, solve
         >>> solve(games.pig(goal=2)).explain(games.pig()).rows[0]
         (None, 1, 1/6, 1 - pig(me=0, you=0, pot=0, goal=2), 1/7)
         """
-        return explain(self._by_nodes, self._by_nodes.locate(position, seen, context))
+        if isinstance(self._answers, SecretAnswers):
+            return explain_secrets(self._answers, position, seen, player, context)
+        answers = self._by_nodes
+        at = answers.locate(position, seen, context)
+        if player is not None and answers.parts.unplayed.spec(at.key).is_decision:
+            at = answers.choice(position, seen, player, context)  # which checks whose it is
+        return explain(answers, at)
 
     @analysis
     def equations(self, where: Callable[[Any], Any] | None = None) -> Equations:
@@ -195,6 +205,8 @@ class Solution(Viewable):
 
     @functools.cached_property
     def _equation_writer(self) -> EquationWriter:
+        if isinstance(main := self._by_nodes.main, AverageResult):
+            return BiasWriter(main)
         try:
             return EquationWriter(self._answers.graph())
         except TooLargeError as error:
@@ -367,6 +379,10 @@ class Solution(Viewable):
         >>> found["played"], found["best"], found["cost"]
         ((2,), ((1,),), (1/8,))
         """
+        if callable(player) and group_by is None:  # as in mistakes(strategy, lambda d: d.state.pot)
+            player, group_by = None, player
+        if isinstance(self._answers, SecretAnswers):
+            return mistakes(face_up(self._answers, player), strategy, player, group_by)
         return mistakes(self._by_nodes.listed(), strategy, player, group_by)
 
     @analysis

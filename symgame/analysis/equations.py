@@ -9,7 +9,7 @@ A target in the same call is replaced by its own right side, so the only unknown
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -21,6 +21,8 @@ from symgame.analysis.positions import ByPosition, sorted_states
 from symgame.analysis.typesetting import filled, pieces
 from symgame.errors import FormatError, TooLargeError
 from symgame.exploring.sparse_game import SparseGame
+from symgame.methods.average.multichain import GAIN
+from symgame.methods.average.solver import AverageResult
 from symgame.models.model import OtherSeat, layers
 from symgame.models.transformed import Completer, with_plain
 from symgame.numbers.reading import Number, show, to_sympy
@@ -178,7 +180,9 @@ class EquationWriter:
 
     def _symbol(self, index: int) -> Value:
         if index not in self._symbols:
-            name = _symbol_name(self._model.state(self._game.nodes[index]), self._start)
+            name = self._unknown(
+                _symbol_name(self._model.state(self._game.nodes[index]), self._start)
+            )
             if self._is_other_seat(index):
                 mirror = ("1 - " if self._whole else "-") * self._is_mirrored(index)
                 name = f"[{mirror}{name}, other seat]"
@@ -189,6 +193,12 @@ class EquationWriter:
             self._namesakes[unique] = 1
             self._symbols[index] = Value(unique)
         return self._symbols[index]
+
+    def _unknown(self, position: str) -> str:
+        return position
+
+    def _moves(self, index: int) -> Sequence[int]:
+        return range(len(self._game.edges(index)))
 
     def _equation(self, index: int) -> sympy.Eq:
         left = self._symbol(index)
@@ -205,7 +215,7 @@ class EquationWriter:
         spec, terms = game.spec_of(index), []
         if spec.kind == END:
             return as_shown(spec.payoff, exact)
-        for move_index in range(len(spec.labels)):
+        for move_index in self._moves(index):
             (reward, factor), to = game.step(index, move_index)
             if to not in written:
                 is_unknown = self._model.is_position(game.nodes[to])
@@ -216,6 +226,34 @@ class EquationWriter:
             return (sympy.Max if spec.owner == HIGH else sympy.Min)(*terms, evaluate=False)
         weighted = zip(spec.chances, terms, strict=True)
         return sympy.Add(*(as_shown(chance, exact) * term for chance, term in weighted))
+
+
+class BiasWriter(EquationWriter):
+    """With `average=True` the unknowns are biases, and each step is charged the gain.
+
+    One gain for the whole game is an unknown too, which the equations fix. Otherwise each stands as
+    its number, and moves that lose gain are left out (Puterman's modified optimality equations).
+    """
+
+    def __init__(self, result: AverageResult) -> None:
+        super().__init__(result.game)
+        self._result, self._gains = result, result.terms[GAIN]
+        is_common = all(gain == self._gains[0] for gain in self._gains)
+        self._gain = Value("gain") if is_common and END not in result.game.kind else None
+
+    def _unknown(self, position: str) -> str:
+        return f"bias({position})"
+
+    def _moves(self, index: int) -> Sequence[int]:
+        game, gains, moves = self._game, self._gains, super()._moves(index)
+        if game.spec_of(index).kind != CHOICE:
+            return moves
+        return [move for move in moves if gains[game.step(index, move)[1]] == gains[index]]
+
+    def _equation(self, index: int) -> sympy.Eq:
+        left, right = super()._equation(index).args
+        gain = self._result.lookup(index) if self._gain is None else self._gain
+        return sympy.Eq(left, right - gain, evaluate=False)
 
 
 def _symbol_name(state: Any, start: Any) -> str:

@@ -8,7 +8,7 @@ coefficient's size stands for the chance, and an inner `max` or `min` is followe
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
@@ -17,9 +17,9 @@ from symgame.analysis.cards import MoveValues, move_values
 from symgame.analysis.equations import as_shown
 from symgame.errors import SymbolicError, TooLargeError
 from symgame.methods.answers import Choice
+from symgame.methods.average.answers import AverageAnswers
 from symgame.methods.total.answers import NodeAnswers
-from symgame.methods.total.parts import SolvedParts
-from symgame.models.model import Node, layers, sign_of
+from symgame.models.model import Model, Node, layers, sign_of
 from symgame.models.played import player_at
 from symgame.models.replay import MAX_ASKS
 from symgame.models.transformed import with_plain
@@ -37,22 +37,28 @@ _SUMMED = 30  # moves
 class Explanation(Table):
     """A table of reasons. `_totals` holds what they add up to: by move, or else under `None`."""
 
-    __slots__ = ("_totals",)
+    __slots__ = ("_biases", "_totals")
     _totals: MoveValues
+    _biases: Mapping[Any, Any]  # likewise, if values are gains
 
     @classmethod
-    def of(cls, rows: Sequence[Sequence[Any]], totals: MoveValues) -> Explanation:
-        """Return the table of some rows under `COLUMNS`."""
-        table = cls(COLUMNS, rows, labels=("move", "outcome", "leads_to"))
-        table._totals = totals
+    def of(
+        cls, rows: Iterable[Sequence[Any]], totals: MoveValues, biases: Mapping[Any, Any] = {}
+    ) -> Explanation:
+        """Return the table of some rows under `COLUMNS`, and under "bias" if there are `biases`."""
+        columns = (*COLUMNS, "bias") if biases else COLUMNS
+        table = cls(columns, rows, labels=("move", "outcome", "leads_to"))
+        table._totals, table._biases = totals, biases
         return table
 
     def _summary(self) -> list[tuple[str, Any]]:
-        best = self._totals._best
-        return [
-            ("value" if move is None else brief_text((move,)) + " (best)" * (move in best), value)
-            for move, value in islice(self._totals.items(), _SUMMED)
-        ]
+        facts = []
+        for move, value in islice(self._totals.items(), _SUMMED):
+            name = "value" if move is None else brief_text((move,))
+            facts.append((name + " (best)" * (move in self._totals._best), value))
+            if self._biases:
+                facts.append(("bias" if move is None else f"bias of {name}", self._biases[move]))
+        return facts
 
     def __repr__(self) -> str:
         totals = (f"{name}: {brief_text(value)}" for name, value in self._summary())
@@ -71,29 +77,40 @@ class _Path(NamedTuple):
 def explain(answers: NodeAnswers, at: Choice) -> Explanation:
     """Return the reasons at a node."""
     solved, (node, affine) = answers.parts, at
-    walker, spec = _Walker(solved), solved.unplayed.spec(node)
+    walker, spec = _Walker(answers), solved.unplayed.spec(node)
+    average = answers if isinstance(answers, AverageAnswers) else None
     if not spec.is_decision:
         total, root = solved.lookup(node, affine), _Path((), 1, affine, node)
         paths = walker.branches(root)
         found = [walker.row(root)] if paths is None else walker.rows(paths)
-        return Explanation.of([(None, *row) for row in found], MoveValues({None: total}))
+        biases = {None: average.bias(node, affine)} if average else {}
+        return Explanation.of([(None, *row) for row in found], MoveValues({None: total}), biases)
     totals, (spec, affines, targets) = move_values(answers, at), solved.edges(node)
     affine = affine[0], unscaled(affine[1], spec)
     rows = [
         (move, *row)
         for move, step, to in zip(spec.labels, affines, targets, strict=True)
-        for row in walker.rows([_Path((), 1, _then(affine, step), to)])
+        for row in walker.rows([_Path((), 1, composed(affine, step), to)])
     ]
-    return Explanation.of(rows, totals)
+    return Explanation.of(rows, totals, average.biases(at) if average else {})
 
 
-def _then(first: AffineMap, second: AffineMap) -> AffineMap:
+def too_many_rows() -> TooLargeError:
+    """Return the error for an explanation that nobody could read."""
+    return TooLargeError(
+        f"An explanation has at most {MAX_ROWS:,} rows, of {MAX_ASKS:,} rolls each.",
+        "Give the first move or outcome too, as in explain(position, outcome).",
+    )
+
+
+def composed(first: AffineMap, second: AffineMap) -> AffineMap:
+    """Return the map of one edge followed by another."""
     return read_result(first[0] + first[1] * second[0]), read_result(first[1] * second[1])
 
 
 class _Walker:
-    def __init__(self, solved: SolvedParts) -> None:
-        self._solved, self._model = solved, solved.unplayed
+    def __init__(self, answers: NodeAnswers) -> None:
+        self._answers, self._solved, self._model = answers, answers.parts, answers.parts.unplayed
         self._room = MAX_ROWS
 
     def rows(self, paths: list[_Path]) -> Iterator[tuple[Any, ...]]:
@@ -102,10 +119,7 @@ class _Walker:
         while pending:
             path = pending.pop()
             if self._room <= len(pending) or len(path.outcomes) > MAX_ASKS:
-                raise TooLargeError(
-                    f"An explanation has at most {MAX_ROWS:,} rows, of {MAX_ASKS:,} rolls each.",
-                    "Give the first move or outcome too, as in explain(position, outcome).",
-                )
+                raise too_many_rows()
             stops = path.node is None or self._model.is_position(path.node)
             if stops or (branches := self.branches(path)) is None:
                 self._room -= 1
@@ -121,9 +135,11 @@ class _Walker:
         if spec.kind == END or spec.is_decision:
             return None
         spec, affines, targets = self._solved.edges(node)
-        steps = [_then(affine, step) for step in affines]
+        steps = [composed(affine, step) for step in affines]
         if spec.is_sum:
-            affines = [_then((0, p), step) for p, step in zip(spec.chances, affines, strict=True)]
+            affines = [
+                composed((0, p), step) for p, step in zip(spec.chances, affines, strict=True)
+            ]
             return _terms(path, affines, targets)
         if spec.kind == CHOICE:
             result, index = self._solved.find(node)
@@ -145,25 +161,35 @@ class _Walker:
             value = to_sympy(affine[0]) if exact else float(affine[0])
         else:
             value = self._solved.lookup(node, affine)
-        outcome = outcomes[0] if len(outcomes) == 1 else outcomes or None
-        return outcome, as_shown(chance, exact), self._leads_to(affine, node), value
+        row = as_outcome(outcomes), as_shown(chance, exact), leads_to(self._model, affine, node)
+        if isinstance(self._answers, AverageAnswers):
+            return *row, value, self._answers.bias(node, affine)
+        return *row, value
 
-    def _leads_to(self, affine: AffineMap, node: Node | None) -> Any:
-        """Return what the rules return, or the decision that they wait for."""
-        model, (reward, factor) = self._model, affine
-        if node is None:
-            return as_shown(reward, model.exact)
-        state, seen = model.state(node), model.seen(node)
-        if not seen:
-            plain = layers(state)[1]
-            is_call = isinstance(plain, Expression)
-            return with_plain(state, plain._apply(reward, factor)) if is_call else state
-        spec = model.spec(node)
-        if spec.kind == CHOICE:
-            return Decision(state, seen, spec.labels, player_at(spec.owner, sign_of(factor)))
-        if is_infinite(spec.payoff):
-            return to_sympy(sign_of(factor) * spec.payoff)
-        return as_shown(reward + factor * spec.payoff, model.exact)
+
+def as_outcome(labels: tuple[Any, ...]) -> Any:
+    """Return what happens along a path as one cell."""
+    return labels[0] if len(labels) == 1 else labels or None
+
+
+def leads_to(model: Model, affine: AffineMap, node: Node | None) -> Any:
+    """Return what the rules return, or the decision or the secret that they wait for."""
+    reward, factor = affine
+    if node is None:
+        return as_shown(reward, model.exact)
+    state, seen = model.state(node), model.seen(node)
+    if not seen:
+        plain = layers(state)[1]
+        is_call = isinstance(plain, Expression)
+        return with_plain(state, plain._apply(reward, factor)) if is_call else state
+    spec = model.spec(node)
+    if spec.kind == CHOICE:
+        return Decision(state, seen, spec.labels, player_at(spec.owner, sign_of(factor)))
+    if spec.kind != END:
+        return model.describe(node)
+    if is_infinite(spec.payoff):
+        return to_sympy(sign_of(factor) * spec.payoff)
+    return as_shown(reward + factor * spec.payoff, model.exact)
 
 
 def _terms(path: _Path, affines: Sequence[AffineMap], targets: Sequence[Node]) -> list[_Path]:

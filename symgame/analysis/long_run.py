@@ -8,6 +8,7 @@ An end is a closed class of its own. Nodes in the middle of a call take no time.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import sympy
@@ -28,6 +29,24 @@ from symgame.runtime.memory import sparing_collector
 _ENDED = -1  # the last column, to which a call leads when it returns a number
 
 
+def long_run_visits(
+    chain: Chain, steps: Sequence[bool], one: Element
+) -> tuple[list[Element], dict[int, Element]]:
+    """Return the visits to the nodes that play leaves for good, and those per step to the others.
+
+    `steps` tells where a step begins. The first list means nothing at a key of the second.
+    """
+    zero, rates = 0 * one, {}
+    with sparing_collector():
+        visits, closed = expected_visits(chain.edges, chain.components, {0: one}, one)
+        for members in closed:
+            shares = dict(zip(members, stationary(chain.edges, members), strict=True))
+            entering = sum((visits[node_id] for node_id in members), zero)
+            scale = entering / sum((x for node_id, x in shares.items() if steps[node_id]), zero)
+            rates.update({node_id: scale * share for node_id, share in shares.items()})
+    return visits, rates
+
+
 class PositionChain:
     """The chain of all that play reaches under a result's policy, with each node's position."""
 
@@ -46,24 +65,13 @@ class PositionChain:
     def long_run(self) -> Distribution:
         """Return the long-run share of steps at each position."""
         edges, zero = self._chain.edges, 0 * self._one
+        visits, rates = long_run_visits(self._chain, self._steps, self._one)
+        ends = {node_id: visits[node_id] for node_id, out in enumerate(edges) if not out}
         shares: dict[Any, Element] = {}
-
-        def add(node_id: int, share: Element) -> None:
-            state = read_outcome(self._state(node_id))
-            shares[state] = shares.get(state, zero) + share
-
-        with sparing_collector():
-            visits = expected_visits(edges, self._chain.components, {0: self._one}, self._one)
-            for node_id, out in enumerate(edges):
-                if not out:
-                    add(node_id, visits.visits[node_id])
-            for members in visits.closed:
-                pairs = zip(members, stationary(edges, members), strict=True)
-                counts = {node_id: count for node_id, count in pairs if self._steps[node_id]}
-                entering = sum((visits.visits[node_id] for node_id in members), zero)
-                scale = entering / sum(counts.values(), zero)
-                for node_id, count in counts.items():
-                    add(node_id, scale * count)
+        for node_id, share in (ends | rates).items():
+            if node_id in ends or self._steps[node_id]:
+                state = read_outcome(self._state(node_id))
+                shares[state] = shares.get(state, zero) + share
         shown = ((state, self._express(shares[state])) for state in sorted_states(shares))
         made = Distribution._of((x, p if type(p) is float else as_number(p)) for x, p in shown)
         made._complete = PositionCompleter(self._state(0))

@@ -19,12 +19,19 @@ from symgame.algorithms.seats import SeatedNode, reachable
 from symgame.analysis.cards import as_label, ask_about
 from symgame.analysis.chain import Chain, PolicyEdges
 from symgame.analysis.flows import expected_visits
+from symgame.analysis.long_run import long_run_visits
 from symgame.errors import RulesError, SymbolicError, SymgameError
 from symgame.exploring.sparse_game import SparseGame
+from symgame.exploring.steps import step_flags
+from symgame.methods.answers import FREE, Strategies
+from symgame.methods.average.multichain import BIAS, GAIN
+from symgame.methods.average.solver import AverageResult
 from symgame.methods.result import Element, Result
+from symgame.methods.secrets.answers import SecretAnswers
 from symgame.models.model import sign_of
 from symgame.models.played import Played, ask, player_at
 from symgame.models.purity import evenly_spaced, fickle, is_pure, random_state
+from symgame.models.secrets.replies import Replies
 from symgame.numbers.reading import Number, is_infinite, show, to_sympy
 from symgame.rules.specs import CHANCE, HIGH, LOW, NATURE, WITH_SUMS, SpecInterner
 from symgame.rules.strategies import Decision, Strategy, check_strategy
@@ -40,15 +47,14 @@ _AUDITS = 24
 def mistakes(result: Result, strategy: Strategy, player: object, group_by: Any = None) -> Table:
     """Return a row for each decision, or group of them, at which `strategy` loses for `player`."""
     check_strategy(strategy)
-    if callable(player) and group_by is None:  # as in mistakes(strategy, lambda d: d.state.pot)
-        player, group_by = None, player
     if group_by is not None and not callable(group_by):
         raise RulesError(
             f"group_by must be a function of a decision, not {show(group_by)}.",
             "Write it as in group_by=lambda d: d.state.you // 10.",
         )
     with result.game.options.bar("following the strategy") as bar:
-        review = _Review(result, strategy, judged_player(result, player), bar)
+        kind = _GainReview if isinstance(result, AverageResult) else _Review
+        review = kind(result, strategy, judged_player(result, player), bar)
     try:
         found = sorted(review.rows(), key=lambda pair: cmp_to_key(_by_cost)(pair[1]))
     except TypeError:
@@ -76,11 +82,7 @@ def judged_player(result: Result, player: Any) -> int:
     if player not in (None, 0, 1):
         raise RulesError(f"There is no player {show(player)}.", "The players are 0 and 1.")
     game = result.game
-    if isinstance(game.model, Played) and game.model.strategies[player == 1] is not None:
-        raise SymgameError(
-            "Mistakes are measured against best play, and here a given strategy made the choices.",
-            "Ask the result of solve(game); with opponent=, only player 0 can be judged.",
-        )
+    _require_free(game.model.strategies if isinstance(game.model, Played) else FREE, player)
     if player is not None:
         return int(player)
     owners = [spec.owner if spec.is_decision else NATURE for spec in game.specs]
@@ -95,10 +97,26 @@ def judged_player(result: Result, player: Any) -> int:
     return int(all(owners[game.spec[node]] * seat != HIGH for node, seat in pairs))
 
 
+def _require_free(strategies: Strategies, player: object) -> None:
+    if strategies[player == 1] is not None:
+        raise SymgameError(
+            "Mistakes are measured against best play, and here a given strategy made the choices.",
+            "Ask the result of solve(game); with opponent=, only player 0 can be judged.",
+        )
+
+
+def face_up(answers: SecretAnswers, player: object) -> Result:
+    """Return the ordinary game in which a player of a game with secrets is judged."""
+    _require_free(answers.strategies, player)
+    result = answers.best_reply(int(player == 1))
+    if player is None and answers.strategies == FREE and not result.game.owner.any():
+        return answers.best_reply(1)
+    return result
+
+
 def decision_at(game: SparseGame, node: int, player: int) -> Decision:
     """Return the decision that a player faces at a choice."""
-    model, key = game.model, game.nodes[node]
-    return Decision(model.state(key), model.seen(key), game.spec_of(node).labels, player)
+    return game.model.decision(game.nodes[node], game.spec_of(node), player)
 
 
 def _by_cost(row: _Row, other: _Row) -> int:
@@ -127,7 +145,8 @@ class _Review:
             settings = game.model.settings(game.nodes[pair[0]])
             return ask(self._strategy, decision_at(game, pair[0], self._player), settings)
         except SymgameError as error:
-            error.route = error.route or game.route(pair[0])
+            if not isinstance(game.model, Replies):  # whose rolls are not those of the rules
+                error.route = error.route or game.route(pair[0])
             raise
 
     def _edges(self, pair: SeatedNode) -> list[tuple[Element, int, SeatedNode]]:
@@ -222,3 +241,31 @@ class _Review:
         played = mixed if len(mixed) > 1 else next(iter(mixed))
         best = tuple(decision.options[move] for move in self._result.best(pair[0]))
         return pair[0], (decision, played, best, loss, visits, cost)
+
+
+class _GainReview(_Review):
+    """With `average=True`, costs are per step.
+
+    A move that loses gain is made only finitely often, and each visit counts. Any other mistake
+    loses bias, and counts by its visits per step in the long run.
+    """
+
+    def __init__(self, result: Result, strategy: Strategy, player: int, bar: Progress) -> None:
+        assert isinstance(result, AverageResult)
+        self._terms, self._express = result.terms, result.arithmetic.express
+        super().__init__(result.unrounded(GAIN), strategy, player, bar)
+
+    def rows(self) -> Iterator[tuple[int, _Row]]:
+        chain, best, steps = self._chain, self._best, step_flags(self._game, "mistakes")
+        gains, biases, zero = self._terms[GAIN], self._terms[BIAS], 0 * best.one
+        visits, rates = long_run_visits(chain, [steps[node] for node, _ in chain.nodes], best.one)
+        for node_id, pair in enumerate(chain.nodes):
+            node, answer = pair[0], self._answers.get(pair)
+            if answer is None or set(answer) <= set(self._result.best(node)):
+                continue
+            edges, count = best.edges(node, self._chances(answer)), visits[node_id]
+            loss = sum(p * abs(gains[node] - gains[to]) for p, _, to in edges)
+            if loss == 0:
+                top, count = biases[node] + gains[node] * int(steps[node]), rates.get(node_id, zero)
+                loss = sum(p * abs(top - best.affines[i][0] - biases[to]) for p, i, to in edges)
+            yield self._row(pair, *map(self._express, (loss, count, loss * count)))

@@ -55,6 +55,8 @@ def run(options: argparse.Namespace) -> None:
         _check_destination(options)
     if options.table and (options.save is None or options.exact):
         raise FormatError("--table goes with --float and --save FILE.")
+    if options.table and options.average:
+        raise FormatError("--table does not go with --average.", "Leave --table out.")
     over = None if options.over is None else parse_range(options.over)
     if options.target is not None or re.search(r"(?i)\.drn(\.[gx]z)?\s*$", options.game):
         start = _read_model(options)
@@ -80,10 +82,6 @@ def run(options: argparse.Namespace) -> None:
 
 def _check_destination(options: argparse.Namespace) -> None:
     """Refuse a bad place to save before the work is done, not after."""
-    if options.average:
-        raise FormatError(
-            "--save does not go with --average: a file holds totals.", "Leave it out."
-        )
     path = Path(options.save).expanduser()
     if path.is_dir() or not path.parent.is_dir():
         raise FormatError(

@@ -82,7 +82,7 @@ _FOR_AVERAGES = {
         "long_run() gives the share of steps at each position. For the total of n steps, "
         "use evaluate(with_horizon(game, n), solution.strategy).distribution().",
     ),
-    **dict.fromkeys(["explain", "equations", "mistakes", "rule_of_thumb", "browse"], _TOTALS),
+    **dict.fromkeys(["rule_of_thumb", "browse"], _TOTALS),
 }
 _BY_REGION = Refusal(
     "the best moves change along it",
@@ -93,10 +93,8 @@ _NO_VALUE = "a hidden position has no value of its own"
 _FOR_SECRETS = {
     "over": Refusal("mixes have no regions", "Use sweep for a grid of numbers."),
     "average=True": Refusal("that needs one chooser who sees all", "Discount the game instead."),
-    "mistakes": Refusal(_NO_VALUE, "solve(game, opponent=strategy) shows what a strategy loses."),
     "rule_of_thumb": Refusal("a rule does not mix", "Price yours with solve(game, opponent=rule)."),
-    "explain": Refusal(_NO_VALUE, "Use moves, or payoffs at a together."),
-    "equations": Refusal(_NO_VALUE, "Use payoffs for the matrix of a together."),
+    "equations": Refusal(_NO_VALUE, "Use explain, or payoffs at a together."),
     "values": Refusal(_NO_VALUE, "Use table, or look positions up one by one."),
     **dict.fromkeys(
         ["transitions", "long_run"],

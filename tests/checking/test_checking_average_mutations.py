@@ -37,7 +37,7 @@ def test_any_one_wrong_term_is_caught(level, symbolic):
         solution = evaluate(career(steady=Symbol("p")), uniform, average=True)
     else:
         solution = solve(career(), average=True)
-    term = solution._answers.main.certificate.solved.terms[level]
+    term = solution._answers.main.terms[level]
     for node, right in enumerate(term):
         assert solution.verify()
         term[node] = right + 1

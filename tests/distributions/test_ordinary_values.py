@@ -102,7 +102,6 @@ def test_a_later_change_does_not_reach_the_position():
 def test_frozen_settings_in_look_ups_sweeps_pickles_and_files(tmp_path):
     solution = solve(race(jumps={2: 4, 1: 3}, faces=[1, 2]))
     save(solution, tmp_path / "race")
-    assert '"version":2' in (tmp_path / "race").read_text()
     for each in solution, pickle.loads(pickle.dumps(solution)), load(tmp_path / "race"):
         assert each[race(jumps={1: 3, 2: 4})] == each[race()] == Rational(3, 2)
         assert each.verify()

@@ -97,7 +97,7 @@ def test_a_changed_game_is_noticed_unless_the_change_is_owned(path):
 
 
 def test_a_newer_version_is_refused(path):
-    path.write_text(text_of(solve(pig(goal=2)), path).replace('"version":1', '"version":4'))
+    path.write_text(text_of(solve(pig(goal=2)), path).replace('"version":3', '"version":4'))
     with pytest.raises(FormatError, match=r"game\.symgame, line 1: .*version 4.*\nUpgrade"):
         load(path)
 

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pytest
+import sympy
 from matplotlib import pyplot
-from sympy import Symbol
+from sympy import Max, Symbol, count_ops
 
 from symgame import (
     MAX,
@@ -169,10 +170,16 @@ class Calls:
 
     def explain(self):
         rows = self.best.explain(self.game).rows
-        return sum(chance * value for move, _, chance, _, value in rows if move == "go")
+        return sum(chance * value for move, _, chance, _, value, *_ in rows if move == "go")
 
     def equations(self):
         equations = self.best.equations()
+        if self.kind.options.get("average"):  # "go" is best
+            plain = [
+                x.replace(Max, lambda *moves: max(moves, key=count_ops)) for x in equations.values()
+            ]
+            (found,) = sympy.solve(plain, dict=True)
+            return next(value for unknown, value in found.items() if unknown.name == "gain")
         values = {equation.lhs: self.best[position] for position, equation in equations.items()}
         return equations[self.game].rhs.subs(values)
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, TypeVar
 
 from symgame.errors import FormatError, TooLargeError
@@ -19,13 +20,6 @@ from symgame.numbers.reading import show
 T = TypeVar("T")
 
 VERSION = 3
-# What each version was the first to have words for.
-_NEW_IN = {
-    3: re.compile(r'"inner",\[.*\],["\[]|"whole",\[.*\],\[|"float":true|"scale":'),
-    2: re.compile(
-        r'^\["menu",(?:"failed"|"sum"|"secret"|.*,"inner",\[0)|"frozen-dict":|"seen_by":'
-    ),
-}
 
 _DECIMAL = re.compile(r"(?<![0-9])[0-9]++\.[0-9]+")
 
@@ -43,9 +37,7 @@ def framed(
 ) -> Iterator[str]:
     """Yield a file's lines: the header, the game, a checksum of those, the values and the end."""
     digest = hashlib.sha256()
-    lines = list(map(_line, game))
-    version = next((n for n, new in _NEW_IN.items() if any(map(new.search, lines))), 1)
-    for line in (_line({"format": "symgame", "version": version, **header}), *lines):
+    for line in map(_line, chain([{"format": "symgame", "version": VERSION, **header}], game)):
         digest.update(_meaning(line))
         yield line
     yield to_json(["checksum", digest.hexdigest()])

@@ -61,11 +61,6 @@ def save(
     if not isinstance(max_digits, int | float):  # a float may be infinite
         max_digits = read_whole(max_digits, "max_digits", error=FormatError)
     answers = solution_or_graph._answers if isinstance(solution_or_graph, Solution) else None
-    if answers is not None and answers.method == "average":
-        raise FormatError(
-            "A solution with average=True cannot be saved: a file holds totals.",
-            "Save solution.graph and solve that again with average=True, or pickle the solution.",
-        )
     try:
         with sparing_collector():
             if table or _is_too_large(answers):
@@ -97,7 +92,7 @@ def _save_table(answers: Answers | None, path: FilePath) -> None:
     if type(answers) is not NodeAnswers or not _fits_a_table(answers.graph()):
         raise FormatError(
             "table=True takes what solve(..., exact=False) gives for rules, with no opponent, "
-            "transform, sum of calls, assume or secret.",
+            "transform, sum of calls, assume, secret or average=True.",
             "Leave table=True out.",
         )
     write_table(path, answers.start, table_from_result(answers.main), answers.options)
@@ -159,6 +154,8 @@ def _load_text(path: FilePath, options: Options) -> Solution | GameGraph:
                 case {"holds": "secrets", "numbers": "exact" | "float"}:
                     return Solution(read_secrets(records, options))
                 case {"holds": "solution", "numbers": "exact" | "float" | "formula" | "pieces"}:
+                    return Solution(read_solution(records, options))
+                case {"holds": "average", "numbers": "exact" | "float" | "formula"}:
                     return Solution(read_solution(records, options))
             raise FormatError("The header does not say what the file holds.")
         except RecursionError:

@@ -7,17 +7,20 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from symgame.errors import FormatError
+from symgame.errors import FormatError, TooLargeError
 from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.sparse_game import SparseGame
 from symgame.formats.saved import formula_values as formulas
 from symgame.formats.saved import numeric_values as numeric
-from symgame.formats.saved.codec import decode_rational
+from symgame.formats.saved.codec import decode_rational, encode_number
 from symgame.formats.saved.envelope import Records, framed, misplaced, pick
 from symgame.formats.saved.game_reader import SavedModel
 from symgame.formats.saved.game_writer import GameWriter
 from symgame.formats.saved.numeric_values import Entry
 from symgame.methods.arithmetic import Floats, Rationals
+from symgame.methods.average.answers import AverageAnswers
+from symgame.methods.average.multichain import BIAS, DELAY, GAIN
+from symgame.methods.average.solver import AverageResult, check_game, result_of_terms
 from symgame.methods.formulas.answers import RangeAnswers
 from symgame.methods.formulas.generic import Formulas
 from symgame.methods.formulas.piecewise import PiecewiseValues
@@ -39,7 +42,11 @@ def solution_lines(answers: NodeAnswers, max_digits: int) -> Iterator[str]:
             yield ["value", *game.address(node), value, *moves]
 
     records: Iterable[Any]
-    if isinstance(arithmetic, PiecewiseValues):
+    if isinstance(result, AverageResult):
+        records = value_records(_average_entries(result, max_digits))
+        if isinstance(arithmetic, Formulas):
+            records = chain([formulas.atoms_record(arithmetic.field)], records)
+    elif isinstance(arithmetic, PiecewiseValues):
         records = formulas.piece_records(arithmetic, game.address)
     elif isinstance(arithmetic, Formulas):
         entries = numeric.entries_of(result, lambda n: formulas.write_formula(result.value(n)))
@@ -49,16 +56,39 @@ def solution_lines(answers: NodeAnswers, max_digits: int) -> Iterator[str]:
     else:
         with options.bar("valuing", len(result.game)) as bar:
             records = value_records(numeric.rational_entries(result, max_digits, bar))
-    header = {"holds": "solution", "numbers": arithmetic.name, **game.header()}
+    holds = "average" if isinstance(result, AverageResult) else "solution"
+    header = {"holds": holds, "numbers": arithmetic.name, **game.header()}
     with options.bar("saving", unit="lines") as bar:
         for line in framed(header, game.records(), records):
             yield line
             bar.advance()
 
 
+def _average_entries(result: AverageResult, max_digits: int) -> list[Entry]:
+    """Return entries whose values are a gain, a bias and a delay: exact, also for floats."""
+    write = formulas.write_formula if result.game.is_symbolic else encode_number
+    terms = [result.terms[level] for level in (GAIN, BIAS, DELAY)]
+    entries, digits = [], 0
+    for entry in numeric.entries_of(result, lambda node: [write(term[node]) for term in terms]):
+        if (digits := digits + sum(len(str(term)) for term in entry.value)) > max_digits:
+            raise TooLargeError(
+                f"The solution's exact values have more than {max_digits:,} digits in all.",
+                "Pass a larger max_digits.",
+            )
+        entries.append(entry)
+    return entries
+
+
+def _read_terms(read: Callable[[Any], Any], item: Any) -> list[Any]:
+    terms = list(map(read, item)) if type(item) is list else []
+    if len(terms) != 3 or float in map(type, terms):
+        raise FormatError("An average has a gain, a bias and a delay, all finite.")
+    return terms
+
+
 def read_solution(records: Records, options: Options) -> NodeAnswers:
     """Return the solution that a file holds."""
-    numbers = records.header["numbers"]
+    numbers, is_average = records.header["numbers"], records.header["holds"] == "average"
     model = SavedModel(records, exact=numbers != "float")
     game = explore_sparse(model.played(), options)
     if numbers != "pieces" and game.is_symbolic != (numbers == "formula"):
@@ -78,12 +108,20 @@ def read_solution(records: Records, options: Options) -> NodeAnswers:
     if numbers == "formula":
         atoms, arithmetic = formulas.read_atoms(lines), Formulas(game)
         parts, read = (arithmetic, arithmetic), formulas.formula_reader(arithmetic.field, atoms)
-    elif numbers == "float":
+    elif numbers == "float" and not is_average:
         parts, read = (Floats(), FloatCertificate()), numeric.read_float
     else:
         parts, read = (Rationals(), ExactCertificate()), decode_rational
-    return NodeAnswers(
-        numeric.stored_result(game, _read_entries(lines, game, node_of, read), *parts)
+    entries = _read_entries(
+        lines, game, node_of, partial(_read_terms, read) if is_average else read
+    )
+    if not is_average:
+        return NodeAnswers(numeric.stored_result(game, entries, *parts))
+    check_game(game)
+    values, best, played = zip(*entries, strict=True)
+    terms = list(map(list, zip(*values, strict=True)))
+    return AverageAnswers(
+        result_of_terms(game, parts[0], terms, best.__getitem__, played.__getitem__)
     )
 
 

@@ -28,6 +28,7 @@ from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.result import Element
 from symgame.numbers.reading import Number, to_float
 from symgame.rules.specs import CHOICE, HIGH
+from symgame.runtime.memory import sparing_collector
 
 GAIN, BIAS, DELAY = range(3)
 
@@ -48,7 +49,8 @@ class PolicyTerms:
 
     def __getitem__(self, level: int) -> list[Element]:
         while len(self._terms) <= level:
-            self._terms.append(self._solve(len(self._terms)))
+            with sparing_collector():
+                self._terms.append(self._solve(len(self._terms)))
         return self._terms[level]
 
     @cached_property

@@ -8,9 +8,10 @@ Floats are the exact gains, rounded. `multichain` has the method.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -19,10 +20,10 @@ from symgame.errors import SymbolicError, SymgameError
 from symgame.exploring.sparse_game import SparseGame
 from symgame.exploring.steps import step_flags
 from symgame.methods.arithmetic import Floats, Rationals
-from symgame.methods.average.multichain import BIAS, DELAY, GAIN, PolicyIteration
+from symgame.methods.average.multichain import BIAS, DELAY, GAIN, PolicyIteration, PolicyTerms
 from symgame.methods.formulas.generic import Formulas
 from symgame.methods.formulas.uses import refuse_in_floats, symbolic_uses
-from symgame.methods.result import Element, Result, uniform_over
+from symgame.methods.result import Arithmetic, Element, Result, uniform_over
 from symgame.methods.total.proving import played_moves
 from symgame.models.model import changes_seats
 from symgame.numbers.reading import is_infinite, show, to_float
@@ -30,52 +31,69 @@ from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import CHOICE, HIGH, LOW
 from symgame.runtime.memory import sparing_collector
 
+Terms: TypeAlias = PolicyTerms | Sequence[list[Element]]
+Moves: TypeAlias = Callable[[int], Sequence[int]]
+
 
 @dataclass(frozen=True)
 class AverageResult(Result):
-    """Its values are gains. `bias` is exact, even where they are rounded."""
+    """Its values are gains. `terms` has each node's gain, bias and delay, in `exact` numbers."""
 
-    bias: Callable[[int], Element] = field(kw_only=True)
+    terms: Terms = field(kw_only=True)
+    exact: Arithmetic = field(kw_only=True)
 
     def lookup(self, node: int, affine: AffineMap = IDENTITY) -> Any:
         """Return `factor * gain`: a reward that is paid once adds nothing per step."""
         return super().lookup(node, (0, affine[1]))
 
+    def unrounded(self, level: int) -> Result:
+        """Return the same play, with the exact `GAIN` or `BIAS` for each node's value."""
+        value = self.terms[level].__getitem__
+        return Result(self.game, self.exact, value, self.best, self.policy, self.certificate)
+
+    def bias(self, node: int, affine: AffineMap = IDENTITY) -> Any:
+        """Return `reward + factor * bias` for a node, as users get it."""
+        found = self.unrounded(BIAS).lookup(node, affine)
+        return found if self.game.model.exact else float(found)
+
 
 def solve_gains(game: SparseGame) -> AverageResult:
     """Return the play with the best gain, and among such play the best bias."""
-    if game.is_symbolic and not game.model.exact:
-        raise refuse_in_floats(game)
-    game.require_kinds("average=True")
-    _refuse_two_choosers(game)
-    _refuse_factors(game)
-    _refuse_numbers(game)
+    check_game(game)
     exact = Formulas(game) if game.is_symbolic else Rationals()
     with sparing_collector():
         solved = PolicyIteration(game, step_flags(game, "average=True"), exact.read)
-        gains = solved.terms[GAIN]
-    fields: dict[str, Any] = {
-        "best": lambda node: solved.ties(node, BIAS),
-        "policy": uniform_over(lambda node: solved.ties(node, DELAY)),
-        "bias": lambda node: solved.terms[BIAS][node],
-        "certificate": AverageCertificate(solved),
-    }
+    best, played = partial(solved.ties, level=BIAS), partial(solved.ties, level=DELAY)
+    return result_of_terms(game, exact, solved.terms, best, played)
+
+
+def result_of_terms(
+    game: SparseGame, exact: Arithmetic, terms: Terms, best: Moves, played: Moves
+) -> AverageResult:
+    """Return the result that has some exact terms, rounded if the game is solved in floats."""
+    gains, play = terms[GAIN], (best, uniform_over(played), AverageCertificate())
     if game.model.exact:
-        return AverageResult(game, exact, gains.__getitem__, **fields)
+        return AverageResult(game, exact, gains.__getitem__, *play, terms=terms, exact=exact)
     rounded = list(map(to_float, gains))
-    fields["enclosure"] = lambda node: (gains[node], 0)
-    fields["error"] = lambda node: math.ulp(rounded[node])
-    return AverageResult(game, Floats(), rounded.__getitem__, **fields)
+    return AverageResult(
+        game,
+        Floats(),
+        rounded.__getitem__,
+        *play,
+        enclosure=lambda node: (gains[node], 0),
+        error=lambda node: math.ulp(rounded[node]),
+        terms=terms,
+        exact=exact,
+    )
 
 
-class AverageCertificate(NamedTuple):
-    """The solver, which has the bias and the delay."""
-
-    solved: PolicyIteration
+class AverageCertificate:
+    """The result's own terms are all that the checker needs."""
 
     def check(self, result: Result) -> None:
+        assert isinstance(result, AverageResult)
         game, played = result.game, played_moves(result)
-        terms = [self.solved.terms[level] for level in (GAIN, BIAS, DELAY)]
+        terms = [result.terms[level] for level in (GAIN, BIAS, DELAY)]
         if game.is_symbolic:
             terms = [list(map(result.arithmetic.express, term)) for term in terms]
         choices = np.flatnonzero(game.kind == CHOICE).tolist()
@@ -83,6 +101,16 @@ class AverageCertificate(NamedTuple):
         shown = [result.lookup(node) for node in range(len(game))]
         with sparing_collector():
             check_average(game, AverageClaim(terms, moves, shown))
+
+
+def check_game(game: SparseGame) -> None:
+    """Refuse a game that has no reward per step here."""
+    if game.is_symbolic and not game.model.exact:
+        raise refuse_in_floats(game)
+    game.require_kinds("average=True")
+    _refuse_two_choosers(game)
+    _refuse_factors(game)
+    _refuse_numbers(game)
 
 
 def _refuse_two_choosers(game: SparseGame) -> None:

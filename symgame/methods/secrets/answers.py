@@ -5,24 +5,26 @@ from __future__ import annotations
 import functools
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from symgame.errors import RulesError, StrategyError, SymbolicError
 from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.answers import Choice, Strategies
+from symgame.methods.answers import FREE, Choice, Strategies
 from symgame.methods.deciding import as_posed_in
 from symgame.methods.dispatch import solve_sparse
 from symgame.methods.pickling import Picklable
 from symgame.methods.result import Result
 from symgame.methods.secrets.lookups import Finder, InformationSet
 from symgame.methods.secrets.sequence_form import leaf_payoffs
-from symgame.methods.secrets.trembles import Reply, pair_values
+from symgame.methods.secrets.trembles import Reply, next_chances, pair_values
 from symgame.methods.total.parts import SolvedParts
 from symgame.models.model import Node, Transformed, sign_of
 from symgame.models.played import Played, player_at
 from symgame.models.secrets.histories import Histories
+from symgame.models.secrets.replies import Replies
 from symgame.models.secrets.subgames import Mix, Subgame, Subgames
 from symgame.models.transformed import resolve_lookup
 from symgame.numbers.reading import as_number, is_symbolic, show, to_float, to_mpq, to_sympy
@@ -32,6 +34,19 @@ from symgame.rules.strategies import Decision
 from symgame.tables.table import Table
 
 _TIE = 1e-8  # in floats, moves this close count as best, relative to the largest worth
+
+
+class Sequel(NamedTuple):
+    """One thing that a side may meet next: a root, its own `decision`, or with neither the end.
+
+    It is worth `affine` of the root, or else the reward alone. `seen` is all that the side saw.
+    """
+
+    seen: tuple[Any, ...]
+    chance: Any
+    affine: AffineMap
+    root: Node | None
+    decision: Decision | None = None
 
 
 class SecretAnswers(Picklable, ABC):
@@ -196,6 +211,54 @@ class SecretAnswers(Picklable, ABC):
             labels=["MAX \\ MIN"],
         )
 
+    def sequels(
+        self, root: Node, affine: AffineMap, side: int, sequences: Iterable[int]
+    ) -> Iterator[list[Sequel]]:
+        """Yield what follows each of some sequences of a side, against the other's strategy."""
+        seat = sign_of(affine[1])
+        subgame, replies = Subgame(self.subgames, root, True), self._replies(root, seat)[1]
+        chances = next_chances(subgame, side, replies[1 - side].mixes)
+        for sequence in sequences:
+            merged: dict[tuple[Any, ...], Any] = {}  # the side cannot tell some leaves apart
+            found = []
+            for index, chance in chances[sequence].items():
+                if index >= 0:
+                    key = subgame.seen_at_leaves[index][side], *subgame.leaves[index][3:]
+                    merged[key] = merged.get(key, 0) + chance
+                    continue
+                own = subgame.sets[side][~index]
+                worths = replies[side].worths[own.moves.start : own.moves.stop]
+                if self.strategies == FREE:  # `complete` values a move by best play after it
+                    worth = (min if side else max)(worths)
+                else:
+                    pairs = zip(replies[side].mixes[~index], worths, strict=True)
+                    worth = sum(p * x for p, x in pairs)
+                decision = self.subgames.decision(own.view, side ^ (seat < 0))
+                found.append(Sequel(decision.seen, chance, (worth, 1), None, decision))
+            ends = [Sequel(seen, p, (a, b), to) for (seen, a, b, to), p in merged.items()]
+            yield ends + found[::-1]
+
+    def best_reply(self, player: int) -> Result:
+        """Return the ordinary game that the other's strategy leaves to a player, solved."""
+
+        def at(root: Node, side: int, number: int, player: int) -> tuple[InformationSet, int]:
+            own = self.subgames.subgame(root).sets[side][number]
+            seen = self.subgames.seen[own.view]
+            return InformationSet(root, side, number, seen, own.options), 1 - 2 * (side ^ player)
+
+        def mix(subgame: Subgame, side: int, number: int) -> Mix:
+            return self.mix_at(*at(subgame.root, side, number, 1 - player))
+
+        def best(node: int) -> list[int]:
+            root, side, number = result.game.nodes[node]
+            choice, seat = at(root, side, ~number, player)
+            return list(map(choice.options.index, self._best(choice, seat)))
+
+        replies = Replies(self.subgames, [(self.model.start, player)], mix)
+        result = solve_sparse(explore_sparse(replies, self.options))
+        # Mixes in floats are rounded, so moves that tie in truth differ a little against them.
+        return result if self.model.exact else replace(result, best=best)
+
     def posed(self, decision: Decision) -> InformationSet:
         """Return the choice that a strategy is asked about."""
         decision = as_posed_in(self.start, decision)
@@ -230,7 +293,7 @@ class SecretAnswers(Picklable, ABC):
         return iter(())  # one with a secret in it has no value of its own
 
     def position_value(self, position: Choice) -> Any:
-        return self._lookup(position.key, IDENTITY)
+        return self._lookup(*position)
 
     def _ask_itself(self, decision: Decision) -> Any:
         with self.lock:

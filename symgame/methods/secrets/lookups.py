@@ -61,13 +61,18 @@ class Finder:
             for side, number in pairs
         ]
 
+    def root_after(self, node: Node, seen: Sequence[Any]) -> Node:
+        """Return how far both players know play to have come, by what one saw since a position."""
+        root, count = node, 0
+        while count < len(seen) and self._model.spec(root).seen_by is BOTH:
+            count += 1
+            root = self._model.follow(node, seen[:count])
+        return root
+
     def after(self, node: Node, seen: Sequence[Any]) -> list[InformationSet]:
         """Return the choices that follow what was seen since a position; there is at least one."""
         model, seen = self._model, self._model.read_seen(seen)
-        root, count = node, 0
-        while count < len(seen) and model.spec(root).seen_by is BOTH:
-            count += 1
-            root = model.follow(node, seen[:count])
+        root = self.root_after(node, seen)
         if found := self.choices(root, seen):
             return found
         spec, advice = model.spec(root), "Nobody has a choice before play ends or goes on."

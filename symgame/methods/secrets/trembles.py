@@ -23,6 +23,42 @@ class Reply(NamedTuple):
     mixes: list[Mix]
 
 
+def _trembling_plan(
+    subgame: Subgame, side: int, mixes: Sequence[Mix]
+) -> list[tuple[int, Any, Any]]:
+    """Return for each of a side's sequences its slips k, its c, and its weight at `_TIE_BREAK`."""
+    plan = [(0, ONE, ONE)] * subgame.sizes[side]
+    for infoset, mix in zip(subgame.sets[side], mixes, strict=True):
+        slips, weight, shaken = plan[infoset.parent]
+        for move, p in zip(infoset.moves, mix, strict=True):
+            share = shaken * (p + _TIE_BREAK) / (1 + len(mix) * _TIE_BREAK)
+            plan[move] = (slips, weight * p, share) if p != 0 else (slips + 1, weight, share)
+    return plan
+
+
+def next_chances(subgame: Subgame, side: int, other: Sequence[Mix]) -> list[dict[int, Any]]:
+    """Return for each of a side's sequences the chance of what it meets next, as `reply` has it.
+
+    That is the index of a leaf, or `~index` of one of its own information sets.
+    """
+    plan = _trembling_plan(subgame, 1 - side, other)
+    ways: list[dict[int, tuple[int, Any]]] = [{} for _ in range(subgame.sizes[side])]
+    for index, leaf in enumerate(subgame.leaves):
+        slips, weight, _ = plan[leaf[1 - side]]
+        ways[leaf[side]][index] = slips, weight * leaf[2]
+
+    def mass(sequence: int) -> tuple[int, Any]:
+        fewest = min(slips for slips, _ in ways[sequence].values())
+        return fewest, sum(x for slips, x in ways[sequence].values() if slips == fewest)
+
+    for index, infoset in reversed(list(enumerate(subgame.sets[side]))):
+        ways[infoset.parent][~index] = mass(infoset.first)  # each of its moves has the same
+    return [
+        {key: x / total for key, (slips, x) in out.items() if slips == fewest}
+        for out, (fewest, total) in zip(ways, map(mass, range(len(ways))), strict=True)
+    ]
+
+
 def reply(
     subgame: Subgame,
     payoffs: Sequence[Any],
@@ -31,12 +67,7 @@ def reply(
     given: Sequence[Mix] | None = None,
 ) -> Reply:
     """Return a side's best reply to a trembling opponent, or the worths of its `given` mixes."""
-    plan = [(0, ONE, ONE)] * subgame.sizes[1 - side]  # slips, coefficient and weight at _TIE_BREAK
-    for infoset, mix in zip(subgame.sets[1 - side], other, strict=True):
-        slips, weight, shaken = plan[infoset.parent]
-        for move, p in zip(infoset.moves, mix, strict=True):
-            share = shaken * (p + _TIE_BREAK) / (1 + len(mix) * _TIE_BREAK)
-            plan[move] = (slips, weight * p, share) if p != 0 else (slips + 1, weight, share)
+    plan = _trembling_plan(subgame, 1 - side, other)
     size = subgame.sizes[side]
     fewest, masses, values, ties = [len(plan)] * size, [0] * size, [0] * size, [0] * size
 

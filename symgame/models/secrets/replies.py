@@ -16,6 +16,7 @@ from symgame.models.secrets.subgames import ONE, Mix, Subgame, Subgames, refuse_
 from symgame.numbers.reading import Number, is_symbolic, show, whole
 from symgame.rules.positions import IDENTITY
 from symgame.rules.specs import CHANCE, CHOICE, END, HIGH, LOW, NodeSpec
+from symgame.rules.strategies import Decision
 
 # A root; the side that is free; and a sequence, or `~index` of an information set, or `None` at
 # the end. The start, which has no side, is a choice among several roots.
@@ -59,6 +60,12 @@ class Replies(Wrapper):
         if move_ids is None:
             return affines, targets
         return [affines[i] for i in move_ids], [targets[i] for i in move_ids]
+
+    def decision(self, node: Step, spec: NodeSpec, player: int) -> Decision:
+        root, side, number = node
+        assert side is not None and number is not None
+        view = self._subgames.subgame(root).sets[side][~number].view
+        return self._subgames.decision(view, player)
 
     def audit(self, node: Step, move_ids: Sequence[int]) -> None:
         self.inner.audit(node[0], ())

@@ -53,10 +53,14 @@ class InfoSet(NamedTuple):
 
 
 class Subgame:
-    """Each side's information sets, each after those that lead to it; and the leaves."""
+    """Each side's information sets, each after those that lead to it; and the leaves.
 
-    def __init__(self, views: Views, root: Node) -> None:
-        self.views, self.root = views, root
+    With `keeps_seen`, `seen_at_leaves` has all that each side has seen at each leaf.
+    """
+
+    def __init__(self, views: Views, root: Node, keeps_seen: bool = False) -> None:
+        self.views, self.root, self._keeps_seen = views, root, keeps_seen
+        self.seen_at_leaves: list[tuple[tuple[Any, ...], ...]] = []
         self.sets: tuple[list[InfoSet], list[InfoSet]] = [], []
         self.sizes = [1, 1]  # how many sequences each side has
         self.leaves: list[Leaf] = []
@@ -113,6 +117,12 @@ class Subgame:
                 if to != (views.record(spots) if spots else record).meeting:
                     group = later.setdefault(public, (spots, {}))[1] if public else bundles
                     into = group.setdefault(to, {})
+            if self._keeps_seen and into is None:
+                news = [(told[2],) if told else () for told in (public or told0, public or told1)]
+                self.seen_at_leaves += [
+                    tuple(views.seen[view] + new for view, new in zip(row, news, strict=False))
+                    for row in rows
+                ]
             for view0, view1, first, second, affine, chance in rows:
                 first, second = first + shift0, second + shift1
                 if share is not None:

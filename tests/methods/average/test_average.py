@@ -14,7 +14,6 @@ from sympy import Rational, Symbol, cancel, oo
 from symgame import (
     MAX,
     MIN,
-    FormatError,
     RulesError,
     SymbolicError,
     SymgameError,
@@ -25,7 +24,6 @@ from symgame import (
     game,
     purify,
     roll,
-    save,
     solve,
     sweep,
     uniform,
@@ -176,8 +174,9 @@ def test_the_command(tmp_path, capsys):
     path.write_text("from symgame import *\n@game\ndef f():\n    return roll(die(6)) + f()\n")
     assert main(["solve", f"{path}:f", "--average"]) == 0
     assert capsys.readouterr().out == "7/2\n"
-    assert main(["solve", f"{path}:f", "--average", "--save", str(tmp_path / "out")]) != 0
-    assert "--save does not go with --average" in capsys.readouterr().err
+    assert main(["solve", f"{path}:f", "--average", "--save", str(tmp_path / "out")]) == 0
+    assert main(["verify", str(tmp_path / "out")]) == 0
+    assert capsys.readouterr().out.endswith("\n7/2\n")
 
 
 @game
@@ -220,11 +219,6 @@ def test_a_game_with_no_such_average_is_refused(start, options, error, words):
         solve(start, average=True, **options)
 
 
-def test_whatever_reads_totals_is_refused(tmp_path):
-    best = solve(forest(), average=True)
-    for call in (best.distribution, lambda: best.mistakes(uniform)):
-        with pytest.raises(SymgameError, match="average=True"):
-            call()
-    with pytest.raises(FormatError, match="average=True"):
-        save(best, tmp_path / "forest.symgame")
-    assert not list(tmp_path.iterdir())
+def test_the_distribution_of_an_endless_total_is_refused():
+    with pytest.raises(SymgameError, match="average=True"):
+        solve(forest(), average=True).distribution()

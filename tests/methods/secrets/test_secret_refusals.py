@@ -163,8 +163,6 @@ UNSUPPORTED = {
     "transitions": lambda g: solve(g).transitions(),
     "long_run": lambda g: evaluate(g, uniform).long_run(),
     "equations": lambda g: solve(g).equations(),
-    "explain": lambda g: solve(g, opponent=uniform).explain(g),
-    "mistakes": lambda g: solve(g).mistakes(uniform),
     "rule_of_thumb": lambda g: solve(g).rule_of_thumb(),
     "average=True": lambda g: solve(g, average=True),
     "over": lambda g: solve(g, over=(P, 0, 1)),
