@@ -39,6 +39,7 @@ from symgame.rules.dice import (
 from symgame.rules.positions import Expression, Position
 from symgame.rules.specs import BOTH, MAX, MIN, NOBODY
 from symgame.rules.strategies import Decision, purify, uniform
+from symgame.rules.turns import next_player
 from symgame.solution import Solution
 from symgame.solving import evaluate, mean_max, mean_mean, solve
 from symgame.sweeping import sweep
@@ -86,6 +87,7 @@ __all__ = [
     "lowest",
     "mean_max",
     "mean_mean",
+    "next_player",
     "plot",
     "pool",
     "profile",

@@ -16,8 +16,10 @@ from symgame.models.any_game import model_of
 from symgame.models.graph_model import GraphModel
 from symgame.models.model import Game, Model, OtherSeat
 from symgame.models.played import NeedsSeats, Played
-from symgame.numbers.reading import show, to_sympy
-from symgame.rules.specs import END, REVEAL, SECRET_KINDS
+from symgame.numbers.reading import Number, show, to_sympy
+from symgame.rules.payoffs import share, split_factor
+from symgame.rules.positions import AffineMap
+from symgame.rules.specs import END, PLAYER, REVEAL, SECRET_KINDS
 from symgame.rules.strategies import Strategy
 from symgame.runtime.memory import sparing_collector
 from symgame.runtime.options import MAX_STATES, Options
@@ -32,6 +34,8 @@ class GameGraph(nx.MultiDiGraph, Viewable):  # type: ignore[misc]
     and, at ends, `payoff`. An edge's key is its outcome or move; it has `reward`, `factor`,
     `order` and, out of chance, `probability`. A sum, `max` or `min` that is only part of a
     returned expression has `inner`; such a `max` or `min` is worth `scale` times what was written.
+    With `players=`, the graph has `players`, a choice its `player`, and an edge the `steps` of
+    `next_player`; payoffs and rewards are tuples.
 
     >>> from symgame.games import pig
     >>> graph = explore(pig(goal=3))
@@ -57,7 +61,19 @@ def graph_of(game: SparseGame) -> GameGraph:
     """Return the networkx graph of an explored game."""
     model, graph = game.model, GameGraph()
     number = cache(to_sympy)
-    affines = [{"reward": number(a), "factor": number(b)} for a, b in game.affines]
+
+    @cache
+    def amount(given: Number) -> Any:
+        if not model.players:
+            return number(given)
+        return tuple(number(share(given, player)) for player in range(model.players))
+
+    def edge_data(affine: AffineMap, weight: Number = 1) -> dict[str, Any]:
+        scale, steps = split_factor(affine[1])
+        turn = {"steps": steps} if model.players else {}
+        return {"reward": amount(weight * affine[0]), "factor": number(weight * scale), **turn}
+
+    affines = [edge_data(affine) for affine in game.affines]
     rolls = [
         [{"probability": number(p)} for p in spec.chances if spec.name not in ("sum", "reveal")]
         for spec in game.specs
@@ -67,7 +83,10 @@ def graph_of(game: SparseGame) -> GameGraph:
         keys = [model.name(node) for node in game.nodes]
         # A node that only the other seat faces keeps its plain key.
         taken = set(keys)
-        keys = [k.key if type(k) is OtherSeat and k.key not in taken else k for k in keys]
+        keys = [
+            k.key if type(k) is OtherSeat and not k.steps and k.key not in taken else k
+            for k in keys
+        ]
         if len(set(keys)) < len(keys):
             twin = next(key for key, count in Counter(keys).items() if count > 1)
             raise RulesError(
@@ -81,8 +100,9 @@ def graph_of(game: SparseGame) -> GameGraph:
                 kind=spec.name,
                 state=model.state(node),
                 seen=model.seen(node),
-                endless=number(spec.endless),
-                **({"payoff": number(spec.payoff)} if spec.kind == END else {}),
+                endless=amount(spec.endless),
+                **({"player": spec.owner - PLAYER} if spec.owner >= PLAYER else {}),
+                **({"payoff": amount(spec.payoff)} if spec.kind == END else {}),
                 **({"inner": True} if spec.inner else {}),
                 **({"scale": number(spec.scale)} if spec.inner and spec.is_decision else {}),
                 **({"seen_by": spec.seen_by} if spec.kind in SECRET_KINDS else {}),
@@ -93,10 +113,12 @@ def graph_of(game: SparseGame) -> GameGraph:
             for order, label in enumerate(spec.labels):
                 edge, data = low + order, affines[affine[low + order]]
                 if spec.is_sum:  # one that is solved as a roll has its coefficients as chances
-                    data = {name: number(spec.chances[order]) * x for name, x in data.items()}
+                    data = edge_data(game.affines[affine[edge]], spec.chances[order])
                 chance = rolls[spec_index][order] if rolls[spec_index] else {}
                 graph.add_edge(key, keys[target[edge]], label, order=order, **data, **chance)
     graph.graph["start"] = keys[0]
+    if model.players:
+        graph.graph["players"] = model.players
     nx.freeze(graph)
     return graph
 

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symgame.errors import SymgameError
-from symgame.models.model import Model, Node, sign_of
+from symgame.models.model import Model, Node, Seat, sign_of
 from symgame.models.routes import route_text
 from symgame.numbers.reading import Number, is_symbolic
+from symgame.rules.payoffs import numbers_in
 from symgame.rules.positions import AffineMap
 from symgame.rules.specs import CHOICE, SECRET_KINDS, TURN_BASED, NodeSpec, require_kind
 from symgame.runtime.options import Options
@@ -80,7 +81,10 @@ class SparseGame:
     def is_symbolic(self) -> bool:
         """Whether any number is a formula or an irrational constant."""
         numbers = [x for spec in self.specs for x in (*spec.chances, spec.payoff, spec.endless)]
-        return any(map(is_symbolic, numbers + [x for affine in self.affines for x in affine]))
+        numbers += [x for affine in self.affines for x in affine]
+        if self.model.players:
+            numbers = [x for amount in numbers for x in numbers_in(amount)]
+        return any(map(is_symbolic, numbers))
 
     def spec_of(self, node: int) -> NodeSpec:
         """Return what a node offers."""
@@ -113,15 +117,15 @@ class SparseGame:
         return edge, np.searchsorted(self.indptr, edge, side="right") - 1
 
     @cached_property
-    def seats(self) -> list[int]:
-        """For each node, -1 if the first route to it changes seats an odd number of times."""
-        seats = [1] * len(self)
-        signs = np.array([sign_of(factor) for _, factor in self.affines], np.int64)
-        if (signs < 0).any():
+    def seats(self) -> list[Seat]:
+        """For each node, the seat from which the first route to it faces it."""
+        seats: list[Seat] = [1] * len(self)
+        signs = np.array([sign_of(factor) for _, factor in self.affines], object)
+        if (signs != 1).any():
             edge, source = self._arrivals
             steps = zip(source.tolist()[1:], signs[self.affine[edge]].tolist()[1:], strict=True)
             for node, (parent, sign) in enumerate(steps, 1):
-                seats[node] = seats[parent] * sign
+                seats[node] = seats[parent] if sign == 1 else seats[parent] * sign
         return seats
 
     def describe(self, node: int) -> str:

@@ -21,9 +21,11 @@ from symgame.models.model import (
 )
 from symgame.models.transformed import faces_other_seat, resolve_lookup, with_plain
 from symgame.models.written import sum_of
+from symgame.numbers.counts import read_whole
 from symgame.numbers.frozen import is_hashable
 from symgame.numbers.lookalikes import loosely
 from symgame.numbers.reading import Number, canonical, is_infinite, is_symbolic, read_number, show
+from symgame.rules.payoffs import MAX_PLAYERS, read_payoffs, rotation
 from symgame.rules.positions import IDENTITY, AffineMap, Expression, Position
 from symgame.rules.secrecy import from_pairs, revelation, with_audience
 from symgame.rules.specs import (
@@ -37,6 +39,7 @@ from symgame.rules.specs import (
     TOGETHER,
     NodeSpec,
     interners_by_endless,
+    read_aim,
 )
 
 _BY_NAME = {name: kind_and_owner for kind_and_owner, name in NAMES.items()}
@@ -52,6 +55,8 @@ _ATTRIBUTES = frozenset(
         "reward",
         "factor",
         "order",
+        "player",
+        "steps",
     ]
 )
 
@@ -83,7 +88,9 @@ class GraphModel(Model):
         self.graph = graph
         self.start = start
         self.exact = exact
-        self._interner = interners_by_endless(exact)
+        if (players := graph.graph.get("players")) is not None:
+            self.players = read_whole(players, "players", 1, MAX_PLAYERS)
+        self._interner = interners_by_endless(exact, self.players)
         self._read: dict[Node, tuple[NodeSpec, list[AffineMap], list[Node]]] = {}
 
     def spec(self, node: Node) -> NodeSpec:
@@ -108,20 +115,27 @@ class GraphModel(Model):
             raise RulesError(
                 f"A node has {found}.", "Set kind to 'chance', 'max', 'min', 'sum' or 'end'."
             )
-        interner = self._interner(read_number(data.get("endless", 0), "For endless, a number"))
+        interner = self._interner(self._amount(data.get("endless", 0), "For endless, a number"))
         (kind, owner), edges = _BY_NAME[name], self._edges(node)
+        if self.players and type(node) is OtherSeat:
+            raise RulesError(
+                "A graph with players cannot be solved if it has a node for each seat.",
+                "Give the strategies to solve or evaluate, with the rules themselves.",
+            )
+        if kind == CHOICE and self.players:
+            owner = read_aim(data.get("player", 0) if name == "max" else name, self.players)
         if (kind == END) == bool(edges):
             raise RulesError(
                 f"A node of kind {name!r} has {'' if edges else 'no '}edges out.",
                 "Play stops at nodes of kind 'end', and only there.",
             )
-        _refuse_misspelt(data, ("payoff", "endless", "seen_by"))
+        _refuse_misspelt(data, ("payoff", "endless", "seen_by", *["player"] * bool(self.players)))
         for _, _, edge in edges:
-            _refuse_misspelt(edge, ("reward", "factor"))
+            _refuse_misspelt(edge, ("reward", "factor", *["steps"] * bool(self.players)))
         if kind == END and "value" in data and "payoff" not in data:
             raise RulesError("An end has a value, but no payoff.", "Name that attribute payoff.")
         if kind == END:
-            return interner.end(read_number(data.get("payoff", 0), "A payoff")), [], []
+            return interner.end(self._amount(data.get("payoff", 0), "A payoff")), [], []
         chances = self._chances(edges) if kind == CHANCE else []
         if chances:
             edges = [edge for edge, chance in zip(edges, chances, strict=True) if chance != 0]
@@ -134,7 +148,12 @@ class GraphModel(Model):
         affines, targets = [], []
         for label, target, edge in edges:
             factor = _finite(edge.get("factor", 1), "factor")
-            affine = interner.affine((_finite(edge.get("reward", 0), "reward"), factor or 1))
+            reward, turn = edge.get("reward", 0), 1
+            if self.players:
+                turn = rotation(self.players, read_whole(edge.get("steps", 0), "steps"))
+            else:
+                reward = _finite(reward, "reward")
+            affine = interner.affine((reward, turn * (factor or 1)))
             affines.append(IDENTITY if affine == IDENTITY else affine)
             targets.append(target if factor != 0 else _Nowhere(node, label))
         if kind == SUM:
@@ -154,6 +173,9 @@ class GraphModel(Model):
             return revelation(interner, data.get("value", labels[0]), seen_by), affines, targets
         spec = interner.intern(kind, labels, tuple(x for x in chances if x != 0), owner=owner)
         return spec if seen_by is BOTH else with_audience(interner, spec, seen_by), affines, targets
+
+    def _amount(self, given: object, role: str) -> Number:
+        return read_payoffs(given, self.players) if self.players else read_number(given, role)
 
     def _edges(self, node: Node) -> list[tuple[Any, Node, Mapping[str, Any]]]:
         """Return the label, target and attributes of each edge out of a node, in order."""
@@ -215,7 +237,7 @@ class GraphModel(Model):
     ) -> tuple[AffineMap, Node | None, Any]:
         """Return what `locate` does, with `None` for a missing node; and the state looked for."""
         affine, game = resolve_lookup(game, self.state(self.start), context)
-        affine = self._interner(0).number(affine[0]), self._interner(0).number(affine[1])
+        affine = self._interner(0).affine(affine)
         plain, seen = layers(game)[1], canonical(tuple(seen))
         if isinstance(plain, Position):
             filled = plain._rule.fill(plain._settings, self.settings(self.start))

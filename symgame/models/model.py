@@ -11,16 +11,18 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import networkx as nx
-import sympy
 
 from symgame.errors import RulesError
-from symgame.numbers.reading import Number, canonical, is_symbolic, show
+from symgame.numbers.reading import Number, canonical, show
+from symgame.rules.payoffs import Rotation, is_negative
 from symgame.rules.positions import VALUE_OF, Affine, AffineMap, Expression, Position
 from symgame.rules.specs import BOTH, END, FAILED, HasSecrets, NodeSpec
 from symgame.rules.strategies import Decision, aim_of
 
 # Any hashable key; its form is the model's own business.
 Node: TypeAlias = Any
+# Who a call's players are, as numbered at the start: 1, -1, or with `players=` a `Rotation`.
+Seat: TypeAlias = Any
 # The affine map and the target of each edge asked for.
 Edges: TypeAlias = tuple[Sequence[AffineMap], Sequence[Node]]
 
@@ -32,6 +34,7 @@ class Model(ABC):
 
     start: Node
     exact: bool
+    players: int | None = None  # the rules' `players=`; see `rules/payoffs.py`
     is_abandoned = False  # whether it has found that it is the wrong model for its game
 
     @abstractmethod
@@ -173,6 +176,7 @@ class Wrapper(Model):
     def __init__(self, inner: Model) -> None:
         self.inner = inner
         self.exact = inner.exact
+        self.players = inner.players
         self.start = inner.start
 
     def unwrap(self, node: Node) -> Node:
@@ -261,24 +265,24 @@ class Midway:
 
 @dataclass(frozen=True, slots=True)
 class OtherSeat:
-    """The graph key of a node faced after an odd number of seat changes."""
+    """The graph key of a node faced after an odd number of seat changes.
+
+    With `players=`, its player 0 is the start's player `steps`.
+    """
 
     key: Any
+    steps: int = 0
 
 
 def changes_seats(factor: Number) -> bool:
-    """Tell whether a factor is negative; a formula has the sign that it has for small symbols."""
-    if not is_symbolic(factor):
-        return bool(factor < 0)
-    if factor.is_negative is not None:
-        return bool(factor.is_negative)
-    symbols = sorted(factor.free_symbols, key=str)
-    small = {symbol: sympy.Rational(1, 101 + 2 * i) for i, symbol in enumerate(symbols)}
-    return bool(factor.xreplace(small).is_negative)
+    """Tell whether a factor makes MAX and MIN change seats."""
+    return type(factor) is not Rotation and is_negative(factor)
 
 
-def sign_of(factor: Number) -> int:
-    """Return what a factor multiplies the seat by: -1 if it changes seats, and else 1."""
+def sign_of(factor: Number) -> Seat:
+    """Return what a factor multiplies the seat by: -1, 1, or a rotation with no discount."""
+    if type(factor) is Rotation:
+        return Rotation(tuple(int(weight != 0) for weight in factor.weights))
     return -1 if changes_seats(factor) else 1
 
 

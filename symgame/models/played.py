@@ -12,28 +12,34 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
 
 from symgame.errors import RulesError, StrategyError, SymgameError
-from symgame.models.model import Edges, Model, Node, OtherSeat, Wrapper, sign_of
+from symgame.models.model import Edges, Model, Node, OtherSeat, Seat, Wrapper, sign_of
 from symgame.models.purity import fickle, is_pure, refusing_draws
 from symgame.numbers.counts import read_whole
 from symgame.numbers.reading import Number, show
+from symgame.rules.payoffs import Rotation, read_seat, split_factor
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.reach import Snapshot
 from symgame.rules.specs import (
     CHANCE,
     CHOICE,
     FAILED,
+    PLAYER,
+    PLAYERS,
     SECRET_KINDS,
     WITH_SUMS,
     NodeSpec,
     SpecInterner,
+    interners_by_endless,
     require_kind,
 )
 from symgame.rules.strategies import Decision, Strategy, check_strategy, read_answer
 from symgame.runtime.frames import Frame, current
 
+_PLAYABLE = WITH_SUMS | {PLAYERS}
+
 
 class Seated(Wrapper):
-    """The game with each node paired with a seat: -1 after an odd number of seat changes."""
+    """The game with each node paired with a seat: the product of the signs on the way to it."""
 
     def __init__(self, inner: Model) -> None:
         super().__init__(inner)
@@ -59,20 +65,26 @@ class Seated(Wrapper):
 
     def name(self, node: Node) -> Any:
         key = self.inner.name(node[0])
-        return key if node[1] > 0 else OtherSeat(key)
+        return key if node[1] == 1 else OtherSeat(key, split_factor(node[1])[1])
 
 
 class NeedsSeats(BaseException):
     """A strategy asked who is playing, in a model that does not keep track."""
 
 
-def player_at(owner: int, seat: int) -> int:
-    """Return the player, 0 or 1, who is a choice's owner when it is faced from some seat."""
+def player_at(owner: int, seat: Seat) -> int:
+    """Return the player who is a choice's owner when it is faced from some seat."""
+    if type(seat) is Rotation:
+        return (owner - PLAYER + seat.weights.index(1)) % len(seat.weights)
+    if owner >= PLAYER:
+        return owner - PLAYER
     return 0 if owner * seat > 0 else 1
 
 
-def read_player(player: object) -> int:
-    """Return a player's number."""
+def read_player(player: object, players: int | None = None) -> int:
+    """Return a player's number; `players` is the rules' `players=`."""
+    if players:
+        return read_seat(player, players)
     if (number := read_whole(player, "player", 0)) > 1:
         raise RulesError(f"player is 0 or 1, not {show(player)}.")
     return number
@@ -82,6 +94,7 @@ class Played(Wrapper):
     """Each player's choices are left free (`None`), or are made by a strategy.
 
     Such a choice becomes a roll, or if `cut`, stays a choice among the moves that may be made.
+    The second strategy plays for all but player 0.
     """
 
     def __init__(
@@ -94,7 +107,7 @@ class Played(Wrapper):
         # the model is abandoned, and all nodes from then on are ends.
         self.is_on_trial = self.met_secret = self.needs_seats = False
         self._generators = Snapshot(strategies).generators
-        self._interner = SpecInterner(inner.exact)
+        self._interner = interners_by_endless(inner.exact, inner.players)(0)
         self._specs: dict[tuple[object, ...], NodeSpec] = {}
         self._offered_indices: dict[NodeSpec, list[int]] = {}
 
@@ -133,7 +146,7 @@ class Played(Wrapper):
         if offered.kind == FAILED:
             return offered
         if not offered.is_decision:
-            require_kind(offered, "force" if self._cut else "A strategy", WITH_SUMS)
+            require_kind(offered, "force" if self._cut else "A strategy", _PLAYABLE)
             return offered
         chances = self._ask(node, offered)
         if chances is None:
@@ -151,7 +164,7 @@ class Played(Wrapper):
     def _ask(self, node: Node, offered: NodeSpec) -> dict[int, Number] | None:
         inner, seated = self.inner, self.is_seated
         player = player_at(offered.owner, node[1] if seated else 1)
-        strategy = self.strategies[player]
+        strategy = self.strategies[min(player, 1)]
         if strategy is None:
             return None
         decision = inner.decision(node, offered, player)

@@ -38,8 +38,10 @@ from symgame.numbers.reading import (
 )
 from symgame.rules.comparing import check_keys, refuse_identity_tests
 from symgame.rules.decorator import refuse_changeable
+from symgame.rules.payoffs import is_per_player
 from symgame.rules.positions import (
     IDENTITY,
+    NEEDS_PLAYERS,
     OPEN,
     VALUE_OF,
     Affine,
@@ -114,7 +116,8 @@ class RulesModel(Model):
             refuse_identity_tests(function)
         recheck_chances()
         self._phases: dict[tuple[Any, ...], Phase] = {}
-        self._interner = interners_by_endless(exact)
+        self.players = start._players()
+        self._interner = interners_by_endless(exact, self.players)
         # The edges of each part of a returned expression, by phase, state and what was seen.
         self._written: dict[tuple[Any, ...], list[Edges]] = {}
         affine, position = start._parts()
@@ -172,7 +175,7 @@ class RulesModel(Model):
         is_watched = self._is_sealed and rule in self._snapshot.rules and not proving.get()
         if is_watched and self._snapshot.has_changed():
             raise changed_rules()
-        frame = Frame(phase.interner)
+        frame = Frame(phase.interner, players=self.players)
         token = current.set(frame)
         try:
             for path in paths:
@@ -199,7 +202,7 @@ class RulesModel(Model):
                         raise impure(self.describe(node))
                     if type(result) is Affine and result._link[1] != 0:
                         affine, result = result._link, result._position
-                        if type(affine[0]) is not int or type(affine[1]) is not int:
+                        if type(affine[0]) is not int or type(affine[1]) is not int or self.players:
                             affine = phase.interner.affine(affine)
                     if type(result) is Position and result._rule is rule:
                         open_ = result._settings is all_open
@@ -275,11 +278,17 @@ class RulesModel(Model):
         payoff = result._link[0] if type(result) is Affine else as_number(result)
         if payoff is not None:
             return interner.end(payoff)
+        if self.players and is_per_player(result):
+            return interner.end(result)
         advice = "Return a number, a + b * position, or a sum, max or min of those."
+        if self.players:
+            advice = f"Return {self.players} numbers, {{player: number}}, or a call of the rules."
         if result is None:
             advice = "Return a number or a position on every branch; a `return` may be missing."
         elif hasattr(result, "_rule"):
             advice = "Call the function, to give a position."
+        elif is_per_player(result):
+            advice = NEEDS_PLAYERS
         elif isinstance(result, Mapping):
             advice = "Use roll to pick one outcome of it."
         error = RulesError(
@@ -375,6 +384,11 @@ class RulesModel(Model):
 
     def _phase(self, position: Position, values: tuple[Any, ...]) -> Phase:
         rule = position._rule
+        if rule.players != self.players and rule != VALUE_OF:
+            raise RulesError(
+                f"{rule.name} has players={rule.players}, in a game with players={self.players}.",
+                "Give all the @game functions of one game the same players=.",
+            )
         for name, value in zip(rule.defaults, values, strict=True):
             if value is OPEN:
                 raise RulesError(
@@ -432,7 +446,6 @@ class RulesModel(Model):
                 f"{show(game)} is not a position.",
                 f"Look up a call of the rules, such as {self.state(self.start)}.",
             )
-        (reward, factor), position = game._parts()
+        affine, position = game._parts()
         node = self._node(position, None)
-        affine = node[0].interner.number(reward), node[0].interner.number(factor)
-        return affine, self.follow(node, seen)
+        return self._interner(0).affine(affine), self.follow(node, seen)

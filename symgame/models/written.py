@@ -16,17 +16,19 @@ import math
 from collections.abc import Collection, Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import sympy
 
-from symgame.models.model import changes_seats
+from symgame.models.model import changes_seats, sign_of
 from symgame.numbers.reading import Number, is_infinite, is_symbolic, read_result, whole
 from symgame.rules.extremes import Extreme
+from symgame.rules.payoffs import Rotation, refuse_extreme, rotation, split_factor, turns_of
 from symgame.rules.positions import IDENTITY, AffineMap, Compound, Expression, Position, collect
 from symgame.rules.specs import NodeSpec, SpecInterner
 
 Terms = dict[Expression, Number]
+Key = TypeVar("Key")
 
 
 class Part(NamedTuple):
@@ -41,12 +43,14 @@ def sum_of(
     interner: SpecInterner, terms: Sequence[AffineMap], inner: bool, may_roll: bool = True
 ) -> tuple[NodeSpec, list[AffineMap]]:
     """Return the spec of a sum, and the affine maps of its edges: a roll's, if it can be one."""
-    factors = [factor for _, factor in terms]
+    factors = [split_factor(factor)[0] for _, factor in terms]
     if not may_roll or not _are_chances(factors):
         return interner.sum(len(terms), inner), list(terms)
-    constant = read_result(sum(reward for reward, _ in terms if reward != 0))
+    constant = sum(reward for reward, _ in terms if reward != 0)
+    constant = constant if interner.players else read_result(constant)
     each = IDENTITY if constant == 0 else (constant, 1)
-    return interner.sum(len(terms), inner, factors), [each] * len(terms)
+    turned = [(constant, sign_of(x)) if type(x) is Rotation else each for _, x in terms]
+    return interner.sum(len(terms), inner, factors), turned
 
 
 def _are_chances(factors: Sequence[Number]) -> bool:
@@ -72,7 +76,11 @@ class Written:
         self._places: dict[int, int] = {}  # of each `max` and `min`, by its `id`
         self._weights: dict[int, Number] = {}
         self._numbers: dict[int, int] = {}  # of each inner `max` and `min`, by its place
-        self.affine, self.top = self._edge(expression, 1, may_roll=True, is_whole=True)
+        self.affine, self.top = (
+            self._for_players(expression, interner.players)
+            if interner.players
+            else self._edge(expression, 1, may_roll=True, is_whole=True)
+        )
         for extreme, part, may_roll in self._pending:  # which grows meanwhile
             for option in extreme._options:
                 affine, target = self._edge(option, part.spec.scale, may_roll)
@@ -105,6 +113,26 @@ class Written:
             if type(to) is int and move not in taken:
                 labels.setdefault(to, move)
         return labels
+
+    def _for_players(self, expression: Compound, players: int) -> tuple[AffineMap, Position | int]:
+        """Return the edge to a sum, which has a term for each call and each way to seat it."""
+        constant, terms, _ = collect(expression)
+        if any(isinstance(atom, Extreme) for atom in terms):
+            raise refuse_extreme()
+        interner = self._interner
+        scales = {(call, steps): x for call in terms for x, steps in turns_of(terms[call])}
+        if not scales:
+            return IDENTITY, self._new(interner.end(constant))
+        scales = scales if interner.exact else _adding_up(scales)
+        edges = [
+            interner.affine((0 if i else constant, rotation(players, steps, scale)))
+            for i, ((_, steps), scale) in enumerate(scales.items())
+        ]
+        spec, affines = sum_of(interner, edges, inner=False)
+        part = self.parts[self._new(spec)]
+        part.affines.extend(IDENTITY if x == IDENTITY else x for x in affines)
+        part.targets.extend(call for call, _ in scales if isinstance(call, Position))
+        return IDENTITY, 0
 
     def _collect(self, expression: Expression, scale: Number = 1) -> tuple[Number, Terms, bool]:
         constant, terms, is_sum = collect(expression)
@@ -213,7 +241,7 @@ def _size(coefficients: Collection[Number]) -> Number:
     return 1 if is_symbolic(total) else total
 
 
-def _adding_up(terms: Terms) -> Terms:
+def _adding_up(terms: dict[Key, Number]) -> dict[Key, Number]:
     """Take floats at face value; but if their sizes add up to 1 but for rounding, make that so."""
     numbers = list(terms.values())
     if not any(isinstance(x, float) for x in numbers) or any(map(is_symbolic, numbers)):

@@ -68,9 +68,10 @@ def flip(p: Any = _HALF, seen_by: Audience = BOTH) -> bool:
     raise _stop(frame, spec if seen_by is BOTH else roll_seen_by(interner, spec, seen_by))
 
 
-def choose(options: Iterable[T], by: Aim = MAX, secret: bool = False) -> T:
+def choose(options: Iterable[T], by: Aim | int = MAX, secret: bool = False) -> T:
     """Return one option, picked by a player who wants the returned value high (`MAX`) or low.
 
+    With `players=`, `by` is a player's number, by default 0.
     If the move is `secret`, only the chooser sees it.
 
     >>> from symgame import MIN, game, solve

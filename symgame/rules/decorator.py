@@ -8,9 +8,11 @@ from collections.abc import Callable, Iterable
 from typing import Any, ParamSpec, overload
 
 from symgame.errors import RulesError, TooLargeError
+from symgame.numbers.counts import read_whole
 from symgame.numbers.frozen import freeze
 from symgame.numbers.lookalikes import how_to_freeze, typed
 from symgame.numbers.reading import canonical, find_floats, read_number, show
+from symgame.rules.payoffs import MAX_PLAYERS, read_payoffs
 from symgame.rules.positions import OPEN, FloatPosition, Position, Rule
 from symgame.runtime import frames
 
@@ -19,18 +21,25 @@ Parameters = ParamSpec("Parameters")
 
 @overload
 def game(
-    function: Callable[Parameters, object], /, *, endless: object = 0
+    function: Callable[Parameters, object], /, *, endless: object = 0, players: int | None = None
 ) -> Callable[Parameters, Position]: ...
 @overload
 def game(
-    *, endless: object = 0
+    *, endless: object = 0, players: int | None = None
 ) -> Callable[[Callable[Parameters, object]], Callable[Parameters, Position]]: ...
-def game(function: Callable[..., Any] | None = None, /, *, endless: object = 0) -> Any:
+def game(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    endless: object = 0,
+    players: int | None = None,
+) -> Any:
     """Turn a recursive function into the rules of a game.
 
     Ordinary parameters are the state, and keyword-only ones are settings, which calls inside
     the rules inherit. The function must be pure. It returns a number, or `a + b * position`.
-    `endless` is what it returns when play never ends.
+    `endless` is what it returns when play never ends. With `players`, each payoff and reward is a
+    tuple with a number for each player, or `{player: number}`.
 
     >>> from symgame import die, roll, solve
     >>> @game
@@ -40,16 +49,18 @@ def game(function: Callable[..., Any] | None = None, /, *, endless: object = 0) 
     6
     """
     if function is None:
-        return functools.partial(game, endless=endless)
+        return functools.partial(game, endless=endless, players=players)
     if hasattr(function, "cache_info"):  # a `@cache` left in place would repeat the first roll
         function = function.__wrapped__  # type: ignore[attr-defined]
-    rule, signature = _read_rule(function, endless)
+    rule, signature = _read_rule(function, endless, players)
     call = rule.decorated = functools.wraps(function)(_generate_call(rule, signature))
     call._rule = rule  # type: ignore[attr-defined]
     return call
 
 
-def _read_rule(function: Callable[..., Any], endless: object) -> tuple[Rule, inspect.Signature]:
+def _read_rule(
+    function: Callable[..., Any], endless: object, players: int | None
+) -> tuple[Rule, inspect.Signature]:
     if not callable(function):
         raise RulesError(
             f"@game takes a function, not {show(function)}.", "Write @game or @game(endless=x)."
@@ -69,8 +80,12 @@ def _read_rule(function: Callable[..., Any], endless: object) -> tuple[Rule, ins
             defaults[parameter.name] = OPEN
         else:
             defaults[parameter.name] = freeze(parameter.default)
-    worth = read_number(endless, "For endless, a number")
-    return Rule(name, function, tuple(parameters), defaults, worth), signature
+    if players is None:
+        worth = read_number(endless, "For endless without players=, a number")
+    else:
+        players = read_whole(players, "players", 1, MAX_PLAYERS)
+        worth = read_payoffs(endless, players)
+    return Rule(name, function, tuple(parameters), defaults, worth, players), signature
 
 
 # Rules call each other millions of times, and only Python itself binds arguments fast enough.

@@ -11,6 +11,7 @@ from typing import Any
 
 from symgame.errors import RulesError
 from symgame.numbers.reading import Number, as_number, show
+from symgame.rules.payoffs import refuse_extreme
 from symgame.rules.positions import Compound, Expression
 from symgame.rules.specs import HIGH, LOW
 from symgame.runtime.frames import current
@@ -58,6 +59,8 @@ def _stand_in(builtin: Callable[..., Any], owner: int) -> Callable[..., Any]:
             for option in options:
                 if isinstance(option, Expression):
                     frame = current.get()
+                    if frame.players:
+                        raise refuse_extreme()
                     frame.extremes += 1
                     return Extreme(owner, tuple(map(read, options)), frame.extremes - 1)
         return builtin(*arguments, **keywords)

@@ -21,6 +21,7 @@ from symgame.numbers.reading import (
     show,
     whole,
 )
+from symgame.rules.payoffs import Payoffs, Rotation, is_per_player, read_payoffs, turns_of
 from symgame.runtime.frames import current, refuse, users_frame
 
 # The reward `a` and the factor `b` of `a + b * position`.
@@ -53,6 +54,7 @@ class Rule:
         parameters: tuple[str, ...],
         defaults: dict[str, Any],
         endless: Number,
+        players: int | None = None,
     ) -> None:
         self.name = name
         self.function = function
@@ -60,6 +62,7 @@ class Rule:
         self.defaults = defaults  # of every setting; OPEN where there is none
         self.all_open = (OPEN,) * len(defaults)
         self.endless = endless
+        self.players = players
         # The name that the user's module holds, which is how pickle finds the rule.
         self.decorated: Any = None
         self._identity: bytes = uuid.uuid4().bytes
@@ -113,6 +116,10 @@ BY_ARITHMETIC = (
     "apart, choose or roll a name for each. A recursion that needs the values themselves is one "
     "for functools.cache."
 )
+NEEDS_PLAYERS = (
+    "For a payoff to each of n players, write @game(players=n). If these are outcomes, "
+    "use roll to pick one."
+)
 
 
 class Expression:
@@ -133,6 +140,13 @@ class Expression:
     def _operands(self) -> Iterable[Any]:
         """Return what it is made of: a call's arguments, or else its terms or options."""
         return (self._parts()[1],)
+
+    def _players(self) -> int | None:
+        """Return the `players=` of its first call; compiled rules' calls have the frame's."""
+        first: Any = self
+        while not isinstance(first, Position):
+            first = next(x for x in first._operands() if isinstance(x, Expression))
+        return first._rule.players or current.get().players
 
     def _is_same(self, other: object) -> bool:
         """Tell whether another is written alike, and so is sure to have the same value."""
@@ -163,7 +177,7 @@ class Expression:
         (a, b), position = self._parts()
         a, b = _times(factor, a) + reward if a else reward, factor * b
         if type(a) is not int or type(b) is not int:
-            a, b = read_result(a), read_result(b)
+            a, b = _read(a), _read(b)
             b = 0 if is_infinite(a) else b  # no finite value can change it
         return position if a == 0 and b == 1 else Affine((a, b), position)
 
@@ -178,6 +192,10 @@ class Expression:
                 "first ends. For independent games, solve each and combine the values.",
             )
         number = as_number(other)
+        if number is None and not is_factor and is_per_player(other):
+            if players := self._players():
+                return read_payoffs(other, players)
+            raise RulesError(f"{show(self)} cannot be combined with {show(other)}.", NEEDS_PLAYERS)
         if number is None or (is_factor and is_infinite(number)):
             raise RulesError(
                 f"{show(self)} cannot be combined with {show(other)}.",
@@ -448,6 +466,10 @@ def collect(expression: Expression) -> tuple[Number, dict[Expression, Number], b
     return constant, {atom: x for atom, x in atoms.items() if x != 0}, count > 1
 
 
+def _read(result: Number) -> Number:
+    return result if isinstance(result, Payoffs | Rotation) else read_result(result)
+
+
 def _times(factor: Number, amount: Number) -> Number:
     """Multiply; sympy would leave `p * oo` as it is, not knowing that a chance is above 0."""
     if type(amount) is not int and is_infinite(amount) and is_symbolic(factor):
@@ -458,12 +480,17 @@ def _times(factor: Number, amount: Number) -> Number:
 def _add_product(total: Number, first: Number, second: Number) -> Number:
     product = first if second == 1 and type(second) is int else _times(first, second)
     total = total + product if total else product
-    return total if type(total) is int else read_result(total)
+    return total if type(total) is int else _read(total)
 
 
 def _linear_text(constant: Number, terms: list[tuple[Number, str]]) -> str:
     text = show(constant) if constant != 0 or not terms else ""
-    for factor, term in terms:
+    turned = (
+        (scale, f"next_player({term}{f', {steps}' * (steps > 1)})" if steps else term)
+        for factor, term in terms
+        for scale, steps in turns_of(factor) or [(0, 0)]
+    )
+    for factor, term in turned:
         negative = show(factor).startswith("-") and " " not in show(factor)
         size = show(-factor if negative else factor)
         if size != "1":

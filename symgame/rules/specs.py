@@ -22,6 +22,14 @@ from symgame.distributions.foreign import adopted
 from symgame.errors import RulesError, SymgameError, TooLargeError
 from symgame.numbers.lookalikes import refuse_lookalikes, types_in
 from symgame.numbers.reading import Number, is_infinite, require_exact, show, whole
+from symgame.rules.payoffs import (
+    Payoffs,
+    is_negative,
+    read_payoffs,
+    read_seat,
+    rotation,
+    split_factor,
+)
 from symgame.rules.positions import AffineMap
 from symgame.rules.slips import check_outcomes, check_text
 
@@ -33,8 +41,10 @@ FAILED = 4  # a failed `assume`; exploring conditions the game, which removes su
 SECRET_ROLL, SECRET_CHOICE, TOGETHER, REVEAL = 10, 11, 12, 13
 SECRET_KINDS = frozenset({SECRET_ROLL, SECRET_CHOICE, TOGETHER, REVEAL})
 WITH_SECRETS = TURN_BASED | SECRET_KINDS
+PLAYERS = 20  # no kind of its own: a task lists it if it takes the nodes of a game with `players=`
 # Who owns a node. A chooser is known by the sign of what they want of the node's value.
 NATURE, HIGH, LOW = 0, 1, -1
+PLAYER = 2  # with `players=`, the owner `PLAYER + k` is the call's player k
 # A kind and an owner, as graphs and files name them.
 NAMES = {
     (CHANCE, NATURE): "chance",
@@ -81,11 +91,26 @@ BOTH, NOBODY = Onlookers.BOTH, Onlookers.NOBODY
 Audience = Aim | Onlookers
 
 
-def read_aim(by: object) -> int:
-    """Return the owner of a choice made `by` MAX or MIN."""
+def read_aim(by: object, players: int | None = None) -> int:
+    """Return the owner of a choice made `by` MAX or MIN, or by one of so many players."""
     name = by.strip().lower() if isinstance(by, str) else None
+    if players and name == MIN:
+        raise RulesError(
+            "With players=, no choice is made by=MIN: each player wants their own payoff high.",
+            "Give the chooser's number, as in by=1.",
+        )
+    if players and name is not None and name != MAX and not name.isdigit():
+        raise RulesError(
+            f"A choice is made by a player's number, not by={show(by)}.",
+            "The options go in one list, as in choose(['roll', 'hold'], by=1).",
+        )
+    if players:
+        return PLAYER + (0 if name == MAX else read_seat(by, players))
     if name not in (MAX, MIN):
-        advice = "MAX wants the returned value high and MIN wants it low; players have no numbers."
+        advice = (
+            "MAX wants the returned value high and MIN wants it low; players have no numbers, "
+            "unless the rules say @game(players=n)."
+        )
         if not isinstance(by, Integral):  # likely a second option, as in choose("roll", "hold")
             advice = (
                 "Import them from symgame; MAX wants the returned value high. "
@@ -115,6 +140,11 @@ class NodeSpec:
     sides: tuple[NodeSpec, ...] = ()  # of a `together`: MAX's choice and MIN's
 
     @property
+    def players(self) -> int | None:
+        """The rules' `players=`."""
+        return len(self.endless.amounts) if type(self.endless) is Payoffs else None
+
+    @property
     def is_sum(self) -> bool:
         """Whether it adds calls. If its coefficients are chances, it is solved as a roll."""
         return self.kind == SUM or (self.kind == CHANCE and self.written)
@@ -127,8 +157,9 @@ class NodeSpec:
     @property
     def name(self) -> str:
         """The kind and the owner, as graphs and files name them."""
-        require_kind(self, "A graph or a file", WITH_SUMS | SECRET_KINDS)
-        return NAMES[SUM if self.is_sum else _IN_THE_OPEN.get(self.kind, self.kind), self.owner]
+        require_kind(self, "A graph or a file", WITH_SUMS | SECRET_KINDS | {PLAYERS})
+        kind = SUM if self.is_sum else _IN_THE_OPEN.get(self.kind, self.kind)
+        return NAMES[kind, min(self.owner, HIGH)]  # each of several players wants theirs high
 
 
 def unscaled(amount: Number, spec: NodeSpec) -> Number:
@@ -152,6 +183,12 @@ def refuse_secrets(
 
 def require_kind(spec: NodeSpec, task: str, kinds: Container[int] = TURN_BASED) -> None:
     """Refuse a kind of node that a task was not written for, rather than misread it."""
+    if type(spec.endless) is Payoffs and PLAYERS not in kinds:
+        raise SymgameError(
+            f"{task} cannot take a game with players=: it needs one number for each position.",
+            "Use solve, evaluate or simulate on the game itself; or write the rules for one "
+            "player's payoff, with the others' moves as rolls.",
+        )
     if spec.is_sum and SUM not in kinds:
         raise SymgameError(
             f"{task} cannot take rules that add several calls: a sum fixes only the mean.",
@@ -175,9 +212,11 @@ class SpecInterner:
     def __init__(self, exact: bool, endless: Number = 0) -> None:
         self.exact = exact
         self._endless = self.number(endless)
+        self.players = len(endless.amounts) if type(endless) is Payoffs else None
         # By offer. Each word of the rules starts its keys with a tag of its own.
         self._specs: dict[Hashable, NodeSpec] = {}
         self._ends: dict[Number, NodeSpec] = {}
+        self._affines: dict[AffineMap, AffineMap] = {}
         self._by_identity: dict[int, tuple[Any, NodeSpec]] = {}
         # A bare `return position`: not interned, since rolling no dice looks the same.
         self.go_on = NodeSpec(CHANCE, ((),), (1,), endless=self._endless)
@@ -187,12 +226,34 @@ class SpecInterner:
     def number(self, number: Number) -> Number:
         """Refuse a float with no exact reading, or in float mode take it as it is."""
         if not isinstance(number, float) or is_infinite(number):
-            return number
+            return number.map(self.number) if type(number) is Payoffs else number
         return require_exact(number) if self.exact else whole(Fraction(number))
 
     def affine(self, affine: AffineMap) -> AffineMap:
         """Do as `number` does, to a reward and a factor."""
-        return self.number(affine[0]), self.number(affine[1])
+        if self.players is None:
+            return self.number(affine[0]), self.number(affine[1])
+        if (known := self._affines.get(affine)) is None:
+            known = self._affines[affine] = self._affine_for(self.players, affine)
+        return known
+
+    def _affine_for(self, players: int, affine: AffineMap) -> AffineMap:
+        reward = self.number(read_payoffs(affine[0], players))
+        scale, steps = split_factor(affine[1])
+        if is_negative(scale):
+            raise RulesError(
+                f"With players=, a call cannot have the negative factor {show(scale)}.",
+                "To pass the turn, write next_player(f(...)) in place of -f(...).",
+            )
+        if any(map(is_infinite, reward.amounts)):
+            raise RulesError(f"A reward cannot be {reward}.", "Only a payoff can be infinite.")
+        if steps and len(set(self._endless.amounts)) > 1:
+            raise RulesError(
+                f"With next_player, endless must be equal for all, and it is {self._endless}.",
+                "Endless play has no last call to number the players by. Make it equal, or keep "
+                "the turn in the state and use choose(options, by=turn).",
+            )
+        return reward or 0, rotation(players, steps, self.number(scale))
 
     def intern(
         self,
@@ -229,6 +290,8 @@ class SpecInterner:
 
     def end(self, payoff: Number) -> NodeSpec:
         """Return the spec of a final payoff that has been read."""
+        if self.players:
+            payoff = read_payoffs(payoff, self.players)
         if type(payoff) is not int:
             payoff = self.number(payoff)
         spec = self._ends.get(payoff)
@@ -302,7 +365,7 @@ class SpecInterner:
     def choose(self, options: Any, by: object) -> NodeSpec:
         """Return the spec of a choice."""
         kind = type(options)
-        if kind is range and isinstance(by, str):
+        if kind is range and isinstance(by, str | int):
             spec = self._specs.get((by, options))
             if spec is None:
                 spec = self._specs[by, options] = self.choose(_listed_options(options), by)
@@ -314,13 +377,16 @@ class SpecInterner:
             return self._specs[key]
         except (KeyError, TypeError):
             distinct = tuple(equally(moves))
-            spec = self._specs[key] = self.intern(CHOICE, distinct, owner=read_aim(by))
+            spec = self._specs[key] = self.intern(
+                CHOICE, distinct, owner=read_aim(by, self.players)
+            )
             return spec
 
 
-def interners_by_endless(exact: bool) -> Callable[[Number], SpecInterner]:
+def interners_by_endless(exact: bool, players: int | None = None) -> Callable[[Any], SpecInterner]:
     """Return what gives one model its one interner for each worth of endless play."""
-    return cache(partial(SpecInterner, exact))
+    interners = cache(partial(SpecInterner, exact))
+    return interners if players is None else lambda worth: interners(read_payoffs(worth, players))
 
 
 def _listed_options(options: Any) -> tuple[Any, ...]:

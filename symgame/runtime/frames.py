@@ -23,9 +23,24 @@ class Frame:
     `max` or `min` of calls) that it has made, and any `refusal` that it may have caught.
     """
 
-    __slots__ = ("asked", "extremes", "hashed", "interner", "refusal", "script", "settings")
+    __slots__ = (
+        "asked",
+        "extremes",
+        "hashed",
+        "interner",
+        "players",
+        "refusal",
+        "script",
+        "settings",
+    )
 
-    def __init__(self, interner: Any = None, settings: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        interner: Any = None,
+        settings: Mapping[str, Any] | None = None,
+        players: int | None = None,  # of the rules that are running, if they have `players=`
+    ) -> None:
+        self.players = players
         self.script = _EMPTY
         self.asked: Any = None
         self.hashed: dict[Any, Any] = {}
