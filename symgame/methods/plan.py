@@ -82,7 +82,7 @@ _FOR_AVERAGES = {
         "long_run() gives the share of steps at each position. For the total of n steps, "
         "use evaluate(with_horizon(game, n), solution.strategy).distribution().",
     ),
-    **dict.fromkeys(["rule_of_thumb", "browse"], _TOTALS),
+    **dict.fromkeys(["browse"], _TOTALS),
 }
 _BY_REGION = Refusal(
     "the best moves change along it",

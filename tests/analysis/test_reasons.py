@@ -21,7 +21,6 @@ from symgame import (
     EndlessPlayError,
     FormatError,
     RulesError,
-    SymgameError,
     TooLargeError,
     assume,
     choose,
@@ -306,9 +305,6 @@ def test_bad_input():
     with pytest.raises(RulesError, match="not a position"):
         best.explain("start")
     assert repr(best.equations(lambda position: False)) == "No equations."
-    for call in (lambda x: x.equations(), lambda x: x.explain(haggle())):
-        with pytest.raises(SymgameError, match="average=True"):
-            call(evaluate(haggle(), uniform, average=True))
 
 
 def test_a_graph_that_loops_within_one_call_is_refused():

@@ -79,11 +79,10 @@ class Pricer:
         self.game = game = _by_seat(plain)
         self._top = result.lookup(0)
         seats = len(game) // len(plain)
-        self._floats = result if result.arithmetic.name == "float" else solve_in_floats(plain)
         factor = np.array([float(factor) for _, factor in plain.affines], float)[plain.affine]
         self._sources = np.repeat(np.arange(len(game), dtype=np.int32), np.diff(game.indptr))
         played, chance = _best_play(result)
-        regret, penalty = _regrets(self._floats, played, factor)
+        regret, penalty = self._measure(result, played, factor)
         columns = played, chance * abs(factor), abs(factor), regret, penalty
         self._played, self._best_weight, self._factor, self._regret, self._penalty = (
             np.tile(column, seats) for column in columns
@@ -101,6 +100,11 @@ class Pricer:
         reached = self._finder.find([0], self._live | own[self._sources], self._nowhere).order
         self.own = np.flatnonzero(own & ~inner)  # with those that play never comes to
         self.decide(np.sort(reached[(own & ~inner)[reached]]))
+
+    def _measure(self, result: Result, played: NDArray[Any], factor: NDArray[Any]) -> Any:
+        """Return each edge's regret and its penalty."""
+        self._floats = result if result.arithmetic.name == "float" else solve_in_floats(result.game)
+        return _regrets(self._floats, played, factor)
 
     def decide(self, nodes: NDArray[Any]) -> None:
         """Leave all but some of the decisions to best play."""

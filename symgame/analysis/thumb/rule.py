@@ -22,11 +22,13 @@ from symgame.analysis.thumb.features import (
     named_features,
     read_features,
 )
+from symgame.analysis.thumb.gains import GainPricer
 from symgame.analysis.thumb.pricing import Pricer
 from symgame.analysis.thumb.search import Action, Search
 from symgame.analysis.thumb.trees import Split, Test, Tree, passing
 from symgame.analysis.thumb.writing import FAILING_THAT, Condition, Writer, plain
 from symgame.errors import EndlessPlayError, RulesError, SymbolicError, SymgameError
+from symgame.methods.average.solver import AverageResult
 from symgame.methods.pickling import Picklable
 from symgame.methods.result import Result
 from symgame.models.purity import evenly_spaced
@@ -240,7 +242,7 @@ def pricer_for(result: Result, player: int, where: object, task: str) -> Pricer:
             f"The game's value is infinite, so {task} has no loss to measure.",
             "Discount the rewards, or cut the game off with with_horizon.",
         )
-    return Pricer(result, player)
+    return (GainPricer if isinstance(result, AverageResult) else Pricer)(result, player)
 
 
 def _leaf(

@@ -396,7 +396,6 @@ def pennies():
             "formulas",
         ),
         (lambda: solve(pennies()), SymgameError, "secrets"),
-        (lambda: solve(problems.frozen_lake(), average=True), SymgameError, "average"),
         (lambda: solve(problems.hold_at_20()), RulesError, "no decision"),
         (lambda: evaluate(pig(goal=6), uniform), SymgameError, "given strategy"),
     ],

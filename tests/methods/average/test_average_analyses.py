@@ -91,6 +91,34 @@ def test_a_mistake_that_play_leaves_behind_is_listed_at_no_cost():
 
 
 @seeds
+def test_a_rule_has_the_gain_of_its_moves_and_one_leaf_is_the_best(seed):
+    process, rules, every, best = brute_force(seed)
+    solution = solve(rules(), average=True)
+    if not solution.decisions():
+        return
+    rule = solution.rule_of_thumb(size=8)
+    assert rule.value == evaluate(rules(), rule, average=True).value
+    assert rule.loss == abs(best[0][0] - rule.value)
+    always = [tuple(k if k < len(x) else 0 for x in process.values()) for k in range(3)]
+    least = min(abs(best[0][0] - every[policy][0][0]) for policy in always)
+    assert rule.losses["loss"][0] <= least + 1e-12
+
+
+def test_a_machine_is_replaced_at_the_best_age():
+    @game
+    def machine(wear=0):
+        if wear == 12 or choose(["run", "replace"]) == "replace":
+            return -20 + machine(0)
+        return 10 - wear + machine(wear + flip())
+
+    # Each degree of wear lasts two steps on average, and to replace takes one.
+    gains = {k: Rational(2 * sum(range(10, 10 - k, -1)) - 20, 2 * k + 1) for k in range(13)}
+    rule = solve(machine(), average=True).rule_of_thumb(["wear"], size=2)
+    assert rule.value == max(gains.values()) and rule.loss == 0
+    assert rule.losses["loss"][0] == pytest.approx(float(rule.value - gains[12]))
+
+
+@seeds
 def test_a_file_holds_the_gains_the_biases_and_the_play(seed, tmp_path):
     _, rules, _, best = brute_force(seed)
     solution = solve(rules(), average=True, exact=seed % 3 > 0)
