@@ -14,8 +14,7 @@ from symgame.compiler.sets import SEES_ORDER
 from symgame.compiler.source import Unsupported, definition_of
 from symgame.compiler.vetting import cells_of, is_helper, is_library, may_change
 from symgame.compiler.vm import layout as L
-from symgame.rules.reach import codes_in
-from symgame.runtime.source import Definition
+from symgame.runtime.source import Definition, codes_in
 
 MISSING: Any = object()
 _BUILT_IN_METHODS = {name for kind in (list, dict, set, str) for name in vars(kind)}

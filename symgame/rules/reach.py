@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import dis
 import functools
-import inspect
 import random
 import sys
 from collections import ChainMap, UserDict, defaultdict, deque
@@ -21,6 +20,7 @@ import numpy as np
 from symgame.distributions.distribution import Distribution
 from symgame.distributions.pools import Pool
 from symgame.rules.positions import Expression, Position, Rule
+from symgame.runtime.source import codes_in
 
 _MOST_THINGS = 100_000
 _LIBRARIES = {*sys.stdlib_module_names, "symgame", "sympy", "numpy", "scipy", "networkx", "pandas"}
@@ -178,13 +178,6 @@ def _is_same(now: Any, before: Any) -> bool:
         return bool(now == before)  # which is quick where the items are the very same
     except Exception:  # arrays, say, which are then not the very same
         return False
-
-
-def codes_in(code: CodeType) -> Iterator[CodeType]:
-    """Yield some code, and that of all the functions inside it."""
-    yield code
-    for inner in filter(inspect.iscode, code.co_consts):
-        yield from codes_in(inner)
 
 
 @functools.lru_cache(maxsize=1024)

@@ -69,7 +69,7 @@ def test_the_kernels_of_graphs(compared):
     assert solve(games.pig(goal=10)).value == Fraction(7776, 10961)
     with pytest.raises(EndlessPlayError):
         solve(dithering(1))
-    solve(games.solitaire_pig(goal=12)).rule_of_thumb()
+    solve(games.coins(5, goal=9)).rule_of_thumb(size=1)
     assert compared >= {
         *("find_components", "bound_components", "drop_forced_out"),
         *("spread_visits", "gather_losses"),
