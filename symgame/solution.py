@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Concatenate, ParamSpec, TypeVar, final
 
 from symgame.analysis import cards
+from symgame.analysis.differences import differences
 from symgame.analysis.equations import BiasWriter, Equations, EquationWriter, check_count
 from symgame.analysis.explaining import explain
 from symgame.analysis.long_run import PositionChain
-from symgame.analysis.mistakes import face_up, mistakes
+from symgame.analysis.mistakes import face_up, judged_player, mistakes
 from symgame.analysis.outcomes import Outcomes
 from symgame.analysis.sample_play import sample_play
 from symgame.analysis.secret_play import secret_play
 from symgame.analysis.secret_reasons import explain_secrets
 from symgame.analysis.thumb.rule import RuleOfThumb, find_rule
+from symgame.analysis.thumb.single_card import single_card
 from symgame.distributions.distribution import Distribution
 from symgame.errors import RulesError, SymbolicError, TooLargeError
 from symgame.exploring.game_graph import GameGraph, graph_of
@@ -24,6 +26,7 @@ from symgame.methods.arithmetic import is_accurate
 from symgame.methods.average.solver import AverageResult
 from symgame.methods.formulas.answers import RangeAnswers, Region
 from symgame.methods.plan import METHODS, with_secrets
+from symgame.methods.result import Result
 from symgame.methods.secrets.answers import SecretAnswers
 from symgame.methods.total.answers import NodeAnswers
 from symgame.models.played import NeedsSeats
@@ -274,15 +277,21 @@ class Solution(Viewable):
         columns: str | Callable[[Decision], Any] | None = None,
         show: str | Callable[[Decision], Any] | None = None,
         where: Callable[[Decision], Any] | None = None,
+        *,
+        single: bool = False,
+        player: int | None = None,
     ) -> Table:
         """Return a strategy card, whose first column holds the row labels.
 
         `rows` and `columns` are argument names, dotted names such as "hand.total", or functions
-        of a decision. `show` is "best", "value" or a function. With secrets it is by default
-        "mix", since best moves alone are not safe.
-        A cell holds the moves that are best in all its decisions; if
+        of a decision. `show` is "best", "value", a function, or "moves" for a column with the
+        value of each move. With secrets it is by default "mix", since best moves alone are not
+        safe. A cell holds the moves that are best in all its decisions; if
         they disagree it is a text that begins with "varies", and with none it is `None`.
         In a game with no decisions, any `show` but "best" uses every position.
+
+        With `single`, each cell has one move, and a fallback if that is not always on offer. The
+        card is then a strategy for `player`, with a `value` and a `loss` as a rule of thumb has.
 
         >>> from symgame import games, solve
         >>> solve(games.coins(3, goal=3)).card("points", "left")
@@ -292,7 +301,17 @@ class Solution(Viewable):
                1  1    1    1
                2  1    1    1
         """
-        return cards.card(cards.Sheet(self._answers), rows, columns, show, where)
+        sheet = cards.Sheet(self._answers)
+        if not single and player is None:
+            return cards.card(sheet, rows, columns, show, where)
+        if not single or show not in (None, "best"):
+            raise RulesError(
+                "A card with single=True shows its moves, and only such a card takes a player.",
+                "Leave out show. For one player's part of another card, use where.",
+            )
+        METHODS[self._answers.method].require("rule_of_thumb", "card(single=True)")
+        result = self._listed("card")
+        return single_card(sheet, result, lambda: self.strategy, rows, columns, where, player)
 
     @analysis
     def values(self, where: Callable[[Any], Any] | None = None) -> Table:
@@ -386,17 +405,52 @@ class Solution(Viewable):
         return mistakes(self._by_nodes.listed(), strategy, player, group_by)
 
     @analysis
+    def differences(self, other: Solution, player: int | None = None) -> Table:
+        """Return where the solution of a variant plays a move that loses here, costliest first.
+
+        Decisions match by their arguments and what was seen, whatever the settings. `visits` and
+        `cost` are as in `mistakes`, for playing `other`'s way wherever it has one.
+
+        >>> from symgame import games, solve
+        >>> longer, shorter = (solve(games.solitaire_pig(goal=n)) for n in (45, 30))
+        >>> longer.differences(shorter).rows[0][1:4]
+        (('roll',), ('hold',), 1471/5513)
+        """
+        if not isinstance(other, Solution):
+            raise RulesError(
+                f"differences takes another solution, not {show(other)}.",
+                "Solve the variant first. To price a strategy, use mistakes.",
+            )
+        METHODS[self._answers.method].require("rule_of_thumb", "differences")
+        METHODS[other._answers.method].require("strategy", "differences")
+        judged = judged_player(self._listed("differences"), player)
+        follow = functools.partial(self.mistakes, player=judged)
+        return differences(self._answers, other._answers, judged, follow)
+
+    def _listed(self, what: str) -> Result:
+        try:
+            return self._by_nodes.listed()
+        except TooLargeError as error:
+            error.advice = (
+                f"Find the {what} for a smaller game, or from a position nearer the end; "
+                "or solve with a larger number for max_states."
+            )
+            raise
+
+    @analysis
     def rule_of_thumb(
         self,
         features: Any = None,
         size: int = 6,
         where: Callable[[Decision], Any] | None = None,
         player: int | None = None,
+        moves: Mapping[str, Callable[[Decision], Any]] | None = None,
     ) -> RuleOfThumb:
         """Return a decision tree with at most `size` leaves, chosen by its value against best play.
 
         `features` lists argument names, or maps names to functions of a decision; by default they
         are the arguments and what was seen. Best play decides wherever `where` does not accept.
+        `moves` names functions of a decision that a leaf may play, such as "order up to 12".
 
         >>> from symgame import games, solve
         >>> solve(games.solitaire_pig(goal=40)).rule_of_thumb(["pot"], size=2)
@@ -405,15 +459,8 @@ class Solution(Viewable):
         else:
             roll
         """
-        try:
-            result = self._by_nodes.listed()
-        except TooLargeError as error:
-            error.advice = (
-                "Find the rule for a smaller game, or from a position nearer the end; "
-                "or solve with a larger number for max_states."
-            )
-            raise
-        return find_rule(result, lambda: self.strategy, features, size, where, player)
+        result = self._listed("rule")
+        return find_rule(result, lambda: self.strategy, features, size, where, player, moves)
 
     @analysis
     def play(self, rng: Any = None, *, max_steps: int = 10_000) -> Table:

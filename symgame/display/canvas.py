@@ -48,6 +48,7 @@ class Canvas:
         self._is_own = ax is None
         self._figsize = figsize
         self._style = style or {}
+        self._others: list[Axes] = []  # the panels after the first
 
     def axes(self, width: float = SIZE[0], height: float = SIZE[1]) -> Axes:
         """Return the caller's axes, or new ones in a figure of about this many inches."""
@@ -58,6 +59,32 @@ class Canvas:
             layout = ConstrainedLayoutEngine(w_pad=0.07, h_pad=0.07)
             self._ax = pyplot.figure(figsize=size, layout=layout).add_subplot()
         return self._ax
+
+    def panels(self) -> list[Axes]:
+        """Return all the axes that have been drawn on, from left to right."""
+        return [self.axes(), *self._others]
+
+    def split(self, titles: Sequence[str]) -> list[Axes]:
+        """Return a panel for each title. Several share the place of the axes, and its y axis."""
+        ax = self.axes()
+        if len(titles) > 1:
+            if (place := ax.get_subplotspec()) is None:
+                raise FormatError("This ax cannot be split in panels.", "Make it with subplots().")
+            first, *others = place.subgridspec(1, len(titles))
+            ax.set_subplotspec(first)
+            self._others = [ax.figure.add_subplot(each, sharey=ax) for each in others]
+        for panel, title in zip(self.panels(), titles, strict=True):
+            if title:
+                panel.set_title(literal(title), fontsize="medium")
+            if panel is not ax:
+                panel.tick_params(labelleft=False)
+        return self.panels()
+
+    def widen(self, inches: float) -> None:
+        """Make room for a key, unless the caller has fixed the size."""
+        if self._is_own and self._figsize is None:
+            figure: Any = self.axes().figure
+            figure.set_figwidth(figure.get_figwidth() + inches)
 
     def discard(self) -> None:
         """Close a figure that was left half drawn, so that a notebook does not show it."""
@@ -172,7 +199,7 @@ def name_ticks(ax: Axes, side: str, coordinates: Sequence[float], names: Sequenc
     axis.set_ticks(coordinates[::every], [literal(name) for name in names[::every]], **turn)
 
 
-def legend(ax: Axes, title: str | None = None, handles: Sequence[Artist] = ()) -> None:
+def legend(ax: Axes, title: str | None = None, handles: Sequence[Artist] = (), **look: Any) -> None:
     """Put the key beside the axes, where it hides nothing."""
     handles = handles or ax.get_legend_handles_labels()[0]
     if handles:
@@ -184,7 +211,7 @@ def legend(ax: Axes, title: str | None = None, handles: Sequence[Artist] = ()) -
             frameon=False,
             alignment="left",
             ncols=columns,
-            **placement,
+            **placement | look,
         )
 
 

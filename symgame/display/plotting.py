@@ -26,8 +26,8 @@ Plottable: TypeAlias = Distribution | Mapping[Any, Any] | Table | Solution | Rul
 
 _PLOTS = (
     "plot draws a Distribution, {label: distribution}, {label: number}, a sweep, a strategy card, "
-    "a game's chart, a rule of thumb, or the solution of solve(game, over=(p, low, high)). "
-    "diagram draws a game."
+    "{label: card}, a game's chart, a rule of thumb, or the solution of "
+    "solve(game, over=(p, low, high)). diagram draws a game."
 )
 _OF_AXES = ("title", "xlabel", "ylabel", "xscale", "yscale", "xlim", "ylim")
 
@@ -43,8 +43,11 @@ def plot(
     """Draw a result, and return its matplotlib `Axes`. Nothing is shown or saved.
 
     `data` is a distribution, `{label: distribution}`, a mapping from positions or labels to
-    numbers, a sweep, a card, a game's own chart, an `over=` solution, or a rule of thumb, whose
-    loss is drawn against its size. For distributions `kind` is "exactly", "at_least" or "at_most",
+    numbers, a sweep, a card, `{label: card}`, a game's own chart, an `over=` solution, or a rule
+    of thumb, whose loss is drawn against its size. Of cards side by side, the first's `Axes` are
+    returned.
+
+    For distributions `kind` is "exactly", "at_least" or "at_most",
     and for sweeps "lines" or "heatmap". `x` names what goes along the bottom. `style` takes
     `figsize`, `title`, `xlabel`, `ylabel`, `xscale`, `yscale`, `xlim` and `ylim`; the rest goes to
     matplotlib's bars, lines or mesh.
@@ -61,10 +64,7 @@ def plot(
     try:
         _draw(canvas, data, kind, x)
         for name, setting in of_axes.items():
-            plain = {"parse_math": False} if name.endswith(("title", "label")) else {}
-            getattr(canvas.axes(), f"set_{name}")(setting, **plain)
-            if name.endswith("scale") and f"{name[0]}lim" not in of_axes:
-                canvas.axes().autoscale(axis=name[0])  # type: ignore[arg-type]
+            _set(canvas.panels(), name, setting, f"{name[0]}lim" not in of_axes)
     except Exception as error:
         canvas.discard()
         if unknown := _unknown_style(error, style):
@@ -75,6 +75,18 @@ def plot(
             ) from None
         raise
     return canvas.axes()
+
+
+def _set(panels: list[Axes], name: str, setting: Any, is_free: bool) -> None:
+    """Set one of `_OF_AXES`. `is_free` tells whether a change of scale may choose the limits."""
+    plain = {"parse_math": False} if name.endswith(("title", "label")) else {}
+    if name == "title" and len(panels) > 1:
+        panels[0].figure.suptitle(setting, **plain)
+        return
+    for ax in panels if name[0] == "x" else panels[:1]:
+        getattr(ax, f"set_{name}")(setting, **plain)
+        if name.endswith("scale") and is_free:
+            ax.autoscale(axis=name[0])  # type: ignore[arg-type]
 
 
 def _unknown_style(error: Exception, style: Mapping[str, Any]) -> str | None:
@@ -100,6 +112,8 @@ def _draw(canvas: Canvas, data: object, kind: str | None, x: Hashable) -> None:
         True
     }:
         distribution_plots.draw(canvas, data, kind, x)
+    elif isinstance(data, Mapping) and {isinstance(x, Card) for x in data.values()} == {True}:
+        card_plots.draw(canvas, data, kind, x)
     elif isinstance(data, Mapping) and data:
         mapping_plots.draw(canvas, data, kind, x)
     elif isinstance(data, Solution) and data.over is not None:
@@ -111,7 +125,7 @@ def _draw(canvas: Canvas, data: object, kind: str | None, x: Hashable) -> None:
     elif not data.rows:
         raise FormatError("The table has no rows, so there is nothing to plot.", _PLOTS)
     elif isinstance(data, Card):
-        card_plots.draw(canvas, data, kind, x)
+        card_plots.draw(canvas, {None: data}, kind, x)
     elif isinstance(data.columns, ChartColumns):
         data.columns.draw(canvas, data, kind, x)
     elif sweep_plots.fits(data):

@@ -107,13 +107,14 @@ def test_a_sweep_is_a_line_in_the_order_of_its_parameter():
 def test_two_parameters_are_a_heat_map_or_lines():
     table = sweep(coins, {"left": [1], "goal": [1, 2, 4], "heads": [0.5, 0.25]})
     powers = np.array([[0.25], [0.5]]) ** [1, 2, 4]
-    ax = plot(table)
+    ax = plot(table, kind="heatmap")
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("goal", "heads")
     assert (ticks(ax.xaxis), ticks(ax.yaxis)) == (["1", "2", "4"], ["0.25", "0.5"])
     assert ax.collections[0].get_array().tolist() == powers.tolist()
     assert texts(ax)[:2] == ["0.250", "0.063"]  # halves round away from zero, as in as_text
-    assert plot(table, x="heads").collections[0].get_array().tolist() == powers.T.tolist()
-    ax = plot(table, kind="lines")
+    turned = plot(table, x="heads", kind="heatmap")
+    assert turned.collections[0].get_array().tolist() == powers.T.tolist()
+    ax = plot(table)
     assert key(ax) == ["0.5", "0.25"] and ax.lines[1].get_ydata() == approx(powers[0])
 
 

@@ -114,7 +114,7 @@ def find_rule(
     size: Any,
     where: Any,
     player: Any,
-    own_moves: object = None,
+    own_moves: object,
 ) -> RuleOfThumb:
     """Return the best tree found. `best` gives the strategy that decides outside `where`."""
     size, wanted = read_whole(size, "size", 1), read_features(features)
@@ -153,7 +153,12 @@ def find_rule(
         ]
         columns = [column for x in read for column in columns_of(x, len(nodes), writer)]
         computed = [
-            named_move(name, writer.call(x, name), answers(x, f"the move {name!r}"), decisions)
+            named_move(
+                name,
+                writer.call(x, re.sub(r"\W+", "_", name)),
+                answers(x, f"the move {name!r}"),
+                decisions,
+            )
             for name, x in (named_moves or {}).items()
         ]
         if named_moves is None:

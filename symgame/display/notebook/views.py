@@ -18,6 +18,7 @@ from symgame.analysis.outcomes import Visits
 from symgame.analysis.positions import StateTable, state_table
 from symgame.analysis.sample_play import Play
 from symgame.analysis.thumb.rule import RuleOfThumb
+from symgame.analysis.thumb.single_card import SingleCard
 from symgame.display.wording import counted, region_moves, short_decision, short_label, with_roots
 from symgame.distributions.distribution import Distribution, in_order
 from symgame.errors import SymgameError
@@ -108,7 +109,13 @@ def card_view(card: Card) -> View:
     """Show a card under the names of its axes, since its columns hold only their labels."""
     (rows, columns), shown = card._axes, "best move" if card._shows == "best" else card._shows
     heading = "" if columns is None else f"{shown}, by {rows} (down) and {columns} (across)"
-    return replace(table_view(card), heading=heading)
+    heading = f"value of each move, by {rows}" if shown == "moves" else heading
+    facts = _price(card) if isinstance(card, SingleCard) else []
+    return replace(table_view(card), heading=heading, facts=facts)
+
+
+def _price(strategy: RuleOfThumb | SingleCard) -> list[tuple[str, Any]]:
+    return [("value", strategy.value), ("loss against best play", strategy.loss)]
 
 
 @view_of.register
@@ -116,8 +123,7 @@ def rule_view(rule: RuleOfThumb) -> View:
     """Show a rule's price, and a row for each leaf."""
     cases = [(when or "otherwise", move) for when, move in rule._cases(rule._tree)]
     note = "Follow the first row that fits." + " Elsewhere, best play decides." * rule._is_partial
-    facts = [("value", rule.value), ("loss against best play", rule.loss)]
-    return View("Rule of thumb", facts, ("if", "play"), cases, note=note)
+    return View("Rule of thumb", _price(rule), ("if", "play"), cases, note=note)
 
 
 @view_of.register

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import matplotlib as mpl
@@ -32,14 +32,19 @@ _ANSWERS: tuple[str, ...] = ("#56B4E9", ORANGE, *COLOURS[2:5], BLUE, *COLOURS[6:
 _ANSWERS += tuple(mpl.colors.to_hex(mpl.colormaps["Set3"](i)) for i in (0, 2, 3, 6, 1, 7, 9, 5))
 _ANSWERS += ("#8c564b", "#332288", "#999933", "#882255")
 ANSWER_COLOURS = len(_ANSWERS)
+BREAK = "\N{HORIZONTAL ELLIPSIS}"  # the label of a blank that stands for many numbers
 
 
 @dataclass(frozen=True)
 class Side:
-    """One side of a grid: its name, and the label of each row or column."""
+    """One side of a grid: its name, and the label of each row or column.
+
+    With several `panels`, which are titles, a row of cells runs through the labels once for each.
+    """
 
     name: str
     labels: Sequence[Any]
+    panels: Sequence[str] = ("",)
 
     def scale(self) -> list[float] | None:
         """Return the labels as coordinates, if they are numbers that rise about evenly."""
@@ -96,26 +101,35 @@ def heat_map(
     texts = [[x.replace("-", MINUS) if x[-1:].isdigit() else x for x in row] for row in texts]
     ax = _axes(canvas, across, down, texts, 1.1)
     scale = {"norm": "log"} if logarithmic and largest else {}
-    mesh = _mesh(ax, across, down, np.ma.masked_invalid(values), canvas.style(QuadMesh, **scale))
+    mesh = _mesh(
+        canvas, across, down, np.ma.masked_invalid(values), canvas.style(QuadMesh, **scale)
+    )
     if scale:
         mesh.norm.clip = True  # type: ignore[misc]  # so that 0 takes the lowest colour
     if odd.any():
-        _mesh(ax, across, down, np.ma.array(odd, mask=~odd), {"cmap": ListedColormap([_ODD])})
-    bar = ax.figure.colorbar(mesh, ax=ax, label=literal(name), aspect=6 * _inches(ax)[1])
+        _mesh(canvas, across, down, np.ma.array(odd, mask=~odd), {"cmap": ListedColormap([_ODD])})
+    last = canvas.panels()[-1]
+    bar = ax.figure.colorbar(mesh, ax=last, label=literal(name), aspect=6 * _inches(ax)[1])
     bar.outline.set_visible(False)
     colours = np.where(odd[..., None], 1.0, mesh.to_rgba(values))
-    if not _finish(ax, across, down, texts, colours) and odd.any():
+    if not _finish(canvas, across, down, texts, colours) and odd.any():
         meanings = sorted(set(np.array(texts, str)[odd]))
         figures.footnote(ax, [f"Grey cells: {', '.join(meanings[:6])}."])
     return ax
 
 
 def answer_map(
-    canvas: Canvas, across: Side, down: Side, cells: Sequence[Sequence[Any]], name: str
+    canvas: Canvas,
+    across: Side,
+    down: Side,
+    cells: Sequence[Sequence[Any]],
+    name: str,
+    briefs: Mapping[str, str],
 ) -> Axes:
     """Give each answer a colour of its own, and a line in the key. `None` is blank.
 
-    When the colours run out, the rarest answers share the last.
+    When the colours run out, the rarest answers share the last. `briefs` has shorter texts for
+    the cells, by those of the key.
     """
     texts = [["" if x is None else short_label(x) for x in row] for row in cells]
     answers = {short_label(x): x for row in cells for x in row if x is not None}
@@ -130,14 +144,15 @@ def answer_map(
         names, colours = [*names, "varies"], [*colours, _ODD]
     number = {text: i for i, text in enumerate(names)} | {"": -1}
     codes = np.ma.masked_less([[number.get(text, other) for text in row] for row in texts], 0)
+    texts = [[briefs.get(text, text) for text in row] for row in texts]
     key = figures.legend_width([max([*names, name], key=len)] * len(names))
     ax = _axes(canvas, across, down, texts, key, tall=0.215 * min(len(names), 14))
     scale = {"cmap": ListedColormap(colours), "vmin": -0.5, "vmax": len(names) - 0.5}
-    mesh = _mesh(ax, across, down, codes, canvas.style(QuadMesh, **scale))
+    mesh = _mesh(canvas, across, down, codes, canvas.style(QuadMesh, **scale))
     fills = mesh.to_rgba(np.arange(len(names), dtype=np.int64))
     keys = [Patch(color=fill, label=literal(x)) for x, fill in zip(names, fills, strict=True)]
-    figures.legend(ax, literal(name), keys)
-    _finish(ax, across, down, texts, mesh.to_rgba(codes))
+    figures.legend(canvas.panels()[-1], literal(name), keys)
+    _finish(canvas, across, down, texts, mesh.to_rgba(codes))
     return ax
 
 
@@ -156,17 +171,21 @@ def mix_map(canvas: Canvas, across: Side, down: Side, cells: Sequence[Sequence[A
     texts = [list(map(text, row, found)) for row, found in zip(cells, mixes, strict=True)]
     ax = _axes(canvas, across, down, texts, figures.legend_width([max([*names, "move"], key=len)]))
     varies = np.array(texts, str) == "varies"
-    _mesh(ax, across, down, np.ma.array(varies, mask=~varies), {"cmap": ListedColormap([_ODD])})
-    strips, fills = [], []
-    for (low, high), row in zip(pairwise(down.edges()), mixes, strict=True):
-        for (left, right), mix in zip(pairwise(across.edges()), row, strict=True):
-            cuts = left + (right - left) * np.cumsum([0, *map(as_float, mix.values())], dtype=float)
-            strips += [[(a, low), (b, low), (b, high), (a, high)] for a, b in pairwise(cuts)]
-            fills += [colours[move] for move in mix]
-    ax.add_collection(PolyCollection(strips, facecolors=fills, alpha=0.6, gid="mix"))
+    grey = {"cmap": ListedColormap([_ODD])}
+    _mesh(canvas, across, down, np.ma.array(varies, mask=~varies), grey)
+    for i, panel in enumerate(canvas.panels()):
+        strips, fills = [], []
+        for (low, high), row in zip(pairwise(down.edges()), mixes, strict=True):
+            own = row[i * len(across.labels) :]
+            for (left, right), mix in zip(pairwise(across.edges()), own, strict=False):
+                shares = np.cumsum([0, *map(as_float, mix.values())], dtype=float)
+                cuts = left + (right - left) * shares
+                strips += [[(a, low), (b, low), (b, high), (a, high)] for a, b in pairwise(cuts)]
+                fills += [colours[move] for move in mix]
+        panel.add_collection(PolyCollection(strips, facecolors=fills, alpha=0.6, gid="mix"))
     keys = zip(names, colours.values(), strict=True)
-    figures.legend(ax, "move", [Patch(color=c, alpha=0.6, label=literal(x)) for x, c in keys])
-    _finish(ax, across, down, texts, np.ones((*varies.shape, 4)))
+    figures.legend(panel, "move", [Patch(color=c, alpha=0.6, label=literal(x)) for x, c in keys])
+    _finish(canvas, across, down, texts, np.ones((*varies.shape, 4)))
     return ax
 
 
@@ -187,51 +206,67 @@ def _axes(
     canvas: Canvas, across: Side, down: Side, texts: list[list[str]], key: float, tall: float = 0
 ) -> Axes:
     """Return axes large enough to write in each cell, or else to name each row and column."""
-    columns, rows = len(across.labels), len(down.labels)
-    cell = max(0.4, (_widest([text for row in texts for text in row], _CELL_FONT) + 12) / 72)
+    columns, rows = len(across.labels) * len(across.panels), len(down.labels)
+    cell = max(
+        0.4 if len(across.panels) == 1 else 0.3,
+        (_widest([text for row in texts for text in row], _CELL_FONT) + 12) / 72,
+    )
     if across.scale() is None:
         cell = max(cell, min(1.05, (_widest(across.texts(), figures.font_size()) + 15) / 72))
-    width, height = max(columns * cell, 3), max(rows * 0.23, min(rows * 0.45, 3.2))
+    titled = len(across.panels) * (_widest(across.panels, figures.font_size()) / 72 + 0.2)
+    width, height = max(columns * cell, 3, titled), max(rows * 0.23, min(rows * 0.45, 3.2))
     if width > 9 or (rows > _TICKED and down.scale()):
         width = 5.6 if across.scale() else min(max(5.6, 0.27 * columns), 16)
+        width = max(width, titled, min(2.8 * len(across.panels), 9))
         height = min(height, 4.2) if down.scale() else height
     margin = _widest(down.texts(), figures.font_size()) / 72 + 0.5
     # Labels too wide for their columns are turned by 45 degrees, and hang down and to the left.
     label = _widest(across.texts(), figures.font_size()) / 72
     hang = 0.71 * label if across.scale() is None and label > cell else 0
-    return canvas.axes(width + max(margin, hang) + key, min(max(height, tall), 40) + 0.9 + hang)
+    height = min(max(height, tall), 40) + 0.9 + hang + 0.25 * any(across.panels)
+    canvas.axes(width + max(margin, hang) + key, height)
+    return canvas.split(across.panels)[0]
 
 
-def _mesh(ax: Axes, across: Side, down: Side, values: Any, style: dict[str, Any]) -> QuadMesh:
+def _mesh(canvas: Canvas, across: Side, down: Side, values: Any, style: dict[str, Any]) -> QuadMesh:
     # As vectors, thousands of cells make a large file with seams between them.
     look: dict[str, Any] = {"cmap": "viridis", "rasterized": values.size > _WRITTEN}
-    return ax.pcolormesh(across.edges(), down.edges(), values, **(look | style))
+    if len(across.panels) > 1 and values.count() and "norm" not in style:
+        look |= {"vmin": values.min(), "vmax": values.max()}  # one scale for all
+    for ax, part in zip(canvas.panels(), np.hsplit(values, len(across.panels)), strict=True):
+        mesh = ax.pcolormesh(across.edges(), down.edges(), part, **(look | style))
+    return mesh
 
 
-def _finish(ax: Axes, across: Side, down: Side, texts: list[list[str]], colours: Any) -> bool:
+def _finish(canvas: Canvas, across: Side, down: Side, texts: list[list[str]], colours: Any) -> bool:
     """Label the sides, and write in the cells if there is room; tell whether there was."""
-    ax.set(xlabel=literal(across.name), ylabel=literal(down.name))
-    ax.spines[:].set_visible(False)
-    ax.grid(False)
-    if not all(map(is_number, down.labels)):
-        ax.yaxis.set_inverted(True)  # names read downwards, and numbers rise
-    for side, axis, which in ((down, ax.yaxis, "y"), (across, ax.xaxis, "x")):
+    panels = canvas.panels()
+    first = panels[0]
+    first.set_ylabel(literal(down.name))
+    if not all(is_number(x) or x is BREAK for x in down.labels):
+        first.yaxis.set_inverted(True)  # names read downwards, and numbers rise
+    for ax in panels:
+        ax.set_xlabel(literal(across.name))
+        ax.spines[:].set_visible(False)
+        ax.grid(False)
+    for side, ax, which in [(down, first, "y"), *((across, ax, "x") for ax in panels)]:
         if side.scale() and len(side.labels) > _TICKED:
-            figures.whole_ticks(axis, side.centres())
+            figures.whole_ticks(getattr(ax, f"{which}axis"), side.centres())
         else:
             figures.name_ticks(ax, which, side.centres(), side.texts())
     columns, rows = len(across.labels), len(down.labels)
     if columns * rows > _WRITTEN:
         return False
-    width, height = figures.room(ax)
+    width, height = figures.room(first)
     widest = _widest([text for row in texts for text in row], 1)
     size = min(_CELL_FONT, (width / columns - 5) / max(widest, 0.5), height / rows / 1.25)
     if size < _SMALLEST_FONT:
         return False
-    for mesh in ax.collections:
-        mesh.set(edgecolor=ax.get_facecolor(), linewidth=0.4)
+    for ax in panels:
+        for mesh in ax.collections:
+            mesh.set(edgecolor=ax.get_facecolor(), linewidth=0.4)
     for y, row, fills in zip(down.centres(), texts, colours, strict=True):
-        for x, text, fill in zip(across.centres(), row, fills, strict=True):
+        for (ax, x), text, fill in zip(product(panels, across.centres()), row, fills, strict=True):
             if text:
                 ink = "black" if np.dot(fill[:3] ** 2.2, (0.21, 0.72, 0.07)) > 0.18 else "white"
                 centred: dict[str, Any] = {"ha": "center", "va": "center_baseline"}

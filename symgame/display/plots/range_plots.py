@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable
 from itertools import pairwise
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from matplotlib.lines import Line2D
 
 from symgame.display import canvas as figures
 from symgame.display.canvas import GREY, Canvas, as_float, literal, pick
-from symgame.display.wording import region_moves, short_number, with_roots
+from symgame.display.wording import cut, region_moves, short_number, with_roots
 from symgame.methods.formulas.answers import Region
 from symgame.solution import Solution
 
@@ -52,8 +53,9 @@ def draw(canvas: Canvas, solution: Solution, kind: str | None, x: Hashable) -> N
         reach = top - bottom
         bottom, top = max(np.nanmin(heights), bottom - reach), min(np.nanmax(heights), top + reach)
         ax.set_ylim(bottom - reach / 10, top + reach / 10)
+    named = _name_moves(canvas, regions, curves) if is_first else []
     _mark_breaks(ax, list(dict.fromkeys(region.low for region in regions[1:])))
-    figures.footnote(ax, notes[:4] + (_name_moves(ax, regions, curves) if is_first else []))
+    figures.footnote(ax, notes[:4] + named)
 
 
 def _curve(region: Region, symbol: Any, span: float) -> tuple[Any, Any]:
@@ -81,27 +83,46 @@ def _mark_jumps(ax: Axes, regions: Any, curves: list[tuple[Any, Any]], colour: A
         ax.plot(xs[end], ys[end], "o", color=colour, markerfacecolor=fill, zorder=3 + taken)
 
 
-def _name_moves(ax: Axes, regions: Any, curves: list[tuple[Any, Any]]) -> list[str]:
-    """Write each region's move in it, away from the curve; return a note on those with no room."""
-    (left, right), (width, height) = ax.get_xlim(), figures.room(ax)
-    middle, unnamed = sum(ax.get_ylim()) / 2, []
+def _name_moves(canvas: Canvas, regions: Any, curves: list[tuple[Any, Any]]) -> list[str]:
+    """Write each region's move in it, away from the curve; return a note on those with no room.
+
+    If some move is too long for that, the regions get letters, and a key has the moves.
+    """
+    ax = canvas.axes()
+    (left, right), middle = ax.get_xlim(), sum(ax.get_ylim()) / 2
+    points = figures.room(ax)[0] / (right - left)
+    wide, unnamed = [], []
     for region, (xs, ys) in zip(regions, curves, strict=True):
-        if not (text := region_moves(region)):
-            continue
-        room = width * (xs[-1] - xs[0]) / (right - left)
-        length = figures.text_width(text, _BREAK_FONT) + 6
-        if length > room and (room < 1.3 * _BREAK_FONT or length > 0.8 * height):
+        room, text = points * (xs[-1] - xs[0]), region_moves(region)
+        if text and room >= 1.2 * _BREAK_FONT and len(wide) < len(ascii_uppercase):
+            wide.append((text, room, (xs[0] + xs[-1]) / 2, ys[len(ys) // 2] > middle))
+        elif text:
             unnamed.append(f"{text} for {with_roots(region._where)}")
-            continue
-        y, side = (0.03, "bottom") if ys[len(ys) // 2] > middle else (0.97, "top")
-        look: dict[str, Any] = {"ha": "center", "va": side, "rotation": 90 * (length > room)}
-        look |= {"fontsize": _BREAK_FONT, "transform": ax.get_xaxis_transform(), "gid": "move"}
-        ax.text((xs[0] + xs[-1]) / 2, y, literal(text), in_layout=False, **look)
+    is_keyed = any(figures.text_width(text, _BREAK_FONT) + 6 > room for text, room, *_ in wide)
+    for letter, (text, _, x, is_high) in zip(ascii_uppercase, wide, strict=False):
+        y, side = (0.03, "bottom") if is_high else (0.97, "top")
+        look: dict[str, Any] = {"ha": "center", "va": side, "in_layout": False, "gid": "move"}
+        look |= {"fontsize": _BREAK_FONT, "transform": ax.get_xaxis_transform()}
+        ax.text(x, y, letter if is_keyed else literal(text), **look)
+    if is_keyed:
+        keys = [f"{x}: {cut(each[0], 60)}" for x, each in zip(ascii_uppercase, wide, strict=False)]
+        canvas.widen(figures.legend_width(keys) - 0.4)
+        own, handles = (
+            ax.get_legend_handles_labels()[0],
+            [Line2D([], [], linestyle="none", label=literal(x)) for x in keys],
+        )
+        figures.legend(
+            ax,
+            "best move",
+            [*own, *handles],
+            handlelength=2 * bool(own),
+            handletextpad=0.8 * bool(own),
+        )
     if not any(region._moves for region in regions):
         return []
     more = f"; and {len(unnamed) - 3:,} more" if len(unnamed) > 3 else ""
     narrow = f" It is {'; '.join(unnamed[:3])}{more}." if unnamed else ""
-    return [f"Each region names its best move.{narrow}"]
+    return [f"Each region names its best move.{narrow}"] * bool(narrow or not is_keyed)
 
 
 def _mark_breaks(ax: Axes, breaks: list[Any]) -> None:

@@ -18,6 +18,7 @@ from symgame.tables.table import Table, is_constant, is_number, label_indices
 
 _LINES = 28
 _MARKED = 40
+_FEW = 3  # values of a parameter that read better as lines than as rows of a heat map
 
 
 def _is_sweep(table: Table) -> bool:
@@ -76,11 +77,15 @@ def draw(canvas: Canvas, table: Table, kind: str | None, x: Hashable) -> None:
         return
     grid = {name: _distinct(table[name]) for name in table.columns[:-1]}
     varied = [name for name, values in grid.items() if len(values) > 1]
-    if x is None:
-        x = max(varied or grid, key=lambda name: len(grid[name]) if len(varied) != 2 else 0)
+    has_few = any(len(grid[name]) <= _FEW for name in varied)
+    if x is None and len(varied) == 2 and (not has_few or str(kind).lower().startswith("heat")):
+        x = varied[0]
+    elif x is None:  # the one with the most values; of equals, one of numbers
+        x = max(varied or grid, key=lambda name: (len(grid[name]), is_number(grid[name][0])))
     x = pick(x, list(grid), "x", "This sweep")
     others = [name for name in varied if name != x]
     kinds = ["heatmap", "lines"] if len(others) == 1 else ["lines"]
+    kinds = kinds[::-1] if all(len(grid[name]) <= _FEW for name in others) else kinds
     kind = pick(kind or kinds[0], kinds, "kind", f"A sweep of {len(others) + 1} varying parameters")
     groups: dict[tuple[Any, ...], list[tuple[Any, Any]]] = {}
     for at, value, *rest in zip(table[x], table["value"], *(table[y] for y in others), strict=True):
