@@ -3,6 +3,7 @@
 from symgame import formats, textbook
 from symgame.analysis.profiling import profile
 from symgame.analysis.simulation import simulate
+from symgame.conjectures.guessing import guess_formula
 from symgame.display.notebook.browsing import browse
 from symgame.display.plotting import diagram, plot
 from symgame.distributions.distribution import Distribution
@@ -82,6 +83,7 @@ __all__ = [
     "force",
     "formats",
     "game",
+    "guess_formula",
     "highest",
     "load",
     "lowest",

@@ -60,11 +60,15 @@ class StrategyError(SymgameError):
 class TooLargeError(SymgameError):
     """A game, a roll or a list passes one of symgame's limits.
 
+    Under `within`, `bounds` is the pair that was proved before giving up; otherwise it is `None`.
+
     >>> from symgame import dice
     >>> len(dice(200, 20))
     Traceback (most recent call last):
     symgame.errors.TooLargeError: ...
     """
+
+    bounds: tuple[float, float] | None = None
 
 
 class EndlessPlayError(SymgameError):

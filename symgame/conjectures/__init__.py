@@ -1,0 +1,1 @@
+"""`guess_formula`: a formula in n, guessed from exact values."""
