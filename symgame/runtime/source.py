@@ -1,4 +1,8 @@
-"""Finding a function's syntax tree. It counts only if it compiles to the function's very code."""
+"""Finding a function's syntax tree. It counts only if it compiles to the function's very code.
+
+Default values, annotations and decorators are no part of that code, so they must be read from the
+function, and never from its tree.
+"""
 
 from __future__ import annotations
 
@@ -7,6 +11,7 @@ import linecache
 import sys
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import TypeAlias
@@ -24,11 +29,35 @@ def codes_in(code: CodeType) -> Iterator[CodeType]:
             yield from codes_in(inner)
 
 
-def text_of(filename: str) -> str:
-    """Return the text of a file, a notebook's cell, or the command of `python -c`."""
+def _texts(code: CodeType) -> Iterator[str]:
+    """Yield the texts in which some code may have been written, the likeliest first."""
+    filename = code.co_filename
+    yield "".join(linecache.getlines(filename))
+    linecache.checkcache(filename)  # the module may have been edited and reloaded
+    yield "".join(linecache.getlines(filename))
     if filename == "<string>" and sys.argv[:1] == ["-c"] and "-c" in sys.orig_argv[:-1]:
-        return sys.orig_argv[sys.orig_argv.index("-c") + 1]
-    return "".join(linecache.getlines(filename))
+        yield sys.orig_argv[sys.orig_argv.index("-c") + 1]
+    # Python 3.13 and later keep here what is typed at the prompt, as `inspect` knows.
+    if typed_in := getattr(linecache, "_getlines_from_code", None):
+        yield "".join(typed_in(code))
+    if filename.startswith("<") and (ipython := sys.modules.get("IPython")):
+        shell = ipython.get_ipython()
+        yield from map(shell.transform_cell, _magic_bodies(code.co_name) if shell else ())
+
+
+def _magic_bodies(name: str) -> Iterator[str]:
+    """Yield what follows `%%time` and its like in the cells that have some name, the last first.
+
+    Such a magic keeps no source, but IPython keeps the cell, as a call of the magic on a string.
+    """
+    for entry in reversed([*linecache.cache.values()]):
+        lines = entry[2] if len(entry) == 4 else []
+        for line in lines:
+            if line.startswith("get_ipython().run_cell_magic(") and name.strip("<>") in line:
+                with suppress(SyntaxError):
+                    match ast.parse(line).body:
+                        case [ast.Expr(ast.Call(args=[_, _, ast.Constant(str(body))]))]:
+                            yield body
 
 
 @lru_cache(maxsize=16)
@@ -44,15 +73,11 @@ def find_definition(function: FunctionType) -> Definition | None:
     """Return the `def` or `lambda` of a function, or `None` if it has no source."""
     code = function.__code__
     linecache.lazycache(code.co_filename, function.__globals__)
-    for _ in range(2):
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            try:
-                if found := _find(code, _parse(text_of(code.co_filename))):
+    with warnings.catch_warnings(action="ignore"):
+        for text in _texts(code):
+            with suppress(SyntaxError, ValueError):
+                if found := _find(code, _parse(text)):
                     return found
-            except (SyntaxError, ValueError):
-                pass
-        linecache.checkcache(code.co_filename)  # the module may have been edited and reloaded
     return None
 
 
