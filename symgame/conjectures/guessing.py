@@ -23,6 +23,7 @@ from symgame.numbers.counts import read_whole
 from symgame.numbers.floats import FLOATS
 from symgame.numbers.reading import as_number, is_infinite, is_symbolic, show, to_sympy
 from symgame.rules.positions import Expression
+from symgame.runtime.memory import sparing_collector
 from symgame.runtime.progress import Progress
 from symgame.runtime.tracebacks import short_traceback
 from symgame.solution import Solution
@@ -114,9 +115,10 @@ class _Values:
             return
         before = time.process_time()
         try:
-            made = self._make(n)
-            if isinstance(made, Expression | LazyGame | nx.Graph):
-                made = solve(made, progress=False)
+            with sparing_collector():  # whose pauses would count as the cost of this n
+                made = self._make(n)
+                if isinstance(made, Expression | LazyGame | nx.Graph):
+                    made = solve(made, progress=False)
         except SymgameError as error:
             error.problem = f"guess_formula failed at n = {n}: {error.problem}"
             raise
@@ -130,7 +132,7 @@ class _Values:
 
     def find_further(self, near: int, last: int, most: int) -> int:
         """Add a value beyond `last`, up to `most`, going by how the cost grew since `near`."""
-        before, now = (self.seconds[n] + 1e-5 for n in (near, last))
+        before, now = (self.seconds[n] + 1e-4 for n in (near, last))
         # Overheads hide some of the growth, and it may be exponential.
         rate = max(2 * math.log(now / before) / (last - near), 1e-3)
         n = min(most, last + max(1, int(math.log(_CHEAP / now) / rate)))

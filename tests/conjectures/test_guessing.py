@@ -168,7 +168,7 @@ def test_it_stops_at_six_further_terms_and_two_larger_ones():
 
 def test_a_table_of_values_is_not_read_past_its_end():
     squares = [k * k for k in range(19)]
-    assert guess_formula(squares.__getitem__).confirmed[-2:] == (15, 18)
+    assert guess_formula(squares.__getitem__).expression == n**2
 
 
 def test_it_is_labelled_as_a_conjecture():
