@@ -13,11 +13,10 @@ from symgame.analysis.explaining import explain
 from symgame.analysis.long_run import PositionChain
 from symgame.analysis.mistakes import face_up, judged_player, mistakes
 from symgame.analysis.outcomes import Outcomes
-from symgame.analysis.sample_play import sample_play
-from symgame.analysis.secret_play import secret_play
 from symgame.analysis.secret_reasons import explain_secrets
 from symgame.analysis.thumb.rule import RuleOfThumb, find_rule
 from symgame.analysis.thumb.single_card import single_card
+from symgame.analysis.walking import Walk, sample_play, walk_of
 from symgame.distributions.distribution import Distribution
 from symgame.errors import RulesError, SymbolicError, TooLargeError
 from symgame.exploring.game_graph import GameGraph, graph_of
@@ -473,9 +472,11 @@ class Solution(Viewable):
         >>> solve(games.pig(goal=2)).play(rng=1).rows[-1]
         (None, pig(me=0, you=0, pot=3, goal=2), 'end', None, 1)
         """
-        if isinstance(self._answers, SecretAnswers):
-            return secret_play(self._answers, rng, max_steps)
-        return sample_play(self._by_nodes.main, rng, max_steps)
+        return sample_play(self._walk, rng, max_steps)
+
+    @functools.cached_property
+    def _walk(self) -> Walk:
+        return walk_of(self._answers)
 
     @functools.cached_property
     def graph(self) -> GameGraph:

@@ -12,7 +12,7 @@ from typing import Any
 import sympy
 
 from symgame.analysis.randomness import read_rng
-from symgame.analysis.walking import Simulator
+from symgame.analysis.simulator import Simulator
 from symgame.distributions.distribution import in_order
 from symgame.distributions.tailed import Gap, Tailed
 from symgame.errors import SymbolicError, SymgameError, TooLargeError

@@ -1,207 +1,263 @@
-"""A Monte Carlo simulator that expands nodes lazily: only what is played, and only once.
+"""A walk through a solved game, one edge at a time: for `play`, `browse` and the command.
 
-Outcomes are drawn by inverse transform sampling. Unlike `sample_play`, it draws no number at a
-node with one edge. Seeded plays depend on that, so the two loops cannot become one.
+Each edge that is drawn takes one random number, even if it is the only one: seeded plays depend
+on that.
 """
 
 from __future__ import annotations
 
-from array import array
 from bisect import bisect
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from operator import is_
+from collections.abc import Callable, Collection, Mapping
+from fractions import Fraction
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import sympy
 
-from symgame.analysis.randomness import thresholds
-from symgame.errors import SymgameError, TooLargeError
-from symgame.models.model import Model, Node, changes_seats
-from symgame.models.purity import audit_node, evenly_spaced, fickle, impure, random_state
-from symgame.models.routes import add_route, route_text
-from symgame.numbers.reading import Number, as_number, is_infinite
+from symgame.analysis.randomness import read_rng, thresholds
+from symgame.methods.answers import Answers, Choice
+from symgame.methods.result import Result
+from symgame.methods.secrets.answers import SecretAnswers
+from symgame.methods.total.answers import NodeAnswers
+from symgame.models.model import Model, Node, Seat, sign_of
+from symgame.models.played import Seated, ask, player_at
+from symgame.models.secrets.histories import Histories
+from symgame.numbers.counts import read_whole
+from symgame.numbers.reading import Number, is_infinite, is_symbolic, to_sympy
 from symgame.rules.positions import IDENTITY, AffineMap
-from symgame.rules.specs import CHOICE, END, FAILED, NodeSpec, require_kind
-from symgame.runtime.memory import sparing_collector
-from symgame.runtime.progress import Progress
+from symgame.rules.specs import CHOICE, END, HIGH, LOW, MIN, REVEAL, WITH_SECRETS, NodeSpec
+from symgame.rules.strategies import Decision
+from symgame.tables.table import Table
 
-# Past so many nodes or table entries, a game too large to solve is explored afresh.
-_REMEMBERED, _ENTRIES = 1_000_000, 50_000_000
-_BATCH = 256  # plays between two rounds of checks
-_FIRST_AUDITS = 24
-
-_EDGES = 2  # where a record's edges begin
-_UNPLAYED = -1
-_REJECTED, _MAX_TRIES = object(), 100_000
+_SEARCHED = 2_000  # nodes near the start, which speak for a game whose graph is not listed
 
 
-class _Visited(NamedTuple):
+class Place(NamedTuple):
+    """Where play stands. The start is worth `total + stake * value(node)`."""
+
     node: Node
-    spec: NodeSpec
-    arrival: tuple[int, int] | None  # the record and the index of the edge that first led here
+    seat: Seat = 1
+    total: Number = 0
+    stake: Number = 1
 
 
-class Simulator:
-    """Sampling is memory-bound, so the visited nodes are packed into one flat array of integers.
+class Step(NamedTuple):
+    """One edge. `unseen_by` holds the players who learn nothing of it."""
 
-    A node's record there holds the number of its thresholds, 1 if a step begins at it, and then
-    for each edge the record that it leads to and the number of its affine map.
+    by: int | str | None  # a player, "both", "chance", "reveal" or "rules"; `None` for half a pair
+    outcome: Any
+    affine: AffineMap
+    to: Node
+    unseen_by: Collection[int] = ()
+    own_moves: tuple[Any, Any] | None = None  # of a `together`, by player
+
+    def seen_by(self, player: int) -> Any:
+        """Return what the edge adds to a player's `seen`, or `None`."""
+        if player not in self.unseen_by:
+            return self.outcome
+        return self.own_moves and self.own_moves[player]
+
+    def after(self, place: Place) -> Place:
+        """Return where the edge leads."""
+        (reward, factor), stake = self.affine, place.stake
+        return Place(
+            self.to, place.seat * sign_of(factor), place.total + stake * reward, stake * factor
+        )
+
+
+class Walk:
+    """A game that is played face up. Its edges are read from the solved parts, where they can be.
+
+    A place's node is one of `model`, which leaves the seats to the place.
     """
 
-    def __init__(self, model: Model, draw: Callable[[], float], max_steps: int) -> None:
-        self._model, self._draw, self._max_steps = model, draw, max_steps
-        self._audits = 0
-        self.has_rejected = False
-        self._forget()
+    def __init__(self, answers: NodeAnswers) -> None:
+        self.answers: Any = answers
+        model = answers.parts.unplayed
+        self.model: Model = model.inner if isinstance(model, Seated) else model
+        self.game = answers.main.game
+        self.lists_the_rules = answers.method != "table"  # whether `game` has all their edges
 
-    def _forget(self) -> None:
-        self._table = array("i")
-        self._records: dict[Node, int] = {}
-        self._visited: dict[int, _Visited] = {}
-        self._fresh: list[int] = []  # the records made since the last checks
-        self._blanks: dict[NodeSpec, array[int]] = {}  # records with no edge played
-        self._thresholds: list[list[float] | None] = []  # `None` at an end
-        self._affines, self._affine_numbers = [IDENTITY], {IDENTITY: 0}
+    def require(self, task: str) -> None:
+        """Refuse a game that has no one way on."""
+        self.game.require_kinds(task, WITH_SECRETS)
 
-    def play(self, plays: int, progress: bool) -> Counter[Any]:
-        """Return how often each total came up; `None` stands for a play that was stopped."""
-        totals: Counter[Any] = Counter()
-        generators = random_state()
-        with Progress("simulating", plays, "plays", progress) as bar, sparing_collector():
-            try:
-                for done in range(0, plays, _BATCH):
-                    batch = min(_BATCH, plays - done)
-                    totals.update(self._accepted() for _ in range(batch))
-                    before, generators = generators, random_state()
-                    self._audit(suspect=before != generators)
-                    bar.advance(batch)
-            finally:
-                self._forget()  # a notebook keeps the traceback, and with it the simulator
-        return totals
+    @property
+    def start(self) -> Place:
+        """Where play begins."""
+        return Place(self.model.start)
 
-    def _accepted(self) -> Number | None:
-        """Rejection sampling: play again until no `assume` fails."""
-        tries = 1
-        while (total := self._once()) is _REJECTED:
-            self.has_rejected, tries = True, tries + 1
-            if tries > _MAX_TRIES:
-                raise TooLargeError(
-                    f"An assume failed in {_MAX_TRIES:,} plays in a row: it is too rare to "
-                    "simulate in a game this large, or it cannot hold.",
-                    "Simulate explore(game), which is the game conditioned.",
-                )
-        return total
+    @property
+    def _is_seated(self) -> bool:
+        return isinstance(self.answers.parts.unplayed, Seated)
 
-    def _once(self) -> Number | None:
-        if len(self._visited) > _REMEMBERED or len(self._table) > _ENTRIES:
-            self._audit(suspect=False)
-            self._forget()
-        table, all_cuts, draw, left = self._table, self._thresholds, self._draw, self._max_steps
-        at = 0 if table else self._add(self._model.start, None)
-        passed: list[int] = []
-        while (cuts := all_cuts[table[at]]) is not None:
-            left -= table[at + 1]
-            if left < 0:
-                return None
-            edge = at + _EDGES + 2 * bisect(cuts, draw()) if cuts else at + _EDGES
-            to = table[edge]
-            at = self._follow(at, edge) if to < 0 else to
-            if affine := table[edge + 1]:
-                passed.append(affine)
-        if (end := self._visited[at].spec).kind == FAILED:
-            return _REJECTED
-        return _total([self._affines[affine] for affine in passed], end.payoff)
+    def choice(self, place: Place) -> Choice:
+        """Return a place as the answers know it."""
+        return Choice((place.node, place.seat) if self._is_seated else place.node)
 
-    def _follow(self, at: int, edge: int) -> int:
-        node, spec, arrival = self._visited[at]
-        move_index = (edge - at - _EDGES) // 2
-        try:
-            (affine,), (child,) = self._model.expand(node, spec, (move_index,))
-        except Exception as error:
-            self._blame(error, node, arrival)
-            raise
-        to = self._records.get(child)
-        self._table[edge] = to = self._add(child, (at, move_index)) if to is None else to
-        number = (
-            0 if affine is IDENTITY else self._affine_numbers.setdefault(affine, len(self._affines))
-        )
-        if number == len(self._affines):
-            self._affines.append(affine)
-        self._table[edge + 1] = number
-        return to
+    def find(self, place: Place) -> tuple[Result, int]:
+        """Return where a place is solved."""
+        return self.answers.parts.find(self.choice(place).key)  # type: ignore[no-any-return]
 
-    def _add(self, node: Node, arrival: tuple[int, int] | None) -> int:
-        model, table = self._model, self._table
-        try:
-            spec = model.spec(node)
-            blank = self._blanks.get(spec) or self._blank(spec)
-        except Exception as error:
-            self._blame(error, node, arrival)
-            raise
-        at = self._records[node] = len(table)
-        table += blank
-        table[at + 1] = model.is_step(node, spec)
-        self._visited[at] = tuple.__new__(_Visited, (node, spec, arrival))
-        self._fresh.append(at)
-        return at
+    def spec(self, place: Place) -> NodeSpec:
+        """Return all that can happen at a place, whatever the strategy plays."""
+        result, index = self.find(place)
+        return (spec := result.game.spec_of(index)).offered or spec
 
-    def _blank(self, spec: NodeSpec) -> array[int]:
-        if spec.kind != FAILED:
-            require_kind(spec, "simulate")
-        if spec.kind == CHOICE and not spec.is_decision:
-            raise SymgameError(
-                "simulate cannot play an inner max or min that has no scale: "
-                "that is always played best, which takes solving.",
-                "Use evaluate(...).distribution() or .play(), or simulate the rules themselves.",
-            )
-        blank = array("i", [_UNPLAYED]) * (_EDGES + 2 * len(spec.labels))
-        blank[0] = len(self._thresholds)
-        self._thresholds.append(None if spec.kind in (END, FAILED) else thresholds(spec.chances))
-        self._blanks[spec] = blank
-        return blank
+    def decision(self, place: Place, spec: NodeSpec) -> Decision:
+        """Return a choice as its chooser sees it."""
+        return self.model.decision(place.node, spec, player_at(spec.owner, place.seat))
 
-    def _audit(self, suspect: bool) -> None:
-        """Each answer is remembered, so rules or a strategy that draw their own would bias all."""
-        fresh, self._fresh = self._fresh, []
-        if not fresh:
-            return
-        sample = fresh if suspect and self._audits < 3 else fresh[-1:]
-        if not self._audits:
-            choices = [at for at in fresh if self._visited[at].spec.offered is not None] or fresh
-            sample = sample + evenly_spaced(fresh, _FIRST_AUDITS)
-            sample += evenly_spaced(choices, _FIRST_AUDITS)
-        self._audits += suspect or not self._audits
-        model = self._model
-        for at in sample:
-            node, spec, arrival = self._visited[at]
-            targets = self._table[at + _EDGES : at + _EDGES + 2 * len(spec.labels) : 2]
-            played = [move_index for move_index, to in enumerate(targets) if to != _UNPLAYED]
-            try:
-                if audit_node(model, node, played[:3], partial(is_, spec)) is None:
-                    raise impure(model.describe(node)) if spec.offered is None else fickle()
-            except Exception as error:
-                self._blame(error, node, arrival)
-                raise
+    def draw(self, place: Place, spec: NodeSpec, random: Callable[[], float]) -> int:
+        """Return the index of an outcome, or of a move of the solution's strategy."""
+        chances = self._mix(place, spec) if spec.kind == CHOICE else dict(enumerate(spec.chances))
+        return list(chances)[bisect(thresholds(list(chances.values())), random())]
 
-    def _blame(self, error: Exception, node: Node, arrival: tuple[int, int] | None) -> None:
-        add_route(error, self._model, node, route_text(self._model, self._edges_back(arrival)))
+    def _mix(self, place: Place, spec: NodeSpec) -> Mapping[int, Number]:
+        result, index = self.find(place)
+        if (given := result.game.spec_of(index)).offered is None:
+            return result.policy(index)
+        return dict(zip(map(spec.labels.index, given.labels), given.chances, strict=True))
 
-    def _edges_back(self, arrival: tuple[int, int] | None) -> Iterator[tuple[Node, NodeSpec, int]]:
-        while arrival is not None:
-            at, move_index = arrival
-            node, spec, arrival = self._visited[at]
-            yield node, spec, move_index
+    def step(self, place: Place, spec: NodeSpec, index: int) -> Step:
+        """Follow one of the edges that `spec` lists."""
+        (result, node), label = self.find(place), spec.labels[index]
+        game, played = result.game, result.game.spec_of(node).labels
+        if label in played:
+            affine, number = game.step(node, played.index(label))
+            to = game.nodes[number][0] if self._is_seated else game.nodes[number]
+        else:
+            (affine,), (to,) = self.model.expand(place.node, spec, [index])
+        if spec.kind == CHOICE:
+            unseen_by = () if spec.is_decision else (0, 1)
+            return Step(player_at(spec.owner, place.seat), label, affine, to, unseen_by)
+        if spec.labels == ((),):
+            return Step("rules", None, affine, to)
+        return Step("chance", label, affine, to)
+
+    @cached_property
+    def opening(self) -> tuple[set[tuple[NodeSpec, Seat]], set[AffineMap]]:
+        """The specs, with their seats, and the affine maps that are near the start."""
+        model, specs, affines = self.model, set(), set()
+        pending = [(model.start, 1)]
+        met = set(pending)
+        for node, seat in pending:
+            specs.add((spec := model.spec(node), seat))
+            if spec.labels and len(met) < _SEARCHED:
+                for affine, target in zip(*model.expand(node, spec), strict=True):
+                    affines.add(affine)
+                    if (after := (target, seat * sign_of(affine[1]))) not in met:
+                        met.add(after)
+                        pending.append(after)
+        return specs, affines
+
+    def level(self, end: NodeSpec, passed: Collection[AffineMap]) -> Any:
+        """Return the payoff of a draw, if the game is one that a player wins, and else `None`.
+
+        That is 1/2 in a game of two scored from 0 to 1, and 0 if a gain is the other's loss.
+        """
+        if self.lists_the_rules:
+            specs, affines = [*self.game.specs, end], self.game.affines
+        else:
+            specs, affines = [*(spec for spec, _ in self.opening[0]), end], self.opening[1]
+        maps = {*affines, *passed} - {IDENTITY}
+        payoffs = {spec.payoff for spec in specs if spec.kind == END}
+        if not maps and not {HIGH, LOW} <= {(spec.offered or spec).owner for spec in specs}:
+            return None
+        if maps <= {(1, -1)} and payoffs <= {0, Fraction(1, 2), 1}:
+            return sympy.Rational(1, 2)
+        return 0 if maps == {(0, -1)} or (not maps and payoffs <= {-1, 0, 1}) else None
 
 
-def _total(affines: Sequence[AffineMap], payoff: Number) -> Number:
-    """Add up only once play has ended: a long discounted total is a huge fraction."""
-    if is_infinite(payoff):
-        return -payoff if sum(changes_seats(factor) for _, factor in affines) % 2 else payoff
-    total = payoff
-    for reward, factor in reversed(affines):
-        total = reward + factor * total
-    if type(total) is int:
-        return total
-    return as_number(sympy.expand(total) if isinstance(total, sympy.Expr) else total)
+class SecretWalk(Walk):
+    """Its nodes are histories. A `together` is two edges, and only the second tells the pair."""
+
+    model: Histories
+
+    def __init__(self, answers: SecretAnswers) -> None:
+        self.answers, self.model, self.game = answers, Histories(answers.subgames), answers.game
+        self.lists_the_rules = answers.game.has_secrets  # which given strategies take away
+
+    def choice(self, place: Place) -> Choice:
+        decision = self.decision(place, self.spec(place))
+        seat = -1 if decision.player ^ (decision.by is MIN) else 1  # at the root
+        return Choice((self.answers.posed(decision), seat))
+
+    def spec(self, place: Place) -> NodeSpec:
+        return self.model.spec(place.node)
+
+    def _mix(self, place: Place, spec: NodeSpec) -> Mapping[int, Number]:
+        return ask(self.answers.answer, self.decision(place, spec), self.model.settings(place.node))
+
+    def step(self, place: Place, spec: NodeSpec, index: int) -> Step:
+        history, label = place.node, spec.labels[index]
+        (affine,), (to,) = self.model.expand(history, spec, [index])
+        if (edge := self.model.edge(history, index)) is None:
+            return Step(None, None, affine, to)
+        own = self.model.views.spec(history.spot)
+        if own.sides:
+            pair = own.sides[0].labels[history.half], label
+            by_player = pair if place.seat > 0 else pair[::-1]
+            return Step("both", pair, affine, to, () if edge.public else (0, 1), by_player)
+        swapped = (place.seat < 0) ^ (history.spot & 1)  # player 1 is MAX at the root
+        unseen_by = [x for x in (0, 1) if not (edge.public or edge.private[x ^ swapped])]
+        if spec.kind == CHOICE:
+            return Step(player_at(spec.owner, place.seat), label, affine, to, unseen_by)
+        if own.kind != REVEAL and label == () and not edge.public:
+            return Step("rules", None, affine, to)
+        return Step("reveal" if own.kind == REVEAL else "chance", label, affine, to, unseen_by)
+
+
+def walk_of(answers: Answers) -> Walk:
+    """Return the walk through a solved game."""
+    if isinstance(answers, SecretAnswers):
+        return SecretWalk(answers)
+    assert isinstance(answers, NodeAnswers)
+    return Walk(answers)
+
+
+def final_total(place: Place, end: NodeSpec) -> Number:
+    """Return the total of a play that has come to an end."""
+    if is_infinite(end.payoff):
+        return place.seat * end.payoff
+    return place.total + place.stake * end.payoff
+
+
+def as_told(total: Number) -> Any:
+    """Return a total as users get it."""
+    return to_sympy(sympy.expand(total) if is_symbolic(total) else total)
+
+
+class Play(Table):
+    """One play. `_level` is the payoff of a draw, if the game is one that a player wins."""
+
+    __slots__ = ("_level",)
+    _level: Any
+
+
+def sample_play(walk: Walk, rng: Any, max_steps: int) -> Play:
+    """Return a row for each roll, move and bare return, and a last one for the end."""
+    random, limit = read_rng(rng), read_whole(max_steps, "max_steps", 0)
+    walk.require("play")
+    model, viewers = walk.model, (0, 1) if isinstance(walk, SecretWalk) else ()
+    rows: list[tuple[Any, ...]] = []
+    place, count, level, passed, unseen = walk.start, 0, None, set(), [None] * len(viewers)
+    while (spec := walk.spec(place)).kind != END:
+        state, count = model.state(place.node), count + model.is_position(place.node)
+        if count > limit:
+            rows.append((None, state, "stopped by max_steps", None, *unseen, None))
+            break
+        step = walk.step(place, spec, walk.draw(place, spec, random))
+        place = step.after(place)
+        passed.add(step.affine)
+        if step.by is not None:
+            by = f"player {step.by}" if isinstance(step.by, int) else step.by
+            told = step.outcome, *map(step.seen_by, viewers), as_told(place.total)
+            rows.append((count, state, "rules" if by == "reveal" else by, *told))
+    else:
+        total, level = as_told(final_total(place, spec)), walk.level(spec, passed)
+        rows.append((None, model.state(place.node), "end", None, *unseen, total))
+    labels = ("step", "position", "by", "outcome", *(f"player {x} sees" for x in viewers))
+    play = Play((*labels, "total"), rows, labels=labels)
+    play._level = level
+    return play

@@ -30,6 +30,7 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
         "--player", type=int, choices=(0, 1), help="your side (default: 0, or the only one)"
     )
     parser.add_argument("--seed", type=int, metavar="N", help="for the same rolls again")
+    parser.add_argument("--average", action="store_true", help="play for the reward per step")
     parser.add_argument("--load", metavar="FILE", help="a solution of GAME, from solve --save")
     parser.set_defaults(run=run)
 
@@ -40,7 +41,9 @@ def run(options: argparse.Namespace) -> None:
     texts = match_arguments(rules, split_assignments(options.assignments))
     start = rules(**parse_arguments(rules, texts))
     if options.load is None:
-        solution = solve(start, exact=options.exact, max_states=options.max_states)
+        solution = solve(
+            start, exact=options.exact, average=options.average, max_states=options.max_states
+        )
     elif isinstance(found := load(options.load, start, max_states=options.max_states), Solution):
         solution = found
     else:
@@ -49,7 +52,7 @@ def run(options: argparse.Namespace) -> None:
     match.start(match.usual_player() if options.player is None else options.player)
     if isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
         sys.stdin.reconfigure(errors="replace")
-    worth = commentary.amount(solution.value)
+    worth = commentary.amount(solution.value) + " a step" * (solution._answers.method == "average")
     _say(f"You are player {match.player}. The game is worth {worth} to player 0.")
     _say(_HELP)
     _tell(match)

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from symgame.display.wording import counted, cut, decimal, exact, longest_number
-from symgame.matches.match import MAX_STEPS, Match
-from symgame.matches.referees import Event
+from symgame.matches.match import MAX_STEPS, Event, Match
 from symgame.numbers.reading import show
 from symgame.numbers.text import as_text
 from symgame.rules.specs import MAX
@@ -58,7 +57,7 @@ def sentence(event: Event, player: int | None) -> str:
         return "The players change seats."
     name = name_of(event.outcome)
     if isinstance(event.by, str):
-        verb = "Rolled" if event.by == "roll" else "Revealed"
+        verb = "Rolled" if event.by == "chance" else "Revealed"
         return f"{verb}{', for your eyes only' * event.is_secret}: {name}."
     who = "You play" if event.by == player else "Your opponent plays"
     told = f"{f'Player {event.by} plays' if player is None else who} {name}"
@@ -73,13 +72,13 @@ def sentence(event: Event, player: int | None) -> str:
 def status(match: Match) -> tuple[str, str]:
     """Return a heading that says where play is, and a line that says what is next."""
     turn, score = match.turn, match.score()
-    if turn.is_over:
+    if turn.end is not None:
         return _ending(match), f"The payoff is {amount(score)}{_aim(match)}. {costs(match)}".strip()
     if not turn.options:
         return "Play was stopped.", f"It went on for {MAX_STEPS:,} steps with nothing to pick."
-    state, seen = match.place()
+    state, seen = match.where()
     after = f" after {', '.join(map(name_of, seen))}" if seen else ""
-    task = "Pick what is rolled." + " Values are now player 1's." * (turn.seat < 0)
+    task = "Pick what is rolled." + " Values are now player 1's." * (turn.place.seat == -1)
     if turn.decision is not None:
         who = f"Player {turn.decision.player} moves" if match.player is None else "Your move"
         task = f"{who}: {'high' if turn.decision.by is MAX else 'low'} values are good."
@@ -111,7 +110,7 @@ def costs(match: Match) -> str:
         return "You made no mistake."
     # With secrets, a factor could give one away, so there each cost counts as it was told.
     plain = sum(event.cost for event in made)
-    is_weighed = not match.has_secrets and any(abs(x.stake) != 1 for x in match.turns[:-1])
+    is_weighed = not match.has_secrets and any(abs(x.place.stake) != 1 for x in match.turns[:-1])
     lost = match.turn.lost if is_weighed else plain
     total = amount(float(lost) if isinstance(plain, float) else lost)
     how = ", with each cost times the factor then in force" * is_weighed
@@ -125,11 +124,13 @@ def advice_table(match: Match) -> Table | None:
     turn = match.turn
     if turn.advice is None:
         return None
-    values, mix = turn.advice
+    values, mix, biases = turn.advice
     columns: dict[str, Sequence[Any]] = {
         "move": names_of(turn.options),
         "value": [values[move] for move in turn.options],
     }
+    if biases is not None:
+        columns["bias"] = [biases[move] for move in turn.options]
     if not match.has_symbols:
         columns["cost"] = [match.cost(turn, move) for move in turn.options]
     if mix is not None:

@@ -2,49 +2,70 @@
 
 from __future__ import annotations
 
-from bisect import bisect
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import sympy
 
-from symgame.analysis.explaining import Explanation
-from symgame.analysis.randomness import read_rng, thresholds
-from symgame.analysis.sample_play import level_payoff
+from symgame.analysis.cards import MoveValues, Sheet, move_values
+from symgame.analysis.explaining import Explanation, explain
+from symgame.analysis.randomness import read_rng
+from symgame.analysis.walking import Place, SecretWalk, Step, as_told, final_total
 from symgame.errors import RulesError, SymbolicError, SymgameError
-from symgame.exploring.sparse_game import SparseGame
-from symgame.matches.referees import Advice, Event, OpenReferee, Referee, SecretReferee
+from symgame.methods.answers import FREE
+from symgame.methods.average.answers import AverageAnswers
 from symgame.methods.plan import METHODS
-from symgame.methods.secrets.answers import SecretAnswers
-from symgame.models.model import Node, sign_of
-from symgame.models.played import ask, player_at, read_player
-from symgame.numbers.reading import is_infinite, show, to_sympy
+from symgame.models.model import changes_seats
+from symgame.models.played import player_at, read_player
+from symgame.numbers.reading import show, to_sympy
 from symgame.rules.positions import IDENTITY, AffineMap
-from symgame.rules.specs import CHOICE, END, HasSecrets, NodeSpec
+from symgame.rules.specs import END, HasSecrets, NodeSpec, require_kind
 from symgame.rules.strategies import Decision
-from symgame.solution import Solution
+from symgame.solution import Solution, analysis
+
+T = TypeVar("T")
 
 MAX_STEPS = 2_000  # between two turns
-_SEARCHED = 2_000  # nodes
 _SEAT_CHANGES = {IDENTITY, (1, -1), (0, -1)}
+
+
+class Event(NamedTuple):
+    """A roll, a move or a `reveal`. Only a move of the person at play has a `cost`."""
+
+    by: int | str  # a player, "chance", "reveal", or "seats" when they change
+    outcome: Any
+    cost: Any = None
+    best: Sequence[Any] = ()
+    is_secret: bool = False
+
+
+class Advice(NamedTuple):
+    """What a chooser may know of the moves."""
+
+    values: MoveValues
+    mix: Mapping[Any, Any] | None = None  # where it is unsafe to play just any best move
+    biases: Mapping[Any, Any] | None = None  # where the values are gains
 
 
 @dataclass(frozen=True)
 class Turn:
-    """Where play waits or has ended. `node` may hold a secret, and so may `total` until the end."""
+    """Where play waits or has ended. Its `place` may hold a secret."""
 
-    node: Node
-    seat: int = 1
-    total: Any = sympy.S.Zero
-    stake: Any = sympy.S.One  # the product of the factors so far
+    place: Place
     affines: frozenset[AffineMap] = frozenset()
     lost: Any = sympy.S.Zero  # the costs so far, each times its stake
     events: tuple[Event, ...] = ()  # since the turn before
     options: tuple[Any, ...] = ()  # moves, or outcomes; none once play has ended or was stopped
     decision: Decision | None = None
     advice: Advice | None = None
-    is_over: bool = False
+    end: NodeSpec | None = None
+
+
+@analysis
+def _guarded(solution: Solution, read: Callable[[], T]) -> T:
+    return read()
 
 
 class Match:
@@ -56,47 +77,18 @@ class Match:
     def __init__(self, solution: Solution, task: str, rng: Any = None) -> None:
         if not isinstance(solution, Solution):
             raise RulesError(f"{task} takes a solution, not {show(solution)}.", "Use solve(game).")
-        answers = solution._answers
-        METHODS[answers.method].require("browse", task)
+        METHODS[solution._answers.method].require("browse", task)
         self._solution, self._task, self._draw = solution, task, read_rng(rng)
-        self._referee: Referee
-        if isinstance(answers, SecretAnswers):
-            self._referee, self._game = SecretReferee(answers), answers.game
-        else:
-            self._referee, self._game = OpenReferee(solution), solution._by_nodes.main.game
-        self.has_secrets = isinstance(answers, SecretAnswers)
-        self.has_symbols = self._game.is_symbolic
-        for spec in self._game.specs if isinstance(self._game, SparseGame) else ():
-            self._refuse_sum(spec)
+        self._walk = solution._walk
+        self._walk.require(task)
+        self.has_secrets = isinstance(self._walk, SecretWalk)
+        self.has_symbols = self._walk.game.is_symbolic
         self.player: int | None = None
         self.turns: list[Turn] = []
 
-    def _refuse_sum(self, spec: NodeSpec) -> None:
-        if spec.is_sum:
-            raise SymgameError(
-                f"{self._task} cannot take rules that add several calls: play has no one way on.",
-                "explain(position) gives the terms of a sum, and diagram draws them.",
-            )
-
-    @cached_property
-    def _opening(self) -> tuple[set[tuple[NodeSpec, int]], set[AffineMap]]:
-        """The specs, with their seats, and the affine maps that are near the start."""
-        model, specs, affines = self._referee.model, set(), set()
-        pending = [(model.start, 1)]
-        met = set(pending)
-        for node, seat in pending:
-            specs.add((spec := model.spec(node), seat))
-            if spec.labels and len(met) < _SEARCHED:
-                for affine, target in zip(*model.expand(node, spec), strict=True):
-                    affines.add(affine)
-                    if (after := (target, seat * sign_of(affine[1]))) not in met:
-                        met.add(after)
-                        pending.append(after)
-        return specs, affines
-
     def usual_player(self) -> int:
         """Return 0, or 1 if only player 1 has a choice near the start."""
-        choices = (x for x in self._opening[0] if x[0].is_decision)
+        choices = (x for x in self._walk.opening[0] if x[0].is_decision)
         return min((player_at(spec.owner, seat) for spec, seat in choices), default=0)
 
     def start(self, player: int | None) -> None:
@@ -107,7 +99,7 @@ class Match:
                 "Put numbers in for the symbols.",
             )
         player = None if player is None else read_player(player)
-        self.turns = [self._go_on(Turn(self._referee.model.start), player)]
+        self.turns = [self._go_on(Turn(self._walk.start), player)]
         self.player = player
 
     @property
@@ -117,16 +109,19 @@ class Match:
 
     def play(self, index: int | None = None) -> None:
         """Take one of the turn's options; with `None`, leave it to the strategy or to chance."""
-        turn = self.turn
-        spec = self._referee.spec(turn.node, turn.seat)
-        index = self._drawn(turn, spec) if index is None else index
+        turn, walk = self.turn, self._walk
+        with walk.answers.lock:
+            spec = self._spec(turn.place)
+            index = walk.draw(turn.place, spec, self._draw) if index is None else index
+            step = walk.step(turn.place, spec, index)
         after = replace(turn, events=(), options=(), decision=None, advice=None)
         if turn.decision is not None and turn.advice is not None:
             move, values = turn.options[index], turn.advice.values
             cost = self.cost(turn, move)
+            lost = turn.lost + abs(to_sympy(turn.place.stake)) * (cost or 0)
             event = Event(turn.decision.player, move, cost, values._best)
-            after = replace(after, events=(event,), lost=turn.lost + abs(turn.stake) * (cost or 0))
-        self.turns.append(self._go_on(self._step(after, index, self.player), self.player))
+            after = replace(after, events=(event,), lost=lost)
+        self.turns.append(self._go_on(self._after(after, step, self.player), self.player))
 
     def back(self) -> bool:
         """Return to the turn before, and tell whether there was one."""
@@ -135,51 +130,54 @@ class Match:
     def cost(self, turn: Turn, move: Any) -> Any:
         """Return how much worse than the best a move is; `None` if values are formulas."""
         assert turn.advice is not None
-        values = turn.advice.values
+        values, _, biases = turn.advice
         if self.has_symbols:
             return None
-        return 0 if move in values._best else abs(values[values._best[0]] - values[move])
+        if move in values._best:
+            return 0
+        lost = abs(values[values._best[0]] - values[move])
+        if biases is None:
+            return lost
+        # A loss in each of endlessly many steps is more than any bias.
+        return sympy.oo if lost else abs(biases[values._best[0]] - biases[move])
 
     def reasons(self) -> Explanation | None:
         """Return what `explain` gives at this turn, or `None` in a game with secrets."""
-        return self._referee.reasons(self.turn.node, self.turn.seat)
+        walk, place = self._walk, self.turn.place
+        if self.has_secrets:
+            return None
+        return _guarded(self._solution, lambda: explain(walk.answers, walk.choice(place)))
 
-    def place(self) -> tuple[Any, tuple[Any, ...]]:
+    def where(self) -> tuple[Any, tuple[Any, ...]]:
         """Return the position of a turn that waits, and what has been seen since."""
-        turn, model = self.turn, self._referee.model
+        turn, model = self.turn, self._walk.model
         if turn.decision is not None:
             return turn.decision.state, turn.decision.seen
         assert not self.has_secrets
-        return model.state(turn.node), model.seen(turn.node)
+        return model.state(turn.place.node), model.seen(turn.place.node)
+
+    def _total(self) -> Any:
+        place, end = self.turn.place, self.turn.end
+        return as_told(place.total if end is None else final_total(place, end))
 
     def score(self) -> Any:
         """Return the payoff so far, or `None` if it may not be known or is only a seat change."""
-        turn = self.turn
-        if not turn.is_over and (self.has_secrets or turn.affines <= _SEAT_CHANGES):
+        if self.turn.end is None and (self.has_secrets or self.turn.affines <= _SEAT_CHANGES):
             return None
-        if self.has_symbols:
-            return sympy.expand(turn.total)
-        return (
-            turn.total if self._referee.model.exact or turn.total.is_Integer else float(turn.total)
-        )
+        total = self._total()
+        return total if self._walk.model.exact or total.is_Integer else float(total)
 
     def lead(self) -> int | None:
         """Return 1 if player 0 has won, -1 if player 1 has, 0 in a draw, and else `None`."""
-        turn, game = self.turn, self._game
-        if isinstance(game, SparseGame) and self._solution._answers.method != "given secrets":
-            specs, affines = list(game.specs), set(game.affines)
-        else:  # the rules' edges are not listed, so the first few speak for them
-            specs, affines = [spec for spec, _ in self._opening[0]], self._opening[1]
-        end = self._referee.spec(turn.node, turn.seat)
-        level = level_payoff([*specs, end], affines | turn.affines)
-        if level is None or turn.total.free_symbols:
-            return None
-        return int(sympy.sign(turn.total - level))
+        assert self.turn.end is not None
+        total, level = self._total(), self._walk.level(self.turn.end, self.turn.affines)
+        return None if level is None or total.free_symbols else int(sympy.sign(total - level))
 
     def _go_on(self, turn: Turn, player: int | None) -> Turn:
         """Play until a person has something to pick."""
         try:
-            return self._next_turn(turn, player)
+            with self._walk.answers.lock:
+                return self._next_turn(turn, player)
         except HasSecrets:
             raise HasSecrets(
                 f"{self._task} cannot take secrets that the given strategies never meet.",
@@ -187,44 +185,51 @@ class Match:
             ) from None
 
     def _next_turn(self, turn: Turn, player: int | None) -> Turn:
+        walk = self._walk
         for _ in range(MAX_STEPS):
-            spec = self._referee.spec(turn.node, turn.seat)
-            self._refuse_sum(spec)
+            place, spec = turn.place, self._spec(turn.place)
             if spec.kind == END:
-                payoff = to_sympy(spec.payoff)
-                total = turn.total + turn.stake * payoff
-                total = turn.seat * payoff if is_infinite(spec.payoff) else total
-                return replace(turn, total=total, is_over=True)
-            if spec.kind == CHOICE and player in (None, player_at(spec.owner, turn.seat)):
-                decision = self._decision(turn, spec)
-                advice = self._referee.advice(turn.node, turn.seat, decision)
+                return replace(turn, end=spec)
+            if spec.is_decision and player in (None, player_at(spec.owner, place.seat)):
+                advice = _guarded(self._solution, partial(self._advice, place))
+                decision = walk.decision(place, spec)
                 return replace(turn, options=spec.labels, decision=decision, advice=advice)
-            if player is None and len(spec.labels) > 1:
+            if player is None and len(spec.chances) > 1:
                 return replace(turn, options=spec.labels)
-            turn = self._step(turn, self._drawn(turn, spec), player)
+            step = walk.step(place, spec, walk.draw(place, spec, self._draw))
+            turn = self._after(turn, step, player)
         return turn
 
-    def _decision(self, turn: Turn, spec: NodeSpec) -> Decision:
-        return self._referee.model.decision(turn.node, spec, player_at(spec.owner, turn.seat))
+    def _spec(self, place: Place) -> NodeSpec:
+        walk = self._walk
+        spec = _guarded(self._solution, partial(walk.spec, place))
+        require_kind(spec, self._task)
+        is_given = spec.is_decision and not self.has_secrets and walk.answers.strategies != FREE
+        if is_given and walk.find(place)[0].game.evidence is not None:
+            raise SymgameError(
+                "A game with assume cannot be played against given strategies: a move of yours "
+                "would change the chance of what is assumed.",
+                "play() shows a sample play, and explain gives the reasons.",
+            )
+        return spec
 
-    def _drawn(self, turn: Turn, spec: NodeSpec) -> int:
-        chances = dict(enumerate(spec.chances))
-        if spec.kind == CHOICE:
-            settings = self._referee.model.settings(turn.node)
-            chances = ask(self._solution.strategy, self._decision(turn, spec), settings)
-        return list(chances)[bisect(thresholds(list(chances.values())), self._draw())]
+    def _advice(self, place: Place) -> Advice:
+        answers, choice = self._walk.answers, self._walk.choice(place)
+        if self.has_secrets:
+            values = MoveValues(answers.worths(choice), answers.best(choice))
+            return Advice(values, Sheet(answers).mix(choice).chances)
+        self._walk.find(place)  # so that the best moves are known, off a given strategy's path too
+        biases = answers.biases(choice) if isinstance(answers, AverageAnswers) else None
+        return Advice(move_values(answers, choice), biases=biases)
 
-    def _step(self, turn: Turn, index: int, viewer: int | None) -> Turn:
+    def _after(self, turn: Turn, step: Step, viewer: int | None) -> Turn:
         """Follow an edge. The person's own moves are left out: `play` adds them, with costs."""
-        affine, node, events = self._referee.step(turn.node, turn.seat, index, viewer)
-        told = (x for x in events if isinstance(x.by, str) or viewer not in (None, x.by))
-        reward, factor = map(to_sympy, affine)
-        return replace(
-            turn,
-            node=node,
-            seat=turn.seat * sign_of(affine[1]),
-            total=turn.total + turn.stake * reward,
-            stake=turn.stake * factor,
-            affines=turn.affines | {affine},
-            events=(*turn.events, *told),
-        )
+        by, seen, events = step.by, step.seen_by(viewer or 0), list(turn.events)
+        if step.own_moves and viewer is not None:
+            events += [Event(1 - viewer, step.own_moves[1 - viewer])] * (not step.unseen_by)
+        elif by is not None and seen is not None and (type(by) is str or viewer not in (None, by)):
+            events.append(Event(by, seen, is_secret=bool(step.unseen_by)))
+        if changes_seats(step.affine[1]) and not self.has_secrets:
+            events.append(Event("seats", None))
+        place, affines = step.after(turn.place), turn.affines | {step.affine}
+        return replace(turn, place=place, affines=affines, events=tuple(events))

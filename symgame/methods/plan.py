@@ -69,8 +69,6 @@ def _explore(question: Question, survey: Survey) -> Survey:
     return Survey(graph, has_secrets=graph.has_secrets)
 
 
-_DISCOUNT = "Discount the rewards or use with_horizon, and leave average out."
-_TOTALS = Refusal("it needs totals", f"{_DISCOUNT} Or use evaluate(game, strategy, average=True).")
 _FOR_AVERAGES = {
     "over": Refusal(
         "gains have no regions",
@@ -82,7 +80,6 @@ _FOR_AVERAGES = {
         "long_run() gives the share of steps at each position. For the total of n steps, "
         "use evaluate(with_horizon(game, n), solution.strategy).distribution().",
     ),
-    **dict.fromkeys(["browse"], _TOTALS),
 }
 _BY_REGION = Refusal(
     "the best moves change along it",

@@ -318,6 +318,21 @@ def tree(n):
     return tree(n - 1) + tree(n - 2) if n > 1 else 1
 
 
+@game
+def career(pay=None):
+    if pay is not None:
+        return pay + career(pay)
+    offer = choose(["bonus", "plain", "poor"])
+    return 100 + career(1) if offer == "poor" else 5 * (offer == "bonus") + career(2)
+
+
+def test_an_average_is_browsed_by_gain_and_then_by_bias():
+    widget = browse(solve(career(), average=True))
+    assert "bonus 2 5 0 best plain 2 0 5 poor 1 100 ∞" in shown(widget)
+    assert "plain, which costs 5. Best was bonus." in click(widget, "plain")
+    assert "poor, which costs oo." in click(widget, "Back", "poor")
+
+
 def test_endless_play_is_stopped():
     assert "Play was stopped." in shown(browse(solve(forever())))
 
@@ -325,8 +340,6 @@ def test_endless_play_is_stopped():
 def test_what_cannot_be_played_is_refused_by_name():
     with pytest.raises(SymgameError, match="browse cannot take rules that add several calls"):
         browse(solve(tree(4)))
-    with pytest.raises(SymgameError, match="browse cannot take a game solved with average"):
-        browse(solve(game(lambda: flip())(), average=True))
     with pytest.raises(RulesError, match=r"Use solve\(game\)"):
         browse(bet())
     with pytest.raises(RulesError, match="player is 0 or 1"):
@@ -398,6 +411,11 @@ def test_a_saved_solution_is_played_like_a_fresh_one(play, tmp_path):
     words = "pig", b"hold\n" * 20, "goal=6", "--seed", "1"
     assert play(*words, "--load", str(path)) == play(*words)
     assert main(["play", "pig", "goal=7", "--load", str(path)]) == 1
+
+
+def test_the_terminal_plays_for_an_average(play):
+    out = play("career", b"why\nplain\n", "--average")
+    assert "worth 2 a step" in out and "plain, which costs 5." in out
 
 
 def test_the_only_chooser_is_the_default_player(play):

@@ -16,9 +16,9 @@ from symgame.analysis.cards import Card, MoveValues
 from symgame.analysis.explaining import Explanation
 from symgame.analysis.outcomes import Visits
 from symgame.analysis.positions import StateTable, state_table
-from symgame.analysis.sample_play import Play
 from symgame.analysis.thumb.rule import RuleOfThumb
 from symgame.analysis.thumb.single_card import SingleCard
+from symgame.analysis.walking import Play
 from symgame.display.wording import counted, region_moves, short_decision, short_label, with_roots
 from symgame.distributions.distribution import Distribution, in_order
 from symgame.errors import SymgameError

@@ -3,7 +3,7 @@
 import pytest
 
 from symgame import simulate, uniform
-from symgame.analysis import walking
+from symgame.analysis import simulator
 from symgame.games import solitaire_pig
 
 
@@ -13,5 +13,5 @@ def test_forgetting_changes_no_play(limit, monkeypatch):
         return dict(simulate(solitaire_pig(goal=20), uniform, plays=300, rng=1))
 
     remembered = sample()
-    monkeypatch.setattr(walking, limit, 40)
+    monkeypatch.setattr(simulator, limit, 40)
     assert sample() == remembered and len(remembered) > 3
