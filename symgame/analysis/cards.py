@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice
 from operator import attrgetter
 from typing import Any, TypeAlias, TypeVar
 
 from symgame.analysis.mixes import MixedMove
 from symgame.analysis.positions import named_arguments, sorted_states, state_table
 from symgame.distributions.distribution import in_order
-from symgame.errors import RulesError, SymgameError
+from symgame.errors import RulesError, SymgameError, TooLargeError
 from symgame.methods.answers import Answers, Choice
 from symgame.methods.secrets.answers import SecretAnswers
 from symgame.models.model import arguments_of
@@ -19,9 +20,12 @@ from symgame.numbers.lookalikes import loosely
 from symgame.numbers.reading import canonical, show, to_sympy
 from symgame.rules.strategies import Decision
 from symgame.runtime.frames import Frame, current
+from symgame.runtime.memory import sparing_collector
+from symgame.runtime.options import MAX_STATES
 from symgame.runtime.viewable import Viewable
 from symgame.tables.table import Table, brief_text
 
+T = TypeVar("T")
 Question: TypeAlias = Callable[[Decision], Any]
 
 _OWN = ("seen", "value", "best", "margin")
@@ -49,15 +53,29 @@ class Sheet:
         self.must_mix = isinstance(answers, SecretAnswers)
         self._is_of_positions = False
 
-    @cached_property
-    def decisions(self) -> list[tuple[Choice, Decision]]:
-        """Each decision of the game."""
-        return list(self.answers.choices())
+    def decisions(self) -> Iterator[tuple[Choice, Decision]]:
+        """Go through the game's decisions, of which a large game could not list all."""
+        if self._is_of_positions:
+            return ((key, Decision(x, (), (), 0)) for key, x in self.answers.positions())
+        return self.answers.choices()
 
     def turn_to_positions(self) -> None:
         """Let each position stand as a decision with no options."""
-        self.decisions = [(key, Decision(x, (), (), 0)) for key, x in self.answers.positions()]
         self._is_of_positions = True
+
+    def limited(self, rows: Iterable[T], is_all: bool) -> list[T]:
+        """List what was accepted. A graph has passed a limit already, but a table has not."""
+        if self.answers.method != "table":
+            return list(rows)
+        limit = max(MAX_STATES, self.answers.options.for_listing().max_states)
+        if not is_all or self.answers.size()[0] <= limit:
+            with sparing_collector():
+                if len(found := list(islice(rows, limit + 1))) <= limit:
+                    return found
+        raise TooLargeError(
+            f"That would go through more than {limit:,} rows.",
+            "Pick fewer with where=, or solve with a larger number for max_states.",
+        )
 
     def value(self, choice: Choice, decision: Decision) -> Any:
         """Return the value at a decision; or that of a position, as if play began there."""
@@ -77,13 +95,14 @@ class Sheet:
     def accepted(self, where: Question | None) -> Iterable[tuple[Choice, Decision]]:
         """Return the decisions that `where` accepts."""
         if where is None:
-            return self.decisions
+            return self.limited(self.decisions(), is_all=True)
         if not callable(where):
             raise RulesError(
                 f"where must be a function of a decision, not {show(where)}.",
                 "Write it as in where=lambda d: d.state.you == 0.",
             )
-        return (pair for pair in self.decisions if self.ask(where, *pair))
+        accepted = (pair for pair in self.decisions() if self.ask(where, *pair))
+        return self.limited(accepted, is_all=False)
 
     def accepted_positions(
         self, where: Callable[[Any], Any] | None
@@ -118,7 +137,8 @@ def decision_table(sheet: Sheet, where: Question | None) -> Table:
 
 def value_table(sheet: Sheet, where: Callable[[Any], Any] | None) -> Table:
     """Return a row for each position that `where` accepts, in order."""
-    keys = {state: choice for choice, state in sheet.accepted_positions(where)}
+    accepted = sheet.limited(sheet.accepted_positions(where), is_all=where is None)
+    keys = {state: choice for choice, state in accepted}
     rows = [(state, sheet.answers.position_value(keys[state])) for state in sorted_states(keys)]
     return state_table(sheet.start, ("value",), rows)
 
@@ -210,7 +230,7 @@ def card(sheet: Sheet, rows: Any, columns: Any, shows: Any, where: Question | No
             "With show='moves' the columns are the moves, so the card takes one axis.",
             "Leave columns out, and fix that argument with where.",
         )
-    if not sheet.decisions and word not in ("best", "moves"):
+    if word not in ("best", "moves") and not any(sheet.decisions()):
         sheet.turn_to_positions()
     axes, cells = Axes(sheet, rows, columns), dict[tuple[Hashable, Hashable], list[Any]]()
     for choice, decision in sheet.accepted(where):
@@ -243,7 +263,7 @@ def _axis(sheet: Sheet, axis: Any) -> Question:
         return axis  # type: ignore[no-any-return]
     name = axis.strip() if isinstance(axis, str) else None
     known = dict.fromkeys(arguments_of(sheet.start))
-    for _, decision in sheet.decisions:
+    for _, decision in sheet.decisions():
         known.update(named_arguments(decision.state))
         if name in known:
             break
@@ -269,8 +289,10 @@ def _argument(name: str, attributes: Sequence[str], decision: Decision) -> Any:
 def _attribute_axis(sheet: Sheet, name: str, head: str) -> Question:
     """Return the axis of a dotted name, such as "hand.total", whose argument is `head`."""
     read = partial(_argument, head, name[len(head) + 1 :].split("."))
-    found = (sheet.ask(read, *pair) for pair in sheet.decisions)
-    first = next((x for x in found if x is not _ABSENT), _ABSENT if sheet.decisions else None)
+    found = (sheet.ask(read, *pair) for pair in sheet.decisions())
+    first = next(
+        (x for x in found if x is not _ABSENT), _ABSENT if any(sheet.decisions()) else None
+    )
     if first is _ABSENT or inspect.isroutine(first):
         why = f"no {head} has that attribute" if first is _ABSENT else "it is a method"
         raise RulesError(

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from symgame.models.model import Node
-from symgame.models.replay import Phase, RulesModel
+from symgame.models.model import Model, Node
+from symgame.models.replay import Phase
 from symgame.rules.positions import AffineMap
 from symgame.rules.specs import TURN_BASED, NodeSpec
 
@@ -40,6 +40,46 @@ class CallBuffer(NamedTuple):
     affine: NDArray[np.int32]  # of each edge, as an index in `CallSource.affines`
 
 
+class Call(NamedTuple):
+    """One call as lists, with an item for each node. A node comes before those that it leads to.
+
+    A target is a position's number, or `~n` for the call's node n. Only an edge to a position has
+    a reward or a factor.
+    """
+
+    specs: list[NodeSpec]
+    affines: list[Sequence[AffineMap]]
+    targets: list[Sequence[int]]
+
+    @classmethod
+    def last_of(cls, source: CallSource) -> Call:
+        """Return the call that a source has expanded last."""
+        buffer, specs, affines = source.buffer, source.specs, source.affines
+        count = buffer.counts.item(NODES)
+        starts = buffer.indptr[: count + 1].tolist()
+        maps = [affines[index] for index in buffer.affine[: starts[-1]].tolist()]
+        ends = [to if to >= 0 else ~to - count for to in buffer.indices[: starts[-1]].tolist()]
+        spans = list(map(slice, starts, starts[1:]))[::-1]
+        return cls(
+            [specs[index] for index in reversed(buffer.spec[:count].tolist())],
+            [maps[span] for span in spans],
+            [ends[span] for span in spans],
+        )
+
+    def add(self, spec: NodeSpec, affines: Sequence[AffineMap], targets: Sequence[int]) -> None:
+        """Append a node."""
+        self.specs.append(spec)
+        self.affines.append(affines)
+        self.targets.append(targets)
+
+    def leads_to_decisions(self) -> list[bool]:
+        """Tell for each node whether it is a decision, or one can follow it within the call."""
+        found = [(spec.offered or spec).is_decision for spec in self.specs]
+        for node in reversed(range(len(found))):
+            found[node] = found[node] or any(to < 0 and found[~to] for to in self.targets[node])
+        return found
+
+
 class Arguments(NamedTuple):
     """Some positions as rows of codes: `2 * n` is the integer n, and `2 * i + 1` is `values[i]`."""
 
@@ -56,7 +96,7 @@ class CallSource(Protocol):
     change only during `expand`.
     """
 
-    model: RulesModel
+    model: Model
     specs: Sequence[NodeSpec]
     affines: Sequence[AffineMap]
     buffer: CallBuffer
@@ -74,7 +114,7 @@ class CallSource(Protocol):
         """Return the number of the position at a node, if it has one."""
 
     def arguments(self, start: int, stop: int) -> Arguments:
-        """Return a range of positions in bulk. Its `phases` and `values` only grow too."""
+        """Return positions of plain rules in bulk. Its `phases` and `values` only grow too."""
 
     @property
     def nbytes(self) -> int:

@@ -49,7 +49,7 @@ def explore_within(model: Model, options: Options, edges: int = 0) -> SparseGame
     explorer = _Explorer(model, model.start, options)
     explorer.may_give_up, explorer.small = True, edges
     explorer.explore()
-    return None if explorer.has_given_up else condition(explorer.game())
+    return None if explorer.has_given_up or model.is_abandoned else condition(explorer.game())
 
 
 def explore_listed(model: Model, options: Options, nodes: int) -> SparseGame:

@@ -1,4 +1,4 @@
-"""A `CallSource` for any rules: each path of a call is replayed.
+"""A `CallSource` for rules, and for any model that wraps them: each path of a call is replayed.
 
 Replay cannot see what the rules still remember, so it must run every path. Nodes that turn out to
 offer the same and to lead to the same places are then stored once (hash consing).
@@ -15,9 +15,9 @@ import numpy as np
 
 from symgame.exploring.calls import NODES, POSITIONS, Arguments, CallBuffer, fits_a_call
 from symgame.exploring.limits import long_call
-from symgame.models.model import Node
-from symgame.models.purity import impure
-from symgame.models.replay import Phase, RulesModel
+from symgame.models.model import Model, Node
+from symgame.models.purity import audit_call, impure
+from symgame.models.replay import Phase
 from symgame.numbers.lookalikes import typed
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import NodeSpec
@@ -42,7 +42,7 @@ class ReplayedCalls:
     native = (0, 0)
 
     def __init__(
-        self, model: RulesModel, max_nodes: int = sys.maxsize, known: Sequence[Node] = ()
+        self, model: Model, max_nodes: int = sys.maxsize, known: Sequence[Node] = ()
     ) -> None:
         self.model = model
         self._specs: list[NodeSpec] = []
@@ -97,20 +97,19 @@ class ReplayedCalls:
             if self.audit_credit < _AUDIT_SHARE * edges:
                 return
             self.audit_credit -= _AUDIT_SHARE * edges
-            if self._run(position) != found:
-                node = self._nodes[position]
-                self.model.audit(node, range(len(self.model.spec(node).labels)))  # may know why
-                raise impure(self.model.describe(node))
+            if self._run(position) != found and not self.model.is_abandoned:
+                audit_call(self.model, self._nodes[position])  # which may know why
+                raise impure(self.model.describe(self._nodes[position]))
 
     def _run(self, position: int) -> _Call:
-        nodes, number = self._nodes, self._numbers.setdefault
+        nodes, number, seen = self._nodes, self._numbers.setdefault, self.model.seen
         shared: dict[tuple[int, tuple[int, ...], tuple[int, ...]], int] = {}
         stack, met, edges, weighed = [self._open(nodes[position])], 0, 0, 0
         max_nodes, max_edges = self._max_nodes, EDGES_PER_STATE * self._max_nodes
         while stack:
             spec, affines, children, targets = stack[-1]
             for child in children:
-                if len(child) > 2:
+                if seen(child):
                     stack.append(self._open(child))
                     met += 1
                     break

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from symgame.compiler.comparing import Mismatch
 from symgame.exploring.calls import NODES, CallSource, fits_a_call
 from symgame.models.model import Edges, Node, Wrapper
 from symgame.models.replay import RulesModel
@@ -29,7 +30,7 @@ def has_wide_calls(model: RulesModel) -> bool:
     with suppress(Exception):  # exploring will meet it again, and tell where
         for _ in range(_STEPS):
             spec = model.spec(node)
-            width, is_first = len(spec.labels), len(node) == 2
+            width, is_first = len(spec.labels), not model.seen(node)
             paths = width * (1 if is_first else paths)
             if not width or (paths >= _WIDE and not is_first):
                 return width > 0
@@ -51,13 +52,16 @@ class SharedCalls(Wrapper):
         self._source, self._positions = None, {}
 
     def _known(self, node: Node) -> tuple[NodeSpec, Edges] | None:
-        is_new = len(node) == 2 and node not in self._edges
+        is_new = not self.seen(node) and node not in self._edges
         if is_new and self._source and (number := self._source.find(node)) is not None:
             self._read(self._source, node, number)
         return self._edges.get(node)
 
     def _read(self, source: CallSource, position: Node, number: int) -> None:
-        source.expand(number)
+        try:
+            source.expand(number)
+        except Mismatch:
+            self.is_abandoned = True
         call, positions = source.buffer, self._positions
         count = int(call.counts[NODES])
         if (size := int(call.indptr[count])) > _WEIGHED:
@@ -71,11 +75,11 @@ class SharedCalls(Wrapper):
         for index in reversed(range(count)):
             node, spec, targets = nodes[index], specs[index], []
             edges = slice(call.indptr[index], call.indptr[index + 1])
-            for label, to in zip(spec.labels, call.indices[edges].tolist(), strict=True):
+            for move, to in enumerate(call.indices[edges].tolist()):
                 if to >= 0 and to not in positions:
                     positions[to] = source.node(to)
                 elif to < 0 and ~to not in nodes:
-                    nodes[~to] = (*position, (*self.seen(node), label), specs[~to])
+                    nodes[~to] = self.inner.child(node, spec, move, specs[~to])
                 targets.append(positions[to] if to >= 0 else nodes[~to])
             affines = [source.affines[i] for i in call.affine[edges].tolist()]
             self._edges[node] = spec, (affines, targets)
@@ -94,7 +98,7 @@ class SharedCalls(Wrapper):
 
     def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[AffineMap, Node]:
         affine, found = self.inner.locate(game, seen, **context)
-        node = found[:2]
+        node = self.position_of(found)
         for label in self.seen(found):
             spec = self.spec(node)
             node = self.expand(node, spec, [spec.labels.index(label)])[1][0]

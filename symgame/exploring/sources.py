@@ -68,11 +68,11 @@ def compiled_game(model: Model, max_states: int, bar: Progress) -> SparseGame | 
     return None
 
 
-def call_source(model: RulesModel, max_nodes: int = MAX_STATES) -> CallSource:
+def call_source(model: Model, max_nodes: int = MAX_STATES) -> CallSource:
     """Return the calls of some rules, compiled if they can be. One call may have `max_nodes`."""
-    if rules_to_compile(model):
+    if (rules := rules_to_compile(model)) is model:
         try:
-            return CompiledCalls(machine_for(model), max_nodes)
+            return CompiledCalls(machine_for(rules), max_nodes)
         except Exception as refusal:
             _log.debug("Replay does it all: %s", refusal)
     return ReplayedCalls(model, max_nodes)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.result import Result
 from symgame.models.model import Model
+from symgame.models.played import Played
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.strategies import Decision, Strategy
 from symgame.runtime.options import Options
@@ -34,6 +35,15 @@ class Question:
         """The strategy that each player is given."""
         return self.strategy, self.strategy if self.opponent is None else self.opponent
 
+    def played(self, survey: Survey) -> Model:
+        """Return the model under any given strategies, which are on trial."""
+        if self.strategies == FREE:
+            return self.model
+        model = Played.of(self.model, self.strategy, self.opponent)
+        model = model.seated() if survey.has_seats else model
+        model.is_on_trial = True
+        return model
+
 
 @dataclass(frozen=True)
 class Survey:
@@ -45,6 +55,8 @@ class Survey:
 
     graph: SparseGame | None = None  # with any given strategies applied
     is_large: bool = False  # floats, and more edges than are worth listing
+    is_too_large_to_list: bool = False
+    needs_graph: bool = False  # whether it has a node that a table cannot hold
     has_wide_calls: bool = False  # fractions, and calls with very many paths
     has_secrets: bool = False
     has_seats: bool = False  # whether a strategy asks who is playing

@@ -76,6 +76,14 @@ class Model(ABC):
         opens = isinstance(plain, Affine) or (type(plain) is Position and plain._rule == VALUE_OF)
         return not self.seen(node) and not opens
 
+    def position_of(self, node: Node) -> Node:
+        """Return the node at which the call that a node belongs to begins."""
+        return self.locate(self.state(node))[1]
+
+    def child(self, node: Node, spec: NodeSpec, move_index: int, offers: NodeSpec) -> Node:
+        """Return the target of an edge that stays in the call, given what that target `offers`."""
+        return self.expand(node, spec, [move_index])[1][0]
+
     def is_step(self, node: Node, spec: NodeSpec) -> bool:
         """Tell whether a step begins at the node: a call that does more than return a number."""
         return spec.kind not in (END, FAILED) and self.is_position(node)
@@ -203,6 +211,9 @@ class Wrapper(Model):
 
     def is_position(self, node: Node) -> bool:
         return self.inner.is_position(self.unwrap(node))
+
+    def position_of(self, node: Node) -> Node:
+        return self.inner.position_of(node)
 
     def name(self, node: Node) -> Any:
         return self.inner.name(self.unwrap(node))

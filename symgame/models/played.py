@@ -48,6 +48,9 @@ class Seated(Wrapper):
     def unwrap(self, node: Node) -> Node:
         return node[0]
 
+    def position_of(self, node: Node) -> Node:
+        return self.inner.position_of(node[0]), node[1]
+
     def expand(self, node: Node, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
         inner, seat = node
         affines, targets = self.inner.expand(inner, spec, move_ids)

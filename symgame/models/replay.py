@@ -436,6 +436,12 @@ class RulesModel(Model):
     def is_position(self, node: Node) -> bool:
         return len(node) == 2 and node[0] is not self._opening and node[0].rule != VALUE_OF
 
+    def position_of(self, node: Node) -> Node:
+        return node[:2]
+
+    def child(self, node: Node, spec: NodeSpec, move_index: int, offers: NodeSpec) -> Node:
+        return node[0], node[1], (*self.seen(node), spec.labels[move_index]), offers
+
     def settings(self, node: Node) -> Mapping[str, Any]:
         return node[0].inherited  # type: ignore[no-any-return]
 

@@ -258,6 +258,9 @@ class AugmentedModel(Wrapper):
     def unwrap(self, node: Node) -> Node:
         return node[0]
 
+    def position_of(self, node: Node) -> Node:
+        return self.inner.position_of(node[0]), *node[1:]
+
     def forget(self) -> None:
         super().forget()
         self._specs.clear()

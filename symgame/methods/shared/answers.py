@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from symgame.checking.shared import check_paths
-from symgame.errors import TooLargeError
 from symgame.exploring.explorer import explore_listed, explore_sparse, explore_within
 from symgame.exploring.replayed_calls import ReplayedCalls
 from symgame.exploring.shared_calls import SharedCalls
@@ -14,7 +13,7 @@ from symgame.exploring.sources import call_source
 from symgame.exploring.sparse_game import SparseGame
 from symgame.exploring.symbol_tests import refuse_symbol_tests
 from symgame.methods.answers import Question, Survey
-from symgame.methods.dispatch import solve_sparse
+from symgame.methods.dispatch import solve_sparse, with_shortest_route
 from symgame.methods.result import Result
 from symgame.methods.total.answers import NodeAnswers
 from symgame.models.model import Model, Node
@@ -34,17 +33,15 @@ def solve_shared(question: Question, survey: Survey) -> SharedAnswers | Survey:
     if isinstance(source, ReplayedCalls):  # which would run every path all the same
         return Survey()
     calls = SharedCalls(source)
-    try:
+
+    def solve() -> Result | None:
         game = explore_sparse(calls, options)
         calls.close()
-        if calls.is_abandoned:
-            return Survey()
-        shared = solve_sparse(game)
-    except TooLargeError:
-        raise
-    except Exception:  # a fault of the rules: the graph meets it again, by its shortest route
+        return None if calls.is_abandoned else solve_sparse(game)
+
+    if (shared := with_shortest_route(solve, rules, options)) is None:
         return Survey()
-    refuse_symbol_tests(game, rules=(rules, _paths(rules, game)))
+    refuse_symbol_tests(shared.game, rules=(rules, _paths(rules, shared.game)))
     return SharedAnswers(rules, shared)
 
 

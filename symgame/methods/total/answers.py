@@ -23,7 +23,7 @@ from symgame.models.model import Node, Transformed, sign_of
 from symgame.models.played import Played, Seated, ask, player_at, read_player
 from symgame.models.transformed import AugmentedPosition, resolve_lookup, strip_transforms
 from symgame.numbers.reading import to_sympy
-from symgame.rules.positions import IDENTITY
+from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import (
     CHOICE,
     LOW,
@@ -33,7 +33,7 @@ from symgame.rules.specs import (
     require_kind,
     unscaled,
 )
-from symgame.rules.strategies import Decision
+from symgame.rules.strategies import Decision, Strategy
 from symgame.runtime.memory import sparing_collector
 
 
@@ -80,6 +80,22 @@ class NodeAnswers(Picklable):
 
     def chain(self) -> Result:
         return self.listed()
+
+    def followed(self, strategy: Strategy, player: int | None) -> Result:
+        """Return a solved game that holds all play in which one player follows another strategy."""
+        return self.listed()
+
+    def affines(self) -> Sequence[AffineMap]:
+        """Return the rewards and factors that the game's edges have."""
+        return self.graph().affines
+
+    def calls(self, positions: Mapping[Any, Choice]) -> Iterator[tuple[SparseGame, int]]:
+        """Yield each node at which one of some `positions` begins, in a graph that has its call."""
+        game = self.graph()
+        game.require_kinds("equations", WITH_SUMS)
+        for index, node in enumerate(game.nodes):
+            if game.model.is_position(node) and game.model.state(node) in positions:
+                yield game, index
 
     def bounds(self) -> tuple[Any, Any]:
         if not isinstance(self.value, float) or math.isinf(self.value):
@@ -182,7 +198,7 @@ class NodeAnswers(Picklable):
     def best_if_known(self, choice: Choice) -> tuple[Any, ...]:
         with contextlib.suppress(SymgameError):
             if self.strategies == FREE:
-                result, index = self.parts.known(choice.key) or self.parts.find(choice.key)
+                result, index = self.parts.find(choice.key)
                 return tuple(result.game.spec_of(index).labels[i] for i in result.best(index))
             if self.parts.known(choice.key):
                 return self.best(choice)
@@ -196,7 +212,7 @@ class NodeAnswers(Picklable):
         _, affines, targets = self.parts.edges(node)
         ranges = {}
         for (move, worth), (_, factor), to in zip(worths.items(), affines, targets, strict=True):
-            result, index = self.parts.find(to)
+            result, index = self.parts.find(to, with_moves=False)
             error = abs(unscaled(factor, spec)) * result.error(index) + 1e-15 * abs(worth)
             ranges[move] = (worth, worth) if np.isinf(worth) else (worth - error, worth + error)
         return ranges

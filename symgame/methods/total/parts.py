@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import compress
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 from symgame.exploring.conditioning import CannotHold
 from symgame.exploring.evidence import Conditioned
@@ -21,6 +21,15 @@ from symgame.rules.positions import AffineMap
 from symgame.rules.specs import CHANCE, CHOICE, END, NodeSpec
 from symgame.runtime.options import Options
 
+Part: TypeAlias = tuple[Result, int]  # some part of a game, and the number of a node in it
+
+
+class Store(Protocol):
+    """Solved nodes that are kept without their graph, as in a table."""
+
+    def known(self, node: Node, with_moves: bool = True) -> Part | None:
+        """Return a part that has a node's value, and its moves if need be."""
+
 
 class SolvedParts:
     """Solved parts of one model. Each new part stops where it meets an older one.
@@ -34,12 +43,13 @@ class SolvedParts:
         options: Options,
         main: Result | None = None,
         solve_whole: Callable[[SparseGame], Result] | None = None,
+        store: Store | None = None,
     ) -> None:
-        self._solve_whole = solve_whole
+        self._solve_whole, self._store = solve_whole, store
         self.model = model
         self.options = options
         self._main = main
-        self._others: dict[Node, tuple[Result, int]] = {}
+        self._others: dict[Node, Part] = {}
 
     def of_model(self, model: Model) -> SolvedParts:
         """Return parts that are solved in the same way, for another model."""
@@ -50,15 +60,15 @@ class SolvedParts:
         """The model before strategies make its choices; it has the same nodes."""
         return self.model.inner if isinstance(self.model, Played) else self.model
 
-    def known(self, node: Node) -> tuple[Result, int] | None:
+    def known(self, node: Node, with_moves: bool = True) -> Part | None:
         """Return the part that has solved a node, and the node's number in it."""
         if self._main is not None and (index := self._main.game.index.get(node)) is not None:
             return self._main, index
-        return self._others.get(node)
+        return (self._store and self._store.known(node, with_moves)) or self._others.get(node)
 
-    def find(self, node: Node) -> tuple[Result, int]:
+    def find(self, node: Node, with_moves: bool = True) -> Part:
         """Return what `known` does, solving the node first if need be."""
-        if (found := self.known(node)) is not None:
+        if (found := self.known(node, with_moves)) is not None:
             return found
         if self._solve_whole:
             result = self._solve_whole(explore_sparse(self.model, self.options, node))
@@ -76,7 +86,7 @@ class SolvedParts:
 
     def lookup(self, node: Node, affine: AffineMap) -> Any:
         """Return `reward + factor * value` for a node, as users get it."""
-        result, index = self.find(node)
+        result, index = self.find(node, with_moves=False)
         return result.lookup(index, affine)
 
     def edges(self, node: Node) -> tuple[NodeSpec, Sequence[AffineMap], Sequence[Node]]:
@@ -84,7 +94,7 @@ class SolvedParts:
         spec = self.unplayed.spec(node)
         if (
             spec.kind == CHANCE
-            and (game := (self.known(node) or self.find(node))[0].game).evidence is not None
+            and (game := self.find(node, with_moves=False)[0].game).evidence is not None
         ):
             given = Conditioned(self.model, lambda _: game)
             return given.spec(node), *given.expand(node, spec)
@@ -101,7 +111,7 @@ class SolvedParts:
 
     def _can_hold(self, node: Node) -> bool:
         try:
-            self.find(node)
+            self.find(node, with_moves=False)
         except CannotHold:
             return False
         return True
@@ -117,7 +127,7 @@ class _StopAtSolved(Wrapper):
 
     def spec(self, node: Node) -> NodeSpec:
         if node not in self.ends:
-            found = self._solved.known(node)
+            found = self._solved.known(node, with_moves=False)
             # A payoff would not tell how likely an `assume` is to fail from there on.
             if found is None or found[0].game.evidence is not None:
                 return self.inner.spec(node)
