@@ -185,14 +185,14 @@ class _TableParts(SolvedParts):
         row = self._calls.row(node)
         return None if row is None else self._calls.table.stalling.get(row)
 
-    def known(self, node: Node) -> tuple[Result, int] | None:
+    def known(self, node: Node, with_moves: bool = True) -> tuple[Result, int] | None:
         if self._calls.row(node) is None:
             return super().known(node)
         if self._reopened is not None and self._reopened == self._component(node):
             return None
         return self._table, node
 
-    def find(self, node: Node) -> tuple[Result, int]:
+    def find(self, node: Node, with_moves: bool = True) -> tuple[Result, int]:
         if (component := self._component(node)) is None:
             return super().find(node)
         if node not in self._others:
