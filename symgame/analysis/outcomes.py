@@ -15,9 +15,10 @@ from typing import Any
 
 import sympy
 
-from symgame.analysis.chain import Chain, PolicyEdges
+from symgame.analysis.chain import Chain, PolicyEdges, is_cycle
 from symgame.analysis.flows import VisitCounts, expected_visits
 from symgame.analysis.lengths import step_chances
+from symgame.analysis.open_ends import OpenEnd, until_negligible
 from symgame.analysis.positions import ByPosition
 from symgame.analysis.spreading import ABOVE, BELOW, FinalTotal, ForwardPass, Tally
 from symgame.distributions.distribution import Distribution, in_order, read_outcome
@@ -107,7 +108,11 @@ class Outcomes:
                 raise RulesError("Positions have no order, so of='end' takes no limits.")
             return self._of_ends()
         with sparing_collector():
-            finals, whole_numbers = self._final_totals(kind, limits)
+            if limits == (None, None) and (end := self._open_end(kind)):
+                whole_numbers = self._forward(kind, limits).whole_numbers
+                finals, limits = until_negligible(end, lambda x: self._final_totals(kind, x)[0])
+            else:
+                finals, whole_numbers = self._final_totals(kind, limits)
 
         def moments() -> tuple[Any, Any]:
             with self._lock:
@@ -122,12 +127,23 @@ class Outcomes:
         is_large = len(self._chain) >= _LARGE
         if is_large and kind == "steps" and (finals := self._in_step(limits[1])):
             return finals, True
-        chain, tally = (self._chain, self._payoffs()) if kind == "payoff" else self._steps()
-        forward = ForwardPass(
-            chain, tally, self._policy.one, limits, self._game.options, self._blame
-        )
+        forward = self._forward(kind, limits)
         finals = self._from_the_mean(forward) if is_large and kind == "payoff" else None
         return finals or forward.run(), forward.whole_numbers
+
+    def _forward(self, kind: str, limits: tuple[Any, Any]) -> ForwardPass:
+        chain, tally = (self._chain, self._payoffs()) if kind == "payoff" else self._steps()
+        return ForwardPass(chain, tally, self._policy.one, limits, self._game.options, self._blame)
+
+    def _open_end(self, kind: str) -> OpenEnd | None:
+        """Return where the totals grow without end, if it is one way and chances are numbers."""
+        chain = self._chain
+        if self._game.is_symbolic or not any(is_cycle(chain.edges, x) for x in chain.components):
+            return None
+        if kind == "steps" and all(chain.reaching(self._ends)):
+            return OpenEnd(0, 1)
+        found = self._forward(kind, (None, None)).open_end()
+        return found and OpenEnd(*found)
 
     def _blame(self, error: SymgameError, node_id: int) -> SymgameError:
         node = self._chain.nodes[node_id]

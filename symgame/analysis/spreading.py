@@ -34,7 +34,7 @@ PartialReturn: TypeAlias = tuple[Total, Total]  # the total so far, and the fact
 # Discounted totals can crowd for ever, so in loops they get less room: bits of stake for each of
 # `max_states`, and the least that one partial return counts for.
 _BITS_PER_STATE, _LEAST_BITS = 25, 500
-_LIMITS = "Give a limit, such as up_to=100 or down_to=0; mean and variance are still the whole's."
+LIMITS = "Give a limit, such as up_to=100 or down_to=0; mean and variance are still the whole's."
 _CUT_OFF = "Cut the game off with with_horizon, or use simulate."
 
 
@@ -126,6 +126,16 @@ class ForwardPass:
                     met.add(key)
                     pending.append(key)
         return sorted(map(as_number, totals))
+
+    def open_end(self) -> tuple[Total, Total] | None:
+        """If totals grow without end in just one direction, return the first, and a stride."""
+        if self._symbolic or not self._ahead.growing:
+            return None
+        low, high = self._ahead.ranges[0]
+        stride = min((abs(reward) for reward, _ in self._affines if reward), default=1)
+        if is_infinite(low) == is_infinite(high):
+            return None
+        return (high, -stride) if is_infinite(low) else (low, stride)
 
     def run(self) -> dict[FinalTotal, Element]:
         """Return the chance of each final total."""
@@ -248,7 +258,7 @@ class ForwardPass:
                 "Put numbers in for the symbols in rewards, factors and payoffs.",
             )
         elif not self._limited:
-            error = TooLargeError("The list is infinite: a loop changes the total.", _LIMITS)
+            error = TooLargeError("The list is infinite: a loop changes the total.", LIMITS)
         elif self._low <= least and most <= self._high:
             side = "up_to" if most == math.inf else "down_to" if least == -math.inf else None
             advice = f"Give {side} too." if side else f"Narrow the limits. Or: {_CUT_OFF.lower()}"

@@ -30,7 +30,7 @@ from symgame.numbers.reading import (
     to_sympy,
 )
 
-_NEGLIGIBLE = to_mpq(Fraction(1, 10**15))
+NEGLIGIBLE = to_mpq(Fraction(1, 10**15))
 _MAX_WORK = 3 * 10**9  # bits of all the products of chances
 _SHORTER = "Give explode a smaller up_to, or fewer times."
 
@@ -179,7 +179,7 @@ def _bits(chance: Any, chances: _Chances) -> int:
 def _endless(on: Pieces, stop: Pieces, up_to: Any, chances: _Chances) -> tuple[Pieces, Number]:
     """Return the chances of the totals up to some point, and the least total beyond it."""
     found, pending, totals, tail, work = {}, dict(stop), sorted(stop), chances.one, 0
-    while tail >= _NEGLIGIBLE if up_to is None else totals[0] <= up_to:
+    while tail >= NEGLIGIBLE if up_to is None else totals[0] <= up_to:
         total = heapq.heappop(totals)
         chance = found[total] = pending.pop(total)
         tail -= chance

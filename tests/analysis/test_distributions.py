@@ -256,9 +256,9 @@ def fading():
 @pytest.mark.parametrize(
     ("start", "options", "message"),
     [
-        (tosses(), {}, "up_to"),
+        (wander(), {}, "up_to"),
+        (fading(), {}, "infinite"),
         (tosses(), {"down_to": 3}, "Give up_to"),
-        (pig(goal=4), {"of": "steps"}, "infinite"),
         (problems.paid_rerolls(), {"up_to": 90}, "Give down_to"),
         (wander(), {"down_to": -2, "up_to": 2}, "both up and down"),
         (fading(), {"up_to": 0.5}, "infinite"),
@@ -268,6 +268,22 @@ def test_an_infinite_list_is_refused_at_once(start, options, message):
     with pytest.raises(TooLargeError, match=message) as raised:
         solve(start).distribution(**options)
     assert "Reached" in str(raised.value)
+
+
+@pytest.mark.parametrize("exact", [True, False])
+@pytest.mark.parametrize(("scale", "of"), [(1, "payoff"), (-0.125, "payoff"), (1, "steps")])
+def test_with_no_limit_an_endless_list_stops_where_the_tail_is_negligible(scale, of, exact):
+    # 2**-50 is the first power of 2 below 1e-15.
+    found = solve(scale * tosses(), exact=exact).distribution(of)
+    assert {float(x): p for x, p in found.items()} == {
+        scale * n: 2**-n if not exact else Rational(1, 2**n) for n in range(1, 51)
+    }
+    assert float(found.tail) == 2**-50 and float(found.mean) == pytest.approx(2 * scale)
+
+
+def test_a_tail_that_falls_too_slowly_asks_for_a_limit():
+    with pytest.raises(TooLargeError, match="up_to"):
+        solve(tosses(p=Fraction(1, 200))).distribution()
 
 
 def test_too_many_totals_are_refused():
