@@ -420,8 +420,7 @@ class Solution(Viewable):
                 f"differences takes another solution, not {show(other)}.",
                 "Solve the variant first. To price a strategy, use mistakes.",
             )
-        METHODS[self._answers.method].require("rule_of_thumb", "differences")
-        METHODS[other._answers.method].require("strategy", "differences")
+        METHODS[other._answers.method].require("differences")
         judged = judged_player(self._listed("differences"), player)
         follow = functools.partial(self.mistakes, player=judged)
         return differences(self._answers, other._answers, judged, follow)

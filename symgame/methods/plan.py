@@ -91,6 +91,9 @@ _FOR_SECRETS = {
     "over": Refusal("mixes have no regions", "Use sweep for a grid of numbers."),
     "average=True": Refusal("that needs one chooser who sees all", "Discount the game instead."),
     "rule_of_thumb": Refusal("a rule does not mix", "Price yours with solve(game, opponent=rule)."),
+    "differences": Refusal(
+        "moves that tie must still be mixed rightly", "Plot the two cards side by side."
+    ),
     "equations": Refusal(_NO_VALUE, "Use explain, or payoffs at a together."),
     "values": Refusal(_NO_VALUE, "Use table, or look positions up one by one."),
     **dict.fromkeys(
@@ -133,7 +136,7 @@ METHODS = {
             lambda question, _: question.over is not None,
             solve_range,
             "a solution over a range",
-            dict.fromkeys(["strategy", "table", "best", "mix"], _BY_REGION),
+            dict.fromkeys(["strategy", "table", "best", "mix", "differences"], _BY_REGION),
         ),
         Method("total", lambda *_: True, solve_total),
     ]

@@ -122,7 +122,7 @@ class Model(ABC):
                 )
             if count == len(seen) - 1 and (part := self._part(node, spec, label)) is not None:
                 return part
-            if label not in spec.labels or spec.inner:
+            if (label := spec.as_offered(label)) not in spec.labels or spec.inner:
                 raise RulesError(
                     f"{show(label)} is not offered at {self.describe(node)}.",
                     self.what_follows(node),

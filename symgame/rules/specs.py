@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence, Sized
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
@@ -138,6 +140,15 @@ class NodeSpec:
     scale: Number | None = 1
     seen_by: Audience = BOTH  # at a secret `together`, NOBODY: each sees only their own move
     sides: tuple[NodeSpec, ...] = ()  # of a `together`: MAX's choice and MIN's
+    unordered: bool = False  # whether its outcomes are those of `dice`, `pool` or `draw`
+
+    def as_offered(self, label: Any) -> Any:
+        """Return the outcome that has the same dice in another order, or else the label."""
+        if self.unordered and type(label) is tuple and label not in self.labels:
+            with suppress(TypeError):  # an item that cannot be hashed is no face
+                counts = Counter(label)
+                return next((x for x in self.labels if Counter(x) == counts), label)
+        return label
 
     @property
     def players(self) -> int | None:
@@ -360,7 +371,9 @@ class SpecInterner:
 
     def _lottery(self, distribution: Distribution) -> NodeSpec:
         chances = distribution._chances()
-        return self.intern(CHANCE, tuple(chances), tuple(chances.values()))
+        spec = self.intern(CHANCE, tuple(chances), tuple(chances.values()))
+        spec.unordered |= distribution._pool is not None
+        return spec
 
     def choose(self, options: Any, by: object) -> NodeSpec:
         """Return the spec of a choice."""

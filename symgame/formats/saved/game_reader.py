@@ -127,6 +127,10 @@ class SavedModel(GraphModel):
                 return interner.end(decode_number(payoff))
             case "chance", [list(outcomes), list(chances)]:
                 return interner.intern(CHANCE, decode(outcomes), _chances(chances, len(outcomes)))
+            case "chance", [list(outcomes), list(chances), "unordered"]:
+                spec = self._read_spec(kind, endless, [outcomes, chances])
+                spec.unordered = all(isinstance(outcome, tuple) for outcome in spec.labels)
+                return spec
             case "sum", ["whole" | "inner" as part, [_, *_] as terms]:
                 return interner.sum(len(terms), part == "inner")
             case "sum", ["whole" | "inner" as part, [_, *_] as terms, list(chances)]:

@@ -178,9 +178,10 @@ def _move_indices(spec: NodeSpec) -> list[int]:
 def _spec_record(spec: NodeSpec) -> list[Any]:
     if spec.kind == FAILED:
         return ["menu", "failed", encode_number(spec.endless)]
+    unordered = ["unordered"] * spec.unordered
     if spec.kind in SECRET_KINDS:
         chances = [list(map(encode_number, spec.chances))] if spec.kind == SECRET_ROLL else []
-        seen = [str(spec.seen_by), spec.name, encode(spec.labels), *chances]
+        seen = [str(spec.seen_by), spec.name, encode(spec.labels), *chances, *unordered]
         return ["menu", "secret", encode_number(spec.endless), *seen]
     record = ["menu", spec.name, encode_number(spec.endless)]
     if spec.kind == END:
@@ -191,4 +192,4 @@ def _spec_record(spec: NodeSpec) -> list[Any]:
             return [*record, list(map(encode_number, spec.chances))]
         return [*record, encode_number(spec.scale)] if spec.is_decision else record
     chances = [list(map(encode_number, spec.chances))] if spec.kind == CHANCE else []
-    return [*record, encode(spec.labels), *chances]
+    return [*record, encode(spec.labels), *chances, *unordered]

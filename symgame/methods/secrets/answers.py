@@ -62,7 +62,7 @@ class SecretAnswers(Picklable, ABC):
         self.game, self.subgames, self.lock = game, subgames, threading.RLock()
         self.model, self.options = subgames.model, game.options
         self.start = self.model.state(self.model.start)
-        self.finder = Finder(subgames, {root for root, _ in self._roots()})
+        self.finder = Finder(subgames, {root for root, _ in self._roots()}, game.specs)
         self._replied: dict[tuple[Node, int], tuple[Subgame, Sequence[Reply]]] = {}
         self.value = self._lookup(self.model.start, IDENTITY)
 

@@ -1,0 +1,61 @@
+"""A look-up takes the dice of `dice`, `pool` and `draw` as they lie on the table."""
+
+import pickle
+from pathlib import Path
+
+import pytest
+
+from symgame import (
+    MAX,
+    RulesError,
+    choose,
+    dice,
+    die,
+    draw,
+    game,
+    load,
+    pool,
+    roll,
+    save,
+    solve,
+    with_horizon,
+)
+
+SAMPLE = Path(__file__).parents[1] / "formats" / "version_3" / "dice.symgame"
+ROLLS = {
+    "dice": dice(2, 3),
+    "pool": pool(die(2), die(3)),
+    "draw": draw([1, 2, 3, 3], 2),
+    "pairs": [(1, 2), (1, 3)],
+}
+
+
+@game
+def spread(*, kind="dice", seen_by="both"):
+    low, high = roll(ROLLS[kind], seen_by=seen_by)
+    return high - low if choose(["take", "leave"]) == "take" else 1
+
+
+@pytest.mark.parametrize("seen_by", ["both", MAX])
+@pytest.mark.parametrize("kind", ["dice", "pool", "draw"])
+def test_the_order_of_the_dice_does_not_matter(kind, seen_by, tmp_path):
+    start = spread(kind=kind, seen_by=seen_by)
+    best = solve(start)
+    save(best, tmp_path / "saved.symgame")
+    copies = pickle.loads(pickle.dumps(best)), load(tmp_path / "saved.symgame", game=start)
+    for solution in (best, *copies, solve(start, exact=False), solve(with_horizon(start, 2))):
+        assert solution.moves(start, (3, 1)) == {"take": 2, "leave": 1}
+
+
+@pytest.mark.parametrize("seen_by", ["both", MAX])
+@pytest.mark.parametrize(
+    ("kind", "seen"), [("pairs", (3, 1)), ("dice", (3, 1, 1)), ("dice", (4, 1))]
+)
+def test_other_tuples_are_still_refused(kind, seen, seen_by):
+    start = spread(kind=kind, seen_by=seen_by)
+    with pytest.raises(RulesError, match=r"not offered|No player has a choice"):
+        solve(start).moves(start, seen)
+
+
+def test_the_sample_of_version_3():
+    assert load(SAMPLE, game=spread()).best(spread(), (3, 1)) == ("take",)
