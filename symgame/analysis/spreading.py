@@ -14,6 +14,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Rational
 from typing import Any, NamedTuple, TypeAlias
 
 import sympy
@@ -140,7 +141,10 @@ class ForwardPass:
     def run(self) -> dict[FinalTotal, Element]:
         """Return the chance of each final total."""
         chain = self._chain
-        with self._options.bar("distribution", len(chain)) as bar, sparing_collector():
+        bar = self._options.bar(
+            "distribution", len(chain), in_fractions=isinstance(self._one, Rational)
+        )
+        with bar, sparing_collector():
             for members in chain.components:
                 if is_cycle(chain.edges, members):
                     self._circle(members)

@@ -17,7 +17,7 @@ from matplotlib.ticker import MaxNLocator
 from symgame import FormatError, Table
 from symgame.display import canvas as figures
 from symgame.display.plots import maps
-from symgame.display.wording import counted
+from symgame.display.wording import counted, either
 from symgame.four21.policies import POLICIES
 from symgame.tables.table import is_number
 
@@ -91,11 +91,16 @@ def _name_runs(ax: Axes, side: Literal["top", "right"], names: Sequence[str]) ->
     outer.spines[:].set_visible(False)
 
 
+def _fit_page(canvas: figures.Canvas, width: float, rows: int) -> None:
+    """Size a dense chart tightly: a notebook shrinks one that is wider than its page."""
+    canvas.axes(width, min(max(1.1 + 0.19 * rows, 3.6), 40))
+
+
 def _utility_name(name: Any) -> Any:
     """Return one of the paper's utilities in words, and a user's own name as it is."""
     family, _, detail = str(name).partition(":")
     if family == "delta" and detail:
-        return f"make {detail.replace('+', ' or ')}"
+        return f"make {either(detail.split('+'))}"
     if family == "random_own" and detail:
         return f"random table {detail}"
     return _UTILITIES.get(name, name)
@@ -107,9 +112,10 @@ def failure(canvas: figures.Canvas, table: Table, kind: str | None, x: object) -
     chances = {(goal, final, who, casts): p for who, goal, _, final, casts, p in table}
     rows = list(dict.fromkeys(key[:2] for key in chances))
     columns = sorted({key[2:] for key in chances})
-    across = maps.Side("", [counted(casts, "cast") for _, casts in columns])
+    across = maps.Side("casts allowed", [counted(casts, "cast") for _, casts in columns])
     down = maps.Side("goal → final combination", [f"{goal} → {final}" for goal, final in rows])
     cells = [[chances.get(row + column) for column in columns] for row in rows]
+    _fit_page(canvas, 2.6 + 0.62 * len(columns), len(rows))
     ax = maps.heat_map(canvas, across, down, cells, "probability", logarithmic=True)
     _rule_gaps(ax, ax.axhline, [goal for goal, _ in rows])
     _name_runs(ax, "top", [f"{who} player" for who, _ in columns])
@@ -127,6 +133,7 @@ def policies(canvas: figures.Canvas, table: Table, kind: str | None, x: object) 
         if "random" in table.columns
         else "policy utility: random play 0, best play 1"
     )
+    _fit_page(canvas, 3.8 + 0.55 * len(columns), len(table) + 2)
     ax = maps.heat_map(canvas, across, down, [row[2:] for row in table], scale)
     _name_runs(ax, "right", [f"{who} player" for who in table["player"]])
     groups = [f"with{'' if str(name).endswith('+s') else 'out'} serendipity" for name in columns]

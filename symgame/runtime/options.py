@@ -37,6 +37,17 @@ class Options:
         """Return the options for a graph that is made unasked, which may not fill the memory."""
         return Options(progress=self.progress) if self.max_states == UNLIMITED else self
 
-    def bar(self, task: str, total: int | None = None, unit: str = "nodes") -> Progress:
-        """Return a progress bar, which stays hidden unless `progress` is set."""
+    def bar(
+        self,
+        task: str,
+        total: int | None = None,
+        unit: str = "nodes",
+        *,
+        in_fractions: bool = False,
+    ) -> Progress:
+        """Return a progress bar, which stays hidden unless `progress` is set.
+
+        `in_fractions` tells that exact arithmetic takes the time, and that floats would not.
+        """
+        task = "exact arithmetic (exact=False is faster)" if in_fractions else task
         return Progress(task, total, unit, self.progress)

@@ -31,6 +31,11 @@ class Progress:
         if self._bar is not None:
             self._bar.update(count)
         elif self._watched and time.monotonic() >= self._due:
+            self.show()
+
+    def show(self) -> None:
+        """Appear without waiting, as before one long step."""
+        if self._watched and self._bar is None:
             from tqdm import tqdm
 
             options: dict[str, Any] = self._options

@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+from sympy import Symbol
 
 from symgame import solve
 from symgame.cli import main
@@ -115,6 +116,23 @@ def test_a_bar_shows_in_a_terminal_and_never_in_a_pipe(terminal, wanted, shown, 
     monkeypatch.setattr(progress, "_PATIENCE", 0)
     solve(pig(goal=10), progress=wanted)
     assert ("exploring" in stream.getvalue()) == bool(stream.getvalue()) == shown
+
+
+@pytest.mark.parametrize(
+    ("start", "exact", "named"),
+    [
+        (pig(goal=5), True, True),
+        (pig(goal=5), False, False),
+        (Symbol("x") + pig(goal=3), True, False),
+    ],
+)
+def test_a_bar_names_floats_only_where_they_would_help(start, exact, named, monkeypatch):
+    stream = io.StringIO()
+    stream.isatty = lambda: True
+    monkeypatch.setattr(sys, "stderr", stream)
+    monkeypatch.setattr(progress, "_PATIENCE", 0)
+    solve(start, exact=exact).distribution()
+    assert ("exact arithmetic (exact=False is faster)" in stream.getvalue()) == named
 
 
 @pytest.mark.parametrize("ground_types", ["flint", "gmpy"])

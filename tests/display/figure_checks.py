@@ -2,6 +2,7 @@
 
 from itertools import combinations
 
+from matplotlib._pylab_helpers import Gcf
 from matplotlib.text import Text
 
 
@@ -37,6 +38,36 @@ def drawn_texts(figure):
     for text in candidates:
         del text.draw
     return {text: box for text, box in found.items() if text.get_visible() and shown(text).strip()}
+
+
+def assert_labelled(figure):
+    """Each axis with ticks has a name, or shares one. Diagrams and colour bars are exempt."""
+    for ax in figure.axes:
+        if ax.axison and ax.get_label() != "<colorbar>":
+            sharing = ax.get_shared_y_axes().get_siblings(ax)
+            assert ax.get_xlabel(), "an x axis has no label"
+            assert not len(ax.get_yticks()) or any(x.get_ylabel() for x in sharing), (
+                "a y axis has none"
+            )
+
+
+def watch_cells(shell):
+    """Return a list that gets, for each figure of a notebook's cells, its fault or else None."""
+    faults = []
+
+    def look():
+        for manager in Gcf.get_all_fig_managers():
+            try:
+                assert_labelled(manager.canvas.figure)
+                assert_legible(manager.canvas.figure)
+                assert manager.canvas.figure.get_figwidth() <= 9.5, "a notebook would shrink it"
+                faults.append(None)
+            except AssertionError as fault:
+                faults.append(f"In [{shell.execution_count - 1}]: {fault}")
+
+    # Before the inline backend's own hook, which closes the figures.
+    shell.events.callbacks["post_execute"].insert(0, look)
+    return faults
 
 
 def assert_legible(figure):

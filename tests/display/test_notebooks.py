@@ -1,4 +1,4 @@
-"""The notebooks run, and their stored outputs are what they would show today."""
+"""The notebooks run, their charts can be read, and their stored outputs are up to date."""
 
 import json
 import re
@@ -13,6 +13,14 @@ each_notebook = pytest.mark.parametrize(
 )
 # For Pig to 100 this search takes most of a minute, and gives no fraction to compare.
 SHORTCUT = "floats.rule_of_thumb(", "solve(pig(goal=30), exact=False).rule_of_thumb("
+WATCH = """import sys
+sys.path.append({!r})
+_faults = __import__("figure_checks").watch_cells(get_ipython())"""
+
+
+def code_cell(name, source):
+    empty = {"metadata": {}, "execution_count": None, "outputs": []}
+    return {"cell_type": "code", "id": name, "source": source, **empty}
 
 
 def outputs(notebook):
@@ -45,6 +53,10 @@ def test_a_notebook_reads_without_being_run(path):
 def test_a_notebook_runs_from_a_clean_kernel(path, monkeypatch, tmp_path):
     monkeypatch.delenv("MPLBACKEND")  # so that the kernel shows its figures
     stored = path.read_text(encoding="utf-8")
-    (copy := tmp_path / path.name).write_text(stored.replace(*SHORTCUT), encoding="utf-8")
+    watched = json.loads(stored.replace(*SHORTCUT))
+    pictures = sum("image/png" in output.get("data", ()) for output in outputs(watched))
+    watched["cells"].insert(0, code_cell("first", WATCH.format(str(Path(__file__).parent))))
+    watched["cells"].append(code_cell("last", f"assert _faults == [None] * {pictures}, _faults"))
+    (copy := tmp_path / path.name).write_text(json.dumps(watched), encoding="utf-8")
     fresh = runpy.run_path(str(FOLDER / "refresh.py"))["run"](copy)
     assert fractions(fresh) == fractions(json.loads(stored))

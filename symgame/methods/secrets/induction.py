@@ -138,7 +138,9 @@ class _Induction:
         self._below, found, game = below, self._found, self._game
         is_simple = [spec.seen_by is BOTH and spec.kind != END for spec in game.specs]
         spec_of = game.spec.tolist()
-        with game.options.bar("solving", len(found.successors)) as bar:
+        with game.options.bar(
+            "solving", len(found.successors), in_fractions=game.model.exact
+        ) as bar:
             for nodes, cycles in self._levels:
                 alone: Iterable[int] = nodes
                 if found.batches and len(nodes) >= _WIDE:

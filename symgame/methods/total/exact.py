@@ -19,6 +19,9 @@ from symgame.methods.total.bellman import BellmanOperator, Block, common_scale
 from symgame.methods.total.feedback_elimination import FeedbackElimination
 from symgame.rules.specs import CHOICE, END
 from symgame.runtime.memory import sparing_collector
+from symgame.runtime.progress import Progress
+
+_LONG_CYCLE = 2_000  # nodes
 
 
 class ExactValues:
@@ -69,10 +72,12 @@ class ExactValues:
         components = self.finder.find(roots, self.live, self._is_known)
         order, flags = components.order.tolist(), components.flags.tolist()
         live, shown = self._live, 0
-        with self.game.options.bar("exact values", len(order)) as bar, sparing_collector():
+        with self._bar(len(order)) as bar, sparing_collector():
             # Successors come first, so a component's only unknowns are its own nodes.
             for count, (begin, end) in enumerate(pairwise(components.starts.tolist())):
                 if flags[end - 1] & FEEDBACK:
+                    if end - begin >= _LONG_CYCLE:  # which is one step, so the bar cannot wait
+                        bar.show()
                     self._compute_cycle(order[begin:end], flags[begin:end])
                 else:
                     node = order[begin]
@@ -80,6 +85,10 @@ class ExactValues:
                 if end - begin > 1 or count % 256 == 0:
                     bar.advance(end - shown)
                     shown = end
+
+    def _bar(self, nodes: int) -> Progress:
+        in_fractions = self.game.model.exact and not self.game.is_symbolic
+        return self.game.options.bar("exact values", nodes, in_fractions=in_fractions)
 
     def _compute_cycle(self, nodes: list[int], flags: list[int]) -> None:
         # Later components need only the nodes at which play enters this one.
