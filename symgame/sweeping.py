@@ -12,12 +12,12 @@ from concurrent.futures import CancelledError, Executor, as_completed
 from itertools import islice, product
 from typing import Any, TypeAlias
 
-import cloudpickle
 import numpy as np
 
 from symgame.distributions.distribution import Distribution, in_order
 from symgame.distributions.foreign import adopted
 from symgame.errors import RulesError, SymgameError, TooLargeError
+from symgame.methods.pickling import by_value
 from symgame.numbers.reading import canonical, show
 from symgame.runtime.options import read_limit
 from symgame.runtime.progress import Progress
@@ -183,7 +183,7 @@ class _Job:
     @functools.cached_property
     def _packed(self) -> bytes:
         """Made once for all the points, since a strategy may hold a large solution."""
-        return cloudpickle.dumps((self._make_game, self._options, self._measures))  # type: ignore[no-any-return]
+        return by_value((self._make_game, self._options, self._measures))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpack, (self._packed,)

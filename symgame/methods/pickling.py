@@ -4,11 +4,11 @@ A solution holds things that `pickle` refuses, such as closures, locks and memor
 so its state is packed into bytes by a subclass of cloudpickle's pickler. What
 `__main__` defines is left to the caller's own pickler, which sends it by name (`pickle`) or by
 value (cloudpickle). A solution and a position sent together thus agree on their classes.
+No pickler but symgame's own is changed.
 """
 
 from __future__ import annotations
 
-import copyreg
 import ctypes
 import functools
 import inspect
@@ -20,7 +20,6 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from enum import Enum
-from multiprocessing.reduction import ForkingPickler
 from types import FunctionType
 from typing import Any, Self, TypeAlias
 
@@ -30,6 +29,7 @@ import flint
 from symgame.errors import FormatError
 from symgame.models.replay import Phase
 from symgame.numbers.reading import show
+from symgame.rules.fingerprint import fingerprint
 from symgame.rules.positions import Rule
 from symgame.rules.reach import is_library, within_reach
 from symgame.rules.specs import SpecInterner
@@ -130,29 +130,53 @@ def _left_out(index: int) -> Any:
 class _LeftOut(list[Any]):
     """What a packed state refers to without holding it."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Send a notebook's definitions by value too, for a process that lacks them."""
+        own = {index: x for index, x in enumerate(self) if not isinstance(x, Picklable)}
+        if own and not hasattr(sys.modules["__main__"], "__file__"):
+            others = {index: x for index, x in enumerate(self) if index not in own}
+            with suppress(pickle.PicklingError, TypeError):  # by name may still do
+                return _by_name_or_value, (pickle.dumps(own), _marks(own), by_value(own), others)
+        return list, (list(self),)
 
-def _reduce_for_a_pool(left_out: _LeftOut) -> tuple[Any, ...]:
-    """Send a notebook's definitions by value too: a spawned worker cannot find them by name."""
-    if not hasattr(sys.modules["__main__"], "__file__"):
-        own = {index: x for index, x in enumerate(left_out) if not isinstance(x, Picklable)}
-        others = {index: x for index, x in enumerate(left_out) if index not in own}
-        with suppress(pickle.PicklingError, TypeError):  # by name may still do
-            return _by_name_or_value, (pickle.dumps(own), cloudpickle.dumps(own), others)
-    return list, (list(left_out),)
+
+def _marks(own: dict[int, Any]) -> tuple[list[bytes], str | None]:
+    """Return two things, either of which shows definitions to be the ones that were sent."""
+    return [x._identity for x in own.values() if isinstance(x, Rule)], fingerprint([*own.values()])
 
 
-def _by_name_or_value(by_name: bytes, by_value: bytes, others: dict[int, Any]) -> list[Any]:
+def _by_name_or_value(named: bytes, marks: Any, copied: bytes, others: dict[int, Any]) -> list[Any]:
     try:
-        found = pickle.loads(by_name) | others
+        found = pickle.loads(named)
+        rules, digest = _marks(found)
+        is_same = rules == marks[0] or (digest is not None and digest == marks[1])
     except AttributeError:
-        found = pickle.loads(by_value) | others
+        is_same = False
+    found = (found if is_same else pickle.loads(copied)) | others
     return [found[index] for index in range(len(found))]
 
 
-ForkingPickler.register(_LeftOut, _reduce_for_a_pool)
+def by_value(thing: Any) -> bytes:
+    """Pickle as cloudpickle does, which would send a notebook's cached functions by name."""
+    _ByValue(file := io.BytesIO()).dump(thing)
+    return file.getvalue()
 
 
-class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+class _ByValue(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, thing: Any) -> Any:
+        if type(thing) is _LeftOut:  # in this very pickle, so that all agree on their classes
+            return list, (list(thing),)
+        if type(thing) is _CACHED and (thing.__module__ == "__main__" or not _is_named(thing)):
+            state = {name: x for name, x in vars(thing).items() if name != "cache_parameters"}
+            return _cached, (thing.__wrapped__, thing.cache_parameters()), state
+        return super().reducer_override(thing)
+
+
+def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)
+
+
+class _Packer(_ByValue):
     def __init__(self, file: io.BytesIO, leaves_out: Callable[[Any], bool]) -> None:
         super().__init__(file)
         self._leaves_out = leaves_out
@@ -249,53 +273,21 @@ def _reduce_view(view: memoryview) -> tuple[Any, ...]:
     return memoryview, (view.obj,)
 
 
+def _ring(names: tuple[str, ...], ordering: Any) -> Any:
+    return flint.fmpq_mpoly_ctx.get(names, ordering)
+
+
+def _polynomial(ring: Any, terms: dict[Any, Any]) -> Any:
+    return ring.from_dict(terms)
+
+
 _REDUCERS: dict[type, Callable[[Any], Any]] = {
     Phase: _reduce_phase,
     SpecInterner: _reduce_interner,
     memoryview: _reduce_view,
     _LOCK: lambda _: (threading.RLock, ()),
+    flint.fmpz_poly: lambda x: (flint.fmpz_poly, (x.coeffs(),)),
+    flint.fmpq_poly: lambda x: (flint.fmpq_poly, (x.coeffs(),)),
+    flint.fmpq_mpoly: lambda x: (_polynomial, (x.context(), x.to_dict())),
+    flint.fmpq_mpoly_ctx: lambda x: (_ring, (x.names(), x.ordering())),
 }
-
-
-def _polynomial(names: tuple[str, ...], ordering: Any, terms: dict[Any, Any]) -> Any:
-    return flint.fmpq_mpoly_ctx.get(names, ordering).from_dict(terms)
-
-
-def _reduce_polynomial(polynomial: Any) -> tuple[Any, ...]:
-    ring = polynomial.context()
-    return _polynomial, (ring.names(), ring.ordering(), polynomial.to_dict())
-
-
-def _reduce_ring(ring: Any) -> tuple[Any, ...]:
-    return flint.fmpq_mpoly_ctx.get, (ring.names(), ring.ordering())
-
-
-def _reduce_coefficients(polynomial: Any) -> tuple[Any, ...]:
-    return type(polynomial), (polynomial.coeffs(),)
-
-
-# For every pickler, since a region's strategy holds polynomials beside its solution.
-copyreg.pickle(flint.fmpz_poly, _reduce_coefficients)
-copyreg.pickle(flint.fmpq_poly, _reduce_coefficients)
-copyreg.pickle(flint.fmpq_mpoly, _reduce_polynomial)
-copyreg.pickle(flint.fmpq_mpoly_ctx, _reduce_ring)
-
-
-def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
-    return functools.lru_cache(**parameters)(function)
-
-
-def _reduce_cached(function: Any) -> Any:
-    """Send a `functools.cache` function by value, and empty, wherever a plain one would go so."""
-    by_value = ("__main__", *cloudpickle.list_registry_pickle_by_value())
-    if _is_named(function) and not any(
-        f"{function.__module__}.".startswith(f"{module}.") for module in by_value
-    ):
-        return function.__qualname__
-    state = {name: value for name, value in vars(function).items() if name != "cache_parameters"}
-    return _cached, (function.__wrapped__, function.cache_parameters()), state
-
-
-# cloudpickle sends a cached function by name, which another process cannot find in a notebook.
-# The fix is for all its picklers, since Dask and joblib pickle the rules with their own.
-cloudpickle.Pickler.dispatch_table.setdefault(_CACHED, _reduce_cached)

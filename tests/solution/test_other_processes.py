@@ -1,10 +1,15 @@
 """Rules, solutions and strategies cross to process pools and to Dask, and back."""
 
+import copyreg
 import multiprocessing
 import subprocess
 import sys
+from multiprocessing.reduction import ForkingPickler
 
+import cloudpickle
 import pytest
+
+import symgame  # noqa: F401
 
 RULES = """
 import functools
@@ -74,7 +79,12 @@ DASK = """
 from distributed import Client
 with Client(n_workers=1, dashboard_address=None, host="127.0.0.1") as client:
     sweeps(client)
-    there_and_back(client)
+    def examine(solution):  # it names no cached function, which Dask would send by name
+        assert solution.verify() and solution.table()["best"][0] == (Side.HIGH,)
+        (later,) = (d.state for d in solution.decisions() if d.state.state.left == 2)
+        return evaluate(later, solution.strategy)
+    played = client.submit(examine, solve(bets(3))).result()
+    print(played.value, played.decisions()[0].state == bets(2), played.verify())
 """
 
 SWEPT, RETURNED = ["2 10", "36/43"], ["2 True True"]
@@ -111,12 +121,27 @@ def test_a_notebook_sends_solutions_to_dask_and_gets_them_back():
 
 
 @pytest.mark.slow
-def test_cloudpickle_takes_a_notebooks_solution_to_a_new_process(tmp_path):
+@pytest.mark.parametrize("pickler", ["pickle", "cloudpickle"])
+def test_a_notebooks_solution_takes_its_own_rules_to_a_new_process(pickler, tmp_path):
     path = tmp_path / "solution.pickle"
-    write = "cloudpickle.dump((symgame.solve(bets(2)), bets), open(sys.argv[1], 'wb'))"
-    lines_of("-c", f"{RULES}\nimport cloudpickle, symgame, sys\n{write}", path)
-    read = "best, bets = pickle.load(open(sys.argv[1], 'rb')); print(best[bets(5)], best.verify())"
-    assert lines_of("-c", f"import pickle, sys; {read}", path) == ["10 True"]
+    write = f"{pickler}.dump(symgame.solve(bets(2)), open(sys.argv[1], 'wb'))"
+    lines_of("-c", f"{RULES}\nimport {pickler}, symgame, sys\n{write}", path)
+    read = "import pickle, sys; best = pickle.load(open(sys.argv[1], 'rb'))\n"
+    assert lines_of("-c", f"{read}print(best.value, best.verify())", path) == ["2 True"]
+    # Rules of the same name are taken for the solution's own only if they are the same game.
+    ask = "print(best.decisions()[0].state == bets(2), best[bets(2)], best.verify())"
+    assert lines_of("-c", RULES + read + ask, path) == ["True 2 True"]
+    changed = RULES.replace("return 1", "return 3")
+    assert lines_of("-c", changed + read + ask, path) == ["False 6 True"]
+
+
+def test_no_pickler_of_others_is_changed():
+    tables = (
+        copyreg.dispatch_table,
+        cloudpickle.Pickler.dispatch_table,
+        ForkingPickler._extra_reducers,
+    )
+    assert not [x for table in tables for x in table.values() if "symgame" in str(x.__module__)]
 
 
 @pytest.mark.slow

@@ -282,6 +282,8 @@ def test_results_are_copied(through):
     best = solve(COINS)
     results = [best.table(), best.card("points", "left"), best.mistakes(uniform), best.play(rng=1)]
     results += [best.distribution(), best.distribution("end"), best.visits(), best.decisions()]
+    formula = evaluate(toss())
+    results += [formula.distribution("steps", up_to=3), formula.visits(), formula.explain(toss())]
     results += [to_sympy(Fraction(10**5000 + 1, 3**9000)), to_sympy(10**5000)]
     for result in results:
         twin = through(result)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import starmap
 from typing import Any
 
 import sympy
@@ -104,9 +105,11 @@ class RangeAnswers(NodeAnswers):
     @functools.cached_property
     def regions(self) -> tuple[Region, ...]:
         """The regions from low to high; each number of the range is in exactly one."""
-        return Regions(map(self._region, self._plans, telling_nodes(self._plans)))
+        return Regions(starmap(self._region, enumerate(telling_nodes(self._plans))))
 
-    def _region(self, plan: Plan, telling: list[int]) -> Region:
+    def _region(self, number: int, telling: list[int]) -> Region:
+        """A region knows its plan by number, since a plan holds polynomials that pickle refuses."""
+        plan = self._plans[number]
         start, end, game = plan.start, plan.end, self.main.game
         moves = []
         for index in telling:
@@ -119,8 +122,8 @@ class RangeAnswers(NodeAnswers):
             not start.above,
             end.above,
             self.whole.express_on(plan.value, start, end),
-            functools.partial(self._play, plan),
-            functools.partial(self._best_in, plan),
+            functools.partial(self._play, number),
+            functools.partial(self._best_in, number),
             self.whole.field.where(start, end),
             moves,
         )
@@ -128,8 +131,9 @@ class RangeAnswers(NodeAnswers):
     def best(self, choice: Choice) -> tuple[Any, ...]:
         ask_regions("the best move")
 
-    def _best_in(self, plan: Plan, position: Any, *seen: Any, **context: Any) -> tuple[Any, ...]:
+    def _best_in(self, number: int, position: Any, *seen: Any, **context: Any) -> tuple[Any, ...]:
         with self.lock:
+            plan = self._plans[number]
             result, index = self.parts.find(self.choice(position, seen, None, context).key)
         spec, described = result.game.spec_of(index), result.game.describe(index)
         if spec.kind != CHOICE:
@@ -150,9 +154,9 @@ class RangeAnswers(NodeAnswers):
     def _matcher(self) -> Matcher:
         return Matcher(self.main.game, self.whole.over[0])
 
-    def _play(self, plan: Plan, decision: Decision) -> Any:
+    def _play(self, number: int, decision: Decision) -> Any:
         with self.lock:
-            return self._answer_in(plan, decision)
+            return self._answer_in(self._plans[number], decision)
 
     def _answer_in(self, plan: Plan, decision: Decision) -> Any:
         model, decision = self.parts.model, as_posed_in(self.start, decision)
