@@ -5,15 +5,17 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from symgame.errors import SymbolicError
+from symgame.errors import RulesError, SymbolicError
 from symgame.exploring.game_graph import explore_played
 from symgame.methods.answers import Question
 from symgame.methods.dispatch import solve_sparse
 from symgame.methods.formulas.piecewise import Over, read_over
 from symgame.methods.formulas.range_ends import check_ends
 from symgame.methods.plan import answer
+from symgame.methods.players.ties import read_ties
 from symgame.models.any_game import model_of
 from symgame.models.played import Played, no_strategy
+from symgame.numbers.counts import read_tolerance
 from symgame.rules.strategies import Strategy
 from symgame.runtime.options import MAX_STATES, Options
 from symgame.runtime.tracebacks import short_traceback
@@ -28,6 +30,8 @@ def solve(
     exact: bool = True,
     over: tuple[Any, Any, Any] | None = None,
     average: bool = False,
+    ties: str | None = None,
+    tolerance: float | None = None,
     max_states: int | None = MAX_STATES,
     progress: bool = True,
 ) -> Solution:
@@ -36,6 +40,9 @@ def solve(
     With `exact=False` the values are floats, and `bounds` is proved to contain the true one.
     With `over=(p, low, high)` they are piecewise formulas in the symbol `p`, and each of the
     solution's `regions` has a strategy. With `average=True` they are long-run rewards per step.
+
+    With `players=` it is an equilibrium. `ties` is "first", "last" or "split": what a player does
+    who is indifferent. In floats, `tolerance` limits the solution's `regret`; by default to 1e-9.
 
     >>> from symgame.games import pig
     >>> solve(pig(goal=10)).value
@@ -51,7 +58,13 @@ def solve(
                 "Leave one of them out; sweep gives floats on a grid of numbers.",
             )
     model, options = model_of(game, exact), Options.read(max_states, progress)
-    answers = answer(Question(model, options, None, opponent, over, average))
+    if not model.players and (ties is not None or tolerance is not None):
+        raise RulesError(
+            "ties and tolerance are for rules with players=.",
+            "Leave them out: with one payoff, a tie cannot change the value.",
+        )
+    limits = read_ties(ties), read_tolerance(tolerance)
+    answers = answer(Question(model, options, None, opponent, over, average, *limits))
     if over is not None:
         # A number in the symbol's place only merges nodes, so it needs no more of them.
         small = Options(min(options.max_states, 2 * len(answers.graph()) + 1_000), progress=False)

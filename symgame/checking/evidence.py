@@ -15,12 +15,12 @@ import sympy
 from symgame.checking.exact import refusal
 from symgame.exploring.sparse_game import SparseGame
 from symgame.numbers.reading import Number, is_symbolic, to_mpq, to_sympy
-from symgame.rules.specs import CHANCE, CHOICE, END, FAILED
+from symgame.rules.specs import CHANCE, CHOICE, END, FAILED, PLAYERS
 
 
 def check_conditioning(game: SparseGame, prior: SparseGame, claimed: Sequence[Number]) -> None:
     """Prove that `claimed` is h, and that `game` follows from it; raise if not."""
-    prior.require_kinds("verify", (CHANCE, CHOICE, END, FAILED))
+    prior.require_kinds("verify", (CHANCE, CHOICE, END, FAILED, PLAYERS))
     numbers = [*claimed, *(p for spec in (*prior.specs, *game.specs) for p in spec.chances)]
     read = to_sympy if any(map(is_symbolic, numbers)) else to_mpq
     holds, at_risk = list(map(read, claimed)), _reaching_failure(prior)

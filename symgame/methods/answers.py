@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.result import Result
 from symgame.models.model import Model
-from symgame.models.played import Played
+from symgame.models.played import Played, Seated
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.strategies import Decision, Strategy
 from symgame.runtime.options import Options
@@ -29,6 +29,8 @@ class Question:
     opponent: Strategy | None = None
     over: tuple[Any, Any, Any] | None = None  # a symbol, and the ends of its range
     average: bool = False
+    ties: str | None = None
+    tolerance: Any = None  # `None` is the method's own default
 
     @property
     def strategies(self) -> Strategies:
@@ -38,7 +40,7 @@ class Question:
     def played(self, survey: Survey) -> Model:
         """Return the model under any given strategies, which are on trial."""
         if self.strategies == FREE:
-            return self.model
+            return Seated(self.model) if survey.has_seats else self.model
         model = Played.of(self.model, self.strategy, self.opponent)
         model = model.seated() if survey.has_seats else model
         model.is_on_trial = True
@@ -59,7 +61,7 @@ class Survey:
     needs_graph: bool = False  # whether it has a node that a table cannot hold
     has_wide_calls: bool = False  # fractions, and calls with very many paths
     has_secrets: bool = False
-    has_seats: bool = False  # whether a strategy asks who is playing
+    has_seats: bool = False  # whether a strategy, or an equilibrium, turns on who is playing
 
 
 class Choice(NamedTuple):

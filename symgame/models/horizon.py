@@ -17,8 +17,9 @@ from symgame.models.model import Edges, Game, Model, Node
 from symgame.models.transformed import AugmentedModel, AugmentedPosition, Extra, Transform
 from symgame.numbers.counts import read_whole
 from symgame.numbers.reading import Number, read_number, show
+from symgame.rules.payoffs import read_payoffs
 from symgame.rules.positions import AffineMap
-from symgame.rules.specs import WITH_SECRETS, WITH_SUMS, NodeSpec, SpecInterner
+from symgame.rules.specs import PLAYERS, WITH_SECRETS, WITH_SUMS, NodeSpec, interners_by_endless
 from symgame.runtime.tracebacks import short_traceback
 
 
@@ -37,8 +38,14 @@ def with_horizon(game: Game, steps: int, payoff: Number | None = None) -> Augmen
     >>> solve(with_horizon(streak(), 3)).value, solve(with_horizon(streak(), 3, payoff=3)).value
     (1/2, 7/8)
     """
-    model_of(game, exact=False)  # refuses what is no game, and runs no rules
-    worth = None if payoff is None else read_number(payoff, "For payoff, a number")
+    players = model_of(game, exact=False).players  # this refuses what is no game, and runs no rules
+    worth = None
+    if payoff is not None:
+        worth = (
+            read_payoffs(payoff, players)
+            if players
+            else read_number(payoff, "For payoff, a number")
+        )
     return AugmentedPosition(
         Horizon(game, worth), game, (read_whole(steps, "steps"),), is_game=True
     )
@@ -50,7 +57,7 @@ class Horizon(Transform):
 
     name = "with_horizon"
     keyword = "steps_left"
-    kinds = WITH_SUMS | WITH_SECRETS
+    kinds = WITH_SUMS | WITH_SECRETS | {PLAYERS}
 
     game: Game = field(compare=False)
     payoff: Number | None
@@ -68,7 +75,7 @@ class _Timed(AugmentedModel):
     def __init__(self, inner: Model, horizon: Horizon, extra: Extra) -> None:
         super().__init__(inner, horizon, extra)
         self._payoff = horizon.payoff
-        self._interner = SpecInterner(inner.exact)
+        self._interner = interners_by_endless(inner.exact, inner.players)(0)
 
     def spec(self, node: Node) -> NodeSpec:
         original, left = node

@@ -97,8 +97,10 @@ class Played(Wrapper):
     """Each player's choices are left free (`None`), or are made by a strategy.
 
     Such a choice becomes a roll, or if `cut`, stays a choice among the moves that may be made.
-    The second strategy plays for all but player 0.
+    The first strategy plays for the player `first`, and the second for all the others.
     """
+
+    first = 0
 
     def __init__(
         self, inner: Model, strategies: tuple[Strategy | None, Strategy | None], cut: bool = False
@@ -167,7 +169,7 @@ class Played(Wrapper):
     def _ask(self, node: Node, offered: NodeSpec) -> dict[int, Number] | None:
         inner, seated = self.inner, self.is_seated
         player = player_at(offered.owner, node[1] if seated else 1)
-        strategy = self.strategies[min(player, 1)]
+        strategy = self.strategies[player != self.first]
         if strategy is None:
             return None
         decision = inner.decision(node, offered, player)

@@ -1,11 +1,11 @@
-"""The one reader of whole-number arguments, which may have been typed as text."""
+"""The readers of counts and limits. A whole number may have been typed as text."""
 
 from __future__ import annotations
 
 import re
 
 from symgame.errors import RulesError, SymgameError
-from symgame.numbers.reading import as_number, show
+from symgame.numbers.reading import Number, as_number, is_symbolic, show
 
 
 def as_whole(value: object) -> int | None:
@@ -40,3 +40,11 @@ def read_sample(sample: object) -> int | None:
     if isinstance(sample, bool):  # `sample=True` reads as "take a sample", not as one position
         raise RulesError(f"sample must be a whole number from 1 up, not {sample}.")
     return None if sample is None else read_whole(sample, "sample", 1)
+
+
+def read_tolerance(tolerance: object) -> Number | None:
+    """Return a relative error that is allowed, or `None` for the method's own."""
+    number = as_number(tolerance)
+    if tolerance is not None and (number is None or is_symbolic(number) or number < 0):
+        raise RulesError(f"tolerance must be a number from 0 up, not {show(tolerance)}.")
+    return number

@@ -27,6 +27,7 @@ from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import (
     CHOICE,
     LOW,
+    PLAYERS,
     SECRET_KINDS,
     WITH_SUMS,
     NodeSpec,
@@ -41,6 +42,14 @@ def solve_total(question: Question, survey: Survey) -> NodeAnswers:
     """Return the expected totals of a game that has been explored."""
     assert survey.graph is not None
     return NodeAnswers(solve_sparse(survey.graph))
+
+
+def bounds_at(result: Result, node: int, shown: Any) -> tuple[Any, Any]:
+    """Return two numbers that are proved to enclose a node's value, which is `shown` to users."""
+    if not isinstance(shown, float) or math.isinf(shown):
+        return shown, shown
+    value, error = result.value(node), result.error(node)
+    return math.nextafter(value - error, -math.inf), math.nextafter(value + error, math.inf)
 
 
 class NodeAnswers(Picklable):
@@ -98,10 +107,7 @@ class NodeAnswers(Picklable):
                 yield game, index
 
     def bounds(self) -> tuple[Any, Any]:
-        if not isinstance(self.value, float) or math.isinf(self.value):
-            return self.value, self.value
-        value, error = self.main.value(0), self.main.error(0)
-        return math.nextafter(value - error, -math.inf), math.nextafter(value + error, math.inf)
+        return bounds_at(self.main, 0, self.value)
 
     def lookup(self, position: Any) -> Any:
         if isinstance(position, Transformed):
@@ -116,7 +122,7 @@ class NodeAnswers(Picklable):
             position = strip_transforms(position, self.start)[0]
         affine, node = self.parts.unplayed.locate(position, seen, **context)
         if (spec := self.parts.unplayed.spec(node)).kind in SECRET_KINDS:
-            require_kind(spec, "This look-up")
+            require_kind(spec, "This look-up", WITH_SUMS | {PLAYERS})
         return Choice(node, affine)
 
     def choice(
@@ -130,7 +136,8 @@ class NodeAnswers(Picklable):
             raise RulesError(
                 f"There is no choice at {model.describe(node)}.", model.what_follows(node)
             )
-        if player is not None and read_player(player) != player_at(spec.owner, sign_of(affine[1])):
+        chooser = player_at(spec.owner, sign_of(affine[1]))
+        if player is not None and read_player(player, model.players) != chooser:
             raise RulesError(f"The choice at {model.describe(node)} is not player {player}'s.")
         return found
 
@@ -226,7 +233,7 @@ class NodeAnswers(Picklable):
 
     def answer(self, decision: Decision) -> Any:
         decision, (first, second) = as_posed_in(self.start, decision), self.strategies
-        if (given := first if first is second else self.strategies[decision.player]) is not None:
+        if (given := first if first is second or not decision.player else second) is not None:
             return given(decision)
         result, index = self._find_free(decision)
         spec = result.game.spec_of(index)

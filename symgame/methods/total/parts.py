@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import compress
@@ -16,7 +17,7 @@ from symgame.methods.dispatch import solve_sparse
 from symgame.methods.result import Result
 from symgame.models.model import Model, Node, Wrapper
 from symgame.models.played import Played
-from symgame.numbers.reading import as_number, to_mpq, to_sympy
+from symgame.numbers.reading import Number, as_number, to_mpq, to_sympy
 from symgame.rules.positions import AffineMap
 from symgame.rules.specs import CHANCE, CHOICE, END, NodeSpec
 from symgame.runtime.options import Options
@@ -53,7 +54,9 @@ class SolvedParts:
 
     def of_model(self, model: Model) -> SolvedParts:
         """Return parts that are solved in the same way, for another model."""
-        return SolvedParts(model, self.options, None, self._solve_whole)
+        parts = copy.copy(self)
+        parts.model, parts._main, parts._store, parts._others = model, None, None, {}
+        return parts
 
     @property
     def unplayed(self) -> Model:
@@ -79,10 +82,18 @@ class SolvedParts:
         game = explore_sparse(beyond, self.options, node)
         refuse_symbol_tests(game)
         slack = {game.index[old]: x for old, (_, x) in beyond.ends.items() if old in game.index}
-        result = solve_sparse(game, slack=slack)
+        result = self.solve(game, slack)
         new = {n: (result, index) for index, n in enumerate(game.nodes) if n not in beyond.ends}
         self._others.update(new)
         return result, 0
+
+    def solve(self, game: SparseGame, slack: dict[int, Any]) -> Result:
+        """Solve a new part, some of whose ends have errors."""
+        return solve_sparse(game, slack=slack)
+
+    def as_end(self, result: Result, index: int) -> tuple[NodeSpec, Any]:
+        """Return the end that stands in for a solved node, and the error of its payoff."""
+        return NodeSpec(END, payoff=as_payoff(result, index)), result.error(index)
 
     def lookup(self, node: Node, affine: AffineMap) -> Any:
         """Return `reward + factor * value` for a node, as users get it."""
@@ -117,13 +128,19 @@ class SolvedParts:
         return True
 
 
+def as_payoff(result: Result, node: int) -> Number:
+    """Return a node's value as a number of the rules; a float is taken at face value."""
+    is_float = result.arithmetic.name == "float"
+    return as_number(to_sympy(to_mpq(result.value(node))) if is_float else result.lookup(node))
+
+
 class _StopAtSolved(Wrapper):
     """The game, ending at the nodes that are already solved with their values as payoffs."""
 
     def __init__(self, solved: SolvedParts) -> None:
         super().__init__(solved.model)
         self._solved = solved
-        self.ends: dict[Node, tuple[NodeSpec, float]] = {}
+        self.ends: dict[Node, tuple[NodeSpec, Any]] = {}
 
     def spec(self, node: Node) -> NodeSpec:
         if node not in self.ends:
@@ -131,8 +148,5 @@ class _StopAtSolved(Wrapper):
             # A payoff would not tell how likely an `assume` is to fail from there on.
             if found is None or found[0].game.evidence is not None:
                 return self.inner.spec(node)
-            result, index = found
-            is_float = result.arithmetic.name == "float"
-            value = to_sympy(to_mpq(result.value(index))) if is_float else result.lookup(index)
-            self.ends[node] = NodeSpec(END, payoff=as_number(value)), result.error(index)
+            self.ends[node] = self._solved.as_end(*found)
         return self.ends[node][0]

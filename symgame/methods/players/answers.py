@@ -1,0 +1,163 @@
+"""The answers of a game with `players=`: each value is a tuple, numbered as at its position."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy
+
+from symgame.errors import SymgameError
+from symgame.exploring.explorer import explore_sparse
+from symgame.exploring.sparse_game import SparseGame
+from symgame.methods.answers import FREE, Choice, Question, Survey
+from symgame.methods.deciding import node_of
+from symgame.methods.dispatch import solve_sparse
+from symgame.methods.players.equilibrium import Equilibrium, find_equilibrium
+from symgame.methods.result import Result
+from symgame.methods.total.answers import NodeAnswers, bounds_at
+from symgame.methods.total.parts import SolvedParts, as_payoff
+from symgame.models.model import Node
+from symgame.models.one_player import OnePlayer
+from symgame.models.played import Played, Seated, player_at
+from symgame.rules.payoffs import Payoffs, Rotation, read_seat, rotation
+from symgame.rules.positions import IDENTITY
+from symgame.rules.specs import END, PLAYER, NodeSpec
+from symgame.rules.strategies import Decision
+
+
+def solve_players(question: Question, survey: Survey) -> PlayerAnswers | Survey:
+    """Return an equilibrium; if need be, one in which moves depend on who is on turn."""
+    game, rules = survey.graph, (question.ties, question.tolerance)
+    assert game is not None
+    found = find_equilibrium(game, *rules, may_seat=True)
+    return Survey(has_seats=True) if found is None else PlayerAnswers(found, *rules)
+
+
+def equilibrium_of(result: Result) -> Equilibrium:
+    """Return what lies behind a result whose values are tuples."""
+    assert isinstance(result.arithmetic, Equilibrium)
+    return result.arithmetic
+
+
+class PlayerParts(SolvedParts):
+    """Each new part is an equilibrium, given the play of the older ones."""
+
+    ties: str | None
+    tolerance: float | None
+
+    def solve(self, game: SparseGame, slack: dict[int, Any]) -> Result:
+        found = find_equilibrium(game, self.ties, self.tolerance, slack)
+        assert found is not None
+        return found.result
+
+    def as_end(self, result: Result, index: int) -> tuple[NodeSpec, Any]:
+        play = equilibrium_of(result)
+        payoff = Payoffs(tuple(as_payoff(play.play, own) for own in play.shares(index)))
+        spec = NodeSpec(END, payoff=payoff, endless=payoff.map(lambda _: 0))
+        return spec, play.errors(index, IDENTITY)
+
+
+class PlayerAnswers(NodeAnswers):
+    """Where seats are told apart, `parts.unplayed` is `Seated`."""
+
+    method = "players"
+
+    def __init__(self, play: Equilibrium, ties: str | None, tolerance: float | None) -> None:
+        parts = PlayerParts(play.game.model, play.game.options, play.result)
+        parts.ties, parts.tolerance = self.ties, self.tolerance = ties, tolerance
+        super().__init__(play.result, parts)
+        self.play, self.players = play, len(self.value)
+        self._replies: dict[tuple[int, bool], NodeAnswers] = {}
+
+    def bounds(self) -> tuple[Any, Any]:
+        each = [bounds_at(self.play.play, own, x) for own, x in enumerate(self.value, 1)]
+        low, high = zip(*each, strict=True)
+        return low, high
+
+    @property
+    def may_have_others(self) -> bool:
+        """Whether the game may have other equilibria, whatever the ties."""
+        return self.strategies == FREE and self.players > 1 and self.play.has_choices_on_cycles
+
+    @cached_property
+    def regret(self) -> Any:
+        """A bound on what a player can gain. Given strategies are judged from the start."""
+        if self.strategies == FREE:
+            return self.play.regret
+        lows, gains = self.bounds()[0], []
+        for player, low in enumerate(lows):
+            high = self._solve_for(player, is_free=True).bounds()[1]
+            gains.append(0 if high == low else high - low)
+        if self.play.name == "float":
+            return math.nextafter(max(gains), math.inf)
+        return sympy.Max(*gains)
+
+    def best_reply(self, player: object) -> NodeAnswers:
+        """Return a player's own game against the others' play: by default 0's, if 0 chooses."""
+        number = self._only_chooser() if player is None else read_seat(player, self.players)
+        if self.strategies[min(number, 1)] is not None:
+            raise SymgameError(
+                "Play is measured against best play, and here a given strategy made the choices.",
+                "Ask the result of solve(game); with opponent=, only player 0 can be judged.",
+            )
+        return self._solve_for(number, is_free=True)
+
+    def payoff_of(self, player: object) -> NodeAnswers:
+        """Return the same play, with one player's payoff as the only one."""
+        return self._solve_for(read_seat(player, self.players), is_free=False)
+
+    def _solve_for(self, player: int, is_free: bool) -> NodeAnswers:
+        if (player, is_free) not in self._replies:
+            rules = self.parts.unplayed
+            rules = rules.inner if isinstance(rules, Seated) else rules
+            model = OnePlayer(rules, player, None if is_free else self.answer, self.answer)
+            game = explore_sparse(model, self.options)
+            self._replies[player, is_free] = NodeAnswers(solve_sparse(game))
+        return self._replies[player, is_free]
+
+    def _only_chooser(self) -> int:
+        game = self.graph()
+        owners = {spec.owner - PLAYER for spec in game.specs if spec.is_decision}
+        turns = any(isinstance(factor, Rotation) for _, factor in game.affines)
+        return owners.pop() if len(owners) == 1 and not turns else 0
+
+    def chooser(self, choice: Choice) -> int:
+        """Return who makes a choice, as numbered at its position."""
+        return self.parts.unplayed.spec(choice.key).owner - PLAYER
+
+    def choices(self) -> Iterator[tuple[Choice, Decision]]:
+        """Each seat's decision is listed where an equilibrium has had to tell them apart."""
+        game, listed = self.graph(), dict[Node, tuple[int, int]]()
+        offers = [spec.offered or spec for spec in game.specs]
+        is_shared = isinstance(game.model, Played) and game.model.is_seated
+        for index in np.flatnonzero(np.array([x.is_decision for x in offers])[game.spec]).tolist():
+            key = game.nodes[index][0] if is_shared else index
+            found = player_at(offers[game.spec[index]].owner, game.seats[index]), index
+            listed[key] = min(listed.get(key, found), found)
+        for player, index in listed.values():
+            decision = game.model.decision(game.nodes[index], offers[game.spec[index]], player)
+            yield Choice(self._key(game, index)), decision
+
+    def position_value(self, position: Choice) -> Any:
+        return self.lookup(self.parts.model.state(position.key))
+
+    def _ranges(self, node: Node, spec: NodeSpec) -> dict[Any, tuple[Any, Any]]:
+        (spec, affines, targets), ranges = self.parts.edges(node), {}
+        for move, affine, target in zip(spec.labels, affines, targets, strict=True):
+            result, index = self.parts.find(target)
+            worth = result.lookup(index, affine)[spec.owner - PLAYER]
+            error = equilibrium_of(result).errors(index, affine)[spec.owner - PLAYER]
+            ranges[move] = worth - error, worth + error
+        return ranges
+
+    def _find_free(self, decision: Decision) -> tuple[Result, int]:
+        model = self.parts.unplayed
+        if not isinstance(model, Seated):
+            return self.parts.find(node_of(model, decision))
+        node = node_of(model.inner, decision)
+        steps = decision.player - (model.inner.spec(node).owner - PLAYER)
+        return self.parts.find((node, rotation(self.players, steps)))

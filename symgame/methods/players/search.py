@@ -1,0 +1,106 @@
+"""Backward induction by strongly connected components, to a play of the whole game."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symgame.algorithms.scc import FEEDBACK, Components
+from symgame.exploring.sparse_game import SparseGame
+from symgame.methods.players.newton import BATCH, Newton
+from symgame.methods.players.replies import Replies
+from symgame.methods.players.shares import Known, players_of
+from symgame.methods.total.kernels import ULP
+from symgame.numbers.reading import to_float, to_mpq
+from symgame.rules.payoffs import share
+from symgame.rules.specs import END
+
+SMALL = 400  # edges of a game that best replies solve by themselves
+
+
+class Found(NamedTuple):
+    """Flags by edge; the cycles with no equilibrium; and whether seats of their own may help."""
+
+    played: NDArray[np.bool_]
+    best: NDArray[np.bool_]
+    failed: list[list[int]]  # each by its choices
+    needs_seats: bool
+
+
+def search(
+    game: SparseGame, components: Components, ties: str | None, slack: NDArray[np.float64] | None
+) -> Found:
+    """Return an equilibrium, as far as there is one. With errors of the ends, work in floats."""
+    players, rank = players_of(game), components.ranks(len(game))
+    played, best = np.ones(len(game.indices), bool), np.ones(len(game.indices), bool)
+    known, newton = _ends(game, slack), None
+    if slack is not None and len(game.indices) > SMALL:
+        newton = Newton(game, rank, known, played, best, ties)
+    failed, needs_seats, below = [], False, np.flatnonzero(game.kind == END)
+    with game.options.bar("best replies", len(game) - len(below)) as bar, np.errstate(all="ignore"):
+        for batch, is_cycle in _batches(game, components, rank):
+            left = newton.settle(batch, is_cycle) if newton else batch
+            cuts = np.flatnonzero(np.diff(rank[left]) * is_cycle) + 1
+            for nodes in np.split(left, cuts) if len(left) else ():
+                # A formula that stood in as a payoff would lose what is known of its symbols.
+                replies = Replies(
+                    game, nodes, played, known, ties, below if game.is_symbolic else None
+                )
+                profile, review = replies.search(is_cycle)
+                result, shares = replies.play(profile), range(1, 1 + len(nodes) * players)
+                for node, moves in zip(replies.choices, review.best, strict=True):
+                    best[game.edges(node)] = [i in moves for i in range(len(game.edges(node)))]
+                if any(review.gains):
+                    failed.append(replies.choices)
+                    needs_seats |= replies.has_seats
+                    if slack is None or needs_seats:
+                        return Found(played, best, failed, needs_seats)
+                if game.is_symbolic:
+                    below = np.append(below, nodes)
+                    continue
+                for column, read in (known.values, result.value), (known.errors, result.error):
+                    if column is not None:
+                        column[nodes] = np.array([*map(read, shares)], object).reshape(-1, players)
+            bar.advance(len(batch))
+    return Found(played, best, failed, needs_seats)
+
+
+def _ends(game: SparseGame, slack: NDArray[np.float64] | None) -> Known:
+    read = to_float if slack is not None else (lambda x: x) if game.is_symbolic else to_mpq
+    payoffs = [[read(share(x.payoff, j)) for j in range(players_of(game))] for x in game.specs]
+    values = np.array(payoffs, object if slack is None else float)[game.spec]
+    if slack is None:
+        return Known(values, None)
+    return Known(values, slack + np.where(np.isfinite(values), ULP * abs(values), 0))
+
+
+def _batches(
+    game: SparseGame, components: Components, rank: NDArray[Any]
+) -> Iterator[tuple[NDArray[Any], bool]]:
+    """Yield components that lead only to earlier batches, and whether those are cycles."""
+    order, starts, flags = components
+    edges, source = game.edges_of(order)
+    above, below = rank[order][source], rank[game.indices[edges]]
+    heights, leaves = [0] * (len(starts) - 1), above != below
+    for upper, lower in zip(above[leaves].tolist(), below[leaves].tolist(), strict=True):
+        if heights[upper] <= heights[lower]:
+            heights[upper] = heights[lower] + 1
+    sizes = np.diff(starts)
+    keys = np.repeat(2 * np.array(heights, np.int64) + (flags[starts[1:] - 1] & FEEDBACK), sizes)
+    places = np.flatnonzero(game.kind[order] != END)
+    places = places[np.argsort(keys[places], kind="stable")]
+    for begin, end in pairwise(np.flatnonzero(np.diff(keys[places], prepend=-1, append=-1))):
+        nodes = order[places[begin:end]].astype(np.int64)
+        if not keys[places[begin]] % 2:
+            yield nodes, False
+            continue
+        first, bounds = 0, np.flatnonzero(np.diff(rank[nodes], prepend=-1, append=-1)).tolist()
+        for middle, last in pairwise(bounds):
+            if first < middle and (last - first) * players_of(game) > BATCH:
+                yield nodes[first:middle], True
+                first = middle
+        yield nodes[first:], True
