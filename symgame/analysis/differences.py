@@ -8,7 +8,7 @@ from typing import Any
 from symgame.analysis.positions import named_arguments, phase_of
 from symgame.errors import SymgameError
 from symgame.methods.answers import FREE, Answers, Choice
-from symgame.models.model import layers
+from symgame.models.model import arguments_of, layers
 from symgame.numbers.reading import to_sympy
 from symgame.rules.strategies import Decision, Strategy
 from symgame.tables.table import Table
@@ -18,8 +18,11 @@ _COLUMNS = ("decision", "best", "other", "visits", "cost")
 
 def _arguments(decision: Decision) -> dict[str, Any]:
     """Return the arguments of a decision's position, without its settings."""
-    settings = getattr(getattr(layers(decision.state)[1], "_rule", None), "defaults", ())
-    return {name: x for name, x in named_arguments(decision.state).items() if name not in settings}
+    if (rule := getattr(layers(decision.state)[1], "_rule", None)) is None:
+        return named_arguments(decision.state)
+    return {
+        name: x for name, x in arguments_of(decision.state).items() if name not in rule.defaults
+    }
 
 
 class _Variant:
@@ -34,11 +37,9 @@ class _Variant:
 
 
 def _key(decision: Decision, phases: Collection[Any], names: Collection[str]) -> Hashable:
-    """Return what the variants can both say of a decision; `None` if that is nothing."""
-    arguments, phase = _arguments(decision), phase_of(decision.state)
-    shared = frozenset(pair for pair in arguments.items() if pair[0] in names)
-    if arguments and not shared and phase not in phases:
-        return None
+    """Return what the variants can both say of a decision."""
+    phase = phase_of(decision.state)
+    shared = frozenset(pair for pair in _arguments(decision).items() if pair[0] in names)
     return phase if phase in phases else None, shared, decision.seen
 
 
@@ -55,12 +56,13 @@ def _way(other: Answers, choice: Choice, theirs: Decision, mine: Decision) -> di
 
 def _ways(own: _Variant, other: Answers) -> dict[Decision, dict[Any, Any]]:
     """Return how `other` plays each decision that it has too."""
-    variant, ways = _Variant(other), {}
+    variant, ways = _Variant(other), dict[Decision, dict[Any, Any]]()
+    if own.names and variant.names and own.names.isdisjoint(variant.names):
+        return {}
     common = own.phases & variant.phases, own.names & variant.names
     twins: dict[Hashable, list[tuple[Choice, Decision]]] = {}
     for choice, decision in variant.decisions:
         twins.setdefault(_key(decision, *common), []).append((choice, decision))
-    twins.pop(None, None)
     with other.lock:
         for _, mine in own.decisions:
             found = twins.get(_key(mine, *common), [])
