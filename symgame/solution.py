@@ -8,10 +8,10 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, final
 
 from symgame.analysis import cards
 from symgame.analysis.differences import differences
-from symgame.analysis.equations import BiasWriter, Equations, EquationWriter, check_count
+from symgame.analysis.equations import BiasWriter, Equations, EquationWriter
 from symgame.analysis.explaining import explain
 from symgame.analysis.long_run import PositionChain
-from symgame.analysis.mistakes import face_up, judged_player, mistakes
+from symgame.analysis.mistakes import judged_player, mistakes
 from symgame.analysis.outcomes import Outcomes
 from symgame.analysis.secret_reasons import explain_secrets
 from symgame.analysis.thumb.rule import RuleOfThumb, find_rule
@@ -201,22 +201,13 @@ class Solution(Viewable):
         coins(1, 0) = coins(0, 0)/2 + coins(1, 1)/2
         coins(1, 1) = 1
         """
-        if where is None and self._answers.method == "table":
-            check_count(self._answers.size()[0])
         return self._equation_writer.write(cards.Sheet(self._answers), where)
 
     @functools.cached_property
     def _equation_writer(self) -> EquationWriter:
         if isinstance(main := self._by_nodes.main, AverageResult):
-            return BiasWriter(main)
-        try:
-            return EquationWriter(self._answers.graph())
-        except TooLargeError as error:
-            error.advice = (
-                "explain(position) gives the terms for one position. For equations, solve a "
-                "smaller game, or solve from a position near the end."
-            )
-            raise
+            return BiasWriter(self._by_nodes, main)
+        return EquationWriter(self._by_nodes)
 
     @analysis
     def mix(
@@ -334,7 +325,7 @@ class Solution(Viewable):
         >>> positions[0], matrix[0, :]
         (pig(me=0, you=0, pot=0, goal=2), Matrix([[1/6, 1/6, 1/6, 1/6, 1/6, 1/6]]))
         """
-        return PositionChain(self._by_nodes.listed(), "transitions").transitions()
+        return PositionChain(self._answers.chain(), "transitions").transitions()
 
     @analysis
     def long_run(self) -> Distribution:
@@ -346,7 +337,7 @@ class Solution(Viewable):
         >>> solve(games.pig(goal=2)).long_run()[games.pig(0, 0, 6)]
         1/5
         """
-        return PositionChain(self._by_nodes.listed(), "long_run").long_run()
+        return PositionChain(self._answers.chain(), "long_run").long_run()
 
     @functools.cached_property
     def _outcomes(self) -> Outcomes:
@@ -399,9 +390,8 @@ class Solution(Viewable):
         """
         if callable(player) and group_by is None:  # as in mistakes(strategy, lambda d: d.state.pot)
             player, group_by = None, player
-        if isinstance(self._answers, SecretAnswers):
-            return mistakes(face_up(self._answers, player), strategy, player, group_by)
-        return mistakes(self._by_nodes.listed(), strategy, player, group_by)
+        answers = self._answers if isinstance(self._answers, SecretAnswers) else self._by_nodes
+        return mistakes(answers, strategy, player, group_by)
 
     @analysis
     def differences(self, other: Solution, player: int | None = None) -> Table:

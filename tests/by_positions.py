@@ -7,10 +7,10 @@ from symgame.models.any_game import model_of
 from symgame.runtime.options import Options
 
 
-def as_table(start, max_states=None):
+def as_table(start, max_states=None, strategy=None):
     """Return the depth-first solver's solution, however small or hard the game is."""
-    question = Question(model_of(start, False), Options.read(max_states))
-    return Solution(solve_table(question, Survey(), may_list=False))
+    question = Question(model_of(start, False), Options.read(max_states), strategy)
+    return Solution(solve_table(question, Survey(is_too_large_to_list=True)))
 
 
 def as_rules(graph):

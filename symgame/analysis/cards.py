@@ -21,7 +21,6 @@ from symgame.numbers.reading import canonical, show, to_sympy
 from symgame.rules.strategies import Decision
 from symgame.runtime.frames import Frame, current
 from symgame.runtime.memory import sparing_collector
-from symgame.runtime.options import MAX_STATES
 from symgame.runtime.viewable import Viewable
 from symgame.tables.table import Table, brief_text
 
@@ -67,7 +66,7 @@ class Sheet:
         """List what was accepted. A graph has passed a limit already, but a table has not."""
         if self.answers.method != "table":
             return list(rows)
-        limit = max(MAX_STATES, self.answers.options.for_listing().max_states)
+        limit = self.answers.options.for_reading().max_states
         if not is_all or self.answers.size()[0] <= limit:
             with sparing_collector():
                 if len(found := list(islice(rows, limit + 1))) <= limit:

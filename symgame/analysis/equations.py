@@ -23,12 +23,13 @@ from symgame.errors import FormatError, TooLargeError
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.average.multichain import GAIN
 from symgame.methods.average.solver import AverageResult
-from symgame.models.model import OtherSeat, layers
+from symgame.methods.total.answers import NodeAnswers
+from symgame.models.model import Node, OtherSeat, layers
 from symgame.models.transformed import Completer, with_plain
 from symgame.numbers.reading import Number, show, to_sympy
 from symgame.numbers.text import as_text
 from symgame.rules.positions import Position
-from symgame.rules.specs import CHOICE, END, HIGH, WITH_SUMS
+from symgame.rules.specs import CHOICE, END, HIGH
 from symgame.tables import latex
 
 MAX_EQUATIONS = 20_000
@@ -118,109 +119,98 @@ def as_shown(number: Number, exact: bool) -> Any:
     return sympy.Float(float(found)) if is_float else found
 
 
-def check_count(count: int) -> None:
-    """Refuse to write more equations than anyone could use."""
-    if count > MAX_EQUATIONS:
-        raise TooLargeError(
-            f"That would be more than {MAX_EQUATIONS:,} equations.",
-            "Pick some with where=, a function of a position; or solve a smaller game. "
-            "explain(position) gives the terms for one position of any game.",
-        )
-
-
 class EquationWriter:
     """Writes a game's equations. A position keeps its symbol from one call to the next."""
 
-    def __init__(self, game: SparseGame) -> None:
-        game.require_kinds("equations", WITH_SUMS)
-        self._game, self._model = game, game.model
-        self._start = game.model.state(game.nodes[0])
+    def __init__(self, answers: NodeAnswers) -> None:
+        self._answers, self._model, self._start = answers, answers.main.game.model, answers.start
         # What the two seats' values add up to: 1 if the rules write `1 - f(...)`.
-        self._whole = int((1, -1) in game.affines)
-        self._symbols: dict[int, Value] = {}
+        self._whole = int((1, -1) in answers.affines())
+        self._symbols: dict[Node, Value] = {}
         self._namesakes: dict[str, int] = {}
 
     def write(self, sheet: Sheet, where: Callable[[Any], Any] | None) -> Equations:
         """Return the equations of the positions that `where` accepts, in order."""
-        model, by_state = self._model, dict[Any, list[int]]()
-        accepted = {state for _, state in sheet.accepted_positions(where)}
-        check_count(len(accepted))
-        for index, node in enumerate(self._game.nodes):
-            if not model.is_position(node) or (state := model.state(node)) not in accepted:
-                continue
-            by_state.setdefault(state, []).append(index)
+        by_state: dict[Any, list[tuple[Node, SparseGame, int]]] = {}
+        accepted = {x: key for key, x in islice(sheet.accepted_positions(where), MAX_EQUATIONS + 1)}
+        if len(accepted) > MAX_EQUATIONS:
+            raise TooLargeError(
+                f"That would be more than {MAX_EQUATIONS:,} equations.",
+                "Pick some with where=, a function of a position; or solve a smaller game. "
+                "explain(position) gives the terms for one position of any game.",
+            )
+        for game, index in self._answers.calls(accepted):
+            node = game.nodes[index]
+            by_state.setdefault(self._model.state(node), []).append((node, game, index))
         found = Equations(Completer(self._start, takes_expressions=True))
         for state in sorted_states(by_state):
-            for index in sorted(by_state[state], key=self._is_other_seat):
-                key = self._key(index)
+            for node, game, index in sorted(
+                by_state[state], key=lambda x: self._is_other_seat(x[0])
+            ):
+                key = self._key(node)
                 # Several nodes of a graph that is built by hand may claim one state.
-                found[self._name(index) if key in found else key] = self._equation(index)
+                found[self._model.name(node) if key in found else key] = self._equation(game, index)
         return found
 
-    def _name(self, index: int) -> Any:
-        return self._model.name(self._game.nodes[index])
+    def _is_other_seat(self, node: Node) -> bool:
+        return type(self._model.name(node)) is OtherSeat
 
-    def _is_other_seat(self, index: int) -> bool:
-        return type(self._name(index)) is OtherSeat
-
-    def _key(self, index: int) -> Any:
+    def _key(self, node: Node) -> Any:
         """Return the look-up whose value the node's symbol stands for."""
-        state = self._model.state(self._game.nodes[index])
-        if self._is_mirrored(index):
+        state = self._model.state(node)
+        if self._is_mirrored(node):
             return with_plain(state, self._whole - layers(state)[1])
-        return self._name(index) if self._is_other_seat(index) else state
+        return self._model.name(node) if self._is_other_seat(node) else state
 
-    def _is_mirrored(self, index: int) -> bool:
+    def _is_mirrored(self, node: Node) -> bool:
         """Tell whether the node is looked up as `1 - position`, since seats play differently."""
-        plain = layers(self._model.state(self._game.nodes[index]))[1]
-        return isinstance(plain, Position) and self._is_other_seat(index)
+        plain = layers(self._model.state(node))[1]
+        return isinstance(plain, Position) and self._is_other_seat(node)
 
-    def _mirror(self, index: int, value: sympy.Expr) -> sympy.Expr:
-        return self._whole - value if self._is_mirrored(index) else value
+    def _mirror(self, node: Node, value: sympy.Expr) -> sympy.Expr:
+        return self._whole - value if self._is_mirrored(node) else value
 
-    def _symbol(self, index: int) -> Value:
-        if index not in self._symbols:
-            name = self._unknown(
-                _symbol_name(self._model.state(self._game.nodes[index]), self._start)
-            )
-            if self._is_other_seat(index):
-                mirror = ("1 - " if self._whole else "-") * self._is_mirrored(index)
+    def _symbol(self, node: Node) -> Value:
+        if node not in self._symbols:
+            name = self._unknown(_symbol_name(self._model.state(node), self._start))
+            if self._is_other_seat(node):
+                mirror = ("1 - " if self._whole else "-") * self._is_mirrored(node)
                 name = f"[{mirror}{name}, other seat]"
             unique = name
             while unique in self._namesakes:
                 self._namesakes[name] += 1
                 unique = f"{name}#{self._namesakes[name]}"
             self._namesakes[unique] = 1
-            self._symbols[index] = Value(unique)
-        return self._symbols[index]
+            self._symbols[node] = Value(unique)
+        return self._symbols[node]
 
     def _unknown(self, position: str) -> str:
         return position
 
-    def _moves(self, index: int) -> Sequence[int]:
-        return range(len(self._game.edges(index)))
+    def _moves(self, game: SparseGame, index: int) -> Sequence[int]:
+        return range(len(game.edges(index)))
 
-    def _equation(self, index: int) -> sympy.Eq:
-        left = self._symbol(index)
+    def _equation(self, game: SparseGame, index: int) -> sympy.Eq:
+        left = self._symbol(node := game.nodes[index])
         try:
-            return sympy.Eq(left, self._mirror(index, self._right(index, {})), evaluate=False)
+            return sympy.Eq(left, self._mirror(node, self._right(game, index, {})), evaluate=False)
         except RecursionError:
             raise TooLargeError(
-                f"The equation of {self._game.describe(index)} is nested too deeply to write.",
+                f"The equation of {game.describe(index)} is nested too deeply to write.",
                 "Split the call with a second @game function, or leave it out with where=.",
             ) from None
 
-    def _right(self, index: int, written: dict[int, sympy.Expr]) -> sympy.Expr:
-        game, exact = self._game, self._model.exact
-        spec, terms = game.spec_of(index), []
+    def _right(self, game: SparseGame, index: int, written: dict[int, sympy.Expr]) -> sympy.Expr:
+        exact, spec, terms = self._model.exact, game.spec_of(index), []
         if spec.kind == END:
             return as_shown(spec.payoff, exact)
-        for move_index in self._moves(index):
+        for move_index in self._moves(game, index):
             (reward, factor), to = game.step(index, move_index)
             if to not in written:
-                is_unknown = self._model.is_position(game.nodes[to])
-                value = self._mirror(to, self._symbol(to)) if is_unknown else None
-                written[to] = self._right(to, written) if value is None else value
+                if self._model.is_position(node := game.nodes[to]):
+                    written[to] = self._mirror(node, self._symbol(node))
+                else:
+                    written[to] = self._right(game, to, written)
             terms.append(as_shown(reward, exact) + as_shown(factor, exact) * written[to])
         if spec.kind == CHOICE:
             return (sympy.Max if spec.owner == HIGH else sympy.Min)(*terms, evaluate=False)
@@ -235,8 +225,8 @@ class BiasWriter(EquationWriter):
     its number, and moves that lose gain are left out (Puterman's modified optimality equations).
     """
 
-    def __init__(self, result: AverageResult) -> None:
-        super().__init__(result.game)
+    def __init__(self, answers: NodeAnswers, result: AverageResult) -> None:
+        super().__init__(answers)
         self._result, self._gains = result, result.terms[GAIN]
         is_common = all(gain == self._gains[0] for gain in self._gains)
         self._gain = Value("gain") if is_common and END not in result.game.kind else None
@@ -244,14 +234,14 @@ class BiasWriter(EquationWriter):
     def _unknown(self, position: str) -> str:
         return f"bias({position})"
 
-    def _moves(self, index: int) -> Sequence[int]:
-        game, gains, moves = self._game, self._gains, super()._moves(index)
+    def _moves(self, game: SparseGame, index: int) -> Sequence[int]:
+        gains, moves = self._gains, super()._moves(game, index)
         if game.spec_of(index).kind != CHOICE:
             return moves
         return [move for move in moves if gains[game.step(index, move)[1]] == gains[index]]
 
-    def _equation(self, index: int) -> sympy.Eq:
-        left, right = super()._equation(index).args
+    def _equation(self, game: SparseGame, index: int) -> sympy.Eq:
+        left, right = super()._equation(game, index).args
         gain = self._result.lookup(index) if self._gain is None else self._gain
         return sympy.Eq(left, right - gain, evaluate=False)
 

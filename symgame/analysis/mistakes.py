@@ -28,6 +28,7 @@ from symgame.methods.average.multichain import BIAS, GAIN
 from symgame.methods.average.solver import AverageResult
 from symgame.methods.result import Element, Result
 from symgame.methods.secrets.answers import SecretAnswers
+from symgame.methods.total.answers import NodeAnswers
 from symgame.models.model import sign_of
 from symgame.models.played import Played, ask, player_at
 from symgame.models.purity import evenly_spaced, fickle, is_pure, random_state
@@ -44,7 +45,9 @@ _COLUMNS = ("decision", "played", "best", "loss", "visits", "cost")
 _AUDITS = 24
 
 
-def mistakes(result: Result, strategy: Strategy, player: object, group_by: Any = None) -> Table:
+def mistakes(
+    answers: NodeAnswers | SecretAnswers, strategy: Strategy, player: Any, group_by: Any = None
+) -> Table:
     """Return a row for each decision, or group of them, at which `strategy` loses for `player`."""
     check_strategy(strategy)
     if group_by is not None and not callable(group_by):
@@ -52,6 +55,11 @@ def mistakes(result: Result, strategy: Strategy, player: object, group_by: Any =
             f"group_by must be a function of a decision, not {show(group_by)}.",
             "Write it as in group_by=lambda d: d.state.you // 10.",
         )
+    _check_player(answers.strategies, player)
+    if isinstance(answers, SecretAnswers):
+        result = _face_up(answers, player)
+    else:
+        result = answers.followed(strategy, player)
     with result.game.options.bar("following the strategy") as bar:
         kind = _GainReview if isinstance(result, AverageResult) else _Review
         review = kind(result, strategy, judged_player(result, player), bar)
@@ -79,10 +87,8 @@ def _total(numbers: Sequence[Any]) -> Any:
 
 def judged_player(result: Result, player: Any) -> int:
     """Return the player to measure against best play: by default 0, unless only 1 chooses."""
-    if player not in (None, 0, 1):
-        raise RulesError(f"There is no player {show(player)}.", "The players are 0 and 1.")
     game = result.game
-    _require_free(game.model.strategies if isinstance(game.model, Played) else FREE, player)
+    _check_player(game.model.strategies if isinstance(game.model, Played) else FREE, player)
     if player is not None:
         return int(player)
     owners = [spec.owner if spec.is_decision else NATURE for spec in game.specs]
@@ -97,7 +103,9 @@ def judged_player(result: Result, player: Any) -> int:
     return int(all(owners[game.spec[node]] * seat != HIGH for node, seat in pairs))
 
 
-def _require_free(strategies: Strategies, player: object) -> None:
+def _check_player(strategies: Strategies, player: object) -> None:
+    if player not in (None, 0, 1):
+        raise RulesError(f"There is no player {show(player)}.", "The players are 0 and 1.")
     if strategies[player == 1] is not None:
         raise SymgameError(
             "Mistakes are measured against best play, and here a given strategy made the choices.",
@@ -105,9 +113,8 @@ def _require_free(strategies: Strategies, player: object) -> None:
         )
 
 
-def face_up(answers: SecretAnswers, player: object) -> Result:
+def _face_up(answers: SecretAnswers, player: object) -> Result:
     """Return the ordinary game in which a player of a game with secrets is judged."""
-    _require_free(answers.strategies, player)
     result = answers.best_reply(int(player == 1))
     if player is None and answers.strategies == FREE and not result.game.owner.any():
         return answers.best_reply(1)

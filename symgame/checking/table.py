@@ -1,35 +1,47 @@
-"""The proof of a table of positions, by plain replay and interval arithmetic in fractions.
+"""The proof of a table of positions, by plain replay and interval arithmetic.
 
 If each position's call maps the bounds of its successors strictly inside its own, each player can
 secure their end of the bounds: the other only loses by keeping play going. If the errors, carried
 back along the moves that may be best, shrink at each position, then any play by those moves ends.
 Neither argument holds round a cycle with a factor above 1, or through infinite values.
+
+A call is tried in floats, with a bound on their rounding. If that settles nothing, fractions do.
 """
 
 from __future__ import annotations
 
+import math
 import random
 from array import array
 from collections.abc import Callable, Container, Iterator, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from operator import mul
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from symgame.errors import SymgameError
+from symgame.exploring.calls import Call
 from symgame.models.model import Model, Node
-from symgame.numbers.reading import is_symbolic, to_mpq
+from symgame.numbers.reading import is_symbolic, to_float, to_mpq
+from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import CHANCE, END, HIGH, NodeSpec, require_kind
+
+_ROUNDING = 2.0**-53  # the most that one operation in floats is off, relative to its result
+_ROOM, _UNDERFLOW = 1 + 2.0**-30, 1e-305  # for the rounding of the radii themselves
+_REMEMBERED = 200_000  # positions
+
+_Moves: TypeAlias = dict[int, list[int]]  # those that may be best, by the index of a call's node
 
 
 class TableClaim(NamedTuple):
-    """A value and an error in each row, and the moves that are played at each choice."""
+    """A value and an error in each row, and the moves that are played in a call, given the rows."""
 
     model: Model
     find: Callable[[Node], int | None]
     rows: Any
     stalling: Container[int]  # rows whose bounds and moves are not said to prove themselves
-    moves: Callable[[Node], Sequence[int]]
+    moves: Callable[[Call, Callable[[int], Sequence[float]]], _Moves]
 
 
 class _Worth(NamedTuple):
@@ -57,7 +69,7 @@ def spot_check(claim: TableClaim, positions: int, edges: float = np.inf) -> None
     """Check the start and other positions of random plays, up to either count; raise if wrong."""
     walk = _Walk(claim)
     for count, position in enumerate(walk, 1):
-        if not walk.holds and walk.find(position) not in claim.stalling:
+        if not walk.holds and walk.row not in claim.stalling:
             raise walk.refusal(position, "is not within its bounds")
         if count >= positions or walk.replayed >= edges:
             return
@@ -74,23 +86,25 @@ class _Walk:
     def __init__(self, claim: TableClaim, keep_edges: bool = False) -> None:
         claim.model.forget()
         self._claim = claim
-        self.find = lru_cache(100_000)(claim.find)
+        self._rows: dict[Node, int] = {}  # of positions that have been met lately
+        self._table = np.ascontiguousarray(claim.rows, float).reshape(-1).data
         self.edges = array("q") if keep_edges else None  # pairs of rows
         self.suspects: list[tuple[int, int]] = []  # the edges that may not be on a cycle
         self.holds = self._all_hold = True  # strictly: at the last position, and at each
         self.replayed = 0
-        self._met = np.zeros(len(claim.rows), bool)
-        self._pending: list[Node] = []
-        self._row, self._is_infinite = 0, False  # of the position that is being checked
+        self._met = bytearray(len(claim.rows))
+        self._pending: list[tuple[Node, int]] = []
+        self.row = 0  # of the position that is being checked
 
     def __iter__(self) -> Iterator[Node]:
         pending, rng = self._pending, random.Random(0)
-        self._bounds(self._claim.model.start)
+        self._meet(self._claim.model.start)
         newest = 0
         while pending:
-            pick = rng.randrange(newest if newest < len(pending) else 0, len(pending))
+            first = newest if newest < len(pending) else 0
+            pick = first + int(rng.random() * (len(pending) - first))
             pending[pick], pending[-1] = pending[-1], pending[pick]
-            position = pending.pop()
+            position, self.row = pending.pop()
             newest = len(pending)
             self._check(position)
             yield position
@@ -101,7 +115,7 @@ class _Walk:
 
     def is_proved(self) -> bool:
         """Tell, after the whole walk, whether the bounds have proved themselves."""
-        if not self._met.all():
+        if 0 in self._met:
             raise self.refusal(self._claim.model.start, "never leads to some rows of the table")
         if self.edges is None or not self._all_hold:
             return self._all_hold
@@ -112,88 +126,177 @@ class _Walk:
         component = csgraph.connected_components(graph, connection="strong")[1]
         return all(component[source] != component[target] for source, target in self.suspects)
 
-    def _bounds(self, position: Node) -> tuple[int, _Worth]:
-        row = self.find(position)
+    def _meet(self, position: Node) -> int:
+        """Return the row of a position that the rules reach, which waits its turn if it is new."""
+        row = self._claim.find(position)
         if row is None:
             raise self.refusal(position, "is reached by the rules, but is not in the table")
         if not self._met[row]:
             self._met[row] = True
-            self._pending.append(position)
-        value, error = self._claim.rows[row].tolist()
-        if value != value or not 0 <= error < np.inf:
-            raise self.refusal(position, "has no bounds")
-        if abs(value) == np.inf:
-            return row, _Worth(value, value, 0)
-        value, error = to_mpq(value), to_mpq(error)
-        return row, _Worth(value - error, value + error, error)
+            self._pending.append((position, row))
+            value, error = self._bounds(row)
+            if value != value or not 0 <= error < math.inf:
+                raise self.refusal(position, "has no bounds")
+        if len(self._rows) > _REMEMBERED:
+            self._rows.clear()
+        self._rows[position] = row
+        return row
+
+    def _bounds(self, row: int) -> tuple[float, float]:
+        return self._table[2 * row], self._table[2 * row + 1]
+
+    def _worth(self, row: int) -> _Worth:
+        value, error = map(to_mpq, self._bounds(row))
+        if type(value) is float:
+            return _Worth(value, value, 0)
+        return _Worth(value - error, value + error, error)
 
     def _check(self, position: Node) -> None:
-        self._row, own = self._bounds(position)
-        self._is_infinite = type(own.low) is float
-        found = self._replay(position)
-        if found.high < own.low or own.high < found.low:
-            raise self.refusal(position, "is not within its bounds")
-        is_inside = own.low < found.low and found.high < own.high and found.error < own.error
-        self.holds = self._is_infinite or is_inside
-        self._all_hold = self._all_hold and self.holds and self._row not in self._claim.stalling
+        call, nodes = self._replay(position)
+        self.holds = True
+        if (moves := self._in_floats(call)) is None or self.edges is not None:
+            moves = self._in_fractions(call, nodes)
+        if self.row in self._claim.stalling:
+            self._all_hold = False
+            return
+        self._all_hold = self._all_hold and self.holds
+        if moves and (played := self._claim.moves(call, self._bounds)) != moves:
+            node = nodes[min(n for n in moves | played if moves.get(n) != played.get(n))]
+            raise self.refusal(node, "is not played by just the moves that may be best")
 
-    def _replay(self, position: Node) -> _Worth:
-        """Return what a position's call is worth, given the bounds of those that it leads to."""
-        stack = [self._open(position)]
-        while True:
-            node, spec, affines, targets, worths = stack[-1]
-            if len(worths) < len(targets):
-                target = targets[len(worths)]
-                if len(target) > 2:
-                    stack.append(self._open(target))
+    def _replay(self, position: Node) -> tuple[Call, list[Node]]:
+        """Return a position's call, which leads to rows, and its nodes."""
+        model, call, nodes = self._claim.model, Call([], [], []), [position]
+        known = self._rows.get
+        for node in nodes:  # which grows meanwhile
+            spec, targets = model.spec(node), []
+            if _chances(spec) is None:
+                raise self.refusal(node, "has a number that is no fraction")
+            affines, children = ((), ()) if spec.kind == END else model.expand(node, spec)
+            for child in children:
+                if (target := known(child)) is not None:
+                    targets.append(target)
+                elif not model.seen(child):
+                    targets.append(self._meet(child))
+                elif affines[len(targets)] == IDENTITY:
+                    targets.append(~len(nodes))
+                    nodes.append(child)
                 else:
-                    worths.append(self._follow(affines[len(worths)], target))
-                continue
-            worth = self._combine(node, spec, worths)
-            stack.pop()
-            if not stack:
-                return worth
-            _, _, affines, _, worths = stack[-1]
-            worths.append(_apply(affines[len(worths)], worth))
+                    raise self.refusal(node, "has a reward or a factor within its call")
+            self.replayed += len(targets)
+            call.add(spec, affines, targets)
+        return call, nodes
 
-    def _open(self, node: Node) -> tuple[Node, NodeSpec, Any, Any, list[_Worth]]:
-        spec = self._claim.model.spec(node)
-        require_kind(spec, "verify")
-        affines, targets = ((), ()) if spec.kind == END else self._claim.model.expand(node, spec)
-        if any(map(is_symbolic, (spec.payoff, *spec.chances, *(x for a in affines for x in a)))):
-            raise self.refusal(node, "has a number that is no fraction")
-        self.replayed += len(targets)
-        return node, spec, affines, targets, []
+    def _in_floats(self, call: Call) -> _Moves | None:
+        """Return the one best move at each choice, if floats show that and all else to be proved.
 
-    def _follow(self, affine: Any, position: Node) -> _Worth:
-        row, worth = self._bounds(position)
-        if abs(affine[1]) > 1 or (self._is_infinite and type(worth.low) is float):
-            self.suspects.append((self._row, row))
-        if self.edges is not None:
-            self.edges.extend((self._row, row))
-        return _apply(affine, worth)
+        Each node gets a centre, and a radius round it that holds all of its interval.
+        """
+        (specs, affines, targets), table, moves = call, self._table, {}
+        centres, radii = [0.0] * len(specs), [0.0] * len(specs)
+        for node in range(len(specs) - 1, -1, -1):
+            spec, worths, spreads = specs[node], [], []
+            for affine, to in zip(affines[node], targets[node], strict=True):
+                if to < 0:
+                    worth, spread = centres[~to], radii[~to]
+                else:
+                    worth, spread = table[2 * to], table[2 * to + 1]
+                    if affine is not IDENTITY:
+                        reward, factor, unsure = _affine(affine)
+                        after = factor * worth
+                        worth, size = reward + after, unsure * (abs(reward) + 2 * abs(after))
+                        spread = abs(factor) * spread + _ROUNDING * (abs(worth) + size)
+                worths.append(worth)
+                spreads.append(spread)
+            if not sum(map(abs, worths)) < 1e150:
+                return None
+            if spec.kind == END:
+                centre = to_float(spec.payoff)
+                radius = _ROUNDING * abs(centre)
+            elif spec.kind == CHANCE:
+                chances: Any = _chances(spec)
+                terms = list(map(mul, chances, worths))
+                centre = math.fsum(terms)
+                rounding = _ROUNDING * (2 * sum(map(abs, terms)) + abs(centre))
+                radius = sum(map(mul, chances, spreads)) + rounding
+            else:
+                ranked = sorted(worths, reverse=spec.owner == HIGH)
+                if (
+                    len(ranked) > 1
+                    and not abs(ranked[0] - ranked[1]) > 3 * max(spreads) + _UNDERFLOW
+                ):
+                    return None
+                moves[node] = [best := worths.index(centre := ranked[0])]
+                radius = spreads[best]
+            centres[node], radii[node] = centre, radius * _ROOM + _UNDERFLOW
+        value, error = self._bounds(self.row)
+        return moves if (abs(centres[0] - value) + radii[0]) * _ROOM < error else None
 
-    def _combine(self, node: Node, spec: NodeSpec, worths: list[_Worth]) -> _Worth:
+    def _in_fractions(self, call: Call, nodes: list[Node]) -> _Moves:
+        """Set `holds`, note the edges that are suspect, and return the moves that may be best."""
+        own, found, moves = self._worth(self.row), dict[int, _Worth](), dict[int, list[int]]()
+        is_infinite = type(own.low) is float
+        for index in reversed(range(len(nodes))):
+            worths = []
+            for affine, to in zip(call.affines[index], call.targets[index], strict=True):
+                if to < 0:
+                    worths.append(found[~to])
+                    continue
+                if any(map(is_symbolic, affine)):
+                    raise self.refusal(nodes[index], "has a number that is no fraction")
+                worths.append(_apply(affine, self._worth(to)))
+                if abs(affine[1]) > 1 or (is_infinite and type(worths[-1].low) is float):
+                    self.suspects.append((self.row, to))
+                if self.edges is not None:
+                    self.edges.extend((self.row, to))
+            found[index], live = self._combine(nodes[index], call.specs[index], worths)
+            moves |= {index: live} if live else {}
+        low, high, error = found[0]
+        if high < own.low or own.high < low:
+            raise self.refusal(nodes[0], "is not within its bounds")
+        self.holds = is_infinite or (own.low < low and high < own.high and error < own.error)
+        return moves
+
+    def _combine(
+        self, node: Node, spec: NodeSpec, worths: list[_Worth]
+    ) -> tuple[_Worth, list[int]]:
+        """Return what a node is worth, and at a choice the moves that may be best."""
         if spec.kind == END:
-            return _Worth(to_mpq(spec.payoff), to_mpq(spec.payoff), 0)
+            return _Worth(to_mpq(spec.payoff), to_mpq(spec.payoff), 0), []
         if spec.kind == CHANCE:
             infinities = {worth.low for worth in worths if type(worth.low) is float}
             if len(infinities) > 1:
                 raise self.refusal(node, "has no mean")
             if infinities:
-                return _Worth(min(infinities), max(infinities), 0)
-            low = high = error = to_mpq(0)
-            for chance, worth in zip(map(to_mpq, spec.chances), worths, strict=True):
-                low += chance * worth.low
-                high += chance * worth.high
-                error += chance * worth.error
-            return _Worth(low, high, error)
+                return _Worth(min(infinities), max(infinities), 0), []
+            chances = list(map(to_mpq, spec.chances))
+            return _Worth(*(sum(map(mul, chances, x)) for x in zip(*worths, strict=True))), []
         pick = max if spec.owner == HIGH else min
         low, high = pick(worth.low for worth in worths), pick(worth.high for worth in worths)
         live = [i for i, worth in enumerate(worths) if low <= worth.high and worth.low <= high]
-        if self._row not in self._claim.stalling and list(self._claim.moves(node)) != live:
-            raise self.refusal(node, "is not played by just the moves that may be best")
-        return _Worth(low, high, max(worths[i].error for i in live))
+        return _Worth(low, high, max(worths[i].error for i in live)), live
+
+
+def _float(number: Any) -> float:
+    """Return a float that is off by one rounding at most, or else `nan`, which proves nothing."""
+    is_usual = not is_symbolic(number) and (number == 0 or 1e-150 < abs(number) < 1e150)
+    return to_float(number) if is_usual else math.nan
+
+
+@lru_cache(4096)
+def _chances(spec: NodeSpec) -> list[float] | None:
+    """Return a node's chances as floats, unless it has a symbol."""
+    require_kind(spec, "verify")
+    has_symbol = any(map(is_symbolic, (spec.payoff, *spec.chances)))
+    return None if has_symbol else list(map(_float, spec.chances))
+
+
+@lru_cache(4096)
+def _affine(affine: AffineMap) -> tuple[float, float, bool]:
+    """Return a reward and a factor, and whether they or the product round. Growth is suspect."""
+    reward, factor = map(_float, affine)
+    is_exact = reward == affine[0] and affine[1] in (1, -1)
+    return reward, factor if abs(factor) <= 1 and abs(affine[1]) <= 1 else math.nan, not is_exact
 
 
 def _apply(affine: Any, worth: _Worth) -> _Worth:

@@ -6,7 +6,7 @@ To add a method, write a package whose function returns `Answers`, and give it a
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from symgame.errors import SymbolicError, SymgameError
@@ -21,6 +21,7 @@ from symgame.methods.secrets.given import solve_given
 from symgame.methods.shared.answers import solve_shared
 from symgame.methods.table.answers import solve_table
 from symgame.methods.total.answers import NodeAnswers, solve_total
+from symgame.models.model import Wrapper
 from symgame.models.played import Played, Seated
 from symgame.models.replay import RulesModel
 from symgame.rules.specs import refuse_secrets
@@ -56,17 +57,26 @@ class Method:
 
 def _explore(question: Question, survey: Survey) -> Survey:
     """List the graph. Given strategies stop at the first secret, of which they are shown none."""
-    model = question.model
-    if question.strategies != FREE:
-        model = Played.of(model, question.strategy, question.opponent)
-        model = model.seated() if survey.has_seats else model
-        model.is_on_trial = True
-    graph = explore_sparse(model, question.options)
+    model, options = question.played(survey), question.options
+    if _may_be_a_table(question) and not survey.needs_graph:
+        graph = explore_within(model, options.for_listing())
+    else:
+        graph = explore_sparse(model, options)
     if isinstance(model, Played):
         model.is_on_trial = False
         if model.is_abandoned:
-            return Survey(has_secrets=model.met_secret, has_seats=model.needs_seats)
+            return replace(survey, has_secrets=model.met_secret, has_seats=model.needs_seats)
+    if graph is None:
+        return replace(survey, is_large=True, is_too_large_to_list=True)
     return Survey(graph, has_secrets=graph.has_secrets)
+
+
+def _may_be_a_table(question: Question) -> bool:
+    """Tell whether floats are asked for the total of rules, perhaps played or transformed."""
+    model = question.model
+    while isinstance(model, Wrapper):
+        model = model.inner
+    return type(model) is RulesModel and not (model.exact or model.players or question.average)
 
 
 _FOR_AVERAGES = {

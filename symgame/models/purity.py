@@ -26,7 +26,7 @@ T = TypeVar("T")
 # A proof compares the rules as they are now with what was solved, so it runs them even if changed.
 proving: ContextVar[bool] = ContextVar("proving", default=False)
 _KEEP_PURE = "Use roll or flip in place of random, and keep all that changes in the arguments."
-_AUDITED_IN_CALL = 12  # nodes
+_BRIEF, _THOROUGH = 8, 10_000  # nodes of a call that are audited, and edges of each
 _CACHE: Any = type(functools.cache(print))
 
 
@@ -124,13 +124,13 @@ def audit_node(
     return spec
 
 
-def audit_call(model: Model, position: Node) -> None:
-    """Audit the first nodes of a position's call, each along a few of its edges."""
-    nodes = [position]
-    for node in islice(nodes, _AUDITED_IN_CALL):  # which grows meanwhile
+def audit_call(model: Model, position: Node, is_suspect: bool = False) -> None:
+    """Audit the first nodes of a position's call, each along a few of its edges; or far more."""
+    nodes, most = [position], _THOROUGH if is_suspect else _BRIEF
+    for node in islice(nodes, most):  # which grows meanwhile
         model.audit(node, ())
         spec = model.spec(node)
-        if move_ids := range(len(spec.labels) - 1, -1, -(len(spec.labels) // 8 + 1)):
+        if move_ids := range(len(spec.labels) - 1, -1, -(len(spec.labels) // most + 1)):
             model.audit(node, move_ids)
             nodes += filter(model.seen, model.expand(node, spec, move_ids)[1])
 

@@ -37,6 +37,10 @@ class Options:
         """Return the options for a graph that is made unasked, which may not fill the memory."""
         return Options(progress=self.progress) if self.max_states == UNLIMITED else self
 
+    def for_reading(self) -> Options:
+        """Return the options for reading a table, whose limit has counted only positions."""
+        return Options(max(MAX_STATES, self.for_listing().max_states), self.progress)
+
     def bar(
         self,
         task: str,

@@ -142,7 +142,7 @@ class Calls:
         return bool(low < self.kind.value < high)
 
     def with_horizon(self):
-        return self.solve(with_horizon(self.game, 2000 if self.limit else 40))
+        return self.solve(with_horizon(climb(976) if self.limit else self.game, 40))
 
     def with_utility(self):
         return self.solve(with_utility(self.game, lambda total: total, cap=2))
@@ -194,7 +194,7 @@ class Calls:
 
     def transitions(self):
         positions, matrix = self.best.transitions()
-        assert {sum(row) for row in matrix.tolist()} == {1}
+        assert {float(sum(row)) for row in matrix.tolist()} == {1}
         return set(self.best.long_run()) <= set(positions)
 
     def mistakes(self):

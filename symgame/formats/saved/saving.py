@@ -83,11 +83,15 @@ def save(
 
 
 def _is_too_large(answers: Answers | None) -> bool:
-    return isinstance(answers, TableAnswers) and not answers.has_graph_within(_MOST_AS_TEXT)
+    return (
+        isinstance(answers, TableAnswers)
+        and answers.is_plain
+        and not answers.has_graph_within(_MOST_AS_TEXT)
+    )
 
 
 def _save_table(answers: Answers | None, path: FilePath) -> None:
-    if isinstance(answers, TableAnswers):
+    if isinstance(answers, TableAnswers) and answers.is_plain:
         return write_table(path, answers.start, answers.table, answers.options, answers.fingerprint)
     if type(answers) is not NodeAnswers or not _fits_a_table(answers.graph()):
         raise FormatError(

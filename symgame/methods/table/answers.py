@@ -3,87 +3,143 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from symgame.checking.replay import check_replay
 from symgame.checking.table import TableClaim, check_table, spot_check
 from symgame.errors import TooLargeError
+from symgame.exploring.calls import Call
 from symgame.exploring.explorer import explore_listed, explore_within
 from symgame.exploring.sources import call_source
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.answers import Choice, Question, Survey
+from symgame.methods.dispatch import with_shortest_route
 from symgame.methods.result import Result
+from symgame.methods.table.backups import BestMoves, Rows, in_floats
+from symgame.methods.table.chain import chain_of
 from symgame.methods.table.listing import result_from_table
-from symgame.methods.table.lookups import CallValues
+from symgame.methods.table.lookups import TableLookups
+from symgame.methods.table.reading import TableReader
 from symgame.methods.table.solver import DepthFirstSolver
 from symgame.methods.table.table import PositionTable
 from symgame.methods.total.answers import NodeAnswers
 from symgame.methods.total.numeric import FloatCertificate
 from symgame.methods.total.parts import SolvedParts
 from symgame.models.model import Model, Node
+from symgame.models.played import Played, player_at
+from symgame.models.purity import changed_rules
 from symgame.models.replay import RulesModel
 from symgame.rules.fingerprint import fingerprint
 from symgame.rules.positions import IDENTITY, AffineMap
+from symgame.rules.strategies import Decision, Strategy
 from symgame.runtime.memory import sparing_collector
 from symgame.runtime.options import Options
 
 _HELPED = 50  # components for the general solver, beyond which it had better take the whole game
 
 
-def solve_table(question: Question, survey: Survey, may_list: bool = True) -> TableAnswers | Survey:
-    """Return best play as a table, unless it `may_list` a game that is hard or faulty.
+def solve_table(question: Question, survey: Survey) -> TableAnswers | Survey:
+    """Return a table; or the graph of a game that is hard, if that may fit: it is more precise."""
+    model, options = question.played(survey), question.options
+    if survey.is_too_large_to_list:
+        found = _search(model, options, may_list=False)
+    else:
+        found = with_shortest_route(partial(_search, model, options, True), model, options)
+    if isinstance(model, Played):
+        model.is_on_trial = False
+        if model.needs_seats:
+            return replace(survey, has_seats=True)
+    if found is None:
+        return Survey(has_seats=survey.has_seats, needs_graph=True)
+    if isinstance(found, SparseGame):
+        return Survey(found, has_secrets=found.has_secrets)
+    return TableAnswers(model, found, options)
 
-    The graph's solver is more precise, and its errors name the shortest route.
-    """
-    model, options = question.model, question.options
-    assert isinstance(model, RulesModel)
+
+def _search(model: Model, options: Options, may_list: bool) -> PositionTable | SparseGame | None:
     solver = DepthFirstSolver(call_source(model, options.max_states), options)
     try:
-        table = solver.run(_HELPED)
-        is_hard = table is None or solver.has_drawn or not table.is_accurate()
-        if may_list and is_hard and not solver.needs_graph:
-            may_list = False
-            if listed := _listed(question, solver.nodes):
-                return listed
-        table = table or (None if solver.needs_graph else solver.run())
-        return Survey() if table is None else TableAnswers(model, table, options)
-    except Exception as error:
-        if isinstance(error, TooLargeError) or not may_list:
-            raise
-        fault = error
+        table, limit = solver.run(_HELPED), options.for_listing()
+        if solver.needs_graph:
+            return None
+        is_hard = table is None or not table.is_accurate()
+        may_list = may_list and is_hard and solver.nodes <= limit.max_states
+        return (explore_within(model, limit) if may_list else None) or table or solver.run()
     finally:
         solver.release()
-    if listed := _listed(question, 0):
-        return listed
-    raise fault
-
-
-def _listed(question: Question, nodes: int) -> Survey | None:
-    """Return the graph of a game with at least so many nodes, if it fits."""
-    limit = question.options.for_listing()
-    graph = explore_within(question.model, limit) if nodes <= limit.max_states else None
-    return None if graph is None else Survey(graph, has_secrets=graph.has_secrets)
 
 
 class TableAnswers(NodeAnswers):
-    """`fingerprint` is that of the rules as they were solved."""
+    """`main` is only the start's call. `fingerprint` is that of plain rules as they were solved."""
 
     method = "table"
 
     def __init__(self, model: Model, table: PositionTable, options: Options) -> None:
-        self.table, self.fingerprint = table, fingerprint(model.state(model.start))
-        parts = _TableParts(CallValues(model, table), options)
-        super().__init__(parts.everywhere(), parts)
+        self.model, self.table, self._lookups = model, table, TableLookups(model, table, options)
+        self.fingerprint = fingerprint(model.state(model.start)) if self.is_plain else None
+        parts = SolvedParts(model, options.for_reading(), store=self._lookups)
+        super().__init__(parts.find(model.start)[0], parts)
+        self.options = options
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the rules are solved as they are, with no given strategy and no transform."""
+        return type(self.model) is RulesModel
+
+    @cached_property
+    def _reader(self) -> TableReader:
+        return TableReader(self.model, self.table, self.options)
+
+    @property
+    def _is_seated(self) -> bool:
+        return isinstance(self.model, Played) and self.model.is_seated
+
+    def _choice_at(self, node: Node, seat: int) -> Choice:
+        """Return one of the table's nodes as `parts` has it, which may have got seats since."""
+        return Choice(node if self.parts.model is self.model else (node, seat))
+
+    def _has_twin(self, node: Node) -> bool:
+        """Tell whether the table has a node for the other seat too."""
+        return self._is_seated and bool(self._lookups.known((node[0], -node[1]), with_moves=False))
+
+    def choices(self) -> Iterator[tuple[Choice, Decision]]:
+        for node, spec, seat in self._reader.decisions():
+            if (player := player_at(spec.owner, seat)) == 0 or not self._has_twin(node):
+                yield self._choice_at(node, seat), self.model.decision(node, spec, player)
+
+    def positions(self) -> Iterator[tuple[Choice, Any]]:
+        model, is_seated = self.model, self._is_seated
+        for node in filter(model.is_position, self._reader.positions()):
+            if not (is_seated and node[1] < 0 and self._has_twin(node)):
+                yield self._choice_at(node, 1), model.state(node)
+
+    def calls(self, positions: Mapping[Any, Choice]) -> Iterator[tuple[SparseGame, int]]:
+        for choice in positions.values():
+            node = choice.key if self.parts.model is self.model else choice.key[0]
+            for each in [(node[0], 1), (node[0], -1)] if self._is_seated else [node]:
+                if (found := self._lookups.known(each)) is not None:
+                    yield found[0].game, found[1]
+
+    def affines(self) -> Sequence[AffineMap]:
+        return self._reader.source.affines
+
+    def chain(self) -> Result:
+        return chain_of(self._reader, self._lookups)
+
+    def followed(self, strategy: Strategy, player: int | None) -> Result:
+        player = int(not self._reader.has_choice_of_player_0()) if player is None else player
+        return chain_of(self._reader, self._lookups, (strategy, player))
 
     def size(self) -> tuple[int, str]:
         return len(self.table), "position"
 
     @cached_property
     def _graph(self) -> SparseGame:
-        return explore_listed(self.parts.model, self.options, self.table.nodes)
+        return explore_listed(self.model, self.options, self.table.nodes)
 
     @cached_property
     def _listed(self) -> Result:
@@ -101,7 +157,7 @@ class TableAnswers(NodeAnswers):
             options = self.options.for_listing()
             tighter = replace(options, max_states=min(nodes, options.max_states))
             with suppress(TooLargeError):
-                game = explore_listed(self.parts.model, tighter, self.table.nodes)
+                game = explore_listed(self.model, tighter, self.table.nodes)
                 self._graph = replace(game, options=options)
         return "_graph" in vars(self) and len(self._graph) <= nodes
 
@@ -112,11 +168,10 @@ class TableAnswers(NodeAnswers):
         """Return what the checker of tables is to prove."""
         table = self.table
 
-        def moves(node: Node) -> list[int]:
-            best = self.main.best(node)
-            return list(best) if list(best) == list(self.main.policy(node)) else []
+        def moves(call: Call, rows: Rows) -> BestMoves:
+            return in_floats(call, rows)[1]
 
-        return TableClaim(self.parts.model, table.positions.find, table.rows, table.stalling, moves)
+        return TableClaim(self.model, table.positions.find, table.rows, table.stalling, moves)
 
     def _check(self, sample: int | None) -> None:
         if sample:
@@ -131,7 +186,7 @@ class TableAnswers(NodeAnswers):
 
     def _prove_by_exact_values(self) -> None:
         try:
-            game, main = self._graph, self.main
+            game = self._graph
         except TooLargeError as error:
             raise TooLargeError(
                 "Every position agrees with those that it leads to, but play can stall, so a "
@@ -139,15 +194,18 @@ class TableAnswers(NodeAnswers):
                 "Solve with a larger number for max_states, or use verify(sample=n).",
             ) from error
         check_replay(game, None, lambda: None)
-        nodes = list(game.nodes)
+        parts = [self._lookups.known(node) for node in game.nodes]
+        if None in parts:
+            raise changed_rules()
+
+        def column(name: str) -> Callable[[int], Any]:
+            return lambda index: getattr(parts[index][0], name)(parts[index][1])  # type: ignore[index]
+
+        value, error = column("value"), column("error")
         listed = Result(
-            game,
-            main.arithmetic,
-            lambda index: main.value(nodes[index]),
-            lambda index: main.best(nodes[index]),
-            lambda index: main.policy(nodes[index]),
+            *(game, self.main.arithmetic, value, column("best"), column("policy")),
             FloatCertificate(),
-            error=lambda index: _with_room(main.value(nodes[index]), main.error(nodes[index])),
+            error=lambda index: _with_room(value(index), error(index)),
         )
         listed.certificate.check(listed)
 
@@ -155,57 +213,3 @@ class TableAnswers(NodeAnswers):
 def _with_room(value: float, error: float) -> float:
     """Return an error that reaches as far as `Solution.bounds` does."""
     return 0.0 if math.isinf(value) else error + math.ulp(value)
-
-
-class _TableParts(SolvedParts):
-    """Looks in the table. A component in which play can stall is solved again for its moves."""
-
-    def __init__(self, calls: CallValues, options: Options) -> None:
-        super().__init__(calls.model, options)
-        self._calls, self._table = calls, calls.result()
-        self._reopened: int | None = None
-
-    def everywhere(self) -> Result:
-        """Return the result whose nodes are the model's, stalling components included."""
-
-        def column(name: str, is_in_table: bool) -> Any:
-            def read(node: Node) -> Any:
-                node = node or self.model.start
-                result, index = (self._value_of if is_in_table else self.find)(node)
-                return getattr(result, name)(index)
-
-            return read
-
-        columns = {name: column(name, True) for name in ("value", "error", "enclosure")}
-        return replace(
-            self._table, **columns, best=column("best", False), policy=column("policy", False)
-        )
-
-    def _component(self, node: Node) -> int | None:
-        row = self._calls.row(node)
-        return None if row is None else self._calls.table.stalling.get(row)
-
-    def known(self, node: Node, with_moves: bool = True) -> tuple[Result, int] | None:
-        if self._calls.row(node) is None:
-            return super().known(node)
-        if self._reopened is not None and self._reopened == self._component(node):
-            return None
-        return self._table, node
-
-    def find(self, node: Node, with_moves: bool = True) -> tuple[Result, int]:
-        if (component := self._component(node)) is None:
-            return super().find(node)
-        if node not in self._others:
-            self._reopened = component
-            try:
-                super().find(node[:2])
-            finally:
-                self._reopened = None
-        return self._others[node]
-
-    def _value_of(self, node: Node) -> tuple[Result, int]:
-        return self.known(node) or self.find(node)
-
-    def lookup(self, node: Node, affine: AffineMap) -> Any:
-        result, index = self._value_of(node)
-        return result.lookup(index, affine)

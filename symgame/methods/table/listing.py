@@ -26,7 +26,8 @@ from symgame.rules.specs import END
 
 def result_from_table(game: SparseGame, table: PositionTable) -> Result:
     """Return the result that has the table's values, by one sweep over the nodes inside calls."""
-    found = {i: table.positions.find(node) for i, node in enumerate(game.nodes) if len(node) == 2}
+    seen, find = game.model.seen, table.positions.find
+    found = {index: find(node) for index, node in enumerate(game.nodes) if not seen(node)}
     if len(found) != len(table) or None in found.values():
         raise changed_rules()
     positions, rows = (np.fromiter(x, np.int64) for x in (found, found.values()))
@@ -78,7 +79,7 @@ def table_from_result(result: Result) -> PositionTable:
     game, certificate = result.game, result.certificate
     assert isinstance(game.model, RulesModel)
     assert isinstance(certificate, FloatCertificate) and certificate.floats
-    positions = {index: node for index, node in enumerate(game.nodes) if len(node) == 2}
+    positions = {index: node for index, node in enumerate(game.nodes) if not game.model.seen(node)}
     rows = np.array([(result.value(i), max(result.error(i), TINY)) for i in positions], float)
     bounds = certificate.floats.claim()
     stalls = bounds.solved & (game.kind != END)

@@ -1,164 +1,181 @@
-"""Values and best moves inside a call, found by running it again over a table's intervals."""
+"""Looking a node up in a table: its call is replayed, as a small game that ends at positions."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple, cast
+from itertools import accumulate
+
+import numpy as np
 
 from symgame.errors import SymgameError
-from symgame.exploring.sparse_game import Error, SparseGame
+from symgame.exploring.calls import Call
+from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.arithmetic import Floats
-from symgame.methods.result import Result, uniform_over
+from symgame.methods.result import Element, Policy, Result, uniform_over
+from symgame.methods.table.backups import BestMoves, Interval, in_floats, in_fractions
 from symgame.methods.table.table import PositionTable
-from symgame.methods.total.arena import apply_affine
 from symgame.methods.total.kernels import TINY, ULP
 from symgame.methods.total.numeric import FloatCertificate
+from symgame.methods.total.parts import Part, SolvedParts
 from symgame.models.model import Model, Node
-from symgame.numbers.reading import to_float, to_mpq
-from symgame.rules.positions import AffineMap
-from symgame.rules.specs import CHANCE, END, HIGH, NodeSpec
+from symgame.models.played import Played
+from symgame.numbers.reading import to_float
+from symgame.rules.specs import END, NodeSpec
+from symgame.runtime.options import UNLIMITED, Options
 
 _REMEMBERED = 50_000  # nodes
 
-
-class Interval(NamedTuple):
-    """Fractions, or infinite floats: a value, and proved bounds on it."""
-
-    low: Any
-    value: Any
-    high: Any
+# Stands at a node where a part of the game is cut off. The result has its value, not this payoff.
+CUT_OFF = NodeSpec(END)
 
 
-class CallValues:
-    """Answers for any node of a position in the table. Node 0 stands for the start."""
+class TableLookups:
+    """The nodes of a table's positions, less those of one stalling component that is `left_out`."""
 
-    def __init__(self, model: Model, table: PositionTable) -> None:
+    def __init__(
+        self, model: Model, table: PositionTable, options: Options, left_out: int | None = None
+    ) -> None:
         self.model, self.table = model, table
-        self._known: dict[Node, tuple[Interval, list[int]]] = {}
+        self._options, self._left_out = options, left_out
 
+    # These three are caches, which pickling drops. It must drop the first: it sorts the table.
     @cached_property
     def _rows(self) -> dict[Node, int | None]:
-        """The rows found lately. Pickling drops them, as it must: it sorts the table."""
         return {}
 
-    def result(self) -> Result:
-        """Return these answers as a result, whose nodes are the model's own and not numbers."""
-        game = cast(SparseGame, _Unlisted(self.model))
-        columns = self.value, self.best, uniform_over(self.best)
-        return Result(game, Floats(), *columns, FloatCertificate(), self.enclosure, self.error)
+    @cached_property
+    def _parts(self) -> dict[Node, Part]:
+        return {}
 
-    def row(self, node: Node) -> int | None:
-        """Return the table's row for the position that a node belongs to."""
-        position = node[:2]
+    @cached_property
+    def _components(self) -> dict[int, SolvedParts]:
+        return {}
+
+    def _row(self, position: Node) -> int | None:
         if position not in self._rows:
             if len(self._rows) > _REMEMBERED:
                 self._rows.clear()
             self._rows[position] = self.table.positions.find(position)
         return self._rows[position]
 
-    def enclosure(self, node: Node) -> tuple[Any, Any]:
-        """Return a node's value and a bound on its error, as fractions."""
-        low, value, high = self._interval(node or self.model.start)
+    def known(self, node: Node, with_moves: bool = True) -> Part | None:
+        """Return a part that has a node's value, and its moves if need be; if the table has it."""
+        if (found := self._parts.get(node)) is not None:
+            return found
+        position = self.model.position_of(node)
+        if (row := self._row(position)) is None:
+            return None
+        component = self.table.stalling.get(row)
+        if component is not None and component == self._left_out:
+            return None
+        if node == position and not with_moves:
+            return _SolvedCall(self, Call([], [], []), [node], row).result(), 0
+        if len(self._parts) > _REMEMBERED:
+            self._parts.clear()
+        # The table lacks what follows a move that a given strategy does not make.
+        root = position if isinstance(self.model, Played) else node
+        if root not in self._parts:
+            call, nodes = self._replay(root)
+            result = _SolvedCall(self, call, nodes, row).result()
+            self._parts.update((nodes[index], (result, index)) for index in range(len(call.specs)))
+        return self._parts.get(node)
+
+    def _replay(self, root: Node) -> tuple[Call, list[Node]]:
+        """Return the rest of a call; and its nodes, followed by the positions that it leads to."""
+        model, call, nodes, exits = self.model, Call([], [], []), [root], dict[Node, int]()
+        for node in nodes:  # which grows meanwhile
+            spec, targets = model.spec(node), []
+            affines, children = ((), ()) if spec.kind == END else model.expand(node, spec)
+            for child in children:
+                if model.seen(child):
+                    targets.append(~len(nodes))
+                    nodes.append(child)
+                else:
+                    targets.append(exits.setdefault(child, len(exits)))
+            call.add(spec, affines, targets)
+        return call, [*nodes, *exits]
+
+    def bounds(self, position: Node) -> list[float]:
+        """Return the value and the error of a position that the rules lead to."""
+        if (row := self._row(position)) is None:
+            raise SymgameError(
+                f"The rules lead to {self.model.describe(position)}, which is not in the table.",
+                "They are not the rules that it was solved for. Solve them again.",
+            )
+        return self.table.rows[row].tolist()  # type: ignore[no-any-return]
+
+    def solved_again(self, node: Node, component: int) -> Part:
+        """Return a node of a stalling component, whose bounds do not tell which moves to play."""
+        if component not in self._components:
+            rest = TableLookups(self.model, self.table, self._options, component)
+            options = Options(UNLIMITED, self._options.progress)  # solving has listed it once
+            self._components[component] = SolvedParts(self.model, options, store=rest)
+        parts = self._components[component]
+        parts.find(self.model.position_of(node))
+        return parts.find(node)
+
+
+class _SolvedCall:
+    """The columns of a result for some `nodes`: those of a call, and then its next positions."""
+
+    def __init__(self, lookups: TableLookups, call: Call, nodes: list[Node], row: int) -> None:
+        self._lookups, self._call, self._nodes = lookups, call, nodes
+        self._component = lookups.table.stalling.get(row)
+        self._exits = [lookups.bounds(position) for position in nodes[len(call.specs) :]]
+
+    def result(self) -> Result:
+        (specs, affines, targets), nodes, count = self._call, self._nodes, len(self._exits)
+        indices = [~to if to < 0 else len(specs) + to for out in targets for to in out]
+        game = SparseGame(
+            self._lookups.model,
+            nodes,
+            {},
+            [*specs, *[CUT_OFF] * count],
+            [affine for out in affines for affine in out],
+            np.arange(len(nodes), dtype=np.int32),
+            np.array([0, *accumulate(map(len, targets)), *[len(indices)] * count], np.int64),
+            np.array(indices, np.int32),
+            np.arange(len(indices), dtype=np.int32),
+        )
+        columns = self.value, self.best, self.policy
+        return Result(game, Floats(), *columns, FloatCertificate(), self.enclosure, self.error)
+
+    @cached_property
+    def _intervals(self) -> list[Interval]:
+        return in_fractions(self._call, self._exits.__getitem__)[0]
+
+    @cached_property
+    def _best(self) -> BestMoves:
+        return in_floats(self._call, self._exits.__getitem__)[1]
+
+    def _is_inner(self, index: int) -> bool:
+        return bool(self._lookups.model.seen(self._nodes[index]))
+
+    def enclosure(self, index: int) -> tuple[Element, Element]:
+        low, value, high = (
+            self._intervals[index]
+            if self._is_inner(index)
+            else Interval.around(self._lookups.bounds(self._nodes[index]))
+        )
         return value, 0 if type(value) is float else max(value - low, high - value)
 
-    def value(self, node: Node) -> float:
-        """Return the float nearest to a node's value."""
-        return to_float(self.enclosure(node)[0])
+    def value(self, index: int) -> float:
+        return to_float(self.enclosure(index)[0])
 
-    def error(self, node: Node) -> float:
-        """Return how far `value` may be from the truth."""
-        value, error = self.enclosure(node)
-        if type(value) is float:
-            return 0.0
-        if len(node or ()) <= 2:
+    def error(self, index: int) -> float:
+        value, error = self.enclosure(index)
+        if type(value) is float or not self._is_inner(index):
             return to_float(error)
         return to_float(error + ULP * abs(value)) * (1 + 4 * ULP) + TINY
 
-    def best(self, node: Node) -> list[int]:
-        """Return the moves that the bounds do not prove worse than another."""
-        return self._backup(node or self.model.start)[1]
+    def best(self, index: int) -> list[int]:
+        if self._component is None:
+            return self._best.get(index, [])
+        result, index = self._lookups.solved_again(self._nodes[index], self._component)
+        return list(result.best(index))
 
-    def _interval(self, node: Node) -> Interval:
-        if len(node) > 2:
-            return self._backup(node)[0]
-        if (row := self.row(node)) is None:
-            raise SymgameError(
-                f"The rules lead to {self.model.describe(node)}, which is not in the table.",
-                "They are not the rules that it was solved for. Solve them again.",
-            )
-        value, error = map(to_mpq, self.table.rows[row].tolist())
-        if type(value) is float:
-            return Interval(value, value, value)
-        return Interval(value - error, value, value + error)
-
-    def _backup(self, root: Node) -> tuple[Interval, list[int]]:
-        known, model = self._known, self.model
-        if len(known) > _REMEMBERED:
-            known.clear()
-        stack: list[Any] = [] if root in known else [(root, None, None)]
-        while stack:
-            node, spec, edges = stack.pop()
-            if spec is None:
-                spec = model.spec(node)
-                edges = ((), ()) if spec.kind == END else model.expand(node, spec)
-                stack.append((node, spec, edges))
-                stack += [(to, None, None) for to in edges[1] if len(to) > 2 and to not in known]
-            else:
-                found = (known[to][0] if len(to) > 2 else self._interval(to) for to in edges[1])
-                known[node] = _combined(spec, list(map(_mapped, edges[0], found)))
-        return known[root]
-
-
-def _mapped(affine: AffineMap, interval: Interval) -> Interval:
-    if affine == (0, 1):
-        return interval
-    reward, factor = map(to_mpq, affine)
-    ends = [apply_affine(reward, factor, end) for end in interval]
-    return Interval(*(ends if factor > 0 else reversed(ends)))
-
-
-def _combined(spec: NodeSpec, edges: list[Interval]) -> tuple[Interval, list[int]]:
-    """Return a node's interval from those of its edges, and the moves that may be best."""
-    if spec.kind == END:
-        return Interval(*[to_mpq(spec.payoff)] * 3), []
-    columns = zip(*edges, strict=True)
-    if spec.kind == CHANCE:
-        if infinite := {edge.value for edge in edges if type(edge.value) is float}:
-            return Interval(*[math.fsum(infinite)] * 3), []
-        chances = list(map(to_mpq, spec.chances))
-        return Interval(*(sum(map(lambda p, x: p * x, chances, ends)) for ends in columns)), []
-    pick: Callable[[Any], Any] = max if spec.owner == HIGH else min
-    top = Interval(*map(pick, columns))
-    return top, [i for i, edge in enumerate(edges) if edge.high >= top.low and edge.low <= top.high]
-
-
-class _Unlisted:
-    """As much of a `SparseGame` as look-ups and sample plays read, with nothing stored."""
-
-    is_symbolic = False
-    evidence = None
-
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        self.nodes = self
-
-    def __getitem__(self, node: Node) -> Node:
-        return node or self.model.start
-
-    def require_kinds(self, *_: object) -> None:
-        """Do nothing: the solver has refused all kinds but the usual ones."""
-
-    def spec_of(self, node: Node) -> NodeSpec:
-        return self.model.spec(self[node])
-
-    def step(self, node: Node, move_index: int) -> tuple[AffineMap, Node]:
-        affines, targets = self.model.expand(self[node], self.spec_of(node), [move_index])
-        return affines[0], targets[0]
-
-    def describe(self, node: Node) -> str:
-        return self.model.describe(self[node])
-
-    def blame(self, error: Error, node: Node) -> Error:
-        return error
+    def policy(self, index: int) -> Policy:
+        if self._component is None:
+            return uniform_over(self.best)(index)
+        result, index = self._lookups.solved_again(self._nodes[index], self._component)
+        return result.policy(index)

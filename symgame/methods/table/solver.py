@@ -20,7 +20,7 @@ from symgame.methods.table.layout import Component, Search
 from symgame.methods.table.numbers import FloatNumbers, grown
 from symgame.methods.table.search import run_search
 from symgame.methods.table.table import PositionTable
-from symgame.models.purity import random_state
+from symgame.models.purity import audit_call, random_state
 from symgame.models.routes import add_route, route_text
 from symgame.native.jit import Runner
 from symgame.runtime import memory
@@ -32,6 +32,7 @@ from symgame.runtime.progress import Progress
 _SLICE = 1_000_000  # between two looks at the limits
 _LOOK = 0.05  # seconds between two looks at the memory
 _CALM_CALLS = 16  # calls expanded by Python between two looks at their size
+_FALSE_ALARMS = 8  # of random numbers that were drawn by another thread, or by an import
 _HELP_BYTES = 100  # that the general solver takes for each word of a component
 
 # For each array that grows, its name in `Search`, and the entry that says how much of it is in use.
@@ -69,23 +70,18 @@ class DepthFirstSolver:
         self._runner = Runner()
         start = source.model.state(source.model.start)
         self._swelling = Swelling(start, self._options.max_states)
-        self._generators = random_state()
-        self._weighed = self._shown = self._expanded = 0
+        self._generators, self._false_alarms = random_state(), 0
+        self._recent: list[int] = []  # the calls that Python has expanded since the last look
+        self._weighed = self._shown = 0
         self._due = 0.0
         self._stalling: dict[int, int] = {}
-        self.needs_graph = False  # whether it has met a node that `fits_a_call` refuses
+        self.needs_graph = False  # whether a node does not fit a call, or the model is abandoned
         self.helped = 0  # components that the general solver has taken
 
     @property
     def nodes(self) -> int:
         """How many nodes have been met. A graph of the game would have at least as many."""
         return int(self._at[layout.NODES_MET])
-
-    @property
-    def has_drawn(self) -> bool:
-        """Whether a global random generator has been used meanwhile, as pure rules never do."""
-        before = self._generators  # building machine code imports numpy's, which is no draw
-        return random_state()[: len(before)] != before
 
     def run(self, max_helped: float = np.inf) -> PositionTable | None:
         """Return the table; or `None` if it `needs_graph`, or needed the general solver too often.
@@ -123,11 +119,11 @@ class DepthFirstSolver:
             if why == layout.NEEDS_CALL:
                 source.expand(at[layout.PENDING])
                 at[layout.LOADED] = 1
-                self.needs_graph = not numbers.update()
+                self.needs_graph = source.model.is_abandoned or not numbers.update()
                 if self.needs_graph:
                     return False
-                self._expanded += 1
-                if not self._swelling.is_calm or self._expanded % _CALM_CALLS == 0:
+                self._recent.append(at[layout.PENDING])
+                if not self._swelling.is_calm or len(self._recent) >= _CALM_CALLS:
                     self._look(bar)
             elif why == layout.PAUSED:
                 self._look(bar)
@@ -161,6 +157,7 @@ class DepthFirstSolver:
 
     def _look(self, bar: Progress) -> None:
         """Check the limits, and show progress."""
+        self._refuse_draws()
         source, count, limit = self._source, self._count(), self._options.max_states
         fault = f"more than {limit:,} positions" if count > limit else ""
         if count > self._weighed and not fault:
@@ -202,13 +199,19 @@ class DepthFirstSolver:
         self.helped += 1
         at[layout.STAGE] = layout.PROVED
 
+    def _refuse_draws(self) -> None:
+        """If a global random generator has been used, find the call that did it, if any did."""
+        source, recent, self._recent = self._source, self._recent, []
+        if self._false_alarms < _FALSE_ALARMS and random_state() != self._generators:
+            for number in recent:
+                audit_call(source.model, source.node(number), is_suspect=True)
+            self._generators, self._false_alarms = random_state(), self._false_alarms + 1
+
     def _audit(self) -> None:
         """Run some calls again, and refuse rules that answer differently."""
         model, count = self._source.model, self._count()
-        for number in range(count - 1, -1, -(count // (64 if self.has_drawn else 8) + 1)):
-            node = self._source.node(number)
-            width = len(model.spec(node).labels)
-            model.audit(node, range(width - 1, -1, -(width // 3 + 1)))
+        for number in range(count - 1, -1, -(count // 8 + 1)):
+            audit_call(model, self._source.node(number))
 
     def _blame(self, error: Exception) -> None:
         position = int(self._at[layout.PENDING])

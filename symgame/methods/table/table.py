@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from symgame.exploring.calls import CallSource
 from symgame.exploring.position_index import PositionIndex
 from symgame.methods.arithmetic import is_accurate
+from symgame.models.replay import RulesModel
 
 _CHUNK = 1_000_000
 
@@ -45,5 +46,8 @@ class PositionTable:
         return index, stalling, (self.rows.take(order[part], axis=0) for part in slices)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        source = self.positions
+        if not isinstance(source, PositionIndex) and type(source.model) is not RulesModel:
+            return PositionTable, (source, self.rows, self.stalling, self.nodes)  # it only replays
         index, stalling, rows = self.in_order()
         return PositionTable, (index, np.concatenate(list(rows)), stalling, self.nodes)

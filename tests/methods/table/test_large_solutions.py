@@ -1,6 +1,7 @@
 """Float games that are solved position by position."""
 
 import _thread
+import copy
 import pickle
 import random
 import signal
@@ -26,7 +27,7 @@ from symgame import (
     solve,
 )
 from symgame.games import farkle, pig, ur
-from symgame.methods.table import lookups, numbers
+from symgame.methods.table import answers, numbers
 from symgame.runtime import memory
 
 PIG = pig(goal=14)
@@ -63,7 +64,7 @@ def test_look_ups_and_plays_need_no_graph(exact):
     assert evaluate(PIG, table.strategy).value == exact.value
     assert "2,028 positions" in table._repr_html_()
     assert pickle.loads(pickle.dumps(table)).moves(pig(3, 9, 4)) == table.moves(pig(3, 9, 4))
-    for listing in (table.decisions, table.table, table.visits, lambda: table.graph):
+    for listing in (table.rule_of_thumb, lambda: table.graph):
         with pytest.raises(TooLargeError, match="too large to list"):
             listing()
 
@@ -206,7 +207,7 @@ def test_verify_runs_the_rules_again():
         with pytest.raises(SymgameError, match=r"race\(n=20\) is not within its bounds"):
             found.verify(sample)
     with pytest.raises(SymgameError, match="not those that were solved"):
-        found.visits()
+        copy.deepcopy(found).visits()  # which has lost the compiled rules
 
 
 @pytest.mark.parametrize("column, change", [(0, 1e-11), (1, -1)])
@@ -222,7 +223,7 @@ def test_faults_planted_in_the_solver_are_caught(monkeypatch):
         patch.setattr(numbers, "to_float", lambda number: float(number) * (1 - 1e-12))
         with pytest.raises(SymgameError, match="The proof fails"):
             as_table(pig(goal=6)).verify()
-    monkeypatch.setattr(lookups.CallValues, "best", lambda self, node: [1])
+    monkeypatch.setattr(answers, "in_floats", lambda call, rows: ([], {0: [1]}))
     with pytest.raises(SymgameError, match="moves that may be best"):
         as_table(pig(goal=9)).verify()
 
