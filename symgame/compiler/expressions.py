@@ -20,6 +20,7 @@ from symgame.compiler.vetting import rule_of
 from symgame.compiler.vm import layout as L
 from symgame.rules.asking import assume, choose, flip, roll
 from symgame.rules.extremes import STAND_INS, Extreme
+from symgame.rules.turns import next_player
 from symgame.runtime.frames import Frame, current
 
 # Each operator's instruction, and the name of its function in `operator`.
@@ -195,6 +196,8 @@ def value(node: ast.expr, scope: Scope) -> int:
             callee = scope.static(function)
             if callee is roll or callee is flip or callee is choose:
                 return _ask(callee, node, scope)
+            if callee is next_player:
+                return _next_player(node, scope)
             if callee is assume:
                 return _assume(node, scope)
             if rule_of(callee):
@@ -358,6 +361,15 @@ def _ask(function: Any, call: ast.Call, scope: Scope) -> int:
     # A set is offered in sorted order.
     offered = scope.code.apply(L.LOOKUP, offer, *operands, takes_sets=sets.always)
     return scope.code.emit(L.ASK, offered)
+
+
+def _next_player(call: ast.Call, scope: Scope) -> int:
+    given = {name: value(node, scope) for name, node in bind(call, ["call", "steps"]).items()}
+
+    def turned(*arguments: Any) -> Any:
+        return next_player(**dict(zip(given, arguments, strict=True)))
+
+    return scope.code.apply(L.LOOKUP, turned, *given.values(), takes_calls=True)
 
 
 def _assume(call: ast.Call, scope: Scope) -> int:

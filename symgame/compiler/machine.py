@@ -62,6 +62,9 @@ class _Trap:
     hashed = ()  # which dice look at
     is_sprung = False
 
+    def __init__(self, players: int | None) -> None:
+        self.players = players
+
     def __getattr__(self, name: str) -> NoReturn:
         self.is_sprung = True
         raise Asked
@@ -153,7 +156,7 @@ class Machine:
         self.fills = 0
         self.is_spoilt = False  # whether only replay should go on
         self._numbers: dict[Any, int] = {IDENTITY: 0}  # in the three lists
-        self._trap: Any = _Trap()
+        self._trap: Any = _Trap(model.players)
         stop = Fragment(self.program, None, None, ("", 0))
         stop.stop("has rules that cannot be compiled")
         self._nowhere = self.program.load(stop)  # where a phase starts until it is compiled
@@ -361,7 +364,7 @@ class Machine:
             if is_exposed and len({*copied} - codes.shared.keys()) < len(copied):
                 raise _NeedsParts("may change a container that has two names")
             # Arithmetic on calls runs none of the user's code, but does look at the frame.
-            token = current.set(trap if flags & L.SETTLED else Frame())
+            token = current.set(trap if flags & L.SETTLED else Frame(players=trap.players))
             try:
                 result = compute(*given)
             finally:

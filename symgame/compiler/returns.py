@@ -15,6 +15,7 @@ from symgame.compiler.vm import layout as L
 from symgame.models.written import Written
 from symgame.numbers.reading import as_number
 from symgame.rules.extremes import Extreme
+from symgame.rules.payoffs import Payoffs, Rotation, is_per_player, numbers_in
 from symgame.rules.positions import Affine, AffineMap, Compound, Linear, Position, Rule
 from symgame.rules.specs import NodeSpec, SpecInterner
 
@@ -50,12 +51,17 @@ def _number(position: Position) -> int:
 
 def key_of(expression: Any, encode: Callable[[Any], int]) -> tuple[Any, ...]:
     """Return a key that tells apart expressions in placeholders."""
+
+    def read(part: Any) -> Any:
+        is_listed = isinstance(part, Payoffs | Rotation)
+        return (type(part), encode(numbers_in(part))) if is_listed else encode(part)
+
     if type(expression) is Extreme:
         return Extreme, expression._owner, expression._number, *map(encode, expression._options)
     if type(expression) is Linear:
-        return Linear, encode(expression._constant), *map(encode, sum(expression._terms, ()))
+        return Linear, read(expression._constant), *map(read, sum(expression._terms, ()))
     affine, position = expression._parts()
-    return type(expression), _number(position), *map(encode, affine)
+    return type(expression), _number(position), *map(read, affine)
 
 
 def _rebuilt(
@@ -96,6 +102,8 @@ class Returns(NamedTuple):
         """Return an offer or an edge to a call. `repeats` is what `REPEATS` has given."""
         if (payoff := as_number(value)) is not None:
             return (self.spec_number(self.interner.end(payoff)),)
+        if self.interner.players and is_per_player(value):
+            return (self.spec_number(self.interner.end(value)),)
         if isinstance(value, Compound):
             firsts = dict(zip(repeats[::2], repeats[1::2], strict=True)) if repeats else {}
             whole = _rebuilt(value, firsts, self.encode, (set(), set()))
@@ -105,7 +113,7 @@ class Returns(NamedTuple):
         affine, position = value._parts()
         if affine[1] == 0:
             return (self.spec_number(self.interner.end(affine[0])),)
-        if type(affine[0]) is not int or type(affine[1]) is not int:
+        if type(affine[0]) is not int or type(affine[1]) is not int or self.interner.players:
             affine = self.interner.affine(affine)
         return self._edge(affine, position)
 

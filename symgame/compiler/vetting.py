@@ -39,7 +39,7 @@ from symgame.distributions.tailed import Tailed
 from symgame.errors import RulesError
 from symgame.models.chance import chance
 from symgame.numbers.frozen import FrozenDict, FrozenList
-from symgame.rules import asking, dice
+from symgame.rules import asking, dice, turns
 from symgame.rules.positions import OPEN, Expression, Rule
 
 _LIBRARY = {
@@ -61,6 +61,7 @@ _LIBRARY = {
     gmpy2: "mpq mpz",
     sympy: "Abs Integer Max Min Rational S Symbol binomial exp factorial log sqrt symbols",
     asking: "assume choose flip roll",
+    turns: "next_player",
     dice: "binomial dice die draw highest lowest pool subsets tally weighted",
     **{m: " ".join(x for x in vars(m) if x[0] != "_") for m in (math, itertools)},
 }
