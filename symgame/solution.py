@@ -10,6 +10,7 @@ from symgame.analysis import cards
 from symgame.analysis.differences import differences
 from symgame.analysis.equations import BiasWriter, Equations, EquationWriter
 from symgame.analysis.explaining import explain
+from symgame.analysis.joint import ONE_AT_A_TIME, joint_distribution
 from symgame.analysis.long_run import PositionChain
 from symgame.analysis.mistakes import judged_player, mistakes
 from symgame.analysis.outcomes import Outcomes
@@ -18,13 +19,14 @@ from symgame.analysis.thumb.rule import RuleOfThumb, find_rule
 from symgame.analysis.thumb.single_card import single_card
 from symgame.analysis.walking import Walk, sample_play, walk_of
 from symgame.distributions.distribution import Distribution
-from symgame.errors import RulesError, SymbolicError, TooLargeError
+from symgame.errors import RulesError, SymbolicError, SymgameError, TooLargeError
 from symgame.exploring.game_graph import GameGraph, graph_of
 from symgame.methods.answers import Answers
 from symgame.methods.arithmetic import is_accurate
 from symgame.methods.average.solver import AverageResult
 from symgame.methods.formulas.answers import RangeAnswers, Region
 from symgame.methods.plan import METHODS, with_secrets
+from symgame.methods.players.answers import PlayerAnswers
 from symgame.methods.result import Result
 from symgame.methods.secrets.answers import SecretAnswers
 from symgame.methods.total.answers import NodeAnswers
@@ -104,13 +106,36 @@ class Solution(Viewable):
 
     @property
     def value(self) -> Any:
-        """The value at the start: a sympy number or expression, or a float if not `exact`."""
+        """The value at the start: a sympy number or expression, or a float if not `exact`.
+
+        With `players=`, it and every other value is a tuple with an entry for each player.
+        """
         return self._answers.value
 
     @property
     def bounds(self) -> tuple[Any, Any]:
         """A pair proved to contain the true value; if that is exact, it is the value twice."""
         return self._answers.bounds()
+
+    @property
+    def regret(self) -> Any:
+        """With `players=`, a proved bound on what any one of them can gain by playing otherwise.
+
+        >>> from symgame import games, solve
+        >>> solve(games.truel()).regret
+        0
+        """
+        if not isinstance(self._answers, PlayerAnswers):
+            raise SymgameError(
+                "Only a game with players= that is played face up has a regret.",
+                "Use bounds; or solve(game, opponent=strategy) for what a strategy gives away.",
+            )
+        return self._regret()
+
+    @analysis
+    def _regret(self) -> Any:
+        assert isinstance(self._answers, PlayerAnswers)
+        return self._answers.regret
 
     @property
     def over(self) -> tuple[Any, Any, Any] | None:
@@ -138,10 +163,16 @@ class Solution(Viewable):
 
     def __repr__(self) -> str:
         low, high = self.bounds
-        is_rough = low != high and not is_accurate(self.value, (high - low) / 2)
+        is_listed = isinstance(self._answers, PlayerAnswers)
+        each = zip(self.value, low, high, strict=True) if is_listed else [(self.value, low, high)]
+        is_rough = any(a != b and not is_accurate(x, (b - a) / 2) for x, a, b in each)
         bounds = f", proved only to lie from {low!r} to {high!r}" if is_rough else ""
         unit = " a step" * (self._answers.method == "average")
-        return f"<Solution of {self._answers.heading()}: {show(self.value)}{unit}{bounds}>"
+        value = show(self.value)
+        if isinstance(self._answers, PlayerAnswers):
+            value = f"({', '.join(map(show, self.value))}{',' * (len(self.value) == 1)})"
+            bounds += "".join(f"; {remark}" for remark in self._answers.remarks())
+        return f"<Solution of {self._answers.heading()}: {value}{unit}{bounds}>"
 
     @analysis
     def __getitem__(self, position: Any) -> Any:
@@ -300,7 +331,8 @@ class Solution(Viewable):
                 "Leave out show. For one player's part of another card, use where.",
             )
         METHODS[self._answers.method].require("rule_of_thumb", "card(single=True)")
-        result = self._listed("card")
+        judged, player = self._judged(player)
+        result = judged._listed("card")
         return single_card(sheet, result, lambda: self.strategy, rows, columns, where, player)
 
     @analysis
@@ -345,19 +377,34 @@ class Solution(Viewable):
 
     @analysis
     def distribution(
-        self, of: str = "payoff", up_to: Any = None, down_to: Any = None
+        self,
+        of: str = "payoff",
+        up_to: Any = None,
+        down_to: Any = None,
+        *,
+        player: int | None = None,
     ) -> Distribution:
         """Return the distribution under `strategy` of the "payoff", the "steps" or the "end".
 
         Limits are inclusive. Play that passes them, or never ends, is in `tail`; the mean and
-        the variance are those of the whole.
+        the variance are those of the whole. With `players=`, the payoffs are tuples, unless a
+        `player` is given.
 
         >>> from symgame import games, solve
         >>> turns = solve(games.solitaire_pig(goal=2)).distribution(up_to=2)
         >>> turns, turns.mean
         (Distribution({1: 5/6, 2: 5/36}, tail=1/36), 6/5)
         """
-        METHODS[self._answers.method].require(f"distribution of the {str(of).strip().lower()}")
+        answers, kind = self._answers, str(of).strip().lower()
+        METHODS[answers.method].require(f"distribution of the {kind}")
+        if player is not None:
+            if not isinstance(answers, PlayerAnswers):
+                raise RulesError("Only a game with players= has a distribution for each player.")
+            return Solution(answers.payoff_of(player)).distribution(of, up_to, down_to)
+        if isinstance(answers, PlayerAnswers) and kind == "payoff":
+            if up_to is not None or down_to is not None:
+                raise RulesError("With players=, payoffs have no order to limit.", ONE_AT_A_TIME)
+            return joint_distribution(answers.chain())
         return self._outcomes.distribution(of, up_to, down_to)
 
     @analysis
@@ -390,7 +437,8 @@ class Solution(Viewable):
         """
         if callable(player) and group_by is None:  # as in mistakes(strategy, lambda d: d.state.pot)
             player, group_by = None, player
-        answers = self._answers if isinstance(self._answers, SecretAnswers) else self._by_nodes
+        judged, player = self._judged(player)
+        answers = self._answers if isinstance(self._answers, SecretAnswers) else judged._by_nodes
         return mistakes(answers, strategy, player, group_by)
 
     @analysis
@@ -414,6 +462,12 @@ class Solution(Viewable):
         judged = judged_player(self._listed("differences"), player)
         follow = functools.partial(self.mistakes, player=judged)
         return differences(self._answers, other._answers, judged, follow)
+
+    def _judged(self, player: int | None) -> tuple[Solution, int | None]:
+        """Return the game in which a player is judged; with `players=`, one of their own."""
+        if isinstance(self._answers, PlayerAnswers):
+            return Solution(self._answers.best_reply(player)), 0
+        return self, player
 
     def _listed(self, what: str) -> Result:
         try:
@@ -447,7 +501,8 @@ class Solution(Viewable):
         else:
             roll
         """
-        result = self._listed("rule")
+        judged, player = self._judged(player)
+        result = judged._listed("rule")
         return find_rule(result, lambda: self.strategy, features, size, where, player, moves)
 
     @analysis

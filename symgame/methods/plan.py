@@ -16,6 +16,7 @@ from symgame.exploring.symbol_tests import refuse_symbol_tests
 from symgame.methods.answers import FREE, Answers, Question, Survey
 from symgame.methods.average.answers import solve_average
 from symgame.methods.formulas.answers import solve_range
+from symgame.methods.players.answers import solve_players
 from symgame.methods.secrets.equilibrium import solve_equilibrium
 from symgame.methods.secrets.given import solve_given
 from symgame.methods.shared.answers import solve_shared
@@ -112,6 +113,15 @@ _FOR_SECRETS = {
     ),
 }
 _SECRETS = "a game with secrets or simultaneous moves"
+_FOR_PLAYERS = {
+    "over": Refusal(
+        "equilibria have no regions",
+        "evaluate(game, strategy) gives a strategy's formulas, and sweep a grid of numbers.",
+    ),
+    "average=True": Refusal("that needs one payoff", "Discount the game instead."),
+    "equations": Refusal("each needs one payoff", "explain(position) gives the terms of one."),
+    "differences": Refusal("that needs one payoff", "Plot the two cards side by side."),
+}
 
 # The first row that takes a game is run.
 METHODS = {
@@ -134,6 +144,13 @@ METHODS = {
         Method("table", lambda _, survey: survey.is_large, solve_table),
         Method("shared", lambda _, survey: survey.has_wide_calls, solve_shared),
         Method("explore", lambda _, survey: survey.graph is None, _explore),
+        Method(
+            "players",
+            lambda question, _: question.model.players is not None,
+            solve_players,
+            "a game with players=",
+            _FOR_PLAYERS,
+        ),
         Method(
             "average",
             lambda question, _: question.average,
@@ -177,6 +194,8 @@ def _first_survey(question: Question) -> Survey:
     """Take a bounded look at plain rules, for which there are methods that list no graph."""
     model, is_total = question.model, question.over is None and not question.average
     if type(model) is not RulesModel or question.strategies != FREE or not is_total:
+        return Survey()
+    if model.players:
         return Survey()
     if model.exact:
         return Survey(has_wide_calls=has_wide_calls(model))

@@ -78,10 +78,14 @@ class PlayerAnswers(NodeAnswers):
         low, high = zip(*each, strict=True)
         return low, high
 
-    @property
-    def may_have_others(self) -> bool:
-        """Whether the game may have other equilibria, whatever the ties."""
-        return self.strategies == FREE and self.players > 1 and self.play.has_choices_on_cycles
+    def remarks(self) -> list[str]:
+        """Return what must be said wherever the value is shown."""
+        if self.strategies != FREE:
+            return []
+        remarks = [f"regret {self.regret:.3g}"] if self.play.name == "float" else []
+        if self.players > 1 and self.play.has_choices_on_cycles:
+            remarks.append("there may be other equilibria")
+        return remarks
 
     @cached_property
     def regret(self) -> Any:

@@ -39,10 +39,7 @@ class Review(NamedTuple):
 
 
 class Replies:
-    """The search among some `nodes`, a cycle or else nodes that do not lead to each other.
-
-    With `below`, those nodes too are solved each time: their values are not cut off as payoffs.
-    """
+    """The search among some `nodes`, a cycle or else nodes that do not lead to each other."""
 
     def __init__(
         self,
@@ -51,10 +48,11 @@ class Replies:
         played: NDArray[np.bool_],
         known: Known,
         ties: str | None,
-        below: NDArray[Any] | None = None,
     ) -> None:
         self._game, self._played, self._known, self._ties = game, played, known, ties
-        self._nodes, self._members = nodes, nodes if below is None else np.append(nodes, below)
+        self._nodes = self._members = nodes
+        if game.is_symbolic:  # what is known of a symbol comes from its uses in the whole game
+            self._members = np.append(nodes, np.setdiff1d(range(len(game)), nodes))
         places = np.flatnonzero(game.kind[nodes] == CHOICE)
         self.choices: list[int] = nodes[places].tolist()
         choosers = game.owner[nodes[places]] - PLAYER

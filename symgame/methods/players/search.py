@@ -17,7 +17,7 @@ from symgame.methods.players.shares import Known, players_of
 from symgame.methods.total.kernels import ULP
 from symgame.numbers.reading import to_float, to_mpq
 from symgame.rules.payoffs import share
-from symgame.rules.specs import END
+from symgame.rules.specs import CHOICE, END
 
 SMALL = 400  # edges of a game that best replies solve by themselves
 
@@ -40,16 +40,15 @@ def search(
     known, newton = _ends(game, slack), None
     if slack is not None and len(game.indices) > SMALL:
         newton = Newton(game, rank, known, played, best, ties)
-    failed, needs_seats, below = [], False, np.flatnonzero(game.kind == END)
-    with game.options.bar("best replies", len(game) - len(below)) as bar, np.errstate(all="ignore"):
+    failed, needs_seats, count = [], False, np.count_nonzero(game.kind != END)
+    with game.options.bar("best replies", int(count)) as bar, np.errstate(all="ignore"):
         for batch, is_cycle in _batches(game, components, rank):
+            if game.is_symbolic and CHOICE not in game.kind[batch]:
+                continue
             left = newton.settle(batch, is_cycle) if newton else batch
             cuts = np.flatnonzero(np.diff(rank[left]) * is_cycle) + 1
             for nodes in np.split(left, cuts) if len(left) else ():
-                # A formula that stood in as a payoff would lose what is known of its symbols.
-                replies = Replies(
-                    game, nodes, played, known, ties, below if game.is_symbolic else None
-                )
+                replies = Replies(game, nodes, played, known, ties)
                 profile, review = replies.search(is_cycle)
                 result, shares = replies.play(profile), range(1, 1 + len(nodes) * players)
                 for node, moves in zip(replies.choices, review.best, strict=True):
@@ -60,7 +59,6 @@ def search(
                     if slack is None or needs_seats:
                         return Found(played, best, failed, needs_seats)
                 if game.is_symbolic:
-                    below = np.append(below, nodes)
                     continue
                 for column, read in (known.values, result.value), (known.errors, result.error):
                     if column is not None:
@@ -70,7 +68,9 @@ def search(
 
 
 def _ends(game: SparseGame, slack: NDArray[np.float64] | None) -> Known:
-    read = to_float if slack is not None else (lambda x: x) if game.is_symbolic else to_mpq
+    if game.is_symbolic:
+        return Known(np.zeros((0, players_of(game))), None)
+    read = to_mpq if slack is None else to_float
     payoffs = [[read(share(x.payoff, j)) for j in range(players_of(game))] for x in game.specs]
     values = np.array(payoffs, object if slack is None else float)[game.spec]
     if slack is None:
