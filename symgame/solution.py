@@ -34,7 +34,7 @@ from symgame.models.played import NeedsSeats
 from symgame.models.purity import proving
 from symgame.numbers.counts import read_sample
 from symgame.numbers.reading import show
-from symgame.rules.specs import HasSecrets
+from symgame.rules.refusals import HasSecrets
 from symgame.rules.strategies import Decision, Strategy
 from symgame.runtime.tracebacks import short_traceback
 from symgame.runtime.viewable import Viewable

@@ -100,7 +100,7 @@ def evaluate(
 
 def _value_at_end(opponent: Strategy | None, options: Options, game: Any, point: Over) -> Any:
     model = model_of(game) if opponent is None else Played.of(model_of(game), None, opponent)
-    explored = explore_played(model, options)
+    explored = explore_played(model, options, "over")
     return solve_sparse(explored, point if explored.is_symbolic else None).lookup(0)
 
 

@@ -6,6 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from statistics import NormalDist
 from typing import Any
 
@@ -17,15 +18,14 @@ from symgame.distributions.distribution import in_order
 from symgame.distributions.tailed import Gap, Tailed
 from symgame.errors import SymbolicError, SymgameError, TooLargeError
 from symgame.exploring.evidence import Conditioned, may_assume
-from symgame.exploring.game_graph import explore_played
+from symgame.exploring.explorer import explore_sparse
 from symgame.models.any_game import model_of
 from symgame.models.model import Game
-from symgame.models.played import NeedsSeats, Played, no_strategy
+from symgame.models.played import Played, no_strategy, on_trial
 from symgame.models.secrets.histories import Histories
 from symgame.models.secrets.views import Views
 from symgame.numbers.counts import read_whole
 from symgame.numbers.reading import as_number, is_symbolic, read_number, show
-from symgame.rules.specs import HasSecrets
 from symgame.rules.strategies import Strategy
 from symgame.runtime.options import Options
 from symgame.runtime.tracebacks import short_traceback
@@ -59,26 +59,29 @@ def simulate(
     count, limit = read_whole(plays, "plays", 1), read_whole(max_steps, "max_steps", 0)
     given = no_strategy if strategy is None else strategy
     rules, draw = model_of(game, exact=False), read_rng(rng)
-    options = draw, count, limit, may_assume(game), progress
-    with suppress(HasSecrets):
-        return _sample(Played.of(rules, given, opponent), *options)
-    return _sample(Played.of(Histories(Views(rules, Options())), given, opponent), *options)
+    run = partial(_sample, draw, count, limit, may_assume(game), progress)
+    if (sample := on_trial(Played.of(rules, given, opponent), run)) is None:
+        sample = on_trial(Played.of(Histories(Views(rules, Options())), given, opponent), run)
+    assert sample is not None  # histories have no secrets
+    return sample
 
 
 def _sample(
-    model: Played, draw: Callable[[], float], count: int, limit: int, may_fail: bool, progress: bool
-) -> Sample:
+    draw: Callable[[], float], count: int, limit: int, may_fail: bool, progress: bool, model: Played
+) -> Sample | None:
+    """Return the plays of a model, unless it is abandoned."""
     whole = None
     if may_fail:
         with suppress(TooLargeError):  # then plays in which an `assume` fails are thrown away
-            whole = explore_played(model, Options(_CONDITIONED, progress))
+            whole = explore_sparse(model, Options(_CONDITIONED, progress))
+    if model.is_abandoned:
+        return None
     if whole is not None:
-        given_all = Conditioned(whole.model, lambda _: whole)
+        given_all = Conditioned(model, lambda _: whole)
         return Sample(Simulator(given_all, draw, limit).play(count, progress), count, limit)
-    try:
-        totals = (simulator := Simulator(model, draw, limit)).play(count, progress)
-    except NeedsSeats:
-        totals = (simulator := Simulator(model.seated(), draw, limit)).play(count, progress)
+    totals = (simulator := Simulator(model, draw, limit)).play(count, progress)
+    if model.is_abandoned:
+        return None
     if None in totals and (may_fail or simulator.has_rejected):
         raise SymgameError(
             f"A play passed max_steps={limit}, and an assume might still have failed in it.",

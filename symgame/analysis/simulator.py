@@ -68,12 +68,15 @@ class Simulator:
     def play(self, plays: int, progress: bool) -> Counter[Any]:
         """Return how often each total came up; `None` stands for a play that was stopped."""
         totals: Counter[Any] = Counter()
-        generators = random_state()
+        model, generators = self._model, random_state()
         with Progress("simulating", plays, "plays", progress) as bar, sparing_collector():
             try:
                 for done in range(0, plays, _BATCH):
                     batch = min(_BATCH, plays - done)
-                    totals.update(self._accepted() for _ in range(batch))
+                    # An abandoned model draws no more numbers, which the next one is to have.
+                    totals.update(self._accepted() for _ in range(batch) if not model.is_abandoned)
+                    if model.is_abandoned:
+                        break
                     before, generators = generators, random_state()
                     self._audit(suspect=before != generators)
                     bar.advance(batch)

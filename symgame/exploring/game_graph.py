@@ -15,10 +15,11 @@ from symgame.exploring.symbol_tests import refuse_symbol_tests
 from symgame.models.any_game import model_of
 from symgame.models.graph_model import GraphModel
 from symgame.models.model import Game, Model, OtherSeat
-from symgame.models.played import NeedsSeats, Played
+from symgame.models.played import Played, on_trial
 from symgame.numbers.reading import Number, show, to_sympy
 from symgame.rules.payoffs import share, split_factor
 from symgame.rules.positions import AffineMap
+from symgame.rules.refusals import refuse_secrets
 from symgame.rules.specs import END, PLAYER, REVEAL, SECRET_KINDS
 from symgame.rules.strategies import Strategy
 from symgame.runtime.memory import sparing_collector
@@ -48,13 +49,13 @@ class GameGraph(nx.MultiDiGraph, Viewable):  # type: ignore[misc]
         return GraphModel(self, exact=False).locate(position, seen, **context)[1]
 
 
-def explore_played(model: Model, options: Options) -> SparseGame:
+def explore_played(model: Model, options: Options, task: str) -> SparseGame:
     """Explore a model, and tell the seats apart if its strategy turns out to."""
-    try:
+    if not isinstance(model, Played):
         return explore_sparse(model, options)
-    except NeedsSeats:
-        assert isinstance(model, Played)
-        return explore_sparse(model.seated(), options)
+    if (game := on_trial(model, lambda played: explore_sparse(played, options))) is None:
+        raise refuse_secrets(task)
+    return game
 
 
 def graph_of(game: SparseGame) -> GameGraph:
@@ -156,4 +157,4 @@ def force(
     1/2
     """
     played = Played.of(model_of(game), strategy, opponent, cut=True)
-    return graph_of(explore_played(played, Options.read(max_states, progress)))
+    return graph_of(explore_played(played, Options.read(max_states, progress), "force"))

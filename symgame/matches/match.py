@@ -21,7 +21,8 @@ from symgame.models.model import changes_seats
 from symgame.models.played import player_at, read_player
 from symgame.numbers.reading import show, to_sympy
 from symgame.rules.positions import IDENTITY, AffineMap
-from symgame.rules.specs import END, HasSecrets, NodeSpec, require_kind
+from symgame.rules.refusals import HasSecrets
+from symgame.rules.specs import END, NodeSpec, require_kind
 from symgame.rules.strategies import Decision
 from symgame.solution import Solution, analysis
 

@@ -17,6 +17,7 @@ from symgame.methods.total.numeric import solve_in_floats, solve_in_fractions
 from symgame.methods.total.sums import check_sums
 from symgame.models.model import Model
 from symgame.numbers.reading import is_symbolic
+from symgame.rules.refusals import OVER_WITH_ASSUME
 from symgame.rules.specs import WITH_SUMS
 from symgame.runtime.options import Options
 
@@ -39,8 +40,7 @@ def solve_sparse(
         and _has_symbolic_chances(game.evidence.prior)
     ):
         raise SymbolicError(
-            "over does not go with assume: where a chance is 0, what is assumed may not hold.",
-            "Leave over out, to get one formula for all the points at which no chance is 0.",
+            f"over does not go with assume: {OVER_WITH_ASSUME.reason}.", OVER_WITH_ASSUME.advice
         )
     if over is not None:
         return PiecewiseValues(game, over).result()

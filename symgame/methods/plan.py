@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 from symgame.errors import SymbolicError, SymgameError
 from symgame.exploring.explorer import explore_sparse, explore_within
@@ -25,16 +24,9 @@ from symgame.methods.total.answers import NodeAnswers, solve_total
 from symgame.models.model import Wrapper
 from symgame.models.played import Played, Seated
 from symgame.models.replay import RulesModel
-from symgame.rules.specs import refuse_secrets
+from symgame.rules.refusals import SECRETS, Refusal, refuse_secrets
 
 SMALL = 4_000  # edges of a game in floats that is solved as a graph, which is more precise
-
-
-class Refusal(NamedTuple):
-    """Why a call has no answer for a kind of game, in a few words, and a way round that."""
-
-    reason: str
-    advice: str
 
 
 @dataclass(frozen=True)
@@ -51,9 +43,7 @@ class Method:
         """Refuse a call that has no meaning for this kind of game; perhaps under another `name`."""
         if refusal := self.refuses.get(call):
             error = SymbolicError if self.name == "range" or call == "over" else SymgameError
-            raise error(
-                f"{name or call} cannot take {self.title}: {refusal.reason}.", refusal.advice
-            )
+            raise refusal.error(name or call, self.title, error)
 
 
 def _explore(question: Question, survey: Survey) -> Survey:
@@ -112,7 +102,6 @@ _FOR_SECRETS = {
         Refusal("play depends on more than the position", "Use visits or distribution."),
     ),
 }
-_SECRETS = "a game with secrets or simultaneous moves"
 _FOR_PLAYERS = {
     "over": Refusal(
         "equilibria have no regions",
@@ -131,14 +120,14 @@ METHODS = {
             "given secrets",
             lambda question, survey: survey.has_secrets and question.strategies != FREE,
             solve_given,
-            _SECRETS,
+            SECRETS,
             _FOR_SECRETS,
         ),
         Method(
             "secrets",
             lambda _, survey: survey.has_secrets,
             solve_equilibrium,
-            _SECRETS,
+            SECRETS,
             _FOR_SECRETS,
         ),
         Method("table", lambda _, survey: survey.is_large, solve_table),

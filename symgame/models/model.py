@@ -16,7 +16,8 @@ from symgame.errors import RulesError
 from symgame.numbers.reading import Number, canonical, show
 from symgame.rules.payoffs import Rotation, is_negative
 from symgame.rules.positions import VALUE_OF, Affine, AffineMap, Expression, Position
-from symgame.rules.specs import BOTH, END, FAILED, HasSecrets, NodeSpec
+from symgame.rules.refusals import HasSecrets
+from symgame.rules.specs import BOTH, END, FAILED, NodeSpec
 from symgame.rules.strategies import Decision, aim_of
 
 # Any hashable key; its form is the model's own business.

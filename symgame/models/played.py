@@ -8,8 +8,8 @@ It is the lazy form of `algorithms/seats.py`.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NoReturn
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NoReturn, TypeVar
 
 from symgame.errors import RulesError, StrategyError, SymgameError
 from symgame.models.model import Edges, Model, Node, OtherSeat, Seat, Wrapper, sign_of
@@ -34,6 +34,8 @@ from symgame.rules.specs import (
 )
 from symgame.rules.strategies import Decision, Strategy, check_strategy, read_answer
 from symgame.runtime.frames import Frame, current
+
+T = TypeVar("T")
 
 _PLAYABLE = WITH_SUMS | {PLAYERS}
 
@@ -205,6 +207,21 @@ class Played(Wrapper):
                 node,
                 self._inner_indices(spec, move_ids) if spec in self._offered_indices else move_ids,
             )
+
+
+def on_trial(model: Played, run: Callable[[Played], T]) -> T | None:
+    """Return what `run` makes of a model, with seats if it needs them; or `None` at a secret.
+
+    `run` is to stop soon once the model is abandoned. What it returns then is thrown away.
+    """
+    model.is_on_trial = True
+    try:
+        found = run(model)
+    finally:
+        model.is_on_trial = False
+    if model.needs_seats:
+        return on_trial(model.seated(), run)
+    return None if model.met_secret else found
 
 
 def ask(strategy: Strategy, decision: Decision, settings: Mapping[str, Any]) -> dict[int, Number]:

@@ -33,6 +33,7 @@ from symgame.rules.payoffs import (
     split_factor,
 )
 from symgame.rules.positions import AffineMap
+from symgame.rules.refusals import ONE_NUMBER, ONLY_THE_MEAN, SEVERAL_PLAYERS, SUMS, refuse_secrets
 from symgame.rules.slips import check_outcomes, check_text
 
 # The kinds of node. Code that reads a game says which of them it takes: see `require_kind`.
@@ -180,32 +181,12 @@ def unscaled(amount: Number, spec: NodeSpec) -> Number:
     return whole(amount * (1 / Fraction(spec.scale)))
 
 
-class HasSecrets(SymgameError):
-    """A task that takes only games played face up, in turns, has met another."""
-
-
-def refuse_secrets(
-    task: str,
-    advice: str = "Use solve, evaluate or simulate on the game itself, or on with_horizon of it.",
-) -> HasSecrets:
-    """Return the error for such a task."""
-    return HasSecrets(f"{task} cannot take a game with secrets or simultaneous moves.", advice)
-
-
 def require_kind(spec: NodeSpec, task: str, kinds: Container[int] = TURN_BASED) -> None:
     """Refuse a kind of node that a task was not written for, rather than misread it."""
     if type(spec.endless) is Payoffs and PLAYERS not in kinds:
-        raise SymgameError(
-            f"{task} cannot take a game with players=: it needs one number for each position.",
-            "Use solve, evaluate or simulate on the game itself; or write the rules for one "
-            "player's payoff, with the others' moves as rolls.",
-        )
+        raise ONE_NUMBER.error(task, SEVERAL_PLAYERS)
     if spec.is_sum and SUM not in kinds:
-        raise SymgameError(
-            f"{task} cannot take rules that add several calls: a sum fixes only the mean.",
-            "Let roll or flip pick the one call with which play goes on. For a total of "
-            "independent games, add their distributions.",
-        )
+        raise ONLY_THE_MEAN.error(task, SUMS)
     if spec.kind == FAILED and FAILED not in kinds:
         raise SymgameError(
             f"{task} does not go with assume.",

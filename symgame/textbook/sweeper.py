@@ -43,8 +43,6 @@ from symgame.rules.specs import (
     HIGH,
     SUM,
     WITH_SUMS,
-    HasSecrets,
-    refuse_secrets,
 )
 from symgame.rules.strategies import Decision, Strategy, equal_chances
 from symgame.runtime.options import Options
@@ -71,10 +69,7 @@ class Sweeper:
         if is_symbolic(limit) or limit <= 0:
             raise RulesError(f"tolerance must be a number above 0, not {show(tolerance)}.")
         self.max_sweeps = read_whole(max_sweeps, "max_sweeps", 1)
-        try:
-            self.game = game = explore_played(model, Options.read(max_states))
-        except HasSecrets:
-            raise refuse_secrets("A textbook method") from None
+        self.game = game = explore_played(model, Options.read(max_states), "A textbook method")
         game.require_kinds("A textbook method", WITH_SUMS)
         if game.is_symbolic:
             raise SymbolicError(
