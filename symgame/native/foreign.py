@@ -11,7 +11,13 @@ _Kernel = TypeVar("_Kernel", bound=Callable[..., Any])
 
 def inlined(kernel: _Kernel) -> _Kernel:
     """Decorate a kernel so that machine code has a copy of it in each caller."""
-    vars(kernel)["is_inlined"] = True
+    vars(kernel)["inlining"] = "alwaysinline"
+    return kernel
+
+
+def outlined(kernel: _Kernel) -> _Kernel:
+    """Decorate a kernel so that it is never copied, and leaves the registers to a caller's loop."""
+    vars(kernel)["inlining"] = "noinline"
     return kernel
 
 
@@ -33,9 +39,12 @@ def wrapping_product(first: int, second: int) -> int:
     return (first * second + 2**63) % 2**64 - 2**63
 
 
-def prefetch(address: int) -> int:
+def prefetch(address: int) -> None:
     """Have the processor start to load some memory that is needed soon."""
-    return address
+
+
+def prefetch_item(array: Any, index: int) -> None:
+    """Do the same for a place on an array's first axis, which need not exist."""
 
 
 def int64s(address: int) -> Integers:

@@ -51,11 +51,16 @@ def _compile(kernel: Any, layout: Layout, target: Any) -> bytes:
     from llvmlite import binding as llvm
 
     from symgame.native.translator import translate
+    from symgame.native.values import VECTOR
 
-    module = llvm.parse_assembly(translate(kernel, layout, _ENTRY))
+    assembly = translate(kernel, layout, _ENTRY)
+    module = llvm.parse_assembly(assembly)
     module.triple, module.data_layout = target.triple, str(target.target_data)
     module.verify()
-    passes = llvm.create_pass_builder(target, llvm.create_pipeline_tuning_options(speed_level=2))
+    # Except in kernels with lanes, loops go round only a few times, and are best left as they are.
+    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    tuning.loop_unrolling = tuning.loop_vectorization = VECTOR in assembly
+    passes = llvm.create_pass_builder(target, tuning)
     passes.getModulePassManager().run(module, passes)
     return bytes(target.emit_object(module))
 
@@ -80,7 +85,7 @@ def _fingerprint(value: Any, functions: list[FunctionType]) -> Iterator[bytes]:
     if is_new:
         value = vars(value).get("to_compile", value)
         code = value.__code__
-        yield repr([_instructions(code), value.__defaults__]).encode()
+        yield repr([_instructions(code), vars(value).get("inlining")]).encode()
         reached = [cell.cell_contents for cell in value.__closure__ or ()]
         reached += [value.__globals__[x] for x in code.co_names if x in value.__globals__]
         for item in reached:

@@ -267,10 +267,17 @@ def _unsigned(code: Assembly, index: Value) -> Value:
     return index
 
 
-def _prefetch(code: Assembly, address: Value) -> Value:
+def _prefetch(code: Assembly, address: Scalar) -> Value:
     to_read, to_keep, as_data = (Scalar("i32", flag) for flag in "031")
-    code.intrinsic("void", "llvm.prefetch.p0", _pointer(code, address), to_read, to_keep, as_data)
-    return address
+    code.intrinsic("void", "llvm.prefetch.p0", address, to_read, to_keep, as_data)
+    return NONE
+
+
+def _prefetch_item(code: Assembly, array: Value, index: Value) -> Value:
+    if not isinstance(array, Array):
+        raise Untranslatable("needs an array")
+    offset = reduce(partial(binary, code, ast.Mult), array.parts[2:], require(index, INTEGER))
+    return _prefetch(code, _offset(code, array, offset))
 
 
 def _lanes_at(code: Assembly, array: Value, start: Value) -> str:
@@ -308,7 +315,8 @@ BUILT_IN: dict[object, Callable[..., Value]] = {
     foreign.call_function: _call_function,
     foreign.int32s: lambda code, address: Array((_pointer(code, address),), "int32"),
     foreign.int64s: lambda code, address: Array((_pointer(code, address),), "int64"),
-    foreign.prefetch: _prefetch,
+    foreign.prefetch: lambda code, address: _prefetch(code, _pointer(code, address)),
+    foreign.prefetch_item: _prefetch_item,
     foreign.unsigned: _unsigned,
     foreign.wrapping_product: lambda code, a, b: _apply(
         code, "mul", require(a, INTEGER), require(b, INTEGER)

@@ -120,8 +120,8 @@ class _Module:
         code.do(f"ret {whole}")
         name = f'@"{function.__name__}.{len(self.definitions)}"'
         heading = f"define internal {whole.type} {name}({', '.join(map(str, scalars(given)))})"
-        inlining = " alwaysinline" if "is_inlined" in vars(function) else ""
-        self.definitions.append(code.text(f"{heading} nounwind{inlining}"))
+        inlining = vars(function).get("inlining", "")
+        self.definitions.append(code.text(f"{heading} nounwind {inlining}"))
         return name, type_of(result)
 
 

@@ -25,7 +25,7 @@ from symgame.compiler.vm.operations import (
     integer,
     read,
 )
-from symgame.native.foreign import Integers, inlined, int64s
+from symgame.native.foreign import Integers, inlined, int64s, outlined, prefetch
 
 _PATIENCE = 200_000_000  # instructions along one edge; a loop with no end is left to replay
 _TRIAL = 4096  # misses between two looks at whether a cache pays
@@ -34,6 +34,7 @@ _ALLOWANCE = 2**17  # by which the misses of an instruction in `RECENT` may outn
 _CODE_WORDS = 2**31  # more than any address of an instruction
 
 
+@outlined
 def run(vm: Integers) -> int:
     """Run from `PC`, leave it at the instruction that stops the run, and return the reason."""
     code, registers, scratch = int64s(vm[L.CODE]), int64s(vm[L.REGISTERS]), int64s(vm[L.SCRATCH])
@@ -47,22 +48,7 @@ def run(vm: Integers) -> int:
         operands = pc + L.OPERANDS
         a = registers[code[operands]]
         result = L.NOTHING
-        if opcode >= L.LOOKUP:
-            result = _operate(vm, pc, opcode, a)
-            if result == L.NOTHING:
-                if vm[L.FULL] >= 0:
-                    return L.NEEDS_ROOM
-                if opcode != L.CACHE:
-                    return L.MISSED
-                misses = code[pc + L.MISSES] = code[pc + L.MISSES] + 1
-                # The larger a cache, the more it must save.
-                if misses % _TRIAL == 0 and code[pc + L.HITS] < misses * (2 + (misses >> 14)):
-                    # A useful cache also misses at first, so retry it, with quadratic back-off.
-                    code[pc + L.OPCODE] = L.BYPASS
-                    code[pc + L.SKIPS] = misses * misses // _BACK_OFF
-                following = code[pc + L.TARGET]
-                continue
-        elif opcode == L.MOVE:
+        if opcode == L.MOVE:
             result = a
         elif opcode == L.JUMP_IF or opcode == L.JUMP_UNLESS:
             truth = flags_of(vm, a) & (L.TRUTHY | L.FALSY)
@@ -141,6 +127,23 @@ def run(vm: Integers) -> int:
             continue
         elif opcode == L.STOP:
             return L.UNUSUAL
+        else:
+            result = _at_once(vm, opcode, a, registers[code[operands + 1]])
+            if result == L.NOTHING:
+                result = _operate(vm, pc, opcode, a)
+            if result == L.NOTHING:
+                if vm[L.FULL] >= 0:
+                    return L.NEEDS_ROOM
+                if opcode != L.CACHE:
+                    return L.MISSED
+                misses = code[pc + L.MISSES] = code[pc + L.MISSES] + 1
+                # The larger a cache, the more it must save.
+                if misses % _TRIAL == 0 and code[pc + L.HITS] < misses * (2 + (misses >> 14)):
+                    # A useful cache also misses at first, so retry it, with quadratic back-off.
+                    code[pc + L.OPCODE] = L.BYPASS
+                    code[pc + L.SKIPS] = misses * misses // _BACK_OFF
+                following = code[pc + L.TARGET]
+                continue
         if result == L.NOTHING:
             return L.NEEDS_ROOM if vm[L.FULL] >= 0 else L.UNUSUAL
         registers[code[pc + L.RESULT]] = result
@@ -153,6 +156,20 @@ def _untried(vm: Integers, word: int) -> int:
 
 
 @inlined
+def _at_once(vm: Integers, opcode: int, a: int, b: int) -> int:
+    """Return the result of one of the commonest operations, if it needs no search."""
+    if opcode == L.ADD:
+        return L.NOTHING if (a | b) & 1 else arithmetic(L.ADD, a, b)
+    if opcode == L.SUBTRACT:
+        return L.NOTHING if (a | b) & 1 else arithmetic(L.SUBTRACT, a, b)
+    if opcode == L.READ:
+        return a if flags_of(vm, a) & L.CANONICAL else L.NOTHING
+    if L.LESS <= opcode <= L.UNEQUAL and not (a | b) & 1:
+        return compare_integers(opcode, a, b)
+    return L.NOTHING
+
+
+@outlined
 def _operate(vm: Integers, pc: int, opcode: int, a: int) -> int:
     """Return the result of an operation or a memo table, or `NOTHING`.
 
@@ -167,10 +184,12 @@ def _operate(vm: Integers, pc: int, opcode: int, a: int) -> int:
         pays = code[pc + L.MISSES] < code[pc + L.HITS] + _ALLOWANCE
         if count <= 2 and pays and abs(first) | abs(second) < 2**31:
             key = first * 2**32 + second
-            slot = vm[L.RECENT] + 16 * (mix(pc * 2**24, key) >> 63 - L.RECENT_BITS)
+            slot = vm[L.RECENT] + 16 * _recent_index(pc, first, second)
             if int64s(slot)[0] == key and int64s(slot)[1] % _CODE_WORDS == pc:
                 code[pc + L.HITS] += 1
-                return int64s(slot)[1] // _CODE_WORDS
+                result = int64s(slot)[1] // _CODE_WORDS
+                prefetch(vm[L.HEAP] + 4 * (result - 1) + 8 * L.FLAGS)  # if it is a record
+                return result
             code[pc + L.MISSES] += opcode != L.CACHE
     result = L.NOTHING
     if opcode == L.BUILD:
@@ -190,6 +209,13 @@ def _operate(vm: Integers, pc: int, opcode: int, a: int) -> int:
     return result
 
 
+def _recent_index(pc: int, first: int, second: int) -> int:
+    """Hash two operands so that near integers beside one container share their cache lines."""
+    small, other = (second, first) if first & 1 else (first, second)
+    start = mix(pc * 2**24, other * 2**32 + (small >> 5)) >> 63 - L.RECENT_BITS
+    return (start + (small >> 1 & 15)) % 2**L.RECENT_BITS
+
+
 @inlined
 def _apply(vm: Integers, opcode: int, a: int, b: int, c: int) -> int:
     if opcode <= L.SHIFT_RIGHT:
@@ -206,8 +232,6 @@ def _apply(vm: Integers, opcode: int, a: int, b: int, c: int) -> int:
         return record(vm, a)[b >> 1]
     if opcode == L.KIND_OF:
         return 2 * kind_of(vm, a)
-    if opcode == L.READ:
-        return a if flags_of(vm, a) & L.CANONICAL else L.NOTHING
     if opcode == L.IS:
         return boolean(a == b)
     if opcode == L.NOT and flags_of(vm, a) & (L.TRUTHY | L.FALSY):
@@ -236,7 +260,7 @@ def _remember(vm: Integers, pc: int, answer: int) -> int:
     return record(vm, entry)[L.SAME]
 
 
-@inlined
+@outlined
 def _call(vm: Integers, pc: int) -> int:
     """Note a call of the rules in `CALLS`, and return the atom that stands for it.
 
@@ -277,6 +301,7 @@ def call_length(call: Integers) -> int:
     return L.CALL_ARGUMENTS + call[L.CALL_COUNT] + 1
 
 
+@outlined
 def _repeats(vm: Integers) -> int:
     """Return a tuple with the number of each repeated call and of its first, or 0 if none is.
 

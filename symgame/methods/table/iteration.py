@@ -13,7 +13,7 @@ from typing import Any
 
 from symgame.methods.table import layout
 from symgame.methods.table.layout import BEGIN, NODES, POSITION, STAGE, WORK
-from symgame.methods.table.sweeps import LARGEST, relax, sweep
+from symgame.methods.table.sweeps import LARGEST, look_ahead, relax, sweep
 from symgame.methods.total.kernels import NOISE, ULP, WIDE
 from symgame.rules.specs import HIGH, LOW, NATURE
 
@@ -102,6 +102,7 @@ def gather(state: Any, numbers: Any, part: Any) -> None:
             owner = numbers.owner[held[node]]
             traits |= layout.BY_HIGH if owner == HIGH else layout.BY_LOW if owner == LOW else 0
         for e in range(begin + members[member, NODES], members[member + 1, BEGIN], 2):
+            look_ahead(held, e, table)
             target = held[e]
             if target < 0:
                 held[e] = ~target

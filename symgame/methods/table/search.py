@@ -12,7 +12,7 @@ from symgame.exploring import calls
 from symgame.methods.table import layout
 from symgame.methods.table.iteration import iterate
 from symgame.methods.table.layout import BEGIN, CURSOR, LOW_LINK, NODES, POSITION, ROOM, STAGE, WORK
-from symgame.native.foreign import call_function
+from symgame.native.foreign import call_function, prefetch_item
 
 
 def run_search(
@@ -67,6 +67,7 @@ def find_component(state: Any, call: Any, address: int, context: int, until: int
             top += nodes
             for e in range(edges):
                 path[top + 2 * e], path[top + 2 * e + 1] = indices[e], affine[e]
+                prefetch_item(table, indices[e])
             top += 2 * edges
             depth += 1
             at[layout.DEPTH], at[layout.PATH_TOP] = depth, top

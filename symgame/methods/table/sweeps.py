@@ -8,13 +8,22 @@ from typing import Any
 from symgame.methods.table import layout
 from symgame.methods.table.layout import BEGIN, ENDS, NODES
 from symgame.methods.total.kernels import TINY, ULP
-from symgame.native.foreign import unsigned
+from symgame.native.foreign import outlined, prefetch_item, unsigned
 from symgame.rules.specs import NATURE
 
 LARGEST = 1e150  # no factor is larger either, so no product overflows
+_AHEAD = 96  # words that are read in about the time of a wait for memory
 _MERGED_FROM = 64  # words of a call in whose row each slot gets only one term
 
 
+def look_ahead(held: Any, edge: int, by_target: Any) -> None:
+    """Start to load what a later edge will need. Its target is one of two words."""
+    later = unsigned(min(edge + _AHEAD, len(held) - 2))
+    prefetch_item(by_target, held[later])
+    prefetch_item(by_target, held[later + 1])
+
+
+@outlined
 def sweep(state: Any, numbers: Any, part: Any) -> bool:
     """Back up every member's value or error, as the stage says, and write its row.
 
@@ -39,6 +48,7 @@ def sweep(state: Any, numbers: Any, part: Any) -> bool:
             if owner == NATURE:
                 for e in range(edge, end, 2):
                     to, by = unsigned(held[unsigned(e)]), unsigned(held[unsigned(e + 1)])
+                    look_ahead(held, e, value)
                     total += chance[unsigned(offset)] * (reward[by] + factor[by] * value[to])
                     offset += 1
             elif owner == ENDS:
@@ -47,6 +57,7 @@ def sweep(state: Any, numbers: Any, part: Any) -> bool:
                 total, best, check = -math.inf, edge, 0.0
                 for e in range(edge, end, 2):
                     to, by = unsigned(held[unsigned(e)]), unsigned(held[unsigned(e + 1)])
+                    look_ahead(held, e, value)
                     worth = owner * (reward[by] + factor[by] * value[to])
                     best = e if worth > total else best
                     total = worth if worth > total else total
@@ -141,6 +152,7 @@ def bound_node(
     for turn in range(edge - 2, end, 2):
         e = best if turn < edge else turn
         to, by = unsigned(held[e]), unsigned(held[e + 1])
+        look_ahead(held, e, error)
         gap = owner * (top - (reward[by] + factor[by] * value[to]))
         own = abs(factor[by]) * error[to]
         own += 16 * ULP * (abs(reward[by]) + abs(factor[by] * value[to]) + own) + TINY
@@ -151,6 +163,7 @@ def bound_node(
     return bound
 
 
+@outlined
 def relax(state: Any, part: Any) -> None:
     """Sweep over the rows once; if the changes shrink at one rate, jump to their limit."""
     at, gauges = state.at, state.gauges
@@ -161,6 +174,7 @@ def relax(state: Any, part: Any) -> None:
     for i in range(count):
         total = constant[i]
         for term in range(row, row_end[i]):
+            prefetch_item(unknown, column[unsigned(min(term + _AHEAD // 2, len(column) - 1))])
             total += weight[unsigned(term)] * unknown[column[unsigned(term)]]
         row = row_end[i]
         moved = total - unknown[unsigned(base + i)]
