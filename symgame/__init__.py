@@ -42,7 +42,7 @@ from symgame.rules.specs import BOTH, MAX, MIN, NOBODY
 from symgame.rules.strategies import Decision, purify, uniform
 from symgame.rules.turns import next_player
 from symgame.solution import Solution
-from symgame.solving import evaluate, mean_max, mean_mean, solve
+from symgame.solving import equilibria, evaluate, mean_max, mean_mean, solve
 from symgame.sweeping import sweep
 from symgame.tables.table import Table
 
@@ -77,6 +77,7 @@ __all__ = [
     "dice",
     "die",
     "draw",
+    "equilibria",
     "evaluate",
     "explore",
     "flip",

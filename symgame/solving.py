@@ -5,12 +5,14 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from symgame.analysis.equilibria import Equilibria
 from symgame.errors import RulesError, SymbolicError
 from symgame.exploring.game_graph import explore_played
 from symgame.methods.answers import Question
 from symgame.methods.dispatch import solve_sparse
 from symgame.methods.formulas.piecewise import Over, read_over
 from symgame.methods.formulas.range_ends import check_ends
+from symgame.methods.nash.extreme import ExtremeAnswers, find_equilibria
 from symgame.methods.plan import answer
 from symgame.methods.players.ties import read_ties
 from symgame.models.any_game import model_of
@@ -96,6 +98,25 @@ def evaluate(
     given = no_strategy if strategy is None else strategy
     model, options = model_of(game, exact), Options.read(max_states, progress)
     return Solution(answer(Question(model, options, given, opponent, average=average)))
+
+
+@short_traceback
+def equilibria(game: Any) -> Equilibria:
+    """Return a `Solution` for each extreme Nash equilibrium of a finite game of two players.
+
+    Every equilibrium of the reduced normal form is a mixture of these. They may use history, so
+    a look-up takes the start, and then all that the chooser has seen.
+
+    >>> from symgame import game, together
+    >>> @game(players=2)
+    ... def hunt():
+    ...     moves = together(["stag", "hare"], ["stag", "hare"])
+    ...     return [3 if move == "hare" else 4 * ("hare" not in moves) for move in moves]
+    >>> [each.value for each in equilibria(hunt())]
+    [(4, 4), (3, 3), (3, 3)]
+    """
+    found = find_equilibria(model_of(game), Options(), "equilibria")
+    return Equilibria(map(Solution, sorted(found, key=ExtremeAnswers.rank)))
 
 
 def _value_at_end(opponent: Strategy | None, options: Options, game: Any, point: Over) -> Any:

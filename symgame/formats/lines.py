@@ -43,6 +43,12 @@ class Lines:
                     raise FileTooLargeError(f"The line has more than {MAX_LINE:,} characters.")
                 yield text
 
+    def whole(self, limit: int) -> str:
+        """Return all the text, for a format that has no lines; the caller sets `number`."""
+        if len(text := self._file.read(limit + 1)) > limit:
+            raise FileTooLargeError(f"The file has more than {limit:,} characters.")
+        return text
+
 
 def require_text(line: str) -> None:
     """Refuse a line that held bytes which are not UTF-8."""

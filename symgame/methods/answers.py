@@ -61,6 +61,7 @@ class Survey:
     needs_graph: bool = False  # whether it has a node that a table cannot hold
     has_wide_calls: bool = False  # fractions, and calls with very many paths
     has_secrets: bool = False
+    has_own_aims: bool = False  # `players=2`, and payoffs whose sum is not constant
     has_seats: bool = False  # whether a strategy, or an equilibrium, turns on who is playing
 
 

@@ -15,6 +15,8 @@ from symgame.exploring.symbol_tests import refuse_symbol_tests
 from symgame.methods.answers import FREE, Answers, Question, Survey
 from symgame.methods.average.answers import solve_average
 from symgame.methods.formulas.answers import solve_range
+from symgame.methods.nash.extreme import solve_if_unique
+from symgame.methods.nash.scored import solve_scored
 from symgame.methods.players.answers import solve_players
 from symgame.methods.secrets.equilibrium import solve_equilibrium
 from symgame.methods.secrets.given import solve_given
@@ -102,6 +104,14 @@ _FOR_SECRETS = {
         Refusal("play depends on more than the position", "Use visits or distribution."),
     ),
 }
+_FOR_PLAYERS_WITH_SECRETS = {
+    **_FOR_SECRETS,
+    **dict.fromkeys(
+        ["explain", "equations", "mistakes", "payoffs", "browse", "diagram"],
+        Refusal("it needs one number for each play", "Use moves, mix or table."),
+    ),
+    "save": Refusal("a file holds one number for each subgame", "Use pickle or write_gambit."),
+}
 _FOR_PLAYERS = {
     "over": Refusal(
         "equilibria have no regions",
@@ -116,6 +126,20 @@ _FOR_PLAYERS = {
 METHODS = {
     method.name: method
     for method in [
+        Method(
+            "equilibria",
+            lambda _, survey: survey.has_own_aims,
+            solve_if_unique,
+            "an equilibrium of aims that are not opposite",
+            _FOR_PLAYERS_WITH_SECRETS,
+        ),
+        Method(
+            "players with secrets",
+            lambda question, survey: survey.has_secrets and bool(question.model.players),
+            solve_scored,
+            "a game with players= and secrets",
+            _FOR_PLAYERS_WITH_SECRETS,
+        ),
         Method(
             "given secrets",
             lambda question, survey: survey.has_secrets and question.strategies != FREE,

@@ -27,11 +27,11 @@ _HALF = Fraction(1, 2)
 _current_frame = current.get
 
 
-def roll(outcomes: Iterable[T], seen_by: Audience = BOTH) -> T:
+def roll(outcomes: Iterable[T], seen_by: Audience | int = BOTH) -> T:
     """Return one outcome, picked by chance.
 
     `outcomes` maps each outcome to its probability, or lists equally likely outcomes.
-    `seen_by` is `MAX`, `MIN`, `BOTH` or `NOBODY`.
+    `seen_by` is `MAX`, `MIN`, `BOTH` or `NOBODY`; with `players=`, also a player's number.
 
     >>> from symgame import game, solve
     >>> @game
@@ -50,7 +50,7 @@ def roll(outcomes: Iterable[T], seen_by: Audience = BOTH) -> T:
     raise _stop(frame, spec if seen_by is BOTH else roll_seen_by(interner, spec, seen_by))
 
 
-def flip(p: Any = _HALF, seen_by: Audience = BOTH) -> bool:
+def flip(p: Any = _HALF, seen_by: Audience | int = BOTH) -> bool:
     """Return `True` with probability `p`. `seen_by` is as in `roll`.
 
     >>> from symgame import game, solve
@@ -97,7 +97,7 @@ def choose(options: Iterable[T], by: Aim | int = MAX, secret: bool = False) -> T
 def together(
     options_of_max: Iterable[T], options_of_min: Iterable[U], secret: bool = False
 ) -> tuple[T, U]:
-    """Return the moves of `MAX` and `MIN`, who choose at once.
+    """Return the moves of `MAX` and `MIN`, or of players 0 and 1, who choose at once.
 
     Both then see the pair. If it is `secret`, each sees only their own move.
 
@@ -118,7 +118,7 @@ def together(
     raise _stop(frame, simultaneous(interner, options_of_max, options_of_min, read_secret(secret)))
 
 
-def reveal(value: T, to: Audience = BOTH) -> T:
+def reveal(value: T, to: Audience | int = BOTH) -> T:
     """Tell one player, or both, something that the rules have worked out; return it.
 
     >>> from symgame import NOBODY, game, solve

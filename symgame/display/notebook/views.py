@@ -13,6 +13,7 @@ import networkx as nx
 import sympy
 
 from symgame.analysis.cards import Card, MoveValues
+from symgame.analysis.equilibria import Equilibria
 from symgame.analysis.explaining import Explanation
 from symgame.analysis.outcomes import Visits
 from symgame.analysis.positions import StateTable, state_table
@@ -116,6 +117,13 @@ def card_view(card: Card) -> View:
 
 def _price(strategy: RuleOfThumb | SingleCard) -> list[tuple[str, Any]]:
     return [("value", strategy.value), ("loss against best play", strategy.loss)]
+
+
+@view_of.register
+def equilibria_view(found: Equilibria) -> View:
+    """Show a row for each equilibrium."""
+    view = table_view(found.table())
+    return replace(view, note=view.note.replace("text()", "table().text()"))
 
 
 @view_of.register

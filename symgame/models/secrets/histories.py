@@ -12,10 +12,11 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from symgame.models.model import Edges, Node, Wrapper
+from symgame.models.played import player_at
 from symgame.models.secrets.records import Edge
 from symgame.models.secrets.views import Views
 from symgame.rules.positions import IDENTITY, AffineMap
-from symgame.rules.specs import BOTH, CHANCE, CHOICE, END, LOW, NATURE, TURN_BASED, NodeSpec
+from symgame.rules.specs import BOTH, CHANCE, CHOICE, END, NATURE, TURN_BASED, NodeSpec
 from symgame.rules.strategies import Decision
 
 
@@ -94,7 +95,7 @@ class Histories(Wrapper):
         return History(edge.to, (first, second), records)
 
     def decision(self, node: History, spec: NodeSpec, player: int) -> Decision:
-        view = node.views[node.spot & 1 ^ (spec.owner == LOW)]
+        view = node.views[node.spot & 1 ^ player_at(spec.owner, 1)]
         self.views.offer(view, spec.labels, node.spot)
         return self.views.decision(view, player)
 

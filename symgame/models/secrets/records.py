@@ -6,6 +6,7 @@ history with the same record comes to unless it ends first.
 
 A subgame is read from its root, where MAX is side 0 and MIN is side 1. A spot is a node and a seat:
 twice the node's number, plus 1 after an odd number of seat changes since the root.
+With `players=`, the sides are the root's players 0 and 1, and `next_player` changes the seats.
 """
 
 from __future__ import annotations
@@ -15,16 +16,17 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple, TypeAlias
 
 from symgame.errors import SymgameError, TooLargeError
-from symgame.models.model import Model, Node, changes_seats
+from symgame.models.model import Model, Node, sign_of
+from symgame.models.played import player_at
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import (
     BOTH,
     CHANCE,
     END,
-    LOW,
     MAX,
     MIN,
     NATURE,
+    PLAYERS,
     REVEAL,
     TOGETHER,
     WITH_SECRETS,
@@ -36,6 +38,8 @@ from symgame.runtime.options import Options
 # What happened ("roll", "reveal", "together", or the side that moved), whether both saw it, and
 # the outcome or the move. The pair of a `together` is side 0's move and then side 1's.
 Event: TypeAlias = tuple[str | int, bool, Any]
+
+_KINDS = WITH_SECRETS | {PLAYERS}
 
 
 class Edge(NamedTuple):
@@ -85,7 +89,7 @@ class Records:
         spec = self._specs[spot >> 1]
         if spec is None:
             spec = self.model.spec(self.node(spot))
-            require_kind(spec, "A game with secrets", WITH_SECRETS)
+            require_kind(spec, "A game with secrets", _KINDS)
             self._specs[spot >> 1] = refuse_inner(spec)
         return spec
 
@@ -96,7 +100,7 @@ class Records:
             if spot >> 1 not in self._expanded:
                 affines, targets = self.model.expand(self.node(spot), spec)
                 self._expanded[spot >> 1] = [
-                    (affine, self.spot(to) + (affine is not IDENTITY and changes_seats(affine[1])))
+                    (affine, self.spot(to) + (affine is not IDENTITY and sign_of(affine[1]) != 1))
                     for affine, to in zip(affines, targets, strict=True)
                 ]
             found = self._expanded[spot >> 1]
@@ -233,7 +237,7 @@ def _told(
         return None, ((0, False, pair[0]), (1, False, pair[1]))
     source: str | int = "reveal" if spec.kind == REVEAL else "roll"
     if spec.owner != NATURE:
-        source = seat ^ (spec.owner == LOW)
+        source = seat ^ player_at(spec.owner, 1)
     if spec.seen_by is BOTH:
         return (source, True, label), (None, None)
     event, sides = (source, False, label), (MIN, MAX) if seat else (MAX, MIN)

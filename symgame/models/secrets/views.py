@@ -10,9 +10,10 @@ from typing import Any
 
 from symgame.errors import RulesError
 from symgame.models.model import Model, Node
+from symgame.models.played import player_at
 from symgame.models.secrets.records import Event, Records
 from symgame.numbers.reading import show
-from symgame.rules.specs import LOW, MAX, MIN, NATURE, NodeSpec
+from symgame.rules.specs import MAX, MIN, NATURE, NodeSpec
 from symgame.rules.strategies import Decision
 from symgame.runtime.options import Options
 
@@ -48,7 +49,7 @@ class Views(Records):
         """Return each side that chooses at a spot, with its choice; MAX comes first."""
         spec = self.spec(spot)
         choices = spec.sides or ([] if spec.owner == NATURE else [spec])
-        return [(spot & 1 ^ (choice.owner == LOW), choice) for choice in choices]
+        return [(spot & 1 ^ player_at(choice.owner, 1), choice) for choice in choices]
 
     def offer(self, view: int, options: tuple[Any, ...], spot: int) -> None:
         """Note a choice, and refuse one that would give a secret away or hide a difference."""
@@ -77,7 +78,8 @@ class Views(Records):
 
     def _who(self, view: int) -> str:
         root, side = self._origins[view]
-        return f"Since {show(self.model.state(root))}, {'MIN' if side else 'MAX'}"
+        name = f"player {side}" if self.model.players else "MIN" if side else "MAX"
+        return f"Since {show(self.model.state(root))}, {name}"
 
     def _at(self, spot: int) -> str:
         return self.model.describe(self.node(spot))

@@ -1,0 +1,1 @@
+"""Gambit's files: trees as `.efg`, and tables of payoffs as `.nfg`."""

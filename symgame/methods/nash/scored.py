@@ -1,0 +1,190 @@
+"""Players with secrets, by the solvers for MAX and MIN.
+
+With a constant sum, the game is that of the difference of the two payoffs. With given strategies,
+each player's payoff is a game of its own.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from symgame.checking.secrets.histories import exactly
+from symgame.checking.secrets.replies import Claim
+from symgame.errors import SymgameError
+from symgame.exploring.constant_sums import constant_sums
+from symgame.exploring.explorer import explore_sparse
+from symgame.methods.answers import FREE, Choice, Question, Strategies, Survey
+from symgame.methods.nash.answers import NashAnswers, rounded_out
+from symgame.methods.secrets.answers import SecretAnswers
+from symgame.methods.secrets.equilibrium import solve_equilibrium
+from symgame.methods.secrets.given import GivenAnswers
+from symgame.methods.secrets.proving import check_claims
+from symgame.models.model import Node, sign_of
+from symgame.models.secrets.scores import Scored
+from symgame.numbers.reading import as_number, show, to_float, to_mpq, to_sympy
+from symgame.rules.payoffs import rotated, share, split_factor
+from symgame.rules.positions import IDENTITY, AffineMap
+from symgame.rules.strategies import Decision
+
+# Each player's own payoff, as player 0 wants it high and player 1 low.
+_WEIGHTS = (1, 0), (0, -1)
+
+
+def solve_scored(question: Question, survey: Survey) -> ScoredAnswers | Survey:
+    """Return given play, or best play; unless the aims turn out not to be opposite."""
+    model, options, sums = question.model, question.options, None
+    models = [Scored(model, *weights) for weights in _WEIGHTS[: model.players]]
+    first, second = question.strategies
+    if second is not None:
+        parts = [GivenAnswers(models[0], (first, second), options)]
+        played = first or partial(_reply, parts[0], question.ties), second
+        parts += [GivenAnswers(scored, played, options) for scored in models[1:]]
+        found = ScoredAnswers(question, parts)
+        if first is None and question.ties is None and len(parts) == 2:
+            found.refuse_ties()
+        return found
+    assert survey.graph is not None
+    if model.players == 2 and (sums := constant_sums(survey.graph)) is None:
+        return replace(survey, has_own_aims=True)
+    graph = explore_sparse(models[0] if sums is None else Scored(model, 1, -1), options)
+    return ScoredAnswers(question, [solve_equilibrium(question, Survey(graph))], sums)
+
+
+def _reply(best: GivenAnswers, ties: str | None, decision: Decision) -> Any:
+    """Be player 0's best reply, which is MIN's in a call whose players are swapped."""
+    found = best.posed(decision)
+    root, seat = (found.root[0], bool(found.side)), -1 if found.side else 1
+    mix = best._played(found._replace(root=root), seat)
+    return list(mix)[-(ties == "last")] if ties in ("first", "last") else mix
+
+
+class ScoredAnswers(NashAnswers):
+    """`parts` are each player's payoff, or with `sums` the difference. They share their keys."""
+
+    method = "players with secrets"
+
+    def __init__(
+        self,
+        question: Question,
+        parts: Sequence[SecretAnswers],
+        sums: dict[Node, Any] | None = None,
+    ) -> None:
+        super().__init__(question.model, question.options)
+        self.strategies: Strategies = question.strategies
+        self._parts, self._sums = parts, sums
+        self.value = self._value(parts[0].model.start, 1, IDENTITY)
+
+    def _sum(self, node: Node) -> Any:
+        assert self._sums is not None
+        if node not in self._sums:
+            found = constant_sums(explore_sparse(self.model, self.options, node))
+            if found is None:
+                raise SymgameError(
+                    f"From {self.model.describe(node)} on, the payoffs have no constant sum.",
+                    "Solve that position as a game of its own.",
+                )
+            self._sums.update(found)
+        return self._sums[node]
+
+    def _payoffs(self, scores: Sequence[Any], root: Node, affine: AffineMap = IDENTITY) -> Any:
+        """Return what an expression pays each player, from what each part makes of its root."""
+        number: Callable[[Any], Any] = to_sympy if self.model.exact else to_float
+        if self._sums is not None:
+            whole = number(self._sum(root[0]))
+            amounts = (whole + scores[0]) / 2, (whole - scores[0]) / 2
+        elif len(scores) == 2:
+            amounts = scores[root[1]], 0 - scores[not root[1]]
+        else:
+            amounts = tuple(scores)
+        scale, steps = split_factor(affine[1])
+        pairs = enumerate(rotated(amounts, steps))
+        return tuple(number(share(affine[0], p)) + number(scale) * x for p, x in pairs)
+
+    def _value(self, root: Node, seat: int, affine: AffineMap) -> Any:
+        if self._sums is not None:
+            self._sum(root[0])  # which may refuse
+        scores = [seat * part.position_value(Choice(root, (0, seat))) for part in self._parts]
+        return self._payoffs(scores, root, affine)
+
+    def size(self) -> tuple[int, str]:
+        return self._parts[0].size()
+
+    def bounds(self) -> tuple[Any, Any]:
+        if self.model.exact or not all(map(math.isfinite, self.value)):
+            return self.value, self.value
+        (low, high), *others = (map(to_mpq, part.bounds()) for part in self._parts)
+        if self._sums is not None:
+            whole = self._sum(self.model.start)
+            return rounded_out(
+                [(whole + low) / 2, (whole - high) / 2], [(whole + high) / 2, (whole - low) / 2]
+            )
+        return rounded_out(*zip((low, high), *((-b, -a) for a, b in others), strict=True))
+
+    def lookup(self, position: Any) -> Any:
+        (_, factor), root = self._parts[0].finder.position(position, {})
+        return self._value(root, sign_of(factor), self.model.locate(position)[0])
+
+    def choice(
+        self, position: Any, seen: Sequence[Any], player: object, context: dict[str, Any]
+    ) -> Choice:
+        key = self._parts[0].choice(position, seen, player, context).key
+        return Choice(key, self.model.locate(position, **context)[0])
+
+    def choices(self) -> Iterator[tuple[Choice, Decision]]:
+        return self._parts[0].choices()
+
+    def settings(self, choice: Choice) -> Mapping[str, Any]:
+        return self._parts[0].settings(choice)
+
+    def worth(self, choice: Choice) -> Any:
+        return self._payoffs([part.worth(choice) for part in self._parts], choice.key[0].root)
+
+    def worths(self, choice: Choice) -> dict[Any, Any]:
+        found, root = [x.worths(Choice(choice.key)) for x in self._parts], choice.key[0].root
+        return {m: self._payoffs([x[m] for x in found], root, choice.affine) for m in found[0]}
+
+    def best(self, choice: Choice) -> tuple[Any, ...]:
+        found, seat = choice.key
+        return self._parts[-(found.side ^ (seat < 0))].best(choice)
+
+    def mix(self, choice: Choice) -> dict[Any, Any]:
+        return self._parts[-1].mix(choice)
+
+    def answer(self, decision: Decision) -> Any:
+        return self._parts[-1].answer(decision)
+
+    def refuse_ties(self) -> None:
+        """Refuse a best reply whose tied moves pay the opponent differently."""
+        best, other = self._parts
+        for root, side, number in best.game.nodes:
+            if number is not None and number < 0:
+                found = [x for x in best.finder.choices(root) if x.side == side][~number]
+                choice = Choice((found, -1 if side else 1))
+                worths = other.worths(choice)
+                first, *others = (worths[move] for move in best.best(choice))
+                slack = 0 if self.model.exact else 1e-9 * max(1, abs(first))
+                if any(abs(worth - first) > slack for worth in others):
+                    where = Decision(self.model.state(root[0]), found.seen, (), 0)
+                    tied = {move: self.worths(choice)[move] for move in best.best(choice)}
+                    raise SymgameError(
+                        f"Player 0's best reply has a tie at {where} that matters to player 1: "
+                        f"{show(tied)}.",
+                        "Say what an indifferent player does: ties='first', 'last' or 'split'.",
+                    )
+
+    def verify(self, sample: int | None) -> None:
+        for part in self._parts:
+            part.verify(sample)
+        if self.strategies != FREE:
+            return
+        # Each player's best reply, for their own payoff, takes the constant sum on no trust.
+        for player, ends in enumerate(zip(*self.bounds(), strict=True)):
+            model = Scored(self.model, *_WEIGHTS[player])
+            low, high = (exactly(x if isinstance(x, float) else as_number(x)) for x in ends)
+            roles, low, high = ((0, None), -high, -low) if player else ((None, 1), low, high)
+            claims = [Claim(model.start, x, low, high) for x in (roles, (0, 1))]
+            check_claims(model, claims, self.answer, self.options)
