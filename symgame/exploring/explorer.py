@@ -12,6 +12,7 @@ import numpy as np
 
 from symgame.errors import TooLargeError
 from symgame.exploring.conditioning import condition
+from symgame.exploring.growth import keeps_growing, latest_routes
 from symgame.exploring.limits import Swelling, too_large
 from symgame.exploring.sources import compiled_game, rules_to_compile
 from symgame.exploring.sparse_game import SparseGame
@@ -30,6 +31,7 @@ _STRETCH = 1024  # nodes between two rounds of checks
 _SLICE = 10_000  # edges of a wide roll between two checks of the limits
 _WHOLE = (None,)  # the one slice of any other roll
 _AUDITS = 8
+_FIRST_LOOK = 400  # edges, before looking for a proof that the state grows past the limit
 _WEIGHED = 16_384  # nodes between two looks at the memory
 _BYTES = 200  # that a node will need beyond what it has, as its index grows and it is solved
 # The rules are compiled after so many edges; later if few nodes wait, as the end may be near.
@@ -120,14 +122,19 @@ class _Explorer:
     def _run(self, bar: Progress) -> None:
         nodes, model = self.nodes, self.model
         swelling = Swelling(model.state(nodes[0]), self.max_states)
-        done = checked = 0
+        done, checked, next_look = 0, 0, _FIRST_LOOK
         generators, false_alarms = random_state(), 0
         while done < len(nodes):
             known = len(nodes)
             # A size can explode in a few steps, so a narrow game runs ahead only while calm.
             ahead = _AHEAD if done > _STRETCH and swelling.is_calm else 0
             self._expand(range(done, done + min(_BATCH, max(known - done, ahead))))
-            if self.has_given_up or model.is_abandoned:
+            if model.is_abandoned:
+                return
+            if len(self.indices) >= next_look and (self.small or not self.may_give_up):
+                self._refuse_growth()
+                next_look *= 4
+            if self.has_given_up:
                 return
             # Away from the start, payoffs may be the long values of parts solved before.
             newest = next(reversed(self.specs)).payoff, *next(reversed(self.affines))
@@ -153,6 +160,12 @@ class _Explorer:
             checked = done
             gc.collect(0)
         self._audit(evenly_spaced(range(len(nodes)), _AUDITS))
+
+    def _refuse_growth(self) -> None:
+        routes = latest_routes(self.game()) if len(self.spec) < len(self.nodes) else []
+        if keeps_growing(self.model, routes, self.max_states):
+            what = f"more than {self.max_states:,} {'positions' if self.small else 'nodes'}"
+            raise too_large(what, self.model, self.nodes, list(self.specs))
 
     def _is_time_to_compile(self) -> bool:
         waiting, edges = len(self.nodes) - len(self.spec), len(self.indices)

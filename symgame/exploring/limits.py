@@ -12,6 +12,7 @@ from typing import Any
 
 from symgame.errors import TooLargeError
 from symgame.models.model import Model, Node, arguments_of
+from symgame.numbers.counts import FOR_ANY_N
 from symgame.numbers.reading import is_symbolic, show
 from symgame.rules.specs import CHANCE, END, NodeSpec
 from symgame.runtime.options import EDGES_PER_STATE, MAX_STATES, UNLIMITED
@@ -21,8 +22,10 @@ MAX_BITS = 8_192  # of numbers that keep growing, such as a doubling stake
 
 _PROBED_BYTES = 1_500_000  # of the states among which to look for a bound on an argument
 _WAY_OUT = (
-    "If the game has no end, bound its state or cut it off with with_horizon. Otherwise merge "
-    "outcomes with map, split a turn with a second @game function, or pass a larger max_states."
+    "If the game has no last position, try solve({}, within=(low, high)) with a range that holds "
+    "every position's value, such as (0, 1) for a chance; or bound its state, or cut it off with "
+    "with_horizon. Otherwise merge outcomes with map, split a turn with a second @game function, "
+    "or pass a larger max_states."
 )
 
 
@@ -111,7 +114,7 @@ def _idle_symbols(history: Mapping[str, list[Any]], specs: Sequence[NodeSpec]) -
     used = set().union(*(x.free_symbols for x in numbers))
     return [
         f"The argument {name} is the symbol {show(x)}, which equals no number: as a goal or a "
-        "limit, it is never reached."
+        f"limit, it is never reached. {FOR_ANY_N}"
         for name, (x, *_) in history.items()
         if is_symbolic(x) and x.free_symbols - used
     ]
@@ -149,4 +152,5 @@ def too_large(
     if widest.kind != END and (len(widest.labels) >= 20 or not causes):
         name = "roll has {:,} outcomes" if widest.kind == CHANCE else "choice has {:,} options"
         causes.append(f"The widest {name.format(len(widest.labels))}.")
-    return TooLargeError(" ".join([f"The game has {what}.", *causes]), _WAY_OUT)
+    advice = _WAY_OUT.format(show(model.state(model.start)))
+    return TooLargeError(" ".join([f"The game has {what}.", *causes]), advice)

@@ -134,9 +134,10 @@ class SparseGame:
 
     def route(self, node: int) -> str:
         """Return how play gets to a node."""
-        return route_text(self.model, self._edges_back(node))
+        return route_text(self.model, self.edges_back(node))
 
-    def _edges_back(self, node: int) -> Iterator[tuple[Node, NodeSpec, int]]:
+    def edges_back(self, node: int) -> Iterator[tuple[Node, NodeSpec, int]]:
+        """Yield the source, its spec and the move index of each edge of a route, last first."""
         edges, sources = self._arrivals
         while node:
             edge, node = int(edges[node]), int(sources[node])

@@ -24,6 +24,7 @@ from symgame.exploring.source_tests import SourceTests, Span
 from symgame.exploring.sparse_game import SparseGame
 from symgame.models.graph_model import GraphModel
 from symgame.models.model import Model, Node, layers
+from symgame.numbers.counts import FOR_ANY_N
 from symgame.numbers.reading import as_number, is_infinite, read_number, show, to_sympy
 from symgame.rules.positions import Expression
 from symgame.rules.reach import within_reach
@@ -31,9 +32,10 @@ from symgame.runtime.frames import Frame, current
 
 CURE = (
     "Symbols may stand in probabilities, payoffs, rewards and discounts. Leave the test out, "
-    "and solve the special case on its own, with a number in the symbol's place."
-)
+    "and solve the special case on its own, with a number in the symbol's place. "
+) + FOR_ANY_N
 
+_NEAR = 40  # nodes
 _LIBRARIES = (sys.stdlib_module_names - {"__main__"}) | {"sympy", "mpmath", "numpy", "networkx"}
 _ORDERS = {"__lt__": "<", "__gt__": ">", "__le__": "<=", "__ge__": ">="}
 _COMPARING = frozenset(["__eq__", "__ne__", "__hash__", *_ORDERS])
@@ -78,10 +80,31 @@ def refuse_symbol_tests(
     used = set() if over is None else {over[0]}
     if game.is_symbolic:
         used |= symbols_in([game.affines, *((*x.chances, x.payoff, x.endless) for x in game.specs)])
-    if type(model) is GraphModel or not (used or _may_meet_a_symbol(model)):
+    if type(model) is GraphModel or not (used or may_meet_a_symbol(model)):
         return
-    watch, before = _Watch(used, over), sys.gettrace()
-    nodes = list(nodes)
+    if found := _first_test(model, list(nodes), _Watch(used, over)):
+        raise found[0] if rules else game.blame(*found)
+
+
+def refuse_counting(model: Model, over: Any = None) -> None:
+    """Do as `refuse_symbol_tests` does near the start: a symbol as a goal is never reached."""
+    if type(model) is GraphModel or not may_meet_a_symbol(model):
+        return
+    nodes, watch = [model.start], _Watch(set() if over is None else {over[0]}, over)
+    with suppress(Exception):  # which exploring meets again, and tells the route to
+        for node in nodes:  # which grows meanwhile
+            if len(nodes) > _NEAR:  # a smaller game is explored in no time
+                _first_test(model, nodes[:_NEAR], watch)
+                break
+            if (spec := model.spec(node)).labels:
+                found = model.expand(node, spec, range(min(len(spec.labels), _NEAR)))[1]
+                nodes += [x for x in dict.fromkeys(found) if x not in nodes]
+    if watch.error:
+        raise watch.error
+
+
+def _first_test(model: Model, nodes: list[Node], watch: _Watch) -> tuple[SymbolicError, int] | None:
+    before = sys.gettrace()
     model.forget()
     sys.settrace(watch.on_call)
     try:
@@ -91,12 +114,13 @@ def refuse_symbol_tests(
             watch.run_cached_calls()
             if error := watch.error:
                 error.place = f"In {model.describe(node)}."
-                raise error if rules else game.blame(error, index)
+                return error, index
     finally:
         sys.settrace(before)
+    return None
 
 
-def _may_meet_a_symbol(model: Model) -> bool:
+def may_meet_a_symbol(model: Model) -> bool:
     """Tell whether the start, or anything that the rules name or hold, is a symbol."""
 
     def is_large(thing: Any) -> bool:  # every solve asks this, so it must be quick

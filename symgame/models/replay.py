@@ -27,6 +27,7 @@ from symgame.models.purity import (
 )
 from symgame.models.routes import narrate
 from symgame.models.written import Written
+from symgame.numbers.counts import FOR_ANY_N
 from symgame.numbers.frozen import spelling_of
 from symgame.numbers.lookalikes import compared_by_identity, loosely
 from symgame.numbers.reading import (
@@ -60,6 +61,7 @@ MAX_ASKS = 1_000
 _NOTHING_SEEN = ((),)
 _KEPT_EXPRESSIONS = 50_000
 _FROZEN = (list, dict, tuple)  # settings that may be equal, though the rules can tell them apart
+_COUNTING = r"(?=.*\b(Symbol|Add|Mul|Pow)\b).*(an integer|non-int|indices)|symbols to int"
 _DOING = {"chose": "choosing", "revealed": "revealing"}
 
 
@@ -104,6 +106,25 @@ def _with_settings(function: Any, settings: dict[str, Any]) -> Any:
     copy = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
     copy.__kwdefaults__ = settings
     return copy
+
+
+def _misused_symbol(error: TypeError, state: Any) -> SymbolicError | None:
+    """Return the error for rules that Python stopped from comparing or counting with a symbol."""
+    text = str(error)
+    symbols = {name: x for name, x in arguments_of(state).items() if is_symbolic(x)}
+    if "truth value of Relational" in text:
+        verb, text = "compare", text.partition(": ")[2]
+        symbols = {name: x for name, x in symbols.items() if str(x) in re.findall(r"\w+", text)}
+    elif re.search(_COUNTING, text) or (symbols and "Rational instances" in text):
+        verb = "count with"
+    else:
+        return None
+    culprits = "".join(f" The argument {name} is the symbol {x}." for name, x in symbols.items())
+    return SymbolicError(
+        f"The rules {verb} a symbol: {text}.{culprits}",
+        "Symbols may stand in probabilities, payoffs, rewards and discounts; "
+        f"give anything that the rules {verb} a number. {FOR_ANY_N}",
+    )
 
 
 class RulesModel(Model):
@@ -308,20 +329,9 @@ class RulesModel(Model):
         if isinstance(error, SymgameError) and error.placed and not error.route:
             return
         place = f"In {self.state(node)}{self._after(node, path)}."
-        if isinstance(error, TypeError) and "truth value of Relational" in str(error):
-            relation = str(error).partition(": ")[2]
-            culprits = "".join(
-                f" The argument {name} is the symbol {x}."
-                for name, x in arguments_of(self.state(node)).items()
-                if is_symbolic(x) and str(x) in re.findall(r"\w+", relation)
-            )
-            comparison = SymbolicError(
-                f"The rules compare a symbol: {relation}.{culprits}",
-                "Symbols may stand in probabilities, payoffs, rewards and discounts; "
-                "give anything that the rules compare a number.",
-            )
-            comparison.place = place
-            raise comparison.with_traceback(error.__traceback__) from None
+        if isinstance(error, TypeError) and (misuse := _misused_symbol(error, self.state(node))):
+            misuse.place = place
+            raise misuse.with_traceback(error.__traceback__) from None
         if isinstance(error, SymgameError) and not error.place and not error.route:
             error.place = place
         else:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 
-from symgame.errors import RulesError, SymgameError
+from symgame.errors import RulesError, SymbolicError, SymgameError
 from symgame.numbers.reading import Number, as_number, is_symbolic, show
+
+FOR_ANY_N = "For a formula in a count or a goal n, try guess_formula(lambda n: game(..., n))."
 
 
 def as_whole(value: object) -> int | None:
@@ -31,7 +33,10 @@ def read_whole(
     number = value if type(value) is int else as_whole(value)
     if number is None or number < least or (most is not None and number > most):
         span = "up" if most is None else f"to {most:,}"
-        raise error(f"{role} must be a whole number from {least} {span}, not {show(value)}.")
+        problem = f"{role} must be a whole number from {least} {span}, not {show(value)}."
+        if error is RulesError and getattr(value, "free_symbols", None):
+            raise SymbolicError(problem, FOR_ANY_N)
+        raise error(problem)
     return number
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from symgame.errors import RulesError
+from symgame.numbers.progressions import Progression
 from symgame.numbers.reading import Number, as_number, show
 from symgame.rules.payoffs import refuse_extreme
 from symgame.rules.positions import Compound, Expression
@@ -42,6 +43,8 @@ class Extreme(Compound):
 
 def _stand_in(builtin: Callable[..., Any], owner: int) -> Callable[..., Any]:
     def read(option: object) -> Expression | Number:
+        if type(option) is Progression:  # only where play goes is being traced
+            return 0
         found = option if isinstance(option, Expression) else as_number(option)
         if found is None:
             raise RulesError(

@@ -12,6 +12,7 @@ from typing import Any, NoReturn, TypeAlias
 
 from symgame.errors import RulesError
 from symgame.numbers.lookalikes import loosely, typed
+from symgame.numbers.progressions import Progression
 from symgame.numbers.reading import (
     Number,
     as_number,
@@ -191,6 +192,8 @@ class Expression:
                 "Keep the running product in the state, or let the second game begin where the "
                 "first ends. For independent games, solve each and combine the values.",
             )
+        if type(other) is Progression and not is_factor:  # only where play goes is being traced
+            return 0
         number = as_number(other)
         if number is None and not is_factor and is_per_player(other):
             if players := self._players():

@@ -168,7 +168,7 @@ def test_numbers_that_keep_growing_are_refused(step):
     def growing(n=2):
         return step(growing, n)
 
-    with pytest.raises(TooLargeError, match=r"numbers that keep growing.*argument n keeps"):
+    with pytest.raises(TooLargeError, match="argument n keeps growing"):
         solve(growing())
 
 
