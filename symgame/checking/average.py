@@ -17,14 +17,13 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import networkx as nx
-
 from symgame.checking.assumptions import Assumptions
 from symgame.checking.exact import refusal
 from symgame.checking.ratios import Undecided, variables_in
 from symgame.exploring.sparse_game import SparseGame
 from symgame.numbers.reading import Number, as_number, is_infinite, is_symbolic, to_mpq
 from symgame.rules.specs import CHANCE, CHOICE, END
+from symgame.runtime.late import nx
 
 _NAMES = ("gain", "bias", "delay")
 

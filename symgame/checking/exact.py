@@ -19,13 +19,13 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-import networkx as nx
 import numpy as np
 
 from symgame.errors import SymgameError
 from symgame.exploring.sparse_game import SparseGame
 from symgame.numbers.reading import Number, to_mpq
 from symgame.rules.specs import CHANCE, END, SUM, WITH_SUMS
+from symgame.runtime.late import nx
 
 # A node and a seat. Its values are the node's times the seat, and the player wants them high.
 Side: TypeAlias = tuple[int, int]

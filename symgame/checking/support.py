@@ -9,13 +9,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
-import networkx as nx
-
 from symgame.checking.exact import Checker, Claim, Hint, refusal
 from symgame.checking.ratios import Order, Ratio, Undecided
 from symgame.exploring.sparse_game import SparseGame
 from symgame.numbers.reading import Number
 from symgame.rules.specs import CHANCE
+from symgame.runtime.late import nx
 
 # A value: a rational function, or an infinity.
 Value: TypeAlias = Ratio | float

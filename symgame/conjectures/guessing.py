@@ -11,7 +11,6 @@ from itertools import groupby
 from typing import Any
 
 import flint
-import networkx as nx
 import sympy
 from sympy.printing.latex import LatexPrinter
 
@@ -23,6 +22,7 @@ from symgame.numbers.counts import read_whole
 from symgame.numbers.floats import FLOATS
 from symgame.numbers.reading import as_number, is_infinite, is_symbolic, show, to_sympy
 from symgame.rules.positions import Expression
+from symgame.runtime.late import is_graph
 from symgame.runtime.memory import sparing_collector
 from symgame.runtime.progress import Progress
 from symgame.runtime.tracebacks import short_traceback
@@ -117,7 +117,7 @@ class _Values:
         try:
             with sparing_collector():  # whose pauses would count as the cost of this n
                 made = self._make(n)
-                if isinstance(made, Expression | LazyGame | nx.Graph):
+                if isinstance(made, Expression | LazyGame) or is_graph(made):
                     made = solve(made, progress=False)
         except SymgameError as error:
             error.problem = f"guess_formula failed at n = {n}: {error.problem}"

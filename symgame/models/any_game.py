@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import networkx as nx
-
 from symgame.errors import RulesError
 from symgame.models.graph_model import GraphModel
 from symgame.models.model import Game, LazyGame, Model
 from symgame.models.replay import RulesModel
 from symgame.numbers.reading import show
 from symgame.rules.positions import Expression
+from symgame.runtime.late import is_graph
 from symgame.runtime.memory import sparing_collector
 
 
@@ -19,7 +18,7 @@ def model_of(game: Game, exact: bool = True) -> Model:
         return game._model(exact)
     if isinstance(game, Expression):
         return RulesModel(game, exact)
-    if isinstance(game, nx.Graph):
+    if is_graph(game):
         # A solution answers look-ups later, by when the graph may have been edited.
         with sparing_collector():
             return GraphModel(game.copy(), exact)

@@ -10,8 +10,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-import networkx as nx
-
 from symgame.errors import RulesError
 from symgame.numbers.reading import Number, canonical, show
 from symgame.rules.payoffs import Rotation, is_negative
@@ -19,6 +17,7 @@ from symgame.rules.positions import VALUE_OF, Affine, AffineMap, Expression, Pos
 from symgame.rules.refusals import HasSecrets
 from symgame.rules.specs import BOTH, END, FAILED, NodeSpec
 from symgame.rules.strategies import Decision, aim_of
+from symgame.runtime.late import nx
 
 # Any hashable key; its form is the model's own business.
 Node: TypeAlias = Any
@@ -243,7 +242,7 @@ class LazyGame(ABC):
 
 
 # Anything that counts as a game.
-Game: TypeAlias = Expression | LazyGame | nx.Graph
+Game: TypeAlias = "Expression | LazyGame | nx.Graph"
 
 
 class Transformed(LazyGame):

@@ -11,8 +11,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NoReturn, TypeAlias
 
-import networkx as nx
-
 from symgame.errors import RulesError
 from symgame.models.model import (
     Edges,
@@ -30,6 +28,7 @@ from symgame.numbers.lookalikes import loosely
 from symgame.numbers.reading import Number, canonical, show
 from symgame.rules.positions import IDENTITY, Affine, AffineMap, Expression, Position
 from symgame.rules.specs import FAILED, TURN_BASED, NodeSpec, require_kind
+from symgame.runtime.late import is_graph
 
 # What a transform keeps beside the original position.
 Extra: TypeAlias = tuple[Any, ...]
@@ -141,7 +140,7 @@ def resolve_lookup(game: Any, start: Any, context: Mapping[str, Any]) -> tuple[A
     given, state = layers(game)
     own, plain_start = layers(start)
     affine, keywords = IDENTITY, dict(context)
-    if given and isinstance(state, nx.Graph):
+    if given and is_graph(state):
         state = plain_start
     if isinstance(state, Expression):
         affine, state = state._parts()

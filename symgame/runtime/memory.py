@@ -89,3 +89,13 @@ def sparing_collector() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+@contextmanager
+def making_lasting_objects() -> Iterator[None]:
+    """Spare the collector what imports make, which it would scan in each generation to no end."""
+    with sparing_collector():
+        yield
+        if not gc.get_freeze_count():  # or a freeze of the program's own would be undone
+            gc.freeze()
+            gc.unfreeze()  # into the oldest generation

@@ -11,7 +11,8 @@ from typing import Any
 import sympy
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.pretty.pretty_symbology import greek_unicode
-from tabulate import tabulate
+
+from symgame.runtime.late import tabulate
 
 # For each format: its environment, and the rules above, under the header and below.
 LAYOUTS = {
@@ -151,7 +152,9 @@ def formula(expression: sympy.Expr, **settings: str) -> str:
 def tabular(lines: Sequence[Sequence[str]], align: Sequence[str], layout: str) -> str:
     """Return the table of a header and some rows, whose cells are already LaTeX."""
     environment, top, middle, bottom = LAYOUTS[layout]
-    padded = tabulate(lines, tablefmt="latex_raw", disable_numparse=True, colalign=align or None)
+    padded = tabulate.tabulate(
+        lines, tablefmt="latex_raw", disable_numparse=True, colalign=align or None
+    )
     header, *rows = padded.split("\n")[2:-2] if align else [""]
     sides = "".join(side[0] for side in align) or "l"
     begin, end = rf"\begin{{{environment}}}{{{sides}}}", rf"\end{{{environment}}}"

@@ -9,8 +9,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from tabulate import tabulate
-
+from symgame.runtime.late import tabulate
 from symgame.tables import latex
 
 
@@ -48,7 +47,7 @@ def lay_out(lines: Sequence[Sequence[str]], align: Sequence[str], layout: str) -
         return latex.tabular(lines, align, layout)
     header, *rows = ([*map(_ESCAPES.get(layout, str), line)] for line in lines)
     layout = "unsafehtml" if layout == "html" else layout
-    return tabulate(
+    return tabulate.tabulate(
         rows, header, tablefmt=layout, disable_numparse=True, colalign=align if rows else None
     )
 

@@ -10,11 +10,10 @@ from collections.abc import Container, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
-import networkx as nx
-
 from symgame.algorithms.attractors import OUT as OUT
 from symgame.algorithms.attractors import Moves, OwnedGraph
 from symgame.rules.specs import HIGH, LOW, NATURE
+from symgame.runtime.late import nx
 
 PLAYERS = (HIGH, LOW)
 
