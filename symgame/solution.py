@@ -313,6 +313,7 @@ class Solution(Viewable):
 
         With `single`, each cell has one move, and a fallback if that is not always on offer. The
         card is then a strategy for `player`, with a `value` and a `loss` as a rule of thumb has.
+        With `players=`, any card can be limited to the decisions that one `player` faces.
 
         >>> from symgame import games, solve
         >>> solve(games.coins(3, goal=3)).card("points", "left")
@@ -323,6 +324,8 @@ class Solution(Viewable):
                2  1    1    1
         """
         sheet = cards.Sheet(self._answers)
+        if not single and player is not None and isinstance(self._answers, PlayerAnswers):
+            where, player = self._answers.faces(player, where), None
         if not single and player is None:
             return cards.card(sheet, rows, columns, show, where)
         if not single or show not in (None, "best"):

@@ -6,6 +6,7 @@ import functools
 import inspect
 import math
 import pickle
+import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, Executor, as_completed
@@ -52,7 +53,8 @@ def sweep(
     `client.get_executor()`. A point that fails has its error for a value, and gives a warning.
     `measures` maps the names of further columns to functions of each point's solution.
     If `make_game` returns a distribution, the measures get that, and the value is its mean; with
-    measures, one that has no mean has the value `None`.
+    measures, one that has no mean has the value `None`. With `players=`, the columns "player 0",
+    "player 1" and so on take the place of "value".
 
     >>> from symgame.games import pig
     >>> sweep(pig, {"goal": [2, 3]}).rows
@@ -95,8 +97,21 @@ def sweep_quietly(
         for place, result in done:
             results[place] = result
             bar.advance()
-    rows = [(*point.values(), *result) for point, result in zip(points, results, strict=True)]
-    return Table((*axes, "value", *measures), rows, labels=axes)
+    players = max((len(value) for value, *_ in results if type(value) is tuple), default=0)
+    rows = [
+        (*point.values(), *_cells(value, players), *more)
+        for point, (value, *more) in zip(points, results, strict=True)
+    ]
+    values = [f"player {player}" for player in range(players)] or ["value"]
+    return Table((*axes, *values, *measures), rows, labels=axes)
+
+
+def _cells(value: Any, players: int) -> Sequence[Any]:
+    """Return a point's cells in the columns of so many players, if the sweep has any."""
+    if isinstance(value, FailedPoint):
+        return [value] * max(players, 1)
+    own = value if type(value) is tuple else (value,)
+    return [*own, *[None] * (players - len(own))]
 
 
 def _submit(
@@ -213,7 +228,7 @@ def _read_measures(measures: object, parameters: Iterable[str]) -> Measures:
             "Write it as in measures={'steps': lambda s: s.distribution('steps', up_to=0).mean}.",
         )
     for name in measures:
-        if name in ("value", *parameters):
+        if name in ("value", *parameters) or re.fullmatch(r"player \d+", name):
             raise RulesError(f"There is a column {name!r} already.", "Rename that measure.")
     return dict(measures)
 

@@ -14,6 +14,7 @@ from symgame.analysis.positions import named_arguments, sorted_states, state_tab
 from symgame.distributions.distribution import in_order
 from symgame.errors import RulesError, SymgameError, TooLargeError
 from symgame.methods.answers import Answers, Choice
+from symgame.methods.players.answers import PlayerAnswers
 from symgame.methods.secrets.answers import SecretAnswers
 from symgame.models.model import arguments_of
 from symgame.numbers.lookalikes import loosely
@@ -123,15 +124,21 @@ class Sheet:
 
 def decision_table(sheet: Sheet, where: Question | None) -> Table:
     """Return a row for each decision that `where` accepts."""
-    rows = []
+    rows, answers = [], sheet.answers
+    more: tuple[str, ...] = ("by", "mix") if sheet.must_mix else ()
+    if isinstance(answers, PlayerAnswers):
+        more = ("by", "player") if answers.is_seated else ("by",)
     for choice, decision in sheet.accepted(where):
-        best, worths = sheet.answers.best(choice), sheet.answers.worths(choice)
+        best, worths = answers.best(choice), answers.worths(choice)
+        mixed: tuple[Any, ...] = (decision.by.name, sheet.mix(choice)) if sheet.must_mix else ()
+        if isinstance(answers, PlayerAnswers):
+            mixed = (answers.chooser(choice), decision.player)[: len(more)]
+            worths = {move: worth[mixed[0]] for move, worth in worths.items()}
         margin = _margin(worths[best[0]], [x for move, x in worths.items() if move != best[0]])
-        mixed = (decision.by.name, sheet.mix(choice)) if sheet.must_mix else ()
         rows.append(
             (decision.state, decision.seen, sheet.value(choice, decision), best, margin, *mixed)
         )
-    return state_table(sheet.start, (*_OWN, "by", "mix") if sheet.must_mix else _OWN, rows)
+    return state_table(sheet.start, (*_OWN, *more), rows)
 
 
 def value_table(sheet: Sheet, where: Callable[[Any], Any] | None) -> Table:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from operator import itemgetter
 from typing import Any, TypeAlias
@@ -16,7 +16,7 @@ import sympy
 
 from symgame.algorithms.scc import components_of
 from symgame.methods.result import Element, Result
-from symgame.rules.specs import CHOICE, TURN_BASED
+from symgame.rules.specs import CHOICE, PLAYERS, TURN_BASED
 from symgame.runtime.memory import sparing_collector
 
 Edge: TypeAlias = tuple[Element, int, int]  # the chance, the affine map's number and the target
@@ -28,9 +28,9 @@ _TARGET = itemgetter(-1)
 class PolicyEdges:
     """Reads a solved game one node at a time, in the numbers that it was solved in."""
 
-    def __init__(self, result: Result, kinds: Container[int] = TURN_BASED) -> None:
+    def __init__(self, result: Result, kinds: Collection[int] = TURN_BASED) -> None:
         game, read = result.game, result.arithmetic.read
-        game.require_kinds("An analysis of play", kinds)
+        game.require_kinds("An analysis of play", {*kinds, PLAYERS})
         self._policy, self._read = result.policy, read
         self.one: Element = read(1)
         self.infinity = math.inf if isinstance(self.one, float) else sympy.oo  # as users get it

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -23,9 +24,10 @@ from symgame.models.model import Model, Node, layers, sign_of
 from symgame.models.played import player_at
 from symgame.models.replay import MAX_ASKS
 from symgame.models.transformed import with_plain
-from symgame.numbers.reading import Number, is_infinite, read_result, to_sympy
+from symgame.numbers.reading import Number, is_infinite, to_sympy
+from symgame.rules.payoffs import for_each, read_amount, turns_of
 from symgame.rules.positions import AffineMap, Expression
-from symgame.rules.specs import CHOICE, END, WITH_SUMS, require_kind, unscaled
+from symgame.rules.specs import CHOICE, END, PLAYERS, WITH_SUMS, require_kind, unscaled
 from symgame.rules.strategies import Decision
 from symgame.tables.table import Table, brief_text
 
@@ -105,7 +107,7 @@ def too_many_rows() -> TooLargeError:
 
 def composed(first: AffineMap, second: AffineMap) -> AffineMap:
     """Return the map of one edge followed by another."""
-    return read_result(first[0] + first[1] * second[0]), read_result(first[1] * second[1])
+    return read_amount(first[0] + first[1] * second[0]), read_amount(first[1] * second[1])
 
 
 class _Walker:
@@ -131,7 +133,7 @@ class _Walker:
         """Return a path's continuations, or `None` at a choice or a payoff."""
         outcomes, chance, affine, node = path
         spec = self._model.spec(node)
-        require_kind(spec, "explain", WITH_SUMS)
+        require_kind(spec, "explain", WITH_SUMS | {PLAYERS})
         if spec.kind == END or spec.is_decision:
             return None
         spec, affines, targets = self._solved.edges(node)
@@ -158,7 +160,7 @@ class _Walker:
         outcomes, chance, affine, node = path
         exact = self._model.exact
         if node is None:
-            value = to_sympy(affine[0]) if exact else float(affine[0])
+            value = for_each(to_sympy if exact else float, affine[0])
         else:
             value = self._solved.lookup(node, affine)
         row = as_outcome(outcomes), as_shown(chance, exact), leads_to(self._model, affine, node)
@@ -174,9 +176,9 @@ def as_outcome(labels: tuple[Any, ...]) -> Any:
 
 def leads_to(model: Model, affine: AffineMap, node: Node | None) -> Any:
     """Return what the rules return, or the decision or the secret that they wait for."""
-    reward, factor = affine
+    (reward, factor), shown = affine, partial(as_shown, exact=model.exact)
     if node is None:
-        return as_shown(reward, model.exact)
+        return for_each(shown, reward)
     state, seen = model.state(node), model.seen(node)
     if not seen:
         plain = layers(state)[1]
@@ -189,14 +191,16 @@ def leads_to(model: Model, affine: AffineMap, node: Node | None) -> Any:
         return model.describe(node)
     if is_infinite(spec.payoff):
         return to_sympy(sign_of(factor) * spec.payoff)
-    return as_shown(reward + factor * spec.payoff, model.exact)
+    return for_each(shown, reward + factor * spec.payoff)
 
 
 def _terms(path: _Path, affines: Sequence[AffineMap], targets: Sequence[Node]) -> list[_Path]:
     """Return a path for each term of a sum, and one for its constant."""
     outcomes, chance, (reward, scale), _ = path
     constant = reward + scale * sum(each for each, _ in affines)
-    terms = [(sign_of(x) * x, sign_of(x) * scale) for _, x in affines]
+    terms = [
+        (sign_of(size) * size, sign_of(x) * scale) for _, x in affines for size, _ in turns_of(x)
+    ]
     # Multiplying out has turned each `1 - f(...)` into a constant and `-f(...)`: undo that.
     rejoins = constant == sum(weight for weight, factor in terms if factor == -1)
     paths = [

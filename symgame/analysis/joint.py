@@ -69,7 +69,7 @@ def joint_distribution(result: Result) -> Distribution:
         if not edges:
             if key != _NEVER:
                 node, seat = chain.nodes[key[0]]
-                key = (key[1] + key[2] * (seat * game.spec_of(node).payoff)).map(_tidy).amounts
+                key = (key[1] + key[2] * (seat * game.spec_of(node).payoff)).map(tidy_total).amounts
             masses[key] = masses[key] + mass if key in masses else mass
     shown = {key: result.arithmetic.express(mass) for key, mass in masses.items()}
     chances = {key: x if isinstance(x, float) else as_number(x) for key, x in shown.items()}
@@ -81,8 +81,9 @@ def joint_distribution(result: Result) -> Distribution:
     return Tailed(pairs, [gap])
 
 
-def _tidy(total: Number) -> Number:
-    return as_number(sympy.expand(total)) if is_symbolic(total) else total
+def tidy_total(total: Number) -> Number:
+    """Return a total in a form in which equal ones are the same key."""
+    return as_number(sympy.expand(total) if is_symbolic(total) else total)
 
 
 def _refuse_growth(chain: Chain, affines: list[AffineMap], ends: list[bool]) -> None:

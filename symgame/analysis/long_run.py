@@ -24,6 +24,7 @@ from symgame.errors import SymgameError
 from symgame.exploring.steps import step_flags
 from symgame.methods.result import Element, Result
 from symgame.numbers.reading import as_number, show
+from symgame.rules.specs import PLAYERS, TURN_BASED
 from symgame.runtime.memory import sparing_collector
 
 _ENDED = -1  # the last column, to which a call leads when it returns a number
@@ -52,7 +53,7 @@ class PositionChain:
 
     def __init__(self, result: Result, task: str) -> None:
         game = result.game
-        game.require_kinds(task)
+        game.require_kinds(task, TURN_BASED | {PLAYERS})
         policy, steps = PolicyEdges(result), step_flags(game, task)
         self._express, self._one = result.arithmetic.express, policy.one
         self._chain = chain = Chain(0, policy.edges)

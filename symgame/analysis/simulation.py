@@ -90,10 +90,24 @@ def _sample(
     return Sample(totals, count, limit)
 
 
+def _by_player(totals: Counter[Any]) -> list[Counter[Any]]:
+    """Return how often each player had each total, if the totals are tuples."""
+    players = max((len(total) for total in totals if type(total) is tuple), default=0)
+    counts = [Counter[Any]() for _ in range(players)]
+    for player, own in enumerate(counts):
+        for total, count in totals.items():
+            own[total and total[player]] += count
+    return counts
+
+
 class Sample(Tailed):
-    """The frequencies of the payoffs in some plays, with the uncertainty of their mean."""
+    """The frequencies of the payoffs in some plays, with the uncertainty of their mean.
+
+    With `players=`, the payoffs are tuples, and so are the mean, its error and its interval's ends.
+    """
 
     def __init__(self, totals: Counter[Any], plays: int, max_steps: int) -> None:
+        self._each = [Sample(own, plays, max_steps) for own in _by_player(totals)]
         cut = totals.pop(None, 0)
         why = f"{cut:,} of the {plays:,} plays passed max_steps={max_steps}"
         advice = "Raise max_steps, or give such play a payoff with with_horizon."
@@ -102,17 +116,26 @@ class Sample(Tailed):
         self._plays = plays
 
     @property
-    def standard_error(self) -> float:
+    def mean(self) -> Any:
+        """The mean payoff."""
+        return tuple(own.mean for own in self._each) or super().mean
+
+    @property
+    def standard_error(self) -> Any:
         """The estimated standard deviation of the sample's mean."""
+        if self._each:
+            return tuple(own.standard_error for own in self._each)
         if is_symbolic(self.variance) and self.variance.free_symbols:
             raise SymbolicError("A standard error needs payoffs that are numbers.")
         return math.sqrt(self.variance / (self._plays - 1)) if self._plays > 1 else math.inf
 
-    def interval(self, confidence: Any = 0.95) -> tuple[float, float]:
+    def interval(self, confidence: Any = 0.95) -> tuple[Any, ...]:
         """Return a confidence interval for the true mean, by the normal approximation.
 
         If all plays paid the same, they do not show how far off it may be: it has no ends.
         """
+        if self._each:
+            return tuple(zip(*(own.interval(confidence) for own in self._each), strict=True))
         level = read_number(confidence, "A confidence")
         if is_symbolic(level) or not 0 < level < 1:
             raise SymgameError(

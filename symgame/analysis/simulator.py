@@ -14,16 +14,16 @@ from functools import partial
 from operator import is_
 from typing import Any, NamedTuple
 
-import sympy
-
+from symgame.analysis.joint import tidy_total
 from symgame.analysis.randomness import thresholds
 from symgame.errors import SymgameError, TooLargeError
 from symgame.models.model import Model, Node, changes_seats
 from symgame.models.purity import audit_node, evenly_spaced, fickle, impure, random_state
 from symgame.models.routes import add_route, route_text
-from symgame.numbers.reading import Number, as_number, is_infinite
+from symgame.numbers.reading import Number, is_infinite
+from symgame.rules.payoffs import for_each
 from symgame.rules.positions import IDENTITY, AffineMap
-from symgame.rules.specs import CHOICE, END, FAILED, NodeSpec, require_kind
+from symgame.rules.specs import CHOICE, END, FAILED, PLAYERS, TURN_BASED, NodeSpec, require_kind
 from symgame.runtime.memory import sparing_collector
 from symgame.runtime.progress import Progress
 
@@ -152,7 +152,7 @@ class Simulator:
 
     def _blank(self, spec: NodeSpec) -> array[int]:
         if spec.kind != FAILED:
-            require_kind(spec, "simulate")
+            require_kind(spec, "simulate", TURN_BASED | {PLAYERS})
         if spec.kind == CHOICE and not spec.is_decision:
             raise SymgameError(
                 "simulate cannot play an inner max or min that has no scale: "
@@ -205,6 +205,4 @@ def _total(affines: Sequence[AffineMap], payoff: Number) -> Number:
     total = payoff
     for reward, factor in reversed(affines):
         total = reward + factor * total
-    if type(total) is int:
-        return total
-    return as_number(sympy.expand(total) if isinstance(total, sympy.Expr) else total)
+    return total if type(total) is int else for_each(tidy_total, total)

@@ -24,8 +24,9 @@ from symgame.models.played import Seated, ask, player_at
 from symgame.models.secrets.histories import Histories
 from symgame.numbers.counts import read_whole
 from symgame.numbers.reading import Number, is_infinite, is_symbolic, to_sympy
+from symgame.rules.payoffs import for_each, read_payoffs
 from symgame.rules.positions import IDENTITY, AffineMap
-from symgame.rules.specs import CHOICE, END, HIGH, LOW, MIN, REVEAL, WITH_SECRETS, NodeSpec
+from symgame.rules.specs import CHOICE, END, HIGH, LOW, MIN, PLAYERS, REVEAL, WITH_SECRETS, NodeSpec
 from symgame.rules.strategies import Decision
 from symgame.tables.table import Table
 
@@ -80,12 +81,13 @@ class Walk:
 
     def require(self, task: str) -> None:
         """Refuse a game that has no one way on."""
-        self.game.require_kinds(task, WITH_SECRETS)
+        self.game.require_kinds(task, WITH_SECRETS | {PLAYERS})
 
     @property
     def start(self) -> Place:
         """Where play begins."""
-        return Place(self.model.start)
+        players = self.model.players
+        return Place(self.model.start, total=read_payoffs(0, players) if players else 0)
 
     @property
     def _is_seated(self) -> bool:
@@ -156,6 +158,8 @@ class Walk:
 
         That is 1/2 in a game of two scored from 0 to 1, and 0 if a gain is the other's loss.
         """
+        if self.model.players:
+            return None
         if self.lists_the_rules:
             specs, affines = [*self.game.specs, end], self.game.affines
         else:
@@ -225,7 +229,7 @@ def final_total(place: Place, end: NodeSpec) -> Number:
 
 def as_told(total: Number) -> Any:
     """Return a total as users get it."""
-    return to_sympy(sympy.expand(total) if is_symbolic(total) else total)
+    return for_each(lambda x: to_sympy(sympy.expand(x) if is_symbolic(x) else x), total)
 
 
 class Play(Table):

@@ -26,6 +26,9 @@ def add_game_options(parser: argparse.ArgumentParser, assignments: str) -> None:
     parser.add_argument(
         "--float", dest="exact", action="store_false", help="floats with proved bounds"
     )
+    parser.add_argument(
+        "--ties", metavar="first|last|split", help="with players=, what the indifferent play"
+    )
     add_limit_option(parser)
 
 

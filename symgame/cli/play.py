@@ -27,7 +27,7 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
     parser = commands.add_parser("play", help="play against best play, and see what moves cost")
     add_game_options(parser, "the game's arguments, such as goal=10")
     parser.add_argument(
-        "--player", type=int, choices=(0, 1), help="your side (default: 0, or the only one)"
+        "--player", type=int, metavar="N", help="your side (default: 0, or the only one)"
     )
     parser.add_argument("--seed", type=int, metavar="N", help="for the same rolls again")
     parser.add_argument("--average", action="store_true", help="play for the reward per step")
@@ -42,7 +42,11 @@ def run(options: argparse.Namespace) -> None:
     start = rules(**parse_arguments(rules, texts))
     if options.load is None:
         solution = solve(
-            start, exact=options.exact, average=options.average, max_states=options.max_states
+            start,
+            exact=options.exact,
+            average=options.average,
+            ties=options.ties,
+            max_states=options.max_states,
         )
     elif isinstance(found := load(options.load, start, max_states=options.max_states), Solution):
         solution = found
@@ -53,7 +57,8 @@ def run(options: argparse.Namespace) -> None:
     if isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
         sys.stdin.reconfigure(errors="replace")
     worth = commentary.amount(solution.value) + " a step" * (solution._answers.method == "average")
-    _say(f"You are player {match.player}. The game is worth {worth} to player 0.")
+    whom = "the players, in order" if match.players else "player 0"
+    _say(f"You are player {match.player}. The game is worth {worth} to {whom}.")
     _say(_HELP)
     _tell(match)
     while match.turn.options:
@@ -69,7 +74,7 @@ def _say(text: str) -> None:
 
 def _tell(match: Match, is_new: bool = True) -> None:
     for event in match.turn.events if is_new else ():
-        _say(commentary.sentence(event, match.player))
+        _say(commentary.sentence(event, match.player, match.players))
     _say("\n" + "\n".join(commentary.status(match)))
 
 
@@ -138,7 +143,10 @@ def _print(table: Table | None) -> None:
         _say(commentary.SECRET_REASON)
         return
     rows = [
-        [commentary.amount(x) if is_number(x) else brief_text(x) for x in row]
+        [
+            commentary.amount(x) if is_number(x) or name == "value" else brief_text(x)
+            for name, x in zip(table.columns, row, strict=True)
+        ]
         for row in table.rows[:_ROWS]
     ]
     _say(Table(table.columns, rows).text().rstrip())

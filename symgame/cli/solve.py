@@ -5,8 +5,10 @@ from __future__ import annotations
 import argparse
 import math
 import re
+import sys
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 from symgame import (
     MAX,
@@ -25,7 +27,9 @@ from symgame.cli.literals import parse_arguments, parse_range, parse_value, spli
 from symgame.cli.output import add_output_options, check_output_options, print_table, print_value
 from symgame.formats.saved.codec import encode
 from symgame.methods.formulas.answers import Region
+from symgame.methods.players.answers import PlayerAnswers
 from symgame.numbers.text import exact_decimal
+from symgame.tables.table import label_indices
 
 
 def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
@@ -73,6 +77,7 @@ def run(options: argparse.Namespace) -> None:
         exact=options.exact,
         over=over,
         average=options.average,
+        ties=options.ties,
         max_states=options.max_states,
     )
     print_solution(solution, options)  # first, so that a failed save does not lose it
@@ -111,20 +116,37 @@ def print_solution(solution: Solution, options: argparse.Namespace) -> None:
     if solution.over is not None:
         rows = [(_range(r, solution.over[0], options), r.high, r.value) for r in solution.regions]
         print_table(Table(("range", "upper end", "value"), rows, labels=["upper end"]), options)
+    elif type(solution.value) is tuple:
+        _print_by_player(solution, options)
     elif isinstance(solution.value, float):
-        print_table(_with_bounds(solution, options), options)
+        print_table(_with_bounds(solution.value, *solution.bounds, options), options)
     else:
         print_value(solution.value, "value", options)
 
 
-def _with_bounds(solution: Solution, options: argparse.Namespace) -> Table:
+def _print_by_player(solution: Solution, options: argparse.Namespace) -> None:
+    parts = [
+        _with_bounds(value, low, high, options)
+        if isinstance(value, float)
+        else Table(["value"], [[value]])
+        for value, low, high in zip(solution.value, *solution.bounds, strict=True)
+    ]
+    rows = [(player, *part.rows[0]) for player, part in enumerate(parts)]
+    labels = [parts[0].columns[index] for index in label_indices(parts[0])]
+    print_table(Table(("player", *parts[0].columns), rows, labels=labels), options)
+    if isinstance(solution._answers, PlayerAnswers):
+        for remark in solution._answers.remarks():
+            print(f"Note: {remark}.", file=sys.stderr)
+
+
+def _with_bounds(value: float, low: Any, high: Any, options: argparse.Namespace) -> Table:
     """Return a float value and its bounds, rounded outwards so that they still hold."""
-    columns, (low, high) = ("value", "at least", "at most"), solution.bounds
+    columns = ("value", "at least", "at most")
     if options.numbers not in ("decimal", "percent") or not math.isfinite(high - low):
-        return Table(columns, [(solution.value, low, high)], labels=columns[1:])
+        return Table(columns, [(value, low, high)], labels=columns[1:])
     unit = Fraction(1, 10 ** (options.digits + 2 * (options.numbers == "percent")))
     low, high = Fraction(low) // unit * unit, -(-Fraction(high) // unit) * unit
-    return Table(columns, [(solution.value, low, high)])
+    return Table(columns, [(value, low, high)])
 
 
 def _range(region: Region, symbol: object, options: argparse.Namespace) -> str:

@@ -49,13 +49,14 @@ def run(options: argparse.Namespace) -> None:
     if not texts:
         raise FormatError("There is nothing to sweep.", "Give a range, as in goal=1..20.")
     grid = {name: _values(rules, name, text) for name, text in texts.items()}
-    settings = {"exact": options.exact, "max_states": options.max_states}
+    settings = {"exact": options.exact, "ties": options.ties, "max_states": options.max_states}
     with ProcessPoolExecutor(options.workers) if options.workers > 1 else nullcontext() as executor:
         table = sweep_quietly(rules, grid, executor, settings)
     print_table(table, options)
-    if not all(isinstance(cell, FailedPoint) for cell in table["value"]):
+    values = table[table.columns[len(grid)]]
+    if not all(isinstance(cell, FailedPoint) for cell in values):
         save_plot(table, options)
-    if failed := [cell.details for cell in table["value"] if isinstance(cell, FailedPoint)]:
+    if failed := [cell.details for cell in values if isinstance(cell, FailedPoint)]:
         summary = f"{len(failed):,} of {len(table):,} points failed."
         raise SymgameError("\n".join([summary, *failed[:_DETAILED]]))
 

@@ -10,6 +10,7 @@ from symgame.display.wording import counted, cut, decimal, exact, longest_number
 from symgame.matches.match import MAX_STEPS, Event, Match
 from symgame.numbers.reading import show
 from symgame.numbers.text import as_text
+from symgame.rules.payoffs import split_factor
 from symgame.rules.specs import MAX
 from symgame.tables.table import Table, cell_text, is_constant
 
@@ -42,6 +43,8 @@ def names_of(options: Sequence[Any]) -> list[str]:
 
 def amount(number: Any) -> str:
     """Return a number as a short fraction with its decimal, or else as a decimal."""
+    if type(number) is tuple:
+        return f"({', '.join(map(amount, number))})"
     number = exact(number)
     if isinstance(number, float):
         return decimal(number) if math.isfinite(number) else str(number)
@@ -51,7 +54,7 @@ def amount(number: Any) -> str:
     return f"{as_text(number)} ≈ {decimal(number)}" if is_short else f"≈ {decimal(number)}"
 
 
-def sentence(event: Event, player: int | None) -> str:
+def sentence(event: Event, player: int | None, players: int | None = None) -> str:
     """Return an event as it is told to a player, or to one who plays both sides."""
     if event.by == "seats":
         return "The players change seats."
@@ -60,7 +63,8 @@ def sentence(event: Event, player: int | None) -> str:
         verb = "Rolled" if event.by == "chance" else "Revealed"
         return f"{verb}{', for your eyes only' * event.is_secret}: {name}."
     who = "You play" if event.by == player else "Your opponent plays"
-    told = f"{f'Player {event.by} plays' if player is None else who} {name}"
+    is_named = player is None or (players and event.by != player)
+    told = f"{f'Player {event.by} plays' if is_named else who} {name}"
     if event.cost is None:
         return f"{told}."
     if event.outcome in event.best:
@@ -82,6 +86,8 @@ def status(match: Match) -> tuple[str, str]:
     if turn.decision is not None:
         who = f"Player {turn.decision.player} moves" if match.player is None else "Your move"
         task = f"{who}: {'high' if turn.decision.by is MAX else 'low'} values are good."
+        if match.players:
+            task = f"{who}: entry {turn.decision.player} of a value counts, from 0."
     so_far = f" The payoff so far is {amount(score)}." if score else ""
     return name_of(show(state, _WIDTH)) + after, task + so_far
 
@@ -97,6 +103,8 @@ def _ending(match: Match) -> str:
 
 
 def _aim(match: Match) -> str:
+    if match.players and match.player is not None:
+        return f", of which {amount(match.score()[match.player])} is yours"
     return "" if match.player is None else f", and you wanted it {('high', 'low')[match.player]}"
 
 
@@ -110,7 +118,9 @@ def costs(match: Match) -> str:
         return "You made no mistake."
     # With secrets, a factor could give one away, so there each cost counts as it was told.
     plain = sum(event.cost for event in made)
-    is_weighed = not match.has_secrets and any(abs(x.place.stake) != 1 for x in match.turns[:-1])
+    is_weighed = not match.has_secrets and any(
+        abs(split_factor(x.place.stake)[0]) != 1 for x in match.turns[:-1]
+    )
     lost = match.turn.lost if is_weighed else plain
     total = amount(float(lost) if isinstance(plain, float) else lost)
     how = ", with each cost times the factor then in force" * is_weighed

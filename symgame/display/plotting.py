@@ -15,7 +15,7 @@ from symgame.numbers.reading import show
 from symgame.rules.strategies import Decision
 from symgame.runtime.tracebacks import short_traceback
 from symgame.solution import Solution
-from symgame.tables.table import ChartColumns, Table
+from symgame.tables.table import ChartColumns, Table, label_indices
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -104,6 +104,14 @@ def _draw(canvas: Canvas, data: object, kind: str | None, x: Hashable) -> None:
         sweep_plots,
     )
 
+    if (
+        type(data) is Table
+        and (count := len(label_indices(data)))
+        and data.columns[count:][:1] == ("player 0",)
+    ):
+        (data, x), kind = sweep_plots.by_player(data, x), kind or "lines"
+    if isinstance(data, Solution) and type(data.value) is tuple:
+        data = {f"player {player}": value for player, value in enumerate(data.value)}
     if isinstance(data, Table):
         data = sweep_plots.plottable_measures(data)
     if isinstance(data, Distribution):

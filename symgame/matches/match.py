@@ -14,15 +14,16 @@ from symgame.analysis.explaining import Explanation, explain
 from symgame.analysis.randomness import read_rng
 from symgame.analysis.walking import Place, SecretWalk, Step, as_told, final_total
 from symgame.errors import RulesError, SymbolicError, SymgameError
-from symgame.methods.answers import FREE
+from symgame.methods.answers import FREE, Choice
 from symgame.methods.average.answers import AverageAnswers
 from symgame.methods.plan import METHODS
 from symgame.models.model import changes_seats
 from symgame.models.played import player_at, read_player
 from symgame.numbers.reading import show, to_sympy
+from symgame.rules.payoffs import split_factor
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.refusals import HasSecrets
-from symgame.rules.specs import END, NodeSpec, require_kind
+from symgame.rules.specs import END, PLAYERS, TURN_BASED, NodeSpec, require_kind
 from symgame.rules.strategies import Decision
 from symgame.solution import Solution, analysis
 
@@ -83,6 +84,7 @@ class Match:
         self._walk = solution._walk
         self._walk.require(task)
         self.has_secrets = isinstance(self._walk, SecretWalk)
+        self.players = self._walk.model.players
         self.has_symbols = self._walk.game.is_symbolic
         self.player: int | None = None
         self.turns: list[Turn] = []
@@ -99,7 +101,7 @@ class Match:
                 f"{self._task} cannot play a game that has symbols in it.",
                 "Put numbers in for the symbols.",
             )
-        player = None if player is None else read_player(player)
+        player = None if player is None else read_player(player, self.players)
         self.turns = [self._go_on(Turn(self._walk.start), player)]
         self.player = player
 
@@ -119,7 +121,7 @@ class Match:
         if turn.decision is not None and turn.advice is not None:
             move, values = turn.options[index], turn.advice.values
             cost = self.cost(turn, move)
-            lost = turn.lost + abs(to_sympy(turn.place.stake)) * (cost or 0)
+            lost = turn.lost + abs(to_sympy(split_factor(turn.place.stake)[0])) * (cost or 0)
             event = Event(turn.decision.player, move, cost, values._best)
             after = replace(after, events=(event,), lost=lost)
         self.turns.append(self._go_on(self._after(after, step, self.player), self.player))
@@ -136,7 +138,10 @@ class Match:
             return None
         if move in values._best:
             return 0
-        lost = abs(values[values._best[0]] - values[move])
+        most, got = values[values._best[0]], values[move]
+        if self.players and turn.decision:
+            most, got = most[turn.decision.player], got[turn.decision.player]
+        lost = abs(most - got)
         if biases is None:
             return lost
         # A loss in each of endlessly many steps is more than any bias.
@@ -147,7 +152,7 @@ class Match:
         walk, place = self._walk, self.turn.place
         if self.has_secrets:
             return None
-        return _guarded(self._solution, lambda: explain(walk.answers, walk.choice(place)))
+        return _guarded(self._solution, lambda: explain(walk.answers, self._choice(place)))
 
     def where(self) -> tuple[Any, tuple[Any, ...]]:
         """Return the position of a turn that waits, and what has been seen since."""
@@ -166,6 +171,9 @@ class Match:
         if self.turn.end is None and (self.has_secrets or self.turn.affines <= _SEAT_CHANGES):
             return None
         total = self._total()
+        if self.players:
+            shown = total if self._walk.model.exact else tuple(map(float, total))
+            return shown if self.turn.end is not None or any(total) else None
         return total if self._walk.model.exact or total.is_Integer else float(total)
 
     def lead(self) -> int | None:
@@ -204,7 +212,7 @@ class Match:
     def _spec(self, place: Place) -> NodeSpec:
         walk = self._walk
         spec = _guarded(self._solution, partial(walk.spec, place))
-        require_kind(spec, self._task)
+        require_kind(spec, self._task, TURN_BASED | {PLAYERS})
         is_given = spec.is_decision and not self.has_secrets and walk.answers.strategies != FREE
         if is_given and walk.find(place)[0].game.evidence is not None:
             raise SymgameError(
@@ -214,8 +222,13 @@ class Match:
             )
         return spec
 
+    def _choice(self, place: Place) -> Choice:
+        """With `players=`, a person sees the values as the players are numbered at the start."""
+        choice = self._walk.choice(place)
+        return choice._replace(affine=(0, place.seat)) if self.players else choice
+
     def _advice(self, place: Place) -> Advice:
-        answers, choice = self._walk.answers, self._walk.choice(place)
+        answers, choice = self._walk.answers, self._choice(place)
         if self.has_secrets:
             values = MoveValues(answers.worths(choice), answers.best(choice))
             return Advice(values, Sheet(answers).mix(choice).chances)

@@ -38,6 +38,8 @@ def as_text(value: object, numbers: str = "fraction", digits: int = 4) -> str:
     '0.813'
     """
     style, digits = read_style(numbers, digits)
+    if type(value) is tuple and value:  # a value for each player
+        return f"({', '.join(as_text(entry, style, digits) for entry in value)})"
     is_float = isinstance(value, Real | sympy.Float) and not isinstance(value, Rational)
     if is_float and value != value:
         return "nan"

@@ -44,12 +44,16 @@ class Payoffs:
         return hash(self.amounts) if self else 0
 
     def __add__(self, other: object) -> Payoffs:
+        if type(other) is int and not other:
+            return self
         pairs = zip(self.amounts, read_payoffs(other, len(self.amounts)).amounts, strict=True)
         return Payoffs(tuple(read_result(a + b) for a, b in pairs))
 
     def __mul__(self, factor: Number) -> Payoffs:
         if isinstance(factor, Rotation):
             return NotImplemented
+        if type(factor) is int and factor == 1:
+            return self
         return self.map(lambda amount: read_result(factor * amount))
 
     __radd__ = __add__
@@ -118,6 +122,16 @@ def split_factor(factor: Number) -> tuple[Number, int]:
 def share(amount: Number, player: int) -> Number:
     """Return one player's part of a payoff or a reward, which may be a bare 0."""
     return amount.amounts[player] if isinstance(amount, Payoffs) else amount
+
+
+def read_amount(result: Number) -> Number:
+    """Read the result of arithmetic on rewards and factors that have been read."""
+    return result if isinstance(result, Payoffs | Rotation) else read_result(result)
+
+
+def for_each(function: Callable[[Number], Any], amount: Number) -> Any:
+    """Return what a function makes of a number; or as a tuple, of each player's."""
+    return tuple(map(function, amount.amounts)) if isinstance(amount, Payoffs) else function(amount)
 
 
 def numbers_in(amount: Number) -> tuple[Number, ...]:

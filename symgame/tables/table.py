@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from enum import Enum
 from functools import partial
 from numbers import Number, Rational
-from typing import TYPE_CHECKING, Any, Self, overload
+from typing import TYPE_CHECKING, Any, Self, TypeGuard, overload
 
 import sympy
 from tabulate import tabulate_formats
@@ -207,7 +207,7 @@ def cell_text(cell: object, numbers: str = "fraction", digits: int = 4) -> str:
         return ", ".join(
             f"({cell_text(item)})"
             if type(item) is tuple and item
-            else cell_text(item) or repr(item)
+            else cell_text(item, numbers if is_amounts(cell) else "fraction", digits) or repr(item)
             for item in cell
         )
     return str(cell)
@@ -218,6 +218,8 @@ def brief_text(cell: object) -> str:
     text = cell_text(cell)
     if len(text) <= _SHOWN_WIDTH:
         return text
+    if is_amounts(cell):
+        return ", ".join(cell_text(x, "decimal" if is_constant(x) else "fraction", 6) for x in cell)
     if is_number(cell) and not is_symbolic(number := as_number(cell)):
         return f"~ {to_sympy(number).evalf(12)}"  # in ASCII, which every console can print
     return f"{text[: _SHOWN_WIDTH // 2]} ... {text[5 - _SHOWN_WIDTH // 2 :]}"
@@ -226,6 +228,12 @@ def brief_text(cell: object) -> str:
 def is_number(cell: object) -> bool:
     """Tell whether a cell is a number or a formula, and not a label that merely acts as one."""
     return isinstance(cell, Number | sympy.Expr) and not isinstance(cell, bool | Enum)
+
+
+def is_amounts(cell: object) -> TypeGuard[tuple[Any, ...]]:
+    """Tell whether a cell is a result for each of several players. Python's ints label things."""
+    is_listed = type(cell) is tuple and bool(cell)
+    return is_listed and all(isinstance(x, float | sympy.Expr) for x in cell)  # type: ignore[attr-defined]
 
 
 def is_constant(cell: object) -> bool:

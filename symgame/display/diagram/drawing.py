@@ -26,6 +26,7 @@ from symgame.display.wording import (
 )
 from symgame.models.model import changes_seats
 from symgame.numbers.text import as_text
+from symgame.rules.payoffs import Payoffs, Rotation, numbers_in, split_factor
 from symgame.rules.positions import IDENTITY, AffineMap
 
 _INK = "#1a1a1a"
@@ -41,6 +42,8 @@ class _Numbers:
         self._long: dict[str, int] = {}
 
     def words(self, number: Any, width: int = 13) -> Words:
+        if type(number) is tuple:
+            return Words(f"({', '.join(short_number(x, width // 2) for x in number)})")
         if isinstance(number, sympy.Piecewise) and len(number.args) == 1:
             number = number.args[0].expr
         if isinstance(number, sympy.Piecewise) or not getattr(number, "free_symbols", None):
@@ -158,7 +161,8 @@ def _label(arrow: Arrow, source: Box, probabilities: bool, numbers: _Numbers) ->
         if likely:
             colour = _for_background(BLUE, "#56B4E9")
             words.append(numbers.words(arrow.chance, 19)._replace(colour=colour))
-    if any(getattr(number, "free_symbols", None) for number in arrow.affine):
+    is_scalar = not any(isinstance(x, Payoffs | Rotation) for x in arrow.affine)
+    if is_scalar and any(getattr(number, "free_symbols", None) for number in arrow.affine):
         worth = numbers.words(arrow.affine[0] + arrow.affine[1] * _V)
         size = worth.size and (worth.width + FONT, *worth.size[1:])
         words.append(Words(f"[{worth.text}]", size=size))
@@ -168,13 +172,15 @@ def _label(arrow: Arrow, source: Box, probabilities: bool, numbers: _Numbers) ->
 
 
 def _affine_text(affine: AffineMap) -> str:
-    reward, factor = affine
-    negative = changes_seats(factor)
+    reward, (factor, steps) = affine[0], split_factor(affine[1])
+    negative, v = changes_seats(factor), f"next(v{f', {steps}' * (steps > 1)})" if steps else "v"
     size = short_number(-factor if negative else factor)
-    term = "v" if size == "1" else f"({size}) v" if " " in size or "/" in size else f"{size} v"
+    term = v if size == "1" else f"({size}) {v}" if " " in size or "/" in size else f"{size} {v}"
     if reward == 0:
         return f"{MINUS * negative}{term}"
-    return f"{short_number(reward)} {MINUS if negative else '+'} {term}"
+    amount = ", ".join(map(short_number, numbers_in(reward)))
+    amount = f"({amount})" if isinstance(reward, Payoffs) else amount
+    return f"{amount} {MINUS if negative else '+'} {term}"
 
 
 def _for_background(light: str, dark: str) -> str:
@@ -220,6 +226,8 @@ def _notes(found: Selection, labels: list[list[Words]]) -> list[str]:
         notes.append("Endings with the same payoff share a node.")
     if any(arrow.affine != IDENTITY for arrow in found.arrows):
         notes.append("In brackets, what an arrow is worth if it leads to the value v.")
+    if any(isinstance(arrow.affine[1], Rotation) for arrow in found.arrows):
+        notes.append("next is next_player. Each node numbers the players as its own call does.")
     named = (box for box in found.boxes if not box.is_shared)
     if any(SAME in short_state(box.state, found.boxes[0].state) for box in named):
         notes.append(f"{SAME} is an argument that is as in the heading.")

@@ -20,8 +20,9 @@ from symgame.models.graph_model import GraphModel
 from symgame.models.model import Midway, Model, Node
 from symgame.numbers.counts import read_whole
 from symgame.numbers.reading import is_symbolic, to_sympy
+from symgame.rules.payoffs import for_each
 from symgame.rules.positions import IDENTITY, AffineMap
-from symgame.rules.specs import BOTH, CHANCE, CHOICE, END, REVEAL, SECRET_ROLL, NodeSpec
+from symgame.rules.specs import BOTH, CHANCE, CHOICE, END, PLAYER, REVEAL, SECRET_ROLL, NodeSpec
 from symgame.rules.strategies import Decision
 from symgame.runtime.options import Options
 from symgame.solution import Solution, analysis
@@ -231,11 +232,13 @@ class _Selector:
         key, model = self._key(node), self._model
         if key not in self._numbers:
             spec = self._spec(node)
-            value = to_sympy(spec.payoff) if spec.kind == END else self._value(node)
+            value = for_each(to_sympy, spec.payoff) if spec.kind == END else self._value(node)
             kind = (spec.offered or spec).name
             box = Box(kind, model.state(node), model.seen(node), layer, value, len(spec.labels))
             self._numbers[key] = len(self._nodes)
             box.note = self._note(node, spec)
+            if (owner := (spec.offered or spec).owner) >= PLAYER:
+                box.note = f"by player {owner - PLAYER}{', ' * bool(box.note)}{box.note}"
             self._nodes.append((node, spec))
             self._weights.append(0.0)
             self._found.boxes.append(box)

@@ -21,14 +21,13 @@ from symgame.tables.table import Table
 _BUTTONS = 24  # more options than these go in a menu
 _EVENTS, _MOVES = 12, 30  # that are shown
 _OPEN_ROWS = 12  # longer reasons begin folded
-_ROLES = {None: "Pick everything", 0: "Play as player 0", 1: "Play as player 1"}
 
 
 @short_traceback
 def browse(solution: Solution, *, player: int | None = None, rng: Any = None) -> Any:
     """Return a notebook widget for clicking through a game, with each move's value and reason.
 
-    At first you pick every move and every roll. With a `player`, 0 or 1, you play against the
+    At first you pick every move and every roll. With a `player`'s number, you play against the
     solution's `strategy`, and `rng` seeds the rolls. A game with secrets is always played so.
 
     >>> from symgame import games, solve
@@ -56,9 +55,11 @@ class _Browser:
 
     def __init__(self, widgets: Any, match: Match) -> None:
         self._widgets, self._match = widgets, match
-        roles = [None] if match.has_symbols else [0, 1] if match.has_secrets else [None, 0, 1]
+        players = [] if match.has_symbols else range(match.players or 2)
+        roles = [*[None] * (match.has_symbols or not match.has_secrets), *players]
+        names = {x: "Pick everything" if x is None else f"Play as player {x}" for x in roles}
         self._role = widgets.Dropdown(
-            options=[_ROLES[x] for x in roles], value=_ROLES[match.player], layout={"width": "12em"}
+            options=[names[x] for x in roles], value=names[match.player], layout={"width": "12em"}
         )
         self._role.observe(
             lambda _: self._do(lambda: match.start(roles[self._role.index])), "index"
@@ -111,7 +112,9 @@ class _Browser:
         self._back.disabled = len(match.turns) == 1
         self._offer(commentary.names_of(match.turn.options))
         events = [event for turn in match.turns for event in turn.events]
-        told = [commentary.sentence(event, match.player) for event in events[-_EVENTS:]]
+        told = [
+            commentary.sentence(event, match.player, match.players) for event in events[-_EVENTS:]
+        ]
         more = ["…"] * (len(events) > _EVENTS)
         log = as_html(View("So far")) + _lines(more + told)
         self._log.value = log if events else ""

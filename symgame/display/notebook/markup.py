@@ -22,7 +22,7 @@ from symgame.display.wording import (
 from symgame.numbers.text import as_text
 from symgame.runtime.viewable import RENDERERS
 from symgame.tables import latex
-from symgame.tables.table import cell_text, is_constant, is_number
+from symgame.tables.table import cell_text, is_amounts, is_constant, is_number
 
 _TEXT, _FORMULA = 120, 400  # characters
 _PIECES = 4
@@ -61,6 +61,9 @@ class _Markup:
     def cell(self, cell: Any, digits: int = _CELL_DIGITS) -> str:
         if cell is GAP:
             return self.text("…")
+        if is_amounts(cell):
+            parts = self.text(", ").join(self.cell(x, digits) for x in cell)
+            return self.text("(") + parts + self.text(")")
         if not is_number(cell):
             return self.text(cut("()" if cell == ((),) else cell_text(cell), _TEXT))
         number = exact(cell)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import singledispatch
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 import networkx as nx
@@ -25,6 +25,7 @@ from symgame.distributions.distribution import Distribution, in_order
 from symgame.errors import SymgameError
 from symgame.exploring.game_graph import GameGraph
 from symgame.methods.formulas.answers import Region, Regions
+from symgame.methods.players.answers import PlayerAnswers
 from symgame.methods.total.answers import NodeAnswers
 from symgame.numbers.reading import show
 from symgame.rules.specs import CHOICE, NodeSpec
@@ -142,6 +143,7 @@ def play_view(play: Play) -> View:
     final, level = play.rows[-1][-1], play._level
     if level is None or not is_constant(final):
         by_two = "player 1" in play["by"] or "player 1 sees" in play.columns
+        by_two &= type(final) is not tuple
         return replace(table_view(play), facts=[("payoff" + " to player 0" * by_two, final)])
     heading = "A draw" if final == level else f"Player {0 if final > level else 1} wins"
     view = table_view(Table(play.columns[:-1], [x[:-1] for x in play], labels=play.columns[:-1]))
@@ -221,9 +223,23 @@ def solution_view(solution: Solution) -> View:
         if (spec := game.spec_of(0)).kind == CHOICE:
             best = [short_label(spec.labels[move]) for move in answers.main.best(0)]
     facts = [("value per step" if answers.method == "average" else "value", solution.value)]
+    if isinstance(answers, PlayerAnswers):
+        return _by_player(answers, heading, best)
     if isinstance(solution.value, float):
         facts.append(("proved bounds", "{!r} to {!r}".format(*map(float, solution.bounds))))
     return View(heading, facts + [("best first move", " or ".join(best))] * bool(best), note=note)
+
+
+def _by_player(answers: PlayerAnswers, heading: str, best: Sequence[str]) -> View:
+    """Show a row for each player, with a bar where the values are shares of one prize."""
+    values, is_float = answers.value, answers.play.name == "float"
+    columns = ("player", "value", *["proved bounds"] * is_float)
+    bounds = (f"{low!r} to {high!r}" for low, high in zip(*answers.bounds(), strict=True))
+    rows = [row[: len(columns)] for row in zip(count(), values, bounds if is_float else values)]
+    are_shares = all(is_constant(x) and 0 <= x <= 1 for x in values)
+    note = "; ".join([counted(*answers.size()), *answers.remarks()]) + "."
+    facts = [("best first move", " or ".join(best))] * bool(best)
+    return View(heading, facts, columns, rows, [*map(float, values)] * are_shares, note=note)
 
 
 def _is_a_choice(spec: NodeSpec) -> bool:
@@ -258,7 +274,12 @@ def graph_view(graph: nx.MultiDiGraph) -> View:
         return short_decision(data.get("state", node), data.get("seen", ()))
 
     edges = list(islice(graph.edges(keys=True, data=True), _EDGES))
-    usual = {"probability": None, "reward": 0, "factor": 1}
+    usual = {
+        "probability": None,
+        "reward": (0,) * graph.graph.get("players", 0) or 0,
+        "factor": 1,
+        "steps": 0,
+    }
     extra = [key for key, x in usual.items() if any(data.get(key, x) != x for *_, data in edges)]
     kinds = Counter(str(kind) for _, kind in graph.nodes(data="kind"))
     start, size = graph.graph.get("start"), graph.number_of_edges()

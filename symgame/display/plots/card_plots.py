@@ -33,6 +33,8 @@ def draw(canvas: Canvas, cards: Mapping[Any, Card], kind: str | None, x: Hashabl
         x = pick(x, [axis for axis in (rows, columns) if axis is not None], "x", "This card")
     titles = ["" if label is None else short_label(label) for label in cards]
     panels = list(map(_cells, cards.values()))
+    if shows in ("value", "moves"):
+        titles, panels = _by_player(titles, panels)
     known = [x for cells in panels for x in cells.values() if x is not None]
     known = [cell for cell in known if type(cell) is not Varies]
     of_numbers = bool(known) and all(map(is_number, known))
@@ -47,9 +49,9 @@ def draw(canvas: Canvas, cards: Mapping[Any, Card], kind: str | None, x: Hashabl
                 series.setdefault(": ".join(parts), []).extend((at, y) for y in answers)
         lines(canvas, series, rows, name, "move" * (shows == "moves"), joined=of_numbers)
         return
-    if len(cards) > _PANELS:
+    if len(panels) > _PANELS:
         raise FormatError(
-            f"{len(cards):,} cards do not fit side by side.", f"Plot up to {_PANELS} at a time."
+            f"{len(panels):,} cards do not fit side by side.", f"Plot up to {_PANELS} at a time."
         )
     columns = "move" if shows == "moves" else columns
     is_turned = columns is None or (x == rows and rows != columns)
@@ -72,6 +74,21 @@ def draw(canvas: Canvas, cards: Mapping[Any, Card], kind: str | None, x: Hashabl
         ax = answer_map(canvas, across, down, named, name, _initials(known) if of_moves else {})
     if not rows:
         ax.set_yticks([])
+
+
+def _by_player(titles: list[str], panels: list[_Cells]) -> tuple[list[str], list[_Cells]]:
+    """Give each player a panel, wherever the values are tuples."""
+    found = []
+    for title, cells in zip(titles, panels, strict=True):
+        players = max((len(x) for x in cells.values() if type(x) is tuple), default=0)
+        found += [
+            (
+                f"{title}{', ' * bool(title)}player {k}",
+                {key: x[k] if type(x) is tuple else x for key, x in cells.items()},
+            )
+            for k in range(players)
+        ] or [(title, cells)]
+    return [title for title, _ in found], [cells for _, cells in found]
 
 
 def _in_common(cards: Sequence[Card]) -> tuple[tuple[str, str | None], str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
@@ -36,6 +37,16 @@ def plottable_measures(table: Table) -> Table:
         return Table(table.columns[: count + 1], (row[: count + 1] for row in table))
     numbers = ([x if is_number(x) else None for x in table[name]] for name in names)
     return Table([*varied, *names], zip(table[varied[0]], *numbers, strict=True))
+
+
+def by_player(table: Table, x: Hashable) -> tuple[Table, Hashable]:
+    """Return a sweep that has a column for each player with a row for each; and what its x is."""
+    count = len(label_indices(table))
+    grid = table.columns[:count]
+    players = [name for name in table.columns[count:] if re.fullmatch(r"player \d+", str(name))]
+    rows = [(*row[:count], k, row[count + k]) for row in table for k in range(len(players))]
+    widest = max(grid, key=lambda name: len(_distinct(table[name])))
+    return Table((*grid, "player", "value"), rows), widest if x is None else x
 
 
 def _has_numbers(cells: Sequence[Any]) -> bool:

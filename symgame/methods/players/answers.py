@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import sympy
 
 from symgame.errors import SymgameError
@@ -22,7 +21,7 @@ from symgame.methods.total.answers import NodeAnswers, bounds_at
 from symgame.methods.total.parts import SolvedParts, as_payoff
 from symgame.models.model import Node
 from symgame.models.one_player import OnePlayer
-from symgame.models.played import Played, Seated, player_at
+from symgame.models.played import Seated
 from symgame.rules.payoffs import Payoffs, Rotation, read_seat, rotation
 from symgame.rules.positions import IDENTITY
 from symgame.rules.specs import END, PLAYER, NodeSpec
@@ -124,27 +123,25 @@ class PlayerAnswers(NodeAnswers):
         return self._replies[player, is_free]
 
     def _only_chooser(self) -> int:
-        game = self.graph()
-        owners = {spec.owner - PLAYER for spec in game.specs if spec.is_decision}
-        turns = any(isinstance(factor, Rotation) for _, factor in game.affines)
-        return owners.pop() if len(owners) == 1 and not turns else 0
+        owners = {spec.owner - PLAYER for spec in self.graph().specs if spec.is_decision}
+        return owners.pop() if len(owners) == 1 and not self._turns() else 0
+
+    @property
+    def is_seated(self) -> bool:
+        """Whether a call has a node for each player who may be its player 0."""
+        return isinstance(self.parts.unplayed, Seated)
+
+    def faces(self, player: object, where: Any) -> Callable[[Decision], Any]:
+        """Return a test for the decisions that a player can face, and that `where` accepts."""
+        number, is_shared = read_seat(player, self.players), self._turns() and not self.is_seated
+        return lambda x: (is_shared or x.player == number) and (where is None or where(x))
+
+    def _turns(self) -> bool:
+        return any(isinstance(factor, Rotation) for _, factor in self.affines())
 
     def chooser(self, choice: Choice) -> int:
         """Return who makes a choice, as numbered at its position."""
         return self.parts.unplayed.spec(choice.key).owner - PLAYER
-
-    def choices(self) -> Iterator[tuple[Choice, Decision]]:
-        """Each seat's decision is listed where an equilibrium has had to tell them apart."""
-        game, listed = self.graph(), dict[Node, tuple[int, int]]()
-        offers = [spec.offered or spec for spec in game.specs]
-        is_shared = isinstance(game.model, Played) and game.model.is_seated
-        for index in np.flatnonzero(np.array([x.is_decision for x in offers])[game.spec]).tolist():
-            key = game.nodes[index][0] if is_shared else index
-            found = player_at(offers[game.spec[index]].owner, game.seats[index]), index
-            listed[key] = min(listed.get(key, found), found)
-        for player, index in listed.values():
-            decision = game.model.decision(game.nodes[index], offers[game.spec[index]], player)
-            yield Choice(self._key(game, index)), decision
 
     def position_value(self, position: Choice) -> Any:
         return self.lookup(self.parts.model.state(position.key))

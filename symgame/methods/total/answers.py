@@ -143,10 +143,10 @@ class NodeAnswers(Picklable):
 
     def choices(self) -> Iterator[tuple[Choice, Decision]]:
         game = self.graph()
-        game.require_kinds("A list of decisions", WITH_SUMS)
+        game.require_kinds("A list of decisions", WITH_SUMS | {PLAYERS})
         offers = [spec.offered or spec for spec in game.specs]
         is_decision = np.array([spec.is_decision for spec in offers], bool)
-        seated = isinstance(game.model, Played) and game.model.is_seated
+        seated = isinstance(game.model, Played) and game.model.is_seated and not game.model.players
         for index in np.flatnonzero(is_decision[game.spec]).tolist():
             node, spec = game.nodes[index], offers[game.spec[index]]
             player = player_at(spec.owner, game.seats[index])
