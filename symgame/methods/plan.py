@@ -1,12 +1,14 @@
 """Which method solves which game, and what each cannot be asked.
 
 To add a method, write a package whose function returns `Answers`, and give it a row in `METHODS`.
+A row with a title is a column of `docs/combinations.md`, which `docs/combinations.py` writes.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from symgame.errors import SymbolicError, SymgameError
 from symgame.exploring.explorer import explore_sparse, explore_within
@@ -26,20 +28,34 @@ from symgame.methods.total.answers import NodeAnswers, solve_total
 from symgame.models.model import Wrapper
 from symgame.models.played import Played, Seated
 from symgame.models.replay import RulesModel
-from symgame.rules.refusals import SECRETS, Refusal, refuse_secrets
+from symgame.rules.refusals import (
+    ONE_NUMBER,
+    ONLY_THE_MEAN,
+    OVER_WITH_ASSUME,
+    SECRETS,
+    SEVERAL_PLAYERS,
+    SUMS,
+    Refusal,
+    for_secrets,
+    refuse_secrets,
+)
 
 SMALL = 4_000  # edges of a game in floats that is solved as a graph, which is more precise
 
 
 @dataclass(frozen=True)
 class Method:
-    """A row of the table. `refuses` is by the name of a call, or of a keyword of `solve`."""
+    """A row of the table. `refuses` is by the name of a call, or of a keyword of `solve`.
+
+    `meets` has the refusals that are left to the code that meets such a game, node by node.
+    """
 
     name: str
     takes: Callable[[Question, Survey], bool]
     solve: Callable[[Question, Survey], Answers | Survey]
     title: str = ""  # as messages name such games
     refuses: Mapping[str, Refusal] = field(default_factory=dict)
+    meets: Mapping[str, Refusal] = field(default_factory=dict)
 
     def require(self, call: str, name: str = "") -> None:
         """Refuse a call that has no meaning for this kind of game; perhaps under another `name`."""
@@ -121,6 +137,14 @@ _FOR_PLAYERS = {
     "equations": Refusal("each needs one payoff", "explain(position) gives the terms of one."),
     "differences": Refusal("that needs one payoff", "Plot the two cards side by side."),
 }
+_BY_ONE_NUMBER = dict.fromkeys(["with_utility", "prune", "write_drn", "textbook"], ONE_NUMBER)
+_ON_GRAPHS = ["force", "prune", "write_drn", "textbook"]
+_LISTING = ["symbols", "over", "explore", "rule_of_thumb", "differences", *_ON_GRAPHS]
+_TOO_LARGE = Refusal("the game has more than `max_states` nodes", "Pass a larger max_states.")
+_FOLLOWING_PLAY = [
+    *("simulate", "with_utility", "prune", "distribution of the payoff", "visits", "play"),
+    *("transitions", "browse", "write_drn"),
+]
 
 # The first row that takes a game is run.
 METHODS = {
@@ -139,6 +163,7 @@ METHODS = {
             solve_scored,
             "a game with players= and secrets",
             _FOR_PLAYERS_WITH_SECRETS,
+            {"force": for_secrets("force"), **_BY_ONE_NUMBER},
         ),
         Method(
             "given secrets",
@@ -153,16 +178,24 @@ METHODS = {
             solve_equilibrium,
             SECRETS,
             _FOR_SECRETS,
+            {call: for_secrets(call) for call in ["with_utility", *_ON_GRAPHS]},
         ),
-        Method("table", lambda _, survey: survey.is_large, solve_table),
+        Method(
+            "table",
+            lambda _, survey: survey.is_large,
+            solve_table,
+            "a game in floats that is too large to list",
+            meets=dict.fromkeys(_LISTING, _TOO_LARGE),
+        ),
         Method("shared", lambda _, survey: survey.has_wide_calls, solve_shared),
         Method("explore", lambda _, survey: survey.graph is None, _explore),
         Method(
             "players",
             lambda question, _: question.model.players is not None,
             solve_players,
-            "a game with players=",
+            SEVERAL_PLAYERS,
             _FOR_PLAYERS,
+            _BY_ONE_NUMBER,
         ),
         Method(
             "average",
@@ -181,6 +214,28 @@ METHODS = {
         Method("total", lambda *_: True, solve_total),
     ]
 }
+
+
+class Column(NamedTuple):
+    """A kind of game in the manual's table of what works with what."""
+
+    name: str
+    title: str
+    refuses: Mapping[str, Refusal]
+
+
+def columns() -> list[Column]:
+    """Return two kinds of rules that several methods take, and then the methods with a title.
+
+    Those that share their refusals share a column. A range is no kind of game, but a row there.
+    """
+    titled = (row for row in METHODS.values() if row.title and row.name != "range")
+    rows = {id(row.refuses): row for row in titled}.values()
+    return [
+        Column("sums", SUMS, dict.fromkeys(_FOLLOWING_PLAY, ONLY_THE_MEAN)),
+        Column("assume", "rules with evidence, and no free choice", {"over": OVER_WITH_ASSUME}),
+        *(Column(row.name, row.title, {**row.meets, **row.refuses}) for row in rows),
+    ]
 
 
 def plan(question: Question, survey: Survey) -> Method:

@@ -1,9 +1,13 @@
 """The manual's table of what works with what is true: each cell is tried on a small game."""
 
+import math
 import pickle
 import re
+import runpy
+import statistics
 from fractions import Fraction
 from functools import cache
+from itertools import combinations, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,7 +42,9 @@ from symgame import (
     with_horizon,
     with_utility,
 )
+from symgame.methods.plan import columns
 
+SCRIPT = runpy.run_path(str(Path(__file__).parents[2] / "docs" / "combinations.py"))
 HALF = Fraction(1, 2)
 p = Symbol("p")
 
@@ -46,14 +52,14 @@ p = Symbol("p")
 
 
 @game
-def sums(n=0, *, chance=HALF):  # v = 1/2 + v/4
+def sums(n=0, *, chance=HALF, bribe=0):  # v = 1/2 + v/4
     if n or choose(["go", "stop"]) == "stop":
-        return n
+        return n or bribe
     return chance * sums(1) + (1 - chance) * sums(0) / 2
 
 
 @game
-def evidence(n=0, *, chance=HALF):  # it ends on 1 twice as often as on 0
+def evidence(n=0, *, chance=HALF, bribe=0):  # it ends on 1 twice as often as on 0
     if n:
         return 1
     choose(["go"])
@@ -62,48 +68,60 @@ def evidence(n=0, *, chance=HALF):  # it ends on 1 twice as often as on 0
 
 
 @game
-def endless(n=0, *, chance=HALF):  # half of the steps are at n = 1
+def endless(n=0, *, chance=HALF, bribe=0):  # half of the steps are at n = 1
     if choose(["go", "stop"]) == "stop":
-        return endless(0)
+        return bribe + endless(0)
     return n + endless(int(flip(chance)))
 
 
 @game
-def bluff(n=0, *, chance=HALF):  # the losing card bluffs 1/3 of the time, and is called 2/3
+def bluff(
+    n=0, *, chance=HALF, bribe=0
+):  # the losing card bluffs 1/3 of the time, and is called 2/3
+    if n:
+        return 1
     choose(["go"])
     card = 1 if flip(chance, seen_by=MAX) else -1
     if choose(["check", "bet"]) == "check":
         return card
-    return 1 if choose(["fold", "call"], by=MIN) == "fold" else 2 * card
+    return bluff(1) if choose(["fold", "call"], by=MIN) == "fold" else 2 * card
 
 
 @game
-def climb(n=0, *, chance=HALF):  # the top is sure, and then a coin decides
+def climb(n=0, *, chance=HALF, bribe=0):  # the top is sure, and then a coin decides
     if n >= 1000:
         return flip(chance)
     if choose(["go", "stop"]) == "stop":
-        return 0
+        return bribe
     return climb(n + roll([1, 2, 40, 41]))
 
 
 class Kind(NamedTuple):
+    """`value` is player 0's. `visits` are to n = 1, and `step` is the chance to go there next."""
+
     rules: Any
     options: dict
     value: Fraction
-    refusal: str  # what a refusal must say
+    visits: Any = None
+    step: Any = None
 
 
 KINDS = {
-    "sums": Kind(sums, {}, Fraction(2, 3), "add several calls|sum of"),
-    "`assume`": Kind(evidence, {}, Fraction(2, 3), "assume"),
-    "average": Kind(endless, {"average": True}, HALF, "average=True"),
-    "secrets": Kind(bluff, {}, Fraction(1, 3), "secrets"),
-    "large": Kind(climb, {"exact": False, "max_states": 1100}, HALF, "more than 1,100 nodes"),
+    "sums": Kind(sums, {}, Fraction(2, 3)),
+    "assume": Kind(evidence, {}, Fraction(2, 3), Fraction(2, 3), Fraction(5, 9)),
+    "average": Kind(endless, {"average": True}, HALF, math.inf, HALF),
+    "secrets": Kind(bluff, {}, Fraction(1, 3), Fraction(2, 9)),
+    "table": Kind(climb, {"exact": False, "max_states": 1100}, HALF, HALF / 2, HALF / 2),
 }
 
 
+def own(value):
+    """Return player 0's part of a value."""
+    return value[0] if isinstance(value, tuple) else value
+
+
 class Calls:
-    """Each row of the table, as a method that returns the game's value, or `True`."""
+    """Each row of the table, as a method that returns the game's value by way of that call."""
 
     def __init__(self, kind, folder):
         self.kind, self.game, self.path = kind, kind.rules(), folder / "file"
@@ -113,8 +131,17 @@ class Calls:
     def solve(self, start, **changes):
         return solve(start, **self.kind.options | changes).value
 
+    def _value_if(self, found, expected):
+        assert float(found) == pytest.approx(float(expected), abs=1e-8)
+        return self.kind.value
+
+    def _value_near(self, sample):
+        error = statistics.stdev(sample) / math.sqrt(len(sample))
+        assert abs(statistics.mean(sample) - self.kind.value) < 3 * error < self.kind.value / 2
+        return self.kind.value
+
     def verify(self):
-        return self.best.verify()
+        return self.best.verify() and self.best.value
 
     def exact(self):
         return self.solve(self.game, exact=False)
@@ -122,7 +149,7 @@ class Calls:
     def symbols(self):
         options = self.kind.options | {"exact": True}
         formula = evaluate(self.kind.rules(chance=p), by_hand, **options)
-        return formula.value.subs(p, HALF)
+        return own(formula.value).subs(p, HALF)
 
     def over(self):
         start = self.kind.rules(chance=p)
@@ -138,8 +165,8 @@ class Calls:
         return sweep(self.kind.rules, {"chance": [HALF]}, **self.kind.options)["value"][0]
 
     def simulate(self):
-        low, high = simulate(self.game, self.best.strategy, plays=300, rng=1).interval(0.999)
-        return bool(low < self.kind.value < high)
+        sample = simulate(self.game, self.best.strategy, plays=1000, rng=1)
+        return self._value_near([float(own(x)) for x, q in sample.items() for _ in range(1000 * q)])
 
     def with_horizon(self):
         return self.solve(with_horizon(climb(976) if self.limit else self.game, 40))
@@ -170,46 +197,62 @@ class Calls:
 
     def explain(self):
         rows = self.best.explain(self.game).rows
-        return sum(chance * value for move, _, chance, _, value, *_ in rows if move == "go")
+        return sum(chance * own(value) for move, _, chance, _, value, *_ in rows if move == "go")
 
     def equations(self):
-        equations = self.best.equations()
-        if self.kind.options.get("average"):  # "go" is best
-            plain = [
-                x.replace(Max, lambda *moves: max(moves, key=count_ops)) for x in equations.values()
-            ]
+        equations = self.best.equations(lambda position: position.n < 42)
+        if self.kind.options.get("average"):  # "go" is best, and has the longer formula
+            plain = [x.replace(Max, lambda *x: max(x, key=count_ops)) for x in equations.values()]
             (found,) = sympy.solve(plain, dict=True)
             return next(value for unknown, value in found.items() if unknown.name == "gain")
         values = {equation.lhs: self.best[position] for position, equation in equations.items()}
         return equations[self.game].rhs.subs(values)
 
     def distribution(self):
-        return sum(payoff * chance for payoff, chance in self.best.distribution().items())
+        return sum(own(payoff) * chance for payoff, chance in self.best.distribution().items())
 
     def visits(self):
-        return bool(self.best.visits()[self.game] >= 1)
+        return self._value_if(self.best.visits()[self.kind.rules(1)], self.kind.visits)
 
     def play(self):
-        return self.best.play(rng=1, max_steps=5)["outcome"][0] == "go"
+        if self.kind.options.get("average"):  # the steps are independent
+            totals = self.best.play(rng=1, max_steps=400)["total"][1:-1:2]
+            return self._value_near([float(b - a) for a, b in pairwise(totals)])
+        plays = (self.best.play(rng=seed) for seed in range(60 if self.limit else 1000))
+        return self._value_near([float(own(play.rows[-1][-1])) for play in plays])
 
     def transitions(self):
         positions, matrix = self.best.transitions()
-        assert {float(sum(row)) for row in matrix.tolist()} == {1}
-        return set(self.best.long_run()) <= set(positions)
+        beyond = sum(share for position, share in self.best.long_run().items() if position.n)
+        assert beyond == pytest.approx(1 if self.kind.rules is climb else self.kind.value)
+        assert [position.n for position in positions[:2]] == [0, 1]
+        return self._value_if(matrix[0, 1], self.kind.step)
 
     def mistakes(self):
-        return sum(self.best.mistakes(self.best.strategy)["cost"]) == 0
+        lost = sum(self.best.mistakes(timid)["cost"])
+        return self._value_if(lost, 0 if self.kind.rules is evidence else self.kind.value)
 
     def rule_of_thumb(self):
-        return self.best.rule_of_thumb(size=1).value
+        rule = self.best.rule_of_thumb(size=1)
+        assert self.best.card("n", single=True).value == rule.value
+        return rule.value
+
+    def differences(self):
+        bribed = solve(self.kind.rules(bribe=9), **self.kind.options)  # which always stops
+        lost = sum(self.best.differences(bribed)["cost"])
+        return self._value_if(lost, 0 if self.kind.rules is evidence else self.kind.value)
 
     def browse(self):
-        return bool(browse(self.best).children)
+        shown = browse(self.best, player=0, rng=1)._repr_mimebundle_()["text/html"]
+        text = " ".join(re.sub("<[^>]*>", "", shown.replace("</td>", " ")).split())
+        return Fraction(re.search(r"go \(?([\d./]+)", text)[1])
 
     def diagram(self):
         ax = diagram(self.best, depth=1)
         pyplot.close(ax.figure)
-        return any("go" in text.get_text() for text in ax.texts)
+        texts = [text.get_text() for text in ax.texts]
+        assert any("go" in text for text in texts)
+        return next(Fraction(x[1]) for x in map(re.compile(r"\(?(\d[\d./]+)").match, texts) if x)
 
     def save(self):
         save(self.best, self.path)
@@ -217,7 +260,7 @@ class Calls:
         return loaded.verify() and loaded.value
 
     def pickle(self):
-        return pickle.loads(pickle.dumps(self.best)).value
+        return pickle.loads(pickle.dumps(self.best))[self.game]
 
     def write_drn(self):
         formats.write_drn(self.game, self.path, **self.limit)
@@ -246,48 +289,59 @@ def by_hand(decision):
     return "go"
 
 
-def cells():
-    page = Path(__file__).parents[2] / "docs" / "combinations.md"
-    rows = re.findall(r"^\| (.*) \|$", page.read_text(encoding="utf-8"), re.MULTILINE)
-    header, *body = [row.split(" | ") for row in rows if row.count(" | ") == len(KINDS)]
-    for calls, *answers in body:
-        for kind, answer in zip(header[1:], answers, strict=True):
-            yield re.search(r"\w+", calls)[0], kind, answer
+def timid(decision):
+    """Earn nothing in any game with a free choice."""
+    return next((move for move in ("stop", "check") if move in decision.options), "go")
 
 
-def test_the_table_has_every_call_and_kind():
-    calls = {name for name in vars(Calls) if not name.startswith("_")} - {"solve"}
-    assert {cell[:2] for cell in cells()} == {(call, kind) for call in calls for kind in KINDS}
+def test_the_page_is_current():
+    assert SCRIPT["PAGE"].read_text(encoding="utf-8") == SCRIPT["page"](), "Run the script again."
 
 
-@pytest.mark.parametrize(("call", "kind", "answer"), [c for c in cells() if c[2] != "n/a"])
-def test_a_call_works_or_is_refused_by_name(call, kind, answer, tmp_path):
-    kind = KINDS[kind]
+def test_every_refusal_has_a_row():
+    refused = {call for column in columns() for call in column.refuses}
+    assert refused - set(SCRIPT["ROWS"]) <= {
+        "long_run",
+        "average=True",
+        "payoffs",
+    }  # which share a place
+
+
+CELLS = [
+    pytest.param(call.split()[0], name, cell, id=f"{call}-{name}")
+    for call, row in SCRIPT["cells"]().items()
+    for name, cell in row.items()
+    if cell != "n/a" and name in KINDS
+]
+
+
+@pytest.mark.parametrize(("call", "name", "cell"), CELLS)
+def test_a_call_gives_the_value_or_the_reason_in_the_table(call, name, cell, tmp_path):
+    kind = KINDS[name]
     attempt = getattr(Calls(kind, tmp_path), call)
-    if answer == "no":
-        with pytest.raises(SymgameError, match=kind.refusal):
-            attempt()
+    if cell == "yes":
+        assert float(own(attempt())) == pytest.approx(kind.value, abs=1e-8)
     else:
-        result = attempt()
-        assert answer == "yes"
-        assert result is True or float(result) == pytest.approx(kind.value, abs=1e-8)
+        reason = re.escape(cell.reason.replace("`max_states`", "1,100"))
+        with pytest.raises(SymgameError, match=f"(?i){reason}"):
+            attempt()
 
 
-@pytest.mark.parametrize(
-    ("first", "second"), [("sums", "`assume`"), ("sums", "secrets"), ("secrets", "`assume`")]
-)
+NAMED = {"sums": "add several calls|sum of", "assume": "assume", "secrets": "secrets"}
+
+
+@pytest.mark.parametrize(("first", "second"), list(combinations(NAMED, 2)))
 def test_two_special_kinds_are_refused_together(first, second):
     @game
     def either():
         return KINDS[first if flip() else second].rules()
 
     for call in (solve, lambda start: evaluate(start, by_hand)):
-        with pytest.raises(SymgameError) as refusal:
+        with pytest.raises(SymgameError, match=f"{NAMED[first]}|{NAMED[second]}"):
             call(either())
-        assert re.search(f"{KINDS[first].refusal}|{KINDS[second].refusal}", str(refusal.value))
 
 
 @pytest.mark.parametrize("kind", ["sums", "secrets"])
 def test_average_rewards_are_refused(kind):
-    with pytest.raises(SymgameError, match=KINDS[kind].refusal):
+    with pytest.raises(SymgameError, match=NAMED[kind]):
         solve(KINDS[kind].rules(), average=True)
