@@ -145,6 +145,13 @@ class Distribution(Mapping[Any, Any], Viewable):
         return distribution
 
     @staticmethod
+    def _counted(counts: dict[Any, int]) -> Distribution:
+        """Make one, unchecked, from whole weights above 0 of outcomes that hold no floats."""
+        distribution = Distribution.__new__(Distribution)
+        distribution._weights, distribution._total = counts, sum(counts.values())
+        return distribution
+
+    @staticmethod
     def _ascending(weights: Mapping[Any, Number], total: int) -> Distribution:
         return Distribution._of(((x, weights[x]) for x in in_order(weights)), total)
 
@@ -492,8 +499,9 @@ class Distribution(Mapping[Any, Any], Viewable):
 
 def icepool_classes(kind: type) -> frozenset[str]:
     """Return the names of icepool's classes that a class is or inherits from."""
-    bases = kind.__mro__ if "icepool" in sys.modules else ()
-    return frozenset(x.__name__ for x in bases if str(x.__module__).startswith("icepool."))
+    if "icepool" not in sys.modules:
+        return frozenset()
+    return frozenset(x.__name__ for x in kind.__mro__ if str(x.__module__).startswith("icepool."))
 
 
 def _as_die(outcome: Any) -> Distribution:

@@ -2,7 +2,8 @@
 
     P(x) = the sum, over the paths that return x, of the product of their chances
 
-Paths on which an `assume` fails are left out, and the rest are scaled to sum to 1.
+Paths on which an `assume` fails are left out, and the rest are scaled to sum to 1. A path that
+ends in `return roll(d)` takes its share of all of `d` at once.
 """
 
 from __future__ import annotations
@@ -11,10 +12,12 @@ import functools
 import inspect
 import math
 import random
+import sys
 import weakref
 from collections.abc import Callable, Generator, Hashable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, NoReturn, ParamSpec
+from operator import is_
+from typing import Any, NoReturn, ParamSpec
 
 from symgame.distributions.distribution import Distribution, in_order, read_outcome
 from symgame.errors import RulesError, TooLargeError
@@ -25,6 +28,7 @@ from symgame.models.purity import (
     refuse_cached_helpers,
     refusing_draws,
 )
+from symgame.models.tail_rolls import tail_rolls
 from symgame.numbers.frozen import freeze, is_hashable
 from symgame.numbers.lookalikes import (
     compared_by_identity,
@@ -34,17 +38,23 @@ from symgame.numbers.lookalikes import (
     types_in,
 )
 from symgame.numbers.reading import Number, show
+from symgame.rules.decorator import _is_plain
 from symgame.rules.dice import key_of
 from symgame.rules.reach import Snapshot
 from symgame.rules.specs import CHANCE, FAILED, MAX_OUTCOMES, NodeSpec, SpecInterner
 from symgame.runtime.frames import OUTSIDE, Asked, Frame, current
+from symgame.runtime.memory import sparing_collector
 from symgame.runtime.tracebacks import short_traceback
 
 Parameters = ParamSpec("Parameters")
 Path = tuple[Any, ...]
+Ran = tuple[Any, Any]  # see `_run`
 
+_LAST = "last roll"  # ends a path that returns the outcome of a roll; its distribution follows
 _MAX_ROLLS, _MAX_DEPTH = 1_000, 20_000  # in one call, and of calls within calls
 _PROBE_AT, _PROBES = 50_000, 12
+# So many calls of a function are run twice, to see that it is pure; after those, one in so many.
+_AUDITED, _AUDIT_EVERY = 256, 16
 _AS_A_GAME = (
     "Bound it with an argument that counts down. To roll again and add, use d.explode(); a reroll "
     "is d.reroll(faces). Any other loop is a @game function, which has solve(...).distribution()."
@@ -87,6 +97,8 @@ class Chance:
         self.function = function
         self.known: dict[Hashable, Distribution] = {}
         self.run = function
+        self.tails: set[int] = set()
+        self.uncached: set[tuple[int, int]] = set()
         # Of all that `known` rests on: the function, and any arguments that have code of their own.
         self.snapshots: list[Snapshot] = []
         _EVERY.add(self)
@@ -94,6 +106,12 @@ class Chance:
     @functools.cached_property
     def _signature(self) -> inspect.Signature:
         return inspect.signature(self.function)
+
+    @functools.cached_property
+    def _width(self) -> int | None:
+        """How many parameters there are, if all are ordinary ones."""
+        kinds = [x.kind for x in self._signature.parameters.values()]
+        return len(kinds) if {*kinds} <= {inspect.Parameter.POSITIONAL_OR_KEYWORD} else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Chance, (self.function,)
@@ -103,20 +121,19 @@ class Chance:
         if current.get() is OUTSIDE:
             recheck_chances()
         try:
-            spelling: Hashable = key_of(arguments), key_of(named) if named else None
-            return self.known[spelling]
+            spelling: Hashable = _key(arguments, named) if named else key_of(arguments)
+            if (found := self.known.get(spelling)) is not None:
+                return found
         except TypeError:
             spelling = None
-        except KeyError:
-            pass
-        call = self._bind(arguments, named)
-        found = self.known.get(call.key)
-        if found is None:
+        is_plain = spelling is arguments or (not named and _is_plain(arguments))
+        if is_plain and self.snapshots and len(arguments) == self._width:
+            call = _Call(self, arguments, named, spelling)
+        elif (found := self.known.get((call := self._bind(arguments, named)).key)) is None:
             self.watch(call)
-            if isinstance(frame := current.get(), _ChanceFrame):
-                frame.needs = frame.needs or call
-                raise Asked
-            found = _compute(call)
+        if found is None:
+            frame = current.get()
+            found = frame.within(call) if type(frame) is _ChanceFrame else _compute(call)
         if spelling is not None:
             self.known[spelling] = found
         return found
@@ -126,6 +143,7 @@ class Chance:
         if not self.snapshots:
             self.snapshots.append(snapshot := Snapshot(self.function))
             self.run = refusing_draws(self.function, snapshot.generators, drawing)
+            self.tails, self.uncached = tail_rolls(self.run), set()
         given = parts_of((*call.arguments, *call.named.values()))
         if functions := [x for x in given if callable(x)]:
             self.snapshots.append(Snapshot(*functions))
@@ -146,9 +164,13 @@ class Chance:
                 how_to_freeze(given),
             )
         try:
-            return _Call(self, *values, ("bound", key_of(values)))
+            return _Call(self, *values, _key(*values))
         except TypeError:  # it can be iterated over, but being hashable it does not change
-            return _Call(self, *values, ("bound", values, types_in(given)))
+            return _Call(self, *values, (_Call, values, types_in(given)))
+
+
+def _key(arguments: tuple[Any, ...], named: dict[str, Any]) -> Hashable:
+    return (Chance, key_of(arguments), key_of(named)) if named else key_of(arguments)  # type: ignore[no-any-return]
 
 
 _EVERY: weakref.WeakSet[Chance] = weakref.WeakSet()
@@ -167,7 +189,8 @@ def recheck_chances() -> None:
             each.forget()
 
 
-class _Call(NamedTuple):
+@dataclass(slots=True)
+class _Call:
     owner: Chance
     arguments: tuple[Any, ...]
     named: dict[str, Any]
@@ -186,15 +209,17 @@ class _Roll(NodeSpec):
     total: int = 1
 
 
-class _Rolls(SpecInterner):
+class Weighing(SpecInterner):
     """Keeps a roll's weights as they are: whole numbers multiply fast, and floats stay floats."""
 
     def _lottery(self, distribution: Distribution) -> NodeSpec:
-        weights, total = distribution._chances(), 1
-        if all(type(weight) is int for weight in distribution._weights.values()):
-            weights, total = distribution._weights, distribution._total
+        weights, total = distribution._weights, distribution._total
+        if distribution._gaps or {*map(type, weights.values())} != {int}:
+            weights, total = distribution._chances(), 1
         return _Roll(CHANCE, tuple(weights), tuple(weights.values()), total=total)
 
+
+class _Rolls(Weighing):
     def choose(self, *_: Any, **__: Any) -> NoReturn:
         raise RulesError(
             "choose was called in a @chance function, where nobody chooses.",
@@ -203,13 +228,48 @@ class _Rolls(SpecInterner):
 
 
 class _ChanceFrame(Frame):
-    """`needs` is a call within this one that is not known yet."""
-
-    needs: _Call | None = None
+    """`needs` is a call within this one that is not known yet, with its first run if it had one."""
 
     def __init__(self) -> None:
         super().__init__(_Rolls(exact=True))
-        self.uncached: set[tuple[int, int]] = set()
+        self.needs: Ran | None = None
+        self.owner: Any = None  # of the call that is running
+        self.last: Distribution | None = None  # what `takes_whole` has taken
+        self._may_try = True
+
+    def takes_whole(self, outcomes: Any) -> bool:  # type: ignore[override]
+        """Tell whether `roll` is being called by a `return roll(d)` of the function's own run."""
+        caller: Any = sys._getframe(2)
+        if caller.f_lasti in self.owner.tails and caller.f_back.f_code is _run.__code__:  # noqa: SIM102
+            if type(outcomes) is Distribution and None not in outcomes._weights:
+                self.last = outcomes
+        return self.last is not None
+
+    def within(self, call: _Call) -> Distribution:
+        """Return a new call that does not roll, as most do not. For any other, stop the caller."""
+        ran, needs, caller = None, self.needs, (self.owner, self.script, self.asked, self.refusal)
+        if self._may_try and not _is_audited(call):
+            self._may_try = False
+            try:
+                ran, self._may_try = _run(call, self, ()), True
+            except Exception:  # which is met again, out of the caller's reach
+                ran = None
+            self.owner, self.script, self.asked, self.refusal = caller
+            self.needs, self.last = needs, None
+            if ran and ran[0] is None and type(ran[1]) is int:
+                return _certain(ran[1])
+        self.needs = needs or (call, ran)
+        raise Asked
+
+
+def _is_audited(call: _Call) -> bool:
+    count = len(call.owner.known)
+    return count < _AUDITED or count % _AUDIT_EVERY == 0
+
+
+@functools.lru_cache(maxsize=1024)
+def _certain(outcome: int) -> Distribution:
+    return Distribution._counted({outcome: 1})
 
 
 @short_traceback
@@ -217,21 +277,25 @@ def _compute(call: _Call) -> Distribution:
     """Find a call, and refuse it if it draws random numbers."""
     for _ in range(5):  # another thread may draw during one try, but hardly during each
         generators = random_state()
-        found = _with_all_it_needs(call)
+        token = current.set(frame := _ChanceFrame())
+        try:
+            with sparing_collector():
+                found = _with_all_it_needs(call, frame)
+        finally:
+            current.reset(token)
         if random_state() == generators:
             return found
         forget_chances()
     raise impure(str(call))
 
 
-def _with_all_it_needs(call: _Call) -> Distribution:
+def _with_all_it_needs(call: _Call, frame: _ChanceFrame) -> Distribution:
     """Keep a stack of our own, since recursion may go deeper than Python's."""
-    frame = _ChanceFrame()
     stack, begun = [(call, _paths(call, frame))], {(call.owner, call.key)}
     while True:
         call, work = stack[-1]
         try:
-            needed = next(work)
+            needed, ran = next(work)
         except StopIteration as done:
             found: Distribution = done.value
             call.owner.known[call.key] = found
@@ -249,28 +313,28 @@ def _with_all_it_needs(call: _Call) -> Distribution:
             raise RulesError(f"{needed} needs its own distribution, so it has no end.", _AS_A_GAME)
         if len(stack) == _MAX_DEPTH:
             raise TooLargeError(f"{needed} is {_MAX_DEPTH:,} calls deep.", _AS_A_GAME)
-        stack.append((needed, _paths(needed, frame)))
+        stack.append((needed, _paths(needed, frame, ran)))
         begun.add((needed.owner, needed.key))
 
 
-def _run(call: _Call, frame: _ChanceFrame, path: Path) -> tuple[_Call | NodeSpec | None, Any]:
+def _run(call: _Call, frame: _ChanceFrame, path: Path) -> Ran:
     """Run a call along a path. Return what stopped it, or else `None` and its outcome."""
-    frame.script, frame.asked, frame.needs, result = iter(path), None, None, None
-    token = current.set(frame)
+    frame.script, frame.owner = iter(path), call.owner
+    frame.asked = frame.needs = frame.last = result = None
     try:
         result = call.owner.run(*call.arguments, **call.named)
     except Asked as asked:
         if frame.needs is None:
-            refuse_cached_helpers(asked.__traceback__, frame.uncached)
+            refuse_cached_helpers(asked.__traceback__, call.owner.uncached)
     except Exception:
         if frame.asked is None and frame.needs is None:
             raise
-    finally:
-        current.reset(token)
     if frame.refusal:
         raise frame.refusal
-    if stop := frame.needs or frame.asked:
-        return stop, None
+    if frame.needs or frame.asked:
+        return frame.needs or (frame.asked, None)
+    if frame.last is not None:
+        return _LAST, frame.last
     for _ in frame.script:
         raise impure(str(call))
     if result is None:
@@ -278,36 +342,46 @@ def _run(call: _Call, frame: _ChanceFrame, path: Path) -> tuple[_Call | NodeSpec
     return None, result if type(result) is int else read_outcome(result)
 
 
-def _paths(call: _Call, frame: _ChanceFrame) -> Generator[_Call, None, Distribution]:
+def _paths(
+    call: _Call, frame: _ChanceFrame, begun: Ran | None = None
+) -> Generator[Ran, None, Distribution]:
     """Go depth first through a call's paths, and yield each call that must be found first."""
     pending: list[tuple[Path, Number, int]] = [((), 1, 1)]
-    sums: dict[tuple[Any, int], Number] = {}  # by outcome and by the total that the weight is over
+    weights: dict[Any, Number] = {}  # each over `scale`
     records: list[Any] = []
-    ended = 0
+    scale, ended, is_audited = 1, 0, _is_audited(call)
     while pending:
         path, weight, total = pending.pop()
-        while type((ran := _run(call, frame, path))[0]) is _Call:
-            yield ran[0]
+        ran = begun if begun and not path else _run(call, frame, path)
+        while type(ran[0]) is _Call:
+            yield ran
+            ran = _run(call, frame, path)
         stop, outcome = ran
-        if isinstance(stop, _Roll) and stop.kind == CHANCE:
+        if stop is None or stop is _LAST:
+            shares = outcome._weights if stop else {outcome: 1}
+            total *= outcome._total if stop else 1
+            if scale % total:
+                factor = total // math.gcd(scale, total)
+                weights, scale = {x: old * factor for x, old in weights.items()}, scale * factor
+            weight *= scale // total
+            for x, share in shares.items():
+                weights[x] = weights[x] + weight * share if x in weights else weight * share
+                if type(x) is not int and len(records) < _PROBE_AT:
+                    records.append(x)
+        elif type(stop) is _Roll and stop.kind == CHANCE:
             if len(path) == _MAX_ROLLS:
                 raise TooLargeError(f"{call} rolls more than {_MAX_ROLLS:,} times.", _AS_A_GAME)
             steps = zip(reversed(stop.labels), reversed(stop.chances), strict=True)
             pending += [((*path, x), weight * share, total * stop.total) for x, share in steps]
             continue
-        if isinstance(stop, NodeSpec):
-            if stop.kind != FAILED:
-                raise RulesError(
-                    f"{call} is a @chance function, which has no players to move or to tell.",
-                    "Keep that in the @game function, which can roll this one's outcome.",
-                )
-        else:
-            key = outcome, total
-            sums[key] = sums[key] + weight if key in sums else weight
-            if type(outcome) is not int and len(records) < _PROBE_AT:
-                records.append(outcome)
+        elif stop.kind != FAILED:
+            raise RulesError(
+                f"{call} is a @chance function, which has no players to move or to tell.",
+                "Keep that in the @game function, which can roll this one's outcome.",
+            )
         ended += 1
-        if (ended == 1 or not pending) and (again := _run(call, frame, path)) != ran:
+        is_due = is_audited and (ended == 1 or not pending)
+        if is_due and (again := _run(call, frame, path)) != ran:
             if kind := compared_by_identity(again[1], outcome):
                 raise RulesError(
                     f"Instances of {kind.__name__} compare by identity, so no two are one outcome.",
@@ -315,22 +389,23 @@ def _paths(call: _Call, frame: _ChanceFrame) -> Generator[_Call, None, Distribut
                 )
             if type(again[0]) is not _Call:  # else the caches have just been emptied
                 raise impure(str(call))
-        if ended > MAX_OUTCOMES or (ended == _PROBE_AT and _is_too_wide(call, frame)):
+        is_long = ended > MAX_OUTCOMES or len(weights) > MAX_OUTCOMES
+        if is_long or (ended == _PROBE_AT and _is_too_wide(call, frame)):
             raise TooLargeError(
                 f"{call} has more than {MAX_OUTCOMES:,} paths through its rolls.",
                 "Roll several dice at once, as in roll(20 @ die(6)), or split it into "
                 "@chance functions, each of which merges its outcomes.",
             )
-    if not sums:
+    if not weights:
         raise RulesError(
             f"What is assumed cannot hold: in {call}, an assume is sure to fail.", "Assume less."
         )
+    if not all(map(is_, order := in_order(weights), weights)):
+        weights = {x: weights[x] for x in order}
+    if not records and type(sum(weights.values())) is int:
+        return Distribution._counted(weights)
     refuse_lookalikes(records)
-    scale = math.lcm(*{total for _, total in sums})
-    weights: dict[Any, Number] = {}
-    for (outcome, total), weight in sums.items():
-        weights[outcome] = weights.get(outcome, 0) + weight * (scale // total)
-    return Distribution._scaled({x: weights[x] for x in in_order(weights)})._flattened()
+    return Distribution._scaled(weights)._flattened()
 
 
 def _is_too_wide(call: _Call, frame: _ChanceFrame) -> bool:

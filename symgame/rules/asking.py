@@ -45,6 +45,8 @@ def roll(outcomes: Iterable[T], seen_by: Audience | int = BOTH) -> T:
         outcomes = _offered(frame, outcomes, "roll")
     for outcome in frame.script:
         return outcome  # type: ignore[no-any-return]
+    if frame.takes_whole and seen_by is BOTH and frame.takes_whole(outcomes):
+        return outcomes  # type: ignore[return-value]
     interner = _interner(frame, "roll")
     spec = interner.roll(outcomes)
     raise _stop(frame, spec if seen_by is BOTH else roll_seen_by(interner, spec, seen_by))

@@ -28,6 +28,7 @@ from symgame.runtime.frames import current
 
 Maker = TypeVar("Maker", bound=Callable[..., Any])
 
+_OWN_KEYS = frozenset([int, str])
 _SCALARS = frozenset([int, str, range, Fraction, float])
 
 
@@ -36,15 +37,21 @@ def key_of(value: Any) -> Any:
     kind = type(value)
     if kind is int or kind is str:
         return value
-    if kind is tuple or kind is list:
-        return (kind, *value) if {*map(type, value)} <= {int} else (kind, *map(key_of, value))
+    if kind is tuple:  # which is its own key, if it holds only integers and tuples of them
+        for item in value:
+            for part in item if type(item) is tuple else (item,):
+                if type(part) is not int:
+                    return kind, *map(key_of, value)
+        return value
     if isinstance(value, dict):
-        return kind, getattr(value, "default_factory", None), *map(key_of, value.items())
+        parts = [*value, *value.values()]
+        keys = parts if _OWN_KEYS.issuperset(map(type, parts)) else map(key_of, parts)
+        return kind, kind is dict or getattr(value, "default_factory", None), *keys
     if isinstance(value, Distribution):
         if made := value._pool:
             return Pool, made.size, key_of(made.dice), key_of(made.deck)
         return Distribution, value._total, key_of(value._weights), value._gaps and value
-    if isinstance(value, tuple | frozenset | FrozenList):
+    if kind is list or isinstance(value, tuple | frozenset | FrozenList):
         return kind, *map(key_of, value)
     if isinstance(value, Iterable) and not isinstance(value, range | Enum | EnumMeta):
         raise TypeError("it may give other items next time")
@@ -65,7 +72,11 @@ def _remembered(make: Maker) -> Maker:
                 if type(argument) not in _SCALARS:
                     if (frame := current.get()).hashed:
                         release(frame, arguments)
-                    key = key_of(arguments)
+                    key = (
+                        list,
+                        key_of(argument if len(arguments) == 1 else arguments),
+                        len(arguments),
+                    )
                     break
             if named:
                 key = key, key_of(named)
@@ -222,6 +233,10 @@ def weighted(weights: Mapping[Any, Any]) -> Distribution:
         return foreign  # type: ignore[no-any-return]
     if not isinstance(weights, Mapping):
         raise RulesError(f"weighted takes {{outcome: weight}}, not {show(weights)}.")
+    counts = weights.values()
+    is_read = {*map(type, counts)} == {int} and {*map(type, weights)} <= {int, str, bool}
+    if is_read and min(counts) >= 0 and any(counts):  # an urn or a deck, new at each position
+        return Distribution._counted({x: n for x, n in weights.items() if n})
     pairs = [(read_outcome(x), read_weight(weight, "weight")) for x, weight in weights.items()]
     total = sum(weight for _, weight in pairs)
     if total == 0:

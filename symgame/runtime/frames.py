@@ -33,6 +33,8 @@ class Frame:
         "script",
         "settings",
     )
+    # In a `@chance` function: tells whether it takes all of a roll whose outcome is only returned.
+    takes_whole: Any = None
 
     def __init__(
         self,
