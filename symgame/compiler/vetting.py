@@ -182,6 +182,14 @@ class Vetting:
         """Tell whether this very object has been admitted."""
         return id(value) in self._admitted
 
+    def admitted(self) -> list[Any]:
+        """Return all that has been admitted."""
+        return [*self._admitted.values()]
+
+    def watch(self, container: Any) -> None:
+        """Note what a list, a dict or a set holds, for `has_changed`."""
+        self._watched.setdefault(id(container), (container, _contents(container)))
+
     def is_watched(self, value: object) -> bool:
         """Tell whether an object is a container that the rules hold as a constant."""
         return id(value) in self._watched
@@ -226,7 +234,7 @@ class Vetting:
         if isinstance(value, SCALARS) and kind.__module__.split(".")[0] in _NUMBER_MODULES:
             return []
         if kind in (list, set, dict, collections.Counter, collections.defaultdict):
-            self._watched.setdefault(id(value), (value, _contents(value)))
+            self.watch(value)
             return [*_contents(value), getattr(value, "default_factory", None)]
         if kind is Distribution and (pool := value._pool):
             return [*pool.dice, *pool.deck]

@@ -60,6 +60,7 @@ class Survey:
     is_too_large_to_list: bool = False
     needs_graph: bool = False  # whether it has a node that a table cannot hold
     has_wide_calls: bool = False  # fractions, and calls with very many paths
+    is_recursion: bool = False  # fractions, and calls that are quicker to value than to list
     has_secrets: bool = False
     has_own_aims: bool = False  # `players=2`, and payoffs whose sum is not constant
     has_seats: bool = False  # whether a strategy, or an equilibrium, turns on who is playing

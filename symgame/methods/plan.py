@@ -20,6 +20,8 @@ from symgame.methods.formulas.answers import solve_range
 from symgame.methods.nash.extreme import solve_if_unique
 from symgame.methods.nash.scored import solve_scored
 from symgame.methods.players.answers import solve_players
+from symgame.methods.recursion.answers import solve_recursion
+from symgame.methods.recursion.suiting import is_recursion
 from symgame.methods.secrets.equilibrium import solve_equilibrium
 from symgame.methods.secrets.given import solve_given
 from symgame.methods.shared.answers import solve_shared
@@ -188,6 +190,7 @@ METHODS = {
             meets=dict.fromkeys(_LISTING, _TOO_LARGE),
         ),
         Method("shared", lambda _, survey: survey.has_wide_calls, solve_shared),
+        Method("recursion", lambda _, survey: survey.is_recursion, solve_recursion),
         Method("explore", lambda _, survey: survey.graph is None, _explore),
         Method(
             "players",
@@ -266,14 +269,14 @@ def _first_survey(question: Question) -> Survey:
     if model.players:
         return Survey()
     if model.exact:
-        return Survey(has_wide_calls=has_wide_calls(model))
+        return Survey(has_wide_calls=has_wide_calls(model), is_recursion=is_recursion(model))
     graph = explore_within(model, question.options, SMALL)
     return Survey(is_large=True) if graph is None else Survey(graph, has_secrets=graph.has_secrets)
 
 
 def with_secrets(answers: NodeAnswers) -> Answers:
     """Return the same answers, for a look-up that meets a secret where play itself met none."""
-    if answers.method != "total":
+    if answers.method not in ("total", "recursion"):
         raise refuse_secrets(
             "A look-up in this solution", "Solve that position as a game of its own."
         )

@@ -41,13 +41,14 @@ class _StandIn(partial[Any]):
         return getattr, (builtins, self._original.__name__)
 
 
-def _stand_in(name: str) -> _StandIn:
-    made, original = _StandIn(STAND_INS[name]), getattr(builtins, name)
+def stand_in(original: Any, function: Any) -> _StandIn:
+    """Return a function as what passes for Python's `max` or `min`."""
+    made, name = _StandIn(function), original.__name__
     vars(made).update(_original=original, __name__=name, __qualname__=name)
     return made
 
 
-_STAND_INS = {name: _stand_in(name) for name in STAND_INS}
+_STAND_INS = {name: stand_in(getattr(builtins, name), x) for name, x in STAND_INS.items()}
 
 
 class Rebinding:

@@ -215,13 +215,15 @@ def solution_view(solution: Solution) -> View:
     heading = f"{'Best' if answers.strategies[0] is None else 'Given'} play of {answers.heading()}"
     note = "table() shows what each player has seen, and plays."
     if isinstance(answers, NodeAnswers):  # with secrets, a move is best only for one who has seen
-        game, note = answers.main.game, f"{counted(*answers.size())}."
-        if answers.method != "table" and not any(map(_is_a_choice, game.specs)):
+        parts, note = answers.parts, f"{counted(*answers.size())}."
+        main = parts.find(parts.model.start)[0] if answers.method == "recursion" else answers.main
+        game = main.game
+        if answers.method not in ("table", "recursion") and not any(map(_is_a_choice, game.specs)):
             heading = answers.heading()
         if solution.over is not None:
             return regions_view(solution.regions, heading)
         if (spec := game.spec_of(0)).kind == CHOICE:
-            best = [short_label(spec.labels[move]) for move in answers.main.best(0)]
+            best = [short_label(spec.labels[move]) for move in main.best(0)]
     facts = [("value per step" if answers.method == "average" else "value", solution.value)]
     if isinstance(answers, PlayerAnswers):
         return _by_player(answers, heading, best)

@@ -1,0 +1,1 @@
+"""Exact games with no cycle, valued as a cached recursion would value them, with no graph."""

@@ -1,0 +1,269 @@
+"""Running a private copy of the rules in which each call gives its value, found depth first.
+
+That is what `functools.cache` does, but in GMP's fractions. It costs the same whatever the chances
+depend on, whereas a graph pays for each distinct one. A cycle, or any fault, raises `NeedsGraph`.
+"""
+
+from __future__ import annotations
+
+import dis
+import enum
+from fractions import Fraction
+from functools import wraps
+from itertools import repeat
+from operator import mul
+from types import FunctionType
+from typing import Any
+
+from gmpy2 import mpq
+
+from symgame.compiler.vetting import Vetting, is_library, rule_of
+from symgame.errors import TooLargeError
+from symgame.exploring.limits import Swelling
+from symgame.methods.recursion.suiting import suits_a_graph
+from symgame.methods.recursion.worths import NeedsGraph, Worth, exactly, extreme, ratio
+from symgame.models.chance import Weighing
+from symgame.models.model import Node
+from symgame.models.purity import refuse_cached_helpers
+from symgame.models.replay import Phase, RulesModel, _with_settings
+from symgame.rules.decorator import _is_plain
+from symgame.rules.rebinding import Rebinding, stand_in
+from symgame.rules.specs import CHANCE, CHOICE, HIGH
+from symgame.runtime import memory
+from symgame.runtime.frames import Asked, Frame, current
+from symgame.runtime.options import Options
+from symgame.runtime.progress import Progress
+from symgame.runtime.source import codes_in
+
+State = tuple[Any, ...]
+
+_NESTED = 500  # calls on Python's stack, however high its limit has been set
+# Calls that wait for others. Rules may call what they multiply by 0, and that need never end.
+_DEEPEST = 50_000
+_CALM, _WEIGHED = 16, 4096  # positions between two looks at their size, and at the memory
+# Rolls and moves that may be followed: at first, and for each distinct roll. Where rolls repeat
+# more often than that, compiled rules are quicker.
+_FREE_EDGES, _EDGES_PER_ROLL = 2_000, 50
+_MOST_ASKS = 100
+_SAMPLED = 1_000  # positions after which it is asked whether a graph would be quicker
+_EXTREMES = {id(x): stand_in(x, extreme(x)) for x in (max, min)}
+_NO_SCRIPT = iter(())
+_TELLING = frozenset([dis.opmap["PUSH_EXC_INFO"], dis.opmap["MATCH_CLASS"]])
+
+
+def values_of(model: RulesModel, options: Options, bar: Progress) -> dict[Node, Any]:
+    """Return the value of each position that the start's rests on; none if a graph is needed."""
+    for may_use_ratios in (True, False):
+        evaluation = None
+        try:
+            evaluation = _Evaluation(model, options, bar, may_use_ratios)
+            return evaluation.values()
+        except (NeedsGraph, Exception):  # the graph meets a fault again, by its shortest route
+            if evaluation is None or not evaluation.uses_ratios:
+                break
+    return {}
+
+
+class _Copy(Rebinding):
+    """One phase's rules, and the worths of its positions; `None` for one that is under way."""
+
+    def __init__(self, phase: Phase, evaluation: _Evaluation) -> None:
+        self.phase, self._evaluation = phase, evaluation
+        self.worths: dict[State, Worth | None] = {}
+        super().__init__(phase.rule.function, ())
+        settings = zip(phase.rule.defaults, self.copy(phase.values), strict=True)
+        self.run = _with_settings(self.rules, dict(settings))
+
+    def copy(self, value: Any) -> Any:
+        if self._evaluation.uses_ratios and (value is Fraction or type(value) is Fraction):
+            return ratio if value is Fraction else ratio(value)
+        if rule_of(value) and id(value) not in self._copies:
+            self._copies[id(value)] = value, self._evaluation.valuer(self.phase, value)
+        made = _EXTREMES.get(id(value)) or super().copy(value)
+        if made is not value and isinstance(made, list | dict):
+            self._evaluation.vetting.watch(made)
+        return made
+
+
+class _Evaluation:
+    """One try at the values of all the positions that the start's rests on."""
+
+    def __init__(
+        self, model: RulesModel, options: Options, bar: Progress, may_use_ratios: bool
+    ) -> None:
+        self._model, self._options, self._bar = model, options, bar
+        self._copies: dict[Phase, _Copy] = {}
+        self._waiting: list[tuple[_Copy, State]] = []
+        self._ceiling = self._count = self._looked = self._due = self._edges = 0
+        self._rolls: set[tuple[Any, ...]] = set()
+        self._uncached: set[tuple[int, int]] = set()
+        self._frame = Frame(Weighing(exact=True))
+        self._swelling = Swelling(start := model.state(model.start), options.max_states)
+        self.vetting = Vetting()
+        self.vetting.admit(start)
+        reached = self.vetting.admitted()
+        if any(map(_may_tell, reached)):
+            raise NeedsGraph
+        self.uses_ratios = may_use_ratios and any(
+            x is Fraction or type(x) is Fraction for x in reached
+        )
+        # Without such classes, arguments that are equal as they are spelt give one position.
+        self._has_lookalikes = any(
+            isinstance(x, type) and x is not tuple and issubclass(x, tuple | enum.Enum)
+            for x in reached
+        )
+
+    def values(self) -> dict[Node, Any]:
+        """Return each position's value, or raise `NeedsGraph` or what the rules raise."""
+        phase, state = self._model.start
+        waiting = self._waiting
+        waiting.append((self._copy(phase), state))
+        token = current.set(self._frame)
+        try:
+            while waiting:
+                depth = len(waiting)
+                self._ceiling, self._frame.asked = depth + _NESTED, None
+                try:
+                    _with_room(self._value, *waiting.pop(), False)
+                except (RecursionError, TooLargeError):  # a call words the former as the latter
+                    # The deepest call goes on from here, and the others then start again.
+                    if not depth < len(waiting) < _DEEPEST:
+                        raise NeedsGraph from None
+        finally:
+            current.reset(token)
+        if self.vetting.has_changed() or self._frame.refusal or self._frame.hashed:
+            raise NeedsGraph
+        found: dict[Node, Any] = {}
+        for phase, copy in self._copies.items():
+            nodes = zip(repeat(phase), copy.worths)
+            found.update(zip(nodes, map(exactly, copy.worths.values()), strict=True))
+        found.update({node: float(x) for node, x in found.items() if type(x) is not mpq})
+        self._copies.clear()
+        return found
+
+    def _copy(self, phase: Phase) -> _Copy:
+        if phase not in self._copies:
+            self._copies[phase] = _Copy(phase, self)
+        return self._copies[phase]
+
+    def valuer(self, caller: Phase, function: Any) -> Any:
+        """Return what stands for a `@game` function in one phase's rules."""
+        rule, find, is_quick = function._rule, self._value, not self._has_lookalikes
+        usual: _Copy | None = None  # the phase of a call that gives no settings, once it is known
+        worths: dict[State, Worth | None] = {}
+        width = len(rule.parameters)
+
+        @wraps(function)
+        def call(*state: Any, **named: Any) -> Worth:
+            nonlocal usual, worths
+            if not named:
+                if (worth := worths.get(state)) is not None:
+                    return worth
+                if usual and len(state) == width and _is_plain(state) and state not in worths:
+                    return find(usual, state, True)
+            position = function(*state, **named)
+            phase, state = self._model._node(position, caller)
+            copy = self._copy(phase)
+            if is_quick and position._settings is rule.all_open:
+                usual, worths = copy, copy.worths
+            if (worth := copy.worths.get(state)) is not None:
+                return worth
+            if state in copy.worths:  # a cycle
+                raise NeedsGraph
+            return find(copy, state, False)
+
+        vars(call)["_original"] = function
+        return call
+
+    def _value(self, copy: _Copy, state: State, is_plain: bool) -> Worth:
+        waiting, frame, run = self._waiting, self._frame, copy.run
+        waiting.append((copy, state))
+        copy.worths[state] = None
+        if len(waiting) > self._ceiling:
+            raise RecursionError
+        self._count += 1
+        if self._count > self._due:
+            self._look(copy.phase, state)
+        arguments = state if is_plain else copy.copy(state)
+        script, frame.script = frame.script, _NO_SCRIPT
+        try:
+            worth = run(*arguments)
+        except Asked as stop:
+            refuse_cached_helpers(stop.__traceback__, self._uncached)
+            worth = None
+        except StopIteration:  # which would only end a loop of the caller's
+            raise NeedsGraph from None
+        if type(worth) is not Worth:
+            value = self._backup(copy, arguments, ()) if frame.asked else exactly(worth)
+            worth = Worth()
+            worth._value = value
+        frame.script, copy.worths[state] = script, worth
+        waiting.pop()
+        return worth  # type: ignore[no-any-return]
+
+    def _backup(self, copy: _Copy, arguments: State, seen: tuple[Any, ...]) -> Any:
+        """Return the value of the roll or choice at which a run has just stopped."""
+        frame, run, values = self._frame, copy.run, []
+        spec, frame.asked = frame.asked, None
+        if spec.kind == CHANCE:
+            self._rolls.add(spec.chances)
+        self._edges += len(spec.labels)
+        is_slow = self._edges > _FREE_EDGES + _EDGES_PER_ROLL * len(self._rolls)
+        if is_slow or spec.kind not in (CHANCE, CHOICE) or len(seen) > _MOST_ASKS:
+            raise NeedsGraph
+        for label in spec.labels if _is_plain(spec.labels) else copy.copy(spec.labels):
+            frame.script = iter(path := (*seen, label))
+            try:
+                values.append(exactly(run(*arguments)))
+                continue
+            except Asked as stop:
+                refuse_cached_helpers(stop.__traceback__, self._uncached)
+            except StopIteration:
+                raise NeedsGraph from None
+            values.append(self._backup(copy, arguments, path))
+        if spec.kind == CHOICE:
+            return max(values) if spec.owner == HIGH else min(values)
+        if {*map(type, spec.chances)} != {int} or None in spec.labels:
+            raise NeedsGraph
+        mean = sum(map(mul, values, spec.chances)) / spec.total
+        if type(mean) is not mpq and mean != mean:
+            raise NeedsGraph
+        return mean
+
+    def _look(self, phase: Phase, state: State) -> None:
+        """Check the limits, and show progress."""
+        count, before, swelling = self._count, self._looked, self._swelling
+        fault = swelling.fault(self._model.state((phase, state)), count - before, ())
+        is_over = fault or count > self._options.max_states
+        if before < _SAMPLED <= count:
+            met = [(phase, state) for phase, x in self._copies.items() for state in x.worths]
+            is_over = is_over or suits_a_graph(self._model, met)
+        if is_over or self.vetting.has_changed(is_urgent=False):
+            self.uses_ratios = False  # they are not the cause, so there is no second try
+            raise NeedsGraph
+        if before // _WEIGHED < count // _WEIGHED:
+            memory.require(0, f"{count:,} positions")
+            self._bar.advance(_WEIGHED)
+        self._looked, self._due = count, count + _CALM * swelling.is_calm
+
+
+def _with_room(function: Any, *arguments: Any) -> None:
+    """Call a function from a huge frame, for which Python maps a block with as much to spare.
+
+    Its usual blocks hold few frames, and a recursion pays two system calls at each crossing.
+    """
+    function(*arguments)
+
+
+_with_room.__code__ = _with_room.__code__.replace(co_stacksize=2**16)
+
+
+def _may_tell(thing: Any) -> bool:
+    """Tell whether something could notice a stand-in: by asking for types, or by catching."""
+    function = getattr(thing, "__wrapped__", thing)
+    if is_library(thing) or type(function) is not FunctionType:
+        return any(thing is x for x in (type, isinstance, issubclass, hasattr, getattr))
+    return any(
+        "__class__" in code.co_names or not _TELLING.isdisjoint(code.co_code[::2])
+        for code in codes_in(function.__code__)
+    )
