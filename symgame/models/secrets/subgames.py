@@ -18,11 +18,11 @@ from typing import Any, NamedTuple, TypeAlias
 
 import gmpy2
 
-from symgame.errors import SymbolicError, SymgameError
+from symgame.errors import RulesError, SymbolicError, SymgameError
 from symgame.models.model import Model, Node
 from symgame.models.secrets.records import Record
 from symgame.models.secrets.views import Views
-from symgame.numbers.reading import Number, is_infinite, is_symbolic, to_mpq
+from symgame.numbers.reading import Number, is_infinite, is_symbolic, show, to_mpq
 from symgame.rules.positions import IDENTITY
 from symgame.rules.specs import BOTH, END
 from symgame.runtime.memory import sparing_collector
@@ -67,6 +67,7 @@ class Subgame:
         self.sure: dict[int, int | None] = {}  # by view, the one spot that a chooser can be at
         self.histories = 0
         self._firsts: dict[int, int] = {}
+        self._arrivals: set[tuple[int, tuple[Any, ...], int]] = set()  # side, `seen`, late meeting
         spot = views.spot(root)
         start = {spot: {(*views.at_root(root), 0, 0, IDENTITY): ONE}}
         if views.spec(spot).seen_by is BOTH:
@@ -84,6 +85,30 @@ class Subgame:
                     self._advance(spot, bundles.pop(spot), record, bundles, later)
                     views.check_size(self.histories + len(self.leaves), spot)
                 pending += reversed(later.values())
+        if self._arrivals:
+            self._check_meetings()
+
+    def _check_meetings(self) -> None:
+        """Refuse a subgame whose beginning alone would let a side tell two choices apart."""
+        views = self.views
+        known = {(side, views.seen[x.view], x.options) for side in (0, 1) for x in self.sets[side]}
+        starts = {(side, seen[:end]) for side, seen, _ in known for end in range(len(seen) + 1)}
+        met = set(pending := [x for x in self._arrivals if x[:2] in starts])
+        for side, seen, spot in pending:  # which grows meanwhile
+            options = next((x.labels for who, x in views.choosers(spot) if who == side), None)
+            if (side, seen, options) in known:
+                raise RulesError(
+                    f"A subgame would tell the chooser at {views.model.describe(views.node(spot))} "
+                    "that play is there, but a strategy could not know it: another history has "
+                    f"seen={show(seen)} and the same options, after fewer calls.",
+                    "Let both histories make as many calls before that choice, or keep them in "
+                    "one function. If the player does know, reveal it.",
+                )
+            for _, to, public, private in () if options else views.edges(spot):
+                step = side, (*seen, told[2]) if (told := private[side]) else seen, to
+                if not public and step[:2] in starts and step not in met and views.spec(to).labels:
+                    met.add(step)
+                    pending.append(step)
 
     def _advance(
         self,
@@ -111,18 +136,23 @@ class Subgame:
             (shift0, shift1), spec = shifts, views.spec(to)
             share = as_element(chances[i]) if chances else None
             step = step if step is IDENTITY else (as_element(step[0]), as_element(step[1]))
-            payoff, into = as_element(spec.payoff), None
+            payoff, into, is_late = as_element(spec.payoff), None, False
             if record and spec.kind != END:
                 spots, label = record.after[public] if public else (None, None)
-                if to != (views.record(spots) if spots else record).meeting:
+                ahead = views.record(spots) if spots else record
+                is_late = to == ahead.meeting and ahead.is_late
+                if to != ahead.meeting:
                     group = later.setdefault(public, (spots, {}))[1] if public else bundles
                     into = group.setdefault(to, {})
-            if self._keeps_seen and into is None:
+            if is_late or (self._keeps_seen and into is None):
                 news = [(told[2],) if told else () for told in (public or told0, public or told1)]
-                self.seen_at_leaves += [
+                pairs = [
                     tuple(views.seen[view] + new for view, new in zip(row, news, strict=False))
                     for row in rows
                 ]
+                self.seen_at_leaves += pairs if self._keeps_seen else ()
+                if is_late:
+                    self._arrivals.update((side, x[side], to) for x in pairs for side in (0, 1))
             for view0, view1, first, second, affine, chance in rows:
                 first, second = first + shift0, second + shift1
                 if share is not None:

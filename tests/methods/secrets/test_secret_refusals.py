@@ -215,3 +215,22 @@ def test_a_large_solution_refuses_a_look_up_that_meets_a_secret():
 
     with pytest.raises(SymgameError, match="Solve that position as a game of its own"):
         solve(walk(), exact=False).moves(kuhn_poker(), 2, 3)
+
+
+def test_one_more_call_on_one_branch_does_not_give_a_secret_away():
+    @game
+    def guess(side):
+        return choose(["left", "right"], by=MIN, secret=True) != side
+
+    @game
+    def wait(side):
+        return guess(side)
+
+    @game
+    def hide(*, waits):
+        side = choose(["left", "right"], secret=True)
+        return wait(side) if side in waits else guess(side)
+
+    assert solve(hide(waits=("left", "right"))).value == Rational(1, 2)
+    with pytest.raises(RulesError, match="after fewer calls"):
+        solve(hide(waits=("right",)))
