@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Mapping
-from typing import Any, Concatenate, ParamSpec, TypeVar, final
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, final
 
 from symgame.analysis import cards
 from symgame.analysis.differences import differences
@@ -20,7 +20,6 @@ from symgame.analysis.thumb.single_card import single_card
 from symgame.analysis.walking import Walk, sample_play, walk_of
 from symgame.distributions.distribution import Distribution
 from symgame.errors import RulesError, SymbolicError, SymgameError, TooLargeError
-from symgame.exploring.game_graph import GameGraph, graph_of
 from symgame.methods.answers import Answers
 from symgame.methods.arithmetic import is_accurate
 from symgame.methods.average.solver import AverageResult
@@ -39,6 +38,9 @@ from symgame.rules.strategies import Decision, Strategy
 from symgame.runtime.tracebacks import short_traceback
 from symgame.runtime.viewable import Viewable
 from symgame.tables.table import Table
+
+if TYPE_CHECKING:
+    from symgame.exploring.game_graph import GameGraph
 
 Parameters = ParamSpec("Parameters")
 T = TypeVar("T")
@@ -528,6 +530,8 @@ class Solution(Viewable):
     @functools.cached_property
     def graph(self) -> GameGraph:
         """The game's graph, in which a choice that a given strategy makes is a chance node."""
+        from symgame.exploring.game_graph import graph_of  # networkx is slow to import
+
         return graph_of(self._answers.graph())
 
     @analysis

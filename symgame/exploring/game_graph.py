@@ -10,16 +10,16 @@ import networkx as nx
 
 from symgame.errors import RulesError
 from symgame.exploring.explorer import explore_sparse
+from symgame.exploring.played_game import explore_played
 from symgame.exploring.sparse_game import SparseGame
 from symgame.exploring.symbol_tests import refuse_symbol_tests
 from symgame.models.any_game import model_of
 from symgame.models.graph_model import GraphModel
-from symgame.models.model import Game, Model, OtherSeat
-from symgame.models.played import Played, on_trial
+from symgame.models.model import Game, OtherSeat
+from symgame.models.played import Played
 from symgame.numbers.reading import Number, show, to_sympy
 from symgame.rules.payoffs import share, split_factor
 from symgame.rules.positions import AffineMap
-from symgame.rules.refusals import refuse_secrets
 from symgame.rules.specs import END, PLAYER, REVEAL, SECRET_KINDS
 from symgame.rules.strategies import Strategy
 from symgame.runtime.memory import sparing_collector
@@ -47,15 +47,6 @@ class GameGraph(nx.MultiDiGraph, Viewable):  # type: ignore[misc]
     def find(self, position: Any, *seen: Any, **context: Any) -> Any:
         """Return the node of a position, after the outcomes and moves `seen` in its call."""
         return GraphModel(self, exact=False).locate(position, seen, **context)[1]
-
-
-def explore_played(model: Model, options: Options, task: str) -> SparseGame:
-    """Explore a model, and tell the seats apart if its strategy turns out to."""
-    if not isinstance(model, Played):
-        return explore_sparse(model, options)
-    if (game := on_trial(model, lambda played: explore_sparse(played, options))) is None:
-        raise refuse_secrets(task)
-    return game
 
 
 def graph_of(game: SparseGame) -> GameGraph:

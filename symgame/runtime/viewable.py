@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-# `display.notebook.markup` registers "html" and "latex" when the package is imported.
+# `display` registers "html" and "latex" when the package is imported.
 RENDERERS: dict[str, Callable[[object], str]] = {}
 
 

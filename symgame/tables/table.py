@@ -12,11 +12,11 @@ from numbers import Number, Rational
 from typing import TYPE_CHECKING, Any, Self, TypeGuard, overload
 
 import sympy
-from tabulate import tabulate_formats
 
 from symgame.errors import FormatError, SymgameError
 from symgame.numbers.reading import as_number, is_symbolic, show, to_sympy
 from symgame.numbers.text import as_text, exact_decimal, read_style
+from symgame.runtime.late import tabulate
 from symgame.runtime.viewable import Viewable
 from symgame.tables import latex
 from symgame.tables.layouts import csv_row, lay_out
@@ -190,9 +190,11 @@ class _NoSuchColumn(SymgameError, KeyError):
 def check_format(format: str) -> str:
     """Return the standard spelling of a table format, and refuse a bad one."""
     layout = str(format).strip().lower()
-    if layout != "csv" and layout not in tabulate_formats:
+    known = tabulate.tabulate_formats
+    if layout != "csv" and layout not in known:
         raise FormatError(
-            f"{format!r} is not a table format.", f"Use csv, {', '.join(tabulate_formats)}."
+            f"{format!r} is not a table format.",
+            f"Use csv, {', '.join(known)}.",
         )
     return layout
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import sympy
 
-from symgame.display.notebook.views import GAP, View, view_of
+from symgame.display.notebook.views import GAP, View
 from symgame.display.wording import (
     cut,
     decimal,
@@ -20,7 +20,6 @@ from symgame.display.wording import (
     with_roots,
 )
 from symgame.numbers.text import as_text
-from symgame.runtime.viewable import RENDERERS
 from symgame.tables import latex
 from symgame.tables.table import cell_text, is_amounts, is_constant, is_number
 
@@ -191,9 +190,3 @@ def as_latex(view: View) -> str:
         lines.append(rf"\begin{{array}}{{{sides}}} {head} \\ \hline {body} \end{{array}}")
     lines += [markup.text(view.note)] if view.note else []
     return r"$\begin{array}{l} " + r" \\ ".join(lines) + r" \end{array}$"
-
-
-def register() -> None:
-    """Make every `Viewable` show itself by its view."""
-    RENDERERS["html"] = lambda result: as_html(view_of(result))
-    RENDERERS["latex"] = lambda result: as_latex(view_of(result))
