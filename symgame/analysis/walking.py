@@ -161,7 +161,7 @@ class Walk:
         if self.model.players:
             return None
         if self.lists_the_rules:
-            specs, affines = [*self.game.specs, end], self.game.affines
+            specs, affines = [*self.game.specs, end], set(self.game.affines)
         else:
             specs, affines = [*(spec for spec, _ in self.opening[0]), end], self.opening[1]
         maps = {*affines, *passed} - {IDENTITY}

@@ -61,7 +61,7 @@ class GainPricer(Pricer):
 
     def _losses(self, costs: NDArray[Any], everywhere: bool = False) -> NDArray[Any]:
         size, weight = len(self.game), self._weight
-        due = np.bincount(self._sources, weight * costs, size)
+        due = np.bincount(self._sources, weight * costs, size).astype(float)
         return FloatSystem(size, *self._discounted(weight)).solve(due)
 
     def price(self, moves: NDArray[Any]) -> Price:

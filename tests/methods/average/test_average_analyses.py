@@ -99,6 +99,7 @@ def test_a_rule_has_the_gain_of_its_moves_and_one_leaf_is_the_best(seed):
     rule = solution.rule_of_thumb(size=8)
     assert rule.value == evaluate(rules(), rule, average=True).value
     assert rule.loss == abs(best[0][0] - rule.value)
+    assert solution.card("state", single=True).value == best[0][0]
     always = [tuple(k if k < len(x) else 0 for x in process.values()) for k in range(3)]
     least = min(abs(best[0][0] - every[policy][0][0]) for policy in always)
     assert rule.losses["loss"][0] <= least + 1e-12
