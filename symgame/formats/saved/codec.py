@@ -28,9 +28,11 @@ from symgame.models.horizon import Horizon
 from symgame.models.model import Midway, OtherSeat
 from symgame.models.transformed import AugmentedPosition, Beside
 from symgame.models.utility import Utility
+from symgame.numbers.counts import read_whole
 from symgame.numbers.floats import ExactFloat
 from symgame.numbers.frozen import FrozenDict, FrozenList
 from symgame.numbers.reading import Number, as_number, canonical, is_infinite, read_number, show
+from symgame.rules.payoffs import MAX_PLAYERS, Payoffs, Rotation, numbers_in, rotation, turns_of
 from symgame.rules.positions import OPEN, Affine, Position
 from symgame.rules.specs import HIGH
 
@@ -82,6 +84,26 @@ def decode_number(item: Json) -> Number:
     return read_number(read_tree(item))
 
 
+def encode_amount(amount: Number) -> Json:
+    """Return a payoff, a reward or a factor, which with `players=` may be several numbers."""
+    if isinstance(amount, Payoffs | Rotation):
+        name = "each" if isinstance(amount, Payoffs) else "turned"
+        return {name: list(map(encode_number, numbers_in(amount)))}
+    return encode_number(amount)
+
+
+def decode_amount(item: Json, players: int | None) -> Number:
+    """Return what `encode_amount` wrote, in a game of so many `players`."""
+    match item:
+        case {"each": list(amounts)} if len(amounts) == players:
+            return Payoffs(tuple(map(decode_number, amounts)))
+        case {"turned": list(weights)} if len(weights) == players:
+            match turns_of(Rotation(tuple(map(decode_number, weights)))):
+                case [(scale, steps)]:
+                    return rotation(players, steps, scale)
+    return decode_number(item)
+
+
 def decode_rational(item: Json) -> Number:
     """Return a number as the exact solver holds it: a `gmpy2.mpq`, or an infinite float."""
     if type(item) is not int and not isinstance(item, str):
@@ -127,6 +149,7 @@ def encode(value: Any) -> Json:
             "position": name,
             "state": {key: encode(x) for key, x in state.items()},
             "settings": {key: _OPEN if x is OPEN else encode(x) for key, x in settings.items()},
+            **({"players": value._rule.players} if value._rule.players else {}),
         }
     if kind is frozenset:
         return {"set": sorted(map(encode, value), key=to_json)}
@@ -135,7 +158,7 @@ def encode(value: Any) -> Json:
     if isinstance(value, FrozenDict):
         return {"frozen-dict": encode(tuple(value.items()))}
     if kind is Affine:
-        return {"link": list(map(encode_number, value._link)), "to": encode(value._position)}
+        return {"link": list(map(encode_amount, value._link)), "to": encode(value._position)}
     if kind is Midway:
         return {"midway": encode(value.state), "seen": encode(value.seen)}
     if kind is OtherSeat:
@@ -187,7 +210,7 @@ def decode(item: Json) -> Any:
     match item:
         case {"position": str(name), "state": dict(state), "settings": dict(settings)}:
             chosen = {key: OPEN if x == _OPEN else decode(x) for key, x in settings.items()}
-            return saved_position(name, decode_fields(state), chosen)
+            return saved_position(name, decode_fields(state), chosen, players_in(item))
         case {"number": str(number), "float": True} if number not in _INFINITIES:
             return ExactFloat(decode_number(number))
         case {"number": number}:
@@ -200,7 +223,9 @@ def decode(item: Json) -> Any:
             return decode_float(number)
         case {"link": [reward, factor], "to": {"position": _} as position}:
             if isinstance(position := decode(position), Position):
-                return Affine((decode_number(reward), decode_number(factor)), position)
+                players = position._rule.players
+                link = decode_amount(reward, players), decode_amount(factor, players)
+                return Affine(link, position)
         case {"midway": state, "seen": list(seen)}:
             return Midway(decode(state), decode(seen))
         case {"other_seat": key}:
@@ -223,6 +248,12 @@ def decode(item: Json) -> Any:
         case {"enum": str(enum), "name": str() | None as name, "value": value, "plain": bool(same)}:
             return SavedMember(enum, name, decode(value), same)
     raise FormatError(f"{show(item, 80)} is no kind of thing that a file holds.")
+
+
+def players_in(item: dict[str, Any]) -> int | None:
+    """Return the number of players that a header or a position gives, if any."""
+    players = item.get("players")
+    return None if players is None else read_whole(players, "players", 1, MAX_PLAYERS, FormatError)
 
 
 def decode_fields(fields: dict[str, Any]) -> dict[str, Any]:

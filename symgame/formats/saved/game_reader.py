@@ -13,8 +13,9 @@ import networkx as nx
 
 from symgame.distributions.distribution import check_sum, read_weight
 from symgame.errors import FormatError, RulesError, StrategyError
+from symgame.exploring.sparse_game import SparseGame
 from symgame.formats.numerals import read_rational
-from symgame.formats.saved.codec import decode, decode_number, encode
+from symgame.formats.saved.codec import decode, decode_amount, decode_number, encode, players_in
 from symgame.formats.saved.envelope import Records, misplaced, pick
 from symgame.formats.saved.loaded_types import saved_position
 from symgame.models.graph_model import GraphModel
@@ -22,6 +23,7 @@ from symgame.models.model import Edges, Midway, Model, Node, layers
 from symgame.models.played import Played, Seated
 from symgame.models.transformed import with_plain
 from symgame.numbers.reading import Number, is_infinite, show, to_sympy
+from symgame.rules.payoffs import rotation
 from symgame.rules.positions import IDENTITY, Affine, AffineMap, Expression, Position
 from symgame.rules.secrecy import from_pairs, revelation, with_audience
 from symgame.rules.specs import (
@@ -51,11 +53,12 @@ class SavedModel(GraphModel):
         self.exact = exact
         self.graph: dict[Node, _Row] = {}
         self.keys: list[Node] = []
-        self._interner = interners_by_endless(self.exact)
+        self.players = players_in(records.header) if records.header["holds"] == "players" else None
+        self._interner = interners_by_endless(self.exact, self.players)
         self._answers: dict[tuple[Decision, int | None], dict[Any, Any]] = {}
         self._rules: dict[tuple[str, frozenset[str]], Any] = {}
         match records.header:
-            case {"given": [] as given, "seats": False as seats}:
+            case {"given": [] as given, "seats": bool(seats)} if self.players or not seats:
                 pass
             case {"given": [0, 1] as given, "seats": bool(seats)}:
                 pass
@@ -93,13 +96,16 @@ class SavedModel(GraphModel):
                         rule = state._rule
                         self._rules[rule.name, frozenset((*rule.parameters, *rule.defaults))] = rule
                 case ["menu", kind, endless, *rest]:
-                    specs.append(self._read_spec(kind, decode_number(endless), rest))
+                    specs.append(self._read_spec(kind, decode_amount(endless, self.players), rest))
                 case ["link", reward, factor]:
-                    affine = decode_number(reward), decode_number(factor)
+                    affine = (
+                        decode_amount(reward, self.players),
+                        decode_amount(factor, self.players),
+                    )
                     if affine[1] == 0 or any(map(is_infinite, affine)):
                         raise FormatError("A reward and a factor are finite, and no factor is 0.")
-                    affines.append(affine)
-                case ["answer", node, None | 0 | 1 as player, list(move_indices), list(chances)]:
+                    affines.append(self._interner(0).affine(affine))
+                case ["answer", node, None | int() as player, list(move_indices), list(chances)]:
                     self._read_answer(pick(self.keys, node, "node"), player, move_indices, chances)
                 case _:
                     raise misplaced(record)
@@ -124,7 +130,7 @@ class SavedModel(GraphModel):
             case "secret", [str(seen_by), "chance" | "max" | "min" as plain, *offer]:
                 return with_audience(interner, self._read_spec(plain, endless, offer), seen_by)
             case "end", [payoff]:
-                return interner.end(decode_number(payoff))
+                return interner.end(decode_amount(payoff, self.players))
             case "chance", [list(outcomes), list(chances)]:
                 return interner.intern(CHANCE, decode(outcomes), _chances(chances, len(outcomes)))
             case "chance", [list(outcomes), list(chances), "unordered"]:
@@ -139,8 +145,10 @@ class SavedModel(GraphModel):
                 return interner.extreme(read_aim(kind), range(len(moves)), True, None)
             case "max" | "min", ["inner", [_, *_] as moves, str(scale)] if read_rational(scale) > 0:
                 return interner.extreme(read_aim(kind), decode(moves), True, decode_number(scale))
-            case "max" | "min", [[_, *_] as moves] if len(set(decode(moves))) == len(moves):
-                return interner.intern(CHOICE, decode(moves), owner=read_aim(kind))
+            case "max" | "min", [[_, *_] as moves, *by] if len(by) == bool(self.players):
+                if len(set(decode(moves))) == len(moves):
+                    owner = read_aim(by[0] if by else kind, self.players)
+                    return interner.intern(CHOICE, decode(moves), owner=owner)
         raise misplaced(["menu", kind, *rest])
 
     def _read_answer(
@@ -157,14 +165,19 @@ class SavedModel(GraphModel):
     def played(self) -> Model:
         """Return the model that was solved, in which any given strategies make their choices."""
         if not self._given:
-            return self
+            return Seated(self) if self._seats else self
         strategy = self._answer
         players = (strategy if 0 in self._given else None, strategy)
         return Played(Seated(self) if self._seats else self, players)
 
-    def played_node(self, node: Node, seat: int) -> Node:
-        """Return the node of `played()` that a line means; `seat` is 1 for the other seat."""
-        return (node, -1 if seat else 1) if self._seats else None if seat else node
+    def solved_node(self, game: SparseGame, number: Any, seat: Any) -> int:
+        """Return the node of `played()`'s game that a line means, by `GameWriter.address`."""
+        node, seats = pick(self.keys, number, "node"), (self.players or 2) if self._seats else 1
+        if type(seat) is int and 0 <= seat < seats:
+            turn = rotation(seats, seat) if self.players else 1 - 2 * seat
+            if (index := game.index.get((node, turn) if self._seats else node)) is not None:
+                return index
+        raise FormatError(f"Play never comes to node {number} from this seat.")
 
     def _answer(self, decision: Decision) -> dict[Any, Any]:
         player = decision.player if self._seats else None
@@ -235,7 +248,7 @@ class SavedModel(GraphModel):
             {name: _as_loaded(arguments[name]) for name in names}
             for names in (saved.parameters, saved.defaults)
         )
-        return saved_position(rule.name, state, chosen)
+        return saved_position(rule.name, state, chosen, saved.players)
 
 
 def _as_loaded(value: Any) -> Any:

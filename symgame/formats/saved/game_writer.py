@@ -7,16 +7,18 @@ from typing import Any
 
 from symgame.errors import FormatError
 from symgame.exploring.sparse_game import SparseGame
-from symgame.formats.saved.codec import encode, encode_number, to_json
+from symgame.formats.saved.codec import encode, encode_amount, encode_number, to_json
 from symgame.formats.saved.envelope import refuse_twins
 from symgame.models.model import Midway, Model, Node
-from symgame.models.played import NeedsSeats, Played, player_at
+from symgame.models.played import NeedsSeats, Played, Seated, player_at
 from symgame.numbers.reading import show
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import (
     CHANCE,
     END,
     FAILED,
+    HIGH,
+    PLAYER,
     SECRET_KINDS,
     SECRET_ROLL,
     NodeSpec,
@@ -41,7 +43,8 @@ class GameWriter:
         if game.evidence is not None:  # loading conditions it again, and `verify()` proves that
             game = game.evidence.prior
         self._game = game
-        self._played = played = game.model if isinstance(game.model, Played) else None
+        model = Played(game.model, (None, None)) if isinstance(game.model, Seated) else game.model
+        self._played = played = model if isinstance(model, Played) else None
         self._seated = played is not None and played.is_seated
         self._model: Model = game.model
         self._numbers = game.index
@@ -59,14 +62,15 @@ class GameWriter:
         given: list[int] = []
         if self._played is not None:
             given = [player for player in (0, 1) if self._played.strategies[player] is not None]
-        return {"nodes": len(self._numbers), "given": given, "seats": self._seated}
+        players = {"players": self._model.players} if self._model.players else {}
+        return {"nodes": len(self._numbers), "given": given, "seats": self._seated, **players}
 
     def address(self, node_id: int) -> tuple[int, int]:
-        """Return the number and the seat (0, or 1 for the other) of a solved node."""
+        """Return the number and the seat of a solved node: which player is its call's first."""
         if self._played is None and self._solved is self._game:
             return node_id, 0
-        node = self._solved.nodes[node_id]
-        return self._numbers[self._plain(node)], int(self._seated and node[1] < 0)
+        node, first = self._solved.nodes[node_id], PLAYER if self._model.players else HIGH
+        return self._numbers[self._plain(node)], player_at(first, node[1]) if self._seated else 0
 
     def _plain(self, node: Node) -> Node:
         return node[0] if self._seated else node
@@ -147,7 +151,7 @@ class GameWriter:
             for affine in out:
                 if affine is not IDENTITY and affine is not None and affine not in affines:
                     affines[affine] = len(affines) - 1
-                    yield ["link", *map(encode_number, affine)]
+                    yield ["link", *map(encode_amount, affine)]
             numbers = [0 if affine is IDENTITY else affines[affine] for affine in out]
             record = ["node", number, encode(seen), specs[spec], targets, numbers]
             usual = type(key) is Midway and key == Midway(state, seen) if seen else key == state
@@ -176,20 +180,22 @@ def _move_indices(spec: NodeSpec) -> list[int]:
 
 
 def _spec_record(spec: NodeSpec) -> list[Any]:
+    endless = encode_amount(spec.endless)
     if spec.kind == FAILED:
-        return ["menu", "failed", encode_number(spec.endless)]
+        return ["menu", "failed", endless]
     unordered = ["unordered"] * spec.unordered
     if spec.kind in SECRET_KINDS:
         chances = [list(map(encode_number, spec.chances))] if spec.kind == SECRET_ROLL else []
         seen = [str(spec.seen_by), spec.name, encode(spec.labels), *chances, *unordered]
-        return ["menu", "secret", encode_number(spec.endless), *seen]
-    record = ["menu", spec.name, encode_number(spec.endless)]
+        return ["menu", "secret", endless, *seen]
+    record = ["menu", spec.name, endless]
     if spec.kind == END:
-        return [*record, encode_number(spec.payoff)]
+        return [*record, encode_amount(spec.payoff)]
     if spec.is_sum or spec.inner:
         record += ["inner" if spec.inner else "whole", list(spec.labels)]
         if spec.kind == CHANCE:
             return [*record, list(map(encode_number, spec.chances))]
         return [*record, encode_number(spec.scale)] if spec.is_decision else record
     chances = [list(map(encode_number, spec.chances))] if spec.kind == CHANCE else []
-    return [*record, encode(spec.labels), *chances, *unordered]
+    chooser = [spec.owner - PLAYER] * (spec.owner >= PLAYER)
+    return [*record, encode(spec.labels), *chances, *unordered, *chooser]

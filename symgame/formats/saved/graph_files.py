@@ -130,4 +130,6 @@ def _read_attributes(fields: dict[str, Any]) -> dict[str, Any]:
         number = as_number(attributes.get(name))
         if number is not None and not isinstance(number, float):
             attributes[name] = to_sympy(number)
+        elif type(each := attributes.get(name)) is tuple and None not in map(as_number, each):
+            attributes[name] = tuple(to_sympy(as_number(x)) for x in each)
     return attributes

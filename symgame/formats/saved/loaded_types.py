@@ -39,7 +39,7 @@ class SavedPosition(Position):
     __hash__ = Position.__hash__
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return saved_position, call_of(self)
+        return saved_position, (*call_of(self), self._rule.players)
 
 
 def call_of(position: Position) -> tuple[str, dict[str, Any], dict[str, Any]]:
@@ -49,21 +49,25 @@ def call_of(position: Position) -> tuple[str, dict[str, Any], dict[str, Any]]:
     return rule.name, state, dict(zip(rule.defaults, position._settings, strict=True))
 
 
-def saved_position(name: str, state: dict[str, Any], settings: dict[str, Any]) -> SavedPosition:
+def saved_position(
+    name: str, state: dict[str, Any], settings: dict[str, Any], players: int | None = None
+) -> SavedPosition:
     """Return a position that equals the call that was saved."""
-    rule = _rule(name, tuple(state), tuple(settings))
+    rule = _rule(name, tuple(state), tuple(settings), players)
     return SavedPosition(rule, typed((*state.values(),)), typed((*settings.values(),)))
 
 
 @lru_cache(maxsize=1024)
-def _rule(name: str, parameters: tuple[str, ...], settings: tuple[str, ...]) -> Rule:
+def _rule(
+    name: str, parameters: tuple[str, ...], settings: tuple[str, ...], players: int | None
+) -> Rule:
     def missing(*_: object, **__: object) -> NoReturn:
         raise RulesError(
             f"This position was loaded from a file, which does not hold the rules of {name}.",
             f"Call {name} itself, or solve the loaded graph.",
         )
 
-    return Rule(name, missing, parameters, dict.fromkeys(settings, OPEN), 0)
+    return Rule(name, missing, parameters, dict.fromkeys(settings, OPEN), 0, players)
 
 
 class _SavedTransform:

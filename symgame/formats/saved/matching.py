@@ -10,6 +10,7 @@ from symgame.exploring.sparse_game import SparseGame
 from symgame.models.model import Model, Node, changes_seats
 from symgame.numbers.lookalikes import loosely
 from symgame.numbers.reading import Number, is_infinite, is_symbolic, read_result
+from symgame.rules.payoffs import Payoffs, Rotation, numbers_in
 from symgame.rules.positions import AffineMap
 from symgame.rules.specs import NodeSpec
 
@@ -33,7 +34,10 @@ def require_same_game(game: SparseGame, model: Model) -> None:
             for (a, b), (c, d), (_, to), target in zip(
                 theirs, _as_written(spec, affines), steps, targets, strict=True
             ):
-                onward = ratio if b == d else read_result(Fraction(1) * ratio * d / b)
+                onward = (
+                    ratio if b == d or model.players else read_result(Fraction(1) * ratio * d / b)
+                )
+                is_same = is_same and (not model.players or _equal(b, d))
                 is_part = model.seen(target) and not changes_seats(onward)
                 is_same = is_same and _equal(a, ratio * c) and (is_part or _equal(onward, 1))
                 known, before = nodes.setdefault(to, (target, onward))
@@ -68,4 +72,7 @@ def _offers_the_same(a: NodeSpec, b: NodeSpec, ratio: Number) -> bool:
 
 
 def _equal(a: Number, b: Number) -> bool:
+    if a != b and any(isinstance(x, Payoffs | Rotation) for x in (a, b)):
+        is_alike = type(a) is type(b) and len(numbers_in(a)) == len(numbers_in(b))
+        return is_alike and all(map(_equal, numbers_in(a), numbers_in(b)))
     return bool(a == b or (is_symbolic(a - b) and (a - b).simplify() == 0))

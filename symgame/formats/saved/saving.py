@@ -13,10 +13,12 @@ from symgame.formats.saved.envelope import Records
 from symgame.formats.saved.graph_files import graph_lines, read_graph
 from symgame.formats.saved.matching import require_same_game
 from symgame.formats.saved.numeric_values import MAX_DIGITS
+from symgame.formats.saved.player_files import player_lines, read_players
 from symgame.formats.saved.secret_files import read_secrets, secret_lines
 from symgame.formats.saved.solution_files import read_solution, solution_lines
 from symgame.formats.saved.table_files import is_table, read_table, write_table
 from symgame.methods.answers import Answers
+from symgame.methods.players.answers import PlayerAnswers
 from symgame.methods.secrets.answers import SecretAnswers
 from symgame.methods.table.answers import TableAnswers
 from symgame.methods.table.listing import table_from_result
@@ -68,6 +70,9 @@ def save(
             elif isinstance(answers, SecretAnswers):
                 with answers.lock:
                     write_lines(path, secret_lines(answers, max_digits))
+            elif isinstance(answers, PlayerAnswers):
+                with answers.lock:
+                    write_lines(path, player_lines(answers))
             elif isinstance(answers, NodeAnswers):
                 with answers.lock:
                     write_lines(path, solution_lines(answers, max_digits))
@@ -96,7 +101,7 @@ def _save_table(answers: Answers | None, path: FilePath) -> None:
     if type(answers) is not NodeAnswers or not _fits_a_table(answers.graph()):
         raise FormatError(
             "table=True takes what solve(..., exact=False) gives for rules, with no opponent, "
-            "transform, sum of calls, assume, secret or average=True.",
+            "transform, sum of calls, assume, secret, players= or average=True.",
             "Leave table=True out.",
         )
     write_table(path, answers.start, table_from_result(answers.main), answers.options)
@@ -159,6 +164,8 @@ def _load_text(path: FilePath, options: Options) -> Solution | GameGraph:
                     return Solution(read_secrets(records, options))
                 case {"holds": "solution", "numbers": "exact" | "float" | "formula" | "pieces"}:
                     return Solution(read_solution(records, options))
+                case {"holds": "players", "numbers": "exact" | "float" | "formula"}:
+                    return Solution(read_players(records, options))
                 case {"holds": "average", "numbers": "exact" | "float" | "formula"}:
                     return Solution(read_solution(records, options))
             raise FormatError("The header does not say what the file holds.")

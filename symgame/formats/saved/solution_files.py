@@ -93,14 +93,7 @@ def read_solution(records: Records, options: Options) -> NodeAnswers:
     game = explore_sparse(model.played(), options)
     if numbers != "pieces" and game.is_symbolic != (numbers == "formula"):
         raise FormatError("The header and the game disagree on whether it has formulas.")
-
-    def node_of(number: Any, seat: Any) -> int:
-        node = game.index.get(model.played_node(pick(model.keys, number, "node"), seat))
-        if node is None or seat not in (0, 1):
-            raise FormatError(f"Play never comes to node {number} from this seat.")
-        return node
-
-    lines = records.values()
+    lines, node_of = records.values(), partial(model.solved_node, game)
     if numbers == "pieces":
         return RangeAnswers(formulas.read_pieces(lines, game, node_of))
     parts: tuple[Arithmetic, Certificate]
