@@ -47,6 +47,10 @@ class OperationError(RulesError, TypeError):
     """An operator is used on something that does not have it; Python expects a `TypeError`."""
 
 
+class SeveralEquilibriaError(SymgameError):
+    """A game has no one value: its equilibria, or the ways to settle a tie, pay differently."""
+
+
 class StrategyError(SymgameError):
     """A strategy is missing, or does not answer with legal moves.
 

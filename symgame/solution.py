@@ -20,10 +20,11 @@ from symgame.analysis.thumb.single_card import single_card
 from symgame.analysis.walking import Walk, sample_play, walk_of
 from symgame.distributions.distribution import Distribution
 from symgame.errors import RulesError, SymbolicError, SymgameError, TooLargeError
-from symgame.methods.answers import Answers
+from symgame.methods.answers import FREE, Answers
 from symgame.methods.arithmetic import is_accurate
 from symgame.methods.average.solver import AverageResult
 from symgame.methods.formulas.answers import RangeAnswers, Region
+from symgame.methods.nash.answers import NashAnswers
 from symgame.methods.plan import METHODS, with_secrets
 from symgame.methods.players.answers import PlayerAnswers
 from symgame.methods.result import Result
@@ -104,7 +105,8 @@ class Solution(Viewable):
 
     @property
     def _must_mix(self) -> bool:
-        return self._answers.method == "secrets"
+        answers = self._answers
+        return isinstance(answers, SecretAnswers | NashAnswers) and answers.strategies == FREE
 
     @property
     def value(self) -> Any:
@@ -127,9 +129,12 @@ class Solution(Viewable):
         >>> solve(games.truel()).regret
         0
         """
-        if not isinstance(self._answers, PlayerAnswers):
+        answers = self._answers
+        if isinstance(answers, NashAnswers) and answers.strategies == FREE:
+            return answers.regret
+        if not isinstance(answers, PlayerAnswers):
             raise SymgameError(
-                "Only a game with players= that is played face up has a regret.",
+                "Only a game with players= has a regret; with secrets, only its equilibria do.",
                 "Use bounds; or solve(game, opponent=strategy) for what a strategy gives away.",
             )
         return self._regret()
@@ -165,14 +170,15 @@ class Solution(Viewable):
 
     def __repr__(self) -> str:
         low, high = self.bounds
-        is_listed = isinstance(self._answers, PlayerAnswers)
+        is_listed = isinstance(self.value, tuple)
         each = zip(self.value, low, high, strict=True) if is_listed else [(self.value, low, high)]
         is_rough = any(a != b and not is_accurate(x, (b - a) / 2) for x, a, b in each)
         bounds = f", proved only to lie from {low!r} to {high!r}" if is_rough else ""
         unit = " a step" * (self._answers.method == "average")
         value = show(self.value)
-        if isinstance(self._answers, PlayerAnswers):
+        if is_listed:
             value = f"({', '.join(map(show, self.value))}{',' * (len(self.value) == 1)})"
+        if isinstance(self._answers, PlayerAnswers):
             bounds += "".join(f"; {remark}" for remark in self._answers.remarks())
         return f"<Solution of {self._answers.heading()}: {value}{unit}{bounds}>"
 
@@ -402,6 +408,8 @@ class Solution(Viewable):
         """
         answers, kind = self._answers, str(of).strip().lower()
         METHODS[answers.method].require(f"distribution of the {kind}")
+        if isinstance(answers, NashAnswers):
+            return Solution(answers.played).distribution(of, up_to, down_to, player=player)
         if player is not None:
             if not isinstance(answers, PlayerAnswers):
                 raise RulesError("Only a game with players= has a distribution for each player.")

@@ -14,11 +14,13 @@ from symgame.analysis.positions import named_arguments, sorted_states, state_tab
 from symgame.distributions.distribution import in_order
 from symgame.errors import RulesError, SymgameError, TooLargeError
 from symgame.methods.answers import Answers, Choice
+from symgame.methods.nash.answers import NashAnswers
 from symgame.methods.players.answers import PlayerAnswers
 from symgame.methods.secrets.answers import SecretAnswers
 from symgame.models.model import arguments_of
 from symgame.numbers.lookalikes import loosely
 from symgame.numbers.reading import canonical, show, to_sympy
+from symgame.rules.specs import MIN
 from symgame.rules.strategies import Decision
 from symgame.runtime.frames import Frame, current
 from symgame.runtime.memory import sparing_collector
@@ -50,7 +52,7 @@ class Sheet:
 
     def __init__(self, answers: Answers) -> None:
         self.answers, self.start = answers, answers.start
-        self.must_mix = isinstance(answers, SecretAnswers)
+        self.must_mix = isinstance(answers, SecretAnswers | NashAnswers)
         self._is_of_positions = False
 
     def decisions(self) -> Iterator[tuple[Choice, Decision]]:
@@ -133,6 +135,9 @@ def decision_table(sheet: Sheet, where: Question | None) -> Table:
         mixed: tuple[Any, ...] = (decision.by.name, sheet.mix(choice)) if sheet.must_mix else ()
         if isinstance(answers, PlayerAnswers):
             mixed = (answers.chooser(choice), decision.player)[: len(more)]
+        elif isinstance(answers, NashAnswers) and answers.model.players:
+            mixed = int(decision.by is MIN), mixed[1]
+        if isinstance(answers.value, tuple):
             worths = {move: worth[mixed[0]] for move, worth in worths.items()}
         margin = _margin(worths[best[0]], [x for move, x in worths.items() if move != best[0]])
         rows.append(

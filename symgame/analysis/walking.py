@@ -16,6 +16,7 @@ import sympy
 
 from symgame.analysis.randomness import read_rng, thresholds
 from symgame.methods.answers import Answers, Choice
+from symgame.methods.nash.answers import NashAnswers
 from symgame.methods.result import Result
 from symgame.methods.secrets.answers import SecretAnswers
 from symgame.methods.total.answers import NodeAnswers
@@ -178,7 +179,7 @@ class SecretWalk(Walk):
 
     model: Histories
 
-    def __init__(self, answers: SecretAnswers) -> None:
+    def __init__(self, answers: SecretAnswers | NashAnswers) -> None:
         self.answers, self.model, self.game = answers, Histories(answers.subgames), answers.game
         self.lists_the_rules = answers.game.has_secrets  # which given strategies take away
 
@@ -201,9 +202,9 @@ class SecretWalk(Walk):
         own = self.model.views.spec(history.spot)
         if own.sides:
             pair = own.sides[0].labels[history.half], label
-            by_player = pair if place.seat > 0 else pair[::-1]
+            by_player = pair if place.seat == 1 else pair[::-1]
             return Step("both", pair, affine, to, () if edge.public else (0, 1), by_player)
-        swapped = (place.seat < 0) ^ (history.spot & 1)  # player 1 is MAX at the root
+        swapped = (place.seat != 1) ^ (history.spot & 1)  # player 1 is MAX at the root
         unseen_by = [x for x in (0, 1) if not (edge.public or edge.private[x ^ swapped])]
         if spec.kind == CHOICE:
             return Step(player_at(spec.owner, place.seat), label, affine, to, unseen_by)
@@ -214,7 +215,7 @@ class SecretWalk(Walk):
 
 def walk_of(answers: Answers) -> Walk:
     """Return the walk through a solved game."""
-    if isinstance(answers, SecretAnswers):
+    if isinstance(answers, SecretAnswers | NashAnswers):
         return SecretWalk(answers)
     assert isinstance(answers, NodeAnswers)
     return Walk(answers)

@@ -7,10 +7,11 @@ import inspect
 import runpy
 import sys
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from symgame import games
+from symgame import formats, games
 from symgame.errors import RulesError
 from symgame.runtime.options import MAX_STATES
 
@@ -21,7 +22,9 @@ _BUILT_IN = ", ".join([*games.__all__, "421"])
 
 def add_game_options(parser: argparse.ArgumentParser, assignments: str) -> None:
     """Add GAME, its `name=value` words, and the options of `solve`."""
-    parser.add_argument("game", metavar="GAME", help=f"{_BUILT_IN}, or file.py:function")
+    parser.add_argument(
+        "game", metavar="GAME", help=f"{_BUILT_IN}, file.py:function, or Gambit's .efg or .nfg"
+    )
     parser.add_argument("assignments", nargs="*", metavar="name=value", help=assignments)
     parser.add_argument(
         "--float", dest="exact", action="store_false", help="floats with proved bounds"
@@ -52,8 +55,15 @@ def _plain(name: str) -> str:
     return name.strip().lower().replace("-", "_").replace(" ", "_")
 
 
+def is_gambits(name: str) -> bool:
+    """Tell whether GAME names one of Gambit's files."""
+    return name.strip().lower().endswith((".efg", ".nfg"))
+
+
 def find_game(name: str) -> Callable[..., Any]:
-    """Return a built-in game, or the function that `file.py:function` names."""
+    """Return a built-in game, the function that `file.py:function` names, or a file's game."""
+    if is_gambits(name):
+        return partial(formats.read_gambit, name.strip())
     if _plain(name) in games.__all__:
         return getattr(games, _plain(name))  # type: ignore[no-any-return]
     if _plain(name) in ("421", "match", "four21", "four21.match"):

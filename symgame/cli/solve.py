@@ -18,16 +18,19 @@ from symgame import (
     Solution,
     Table,
     as_text,
+    equilibria,
     formats,
     solve,
 )
-from symgame.cli.choosing import add_game_options, find_game, match_arguments
+from symgame.cli.choosing import add_game_options, find_game, is_gambits, match_arguments
 from symgame.cli.keeping import check_room, save_insistently
 from symgame.cli.literals import parse_arguments, parse_range, parse_value, split_assignments
 from symgame.cli.output import add_output_options, check_output_options, print_table, print_value
+from symgame.errors import SeveralEquilibriaError
 from symgame.formats.saved.codec import encode
 from symgame.methods.formulas.answers import Region
 from symgame.methods.players.answers import PlayerAnswers
+from symgame.models.any_game import model_of
 from symgame.numbers.text import exact_decimal
 from symgame.tables.table import label_indices
 
@@ -72,14 +75,20 @@ def run(options: argparse.Namespace) -> None:
         start = rules(**parse_arguments(rules, texts, [over[0].name] if over else ()))
     if options.save is not None and isinstance(start, Position):
         encode(start)  # refuses a setting that no file can hold
-    solution = solve(
-        start,
-        exact=options.exact,
-        over=over,
-        average=options.average,
-        ties=options.ties,
-        max_states=options.max_states,
-    )
+    try:
+        solution = solve(
+            start,
+            exact=options.exact,
+            over=over,
+            average=options.average,
+            ties=options.ties,
+            max_states=options.max_states,
+        )
+    except SeveralEquilibriaError:
+        if not is_gambits(options.game) or model_of(start).players != 2 or options.save is not None:
+            raise
+        print_table(equilibria(start).table(), options)
+        return
     print_solution(solution, options)  # first, so that a failed save does not lose it
     if options.save is not None:
         save_insistently(solution, options.save, options.table)

@@ -22,6 +22,7 @@ from symgame import (
     next_player,
     solve,
 )
+from symgame.cli import main
 from symgame.formats import read_gambit, write_gambit
 
 FOLDER = Path(os.environ.get("SYMGAME_GAMBIT", Path(__file__).parents[3] / "shared" / "gambit"))
@@ -192,6 +193,13 @@ def test_a_cycle_or_a_sum_is_not_written(tmp_path):
         with pytest.raises(SymgameError, match=words):
             write_gambit(start, tmp_path / "game.efg")
     assert not list(tmp_path.iterdir())
+
+
+def test_the_command_prints_the_value_or_the_equilibria(tmp_path, capsys):
+    for name, text, printed in ("a.efg", POKER, "-1/3"), ("b.NFG", SEXES, "player 1 plays"):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        main(["solve", str(tmp_path / name)])
+        assert printed in capsys.readouterr().out
 
 
 @pytest.mark.slow

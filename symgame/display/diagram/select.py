@@ -14,6 +14,7 @@ from symgame.display.wording import short_label
 from symgame.errors import RulesError, SymgameError
 from symgame.exploring.evidence import Conditioned, may_assume
 from symgame.exploring.explorer import explore_sparse
+from symgame.methods.nash.answers import NashAnswers
 from symgame.methods.secrets.answers import SecretAnswers
 from symgame.models.any_game import model_of
 from symgame.models.graph_model import GraphModel
@@ -78,7 +79,7 @@ class Selection:
 def select_nodes(subject: Any, start: Any, depth: Any) -> Selection:
     """Return what lies within `depth` edges of the start of a game or a solution."""
     depth = None if depth is None else read_whole(depth, "depth, unless it is None,")
-    if isinstance(subject, Solution) and isinstance(subject._answers, SecretAnswers):
+    if isinstance(subject, Solution) and isinstance(subject._answers, SecretAnswers | NashAnswers):
         with subject._answers.lock:
             return _select_histories(subject._answers, start, depth)
     if isinstance(subject, Solution):
@@ -150,11 +151,13 @@ def _root(model: Model, start: Any) -> Node:
     return model.locate(start)[1]
 
 
-def _select_histories(answers: SecretAnswers, start: Any, depth: int | None) -> Selection:
+def _select_histories(
+    answers: SecretAnswers | NashAnswers, start: Any, depth: int | None
+) -> Selection:
     """What is played depends on the history, so a solution with secrets is drawn as a tree."""
     chain = answers.histories
     if start is not None:
-        answers.finder.position(start, {})
+        answers.lookup(start)  # which refuses a position that holds a secret
 
     def note(node: Node, spec: NodeSpec) -> str:
         if spec.offered is None:

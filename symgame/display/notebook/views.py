@@ -24,6 +24,7 @@ from symgame.display.wording import counted, region_moves, short_decision, short
 from symgame.distributions.distribution import Distribution, in_order
 from symgame.errors import SymgameError
 from symgame.exploring.game_graph import GameGraph
+from symgame.methods.answers import Answers
 from symgame.methods.formulas.answers import Region, Regions
 from symgame.methods.players.answers import PlayerAnswers
 from symgame.methods.total.answers import NodeAnswers
@@ -226,20 +227,21 @@ def solution_view(solution: Solution) -> View:
             best = [short_label(spec.labels[move]) for move in main.best(0)]
     facts = [("value per step" if answers.method == "average" else "value", solution.value)]
     if isinstance(answers, PlayerAnswers):
-        return _by_player(answers, heading, best)
+        note = "; ".join([counted(*answers.size()), *answers.remarks()]) + "."
+    if isinstance(answers.value, tuple):
+        return _by_player(answers, heading, best, note)
     if isinstance(solution.value, float):
         facts.append(("proved bounds", "{!r} to {!r}".format(*map(float, solution.bounds))))
     return View(heading, facts + [("best first move", " or ".join(best))] * bool(best), note=note)
 
 
-def _by_player(answers: PlayerAnswers, heading: str, best: Sequence[str]) -> View:
+def _by_player(answers: Answers, heading: str, best: Sequence[str], note: str) -> View:
     """Show a row for each player, with a bar where the values are shares of one prize."""
-    values, is_float = answers.value, answers.play.name == "float"
+    values, is_float = answers.value, isinstance(answers.value[0], float)
     columns = ("player", "value", *["proved bounds"] * is_float)
     bounds = (f"{low!r} to {high!r}" for low, high in zip(*answers.bounds(), strict=True))
     rows = [row[: len(columns)] for row in zip(count(), values, bounds if is_float else values)]
     are_shares = all(is_constant(x) and 0 <= x <= 1 for x in values)
-    note = "; ".join([counted(*answers.size()), *answers.remarks()]) + "."
     facts = [("best first move", " or ".join(best))] * bool(best)
     return View(heading, facts, columns, rows, [*map(float, values)] * are_shares, note=note)
 

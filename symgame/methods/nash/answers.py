@@ -2,25 +2,46 @@
 
 from __future__ import annotations
 
+import math
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any, NoReturn
+
+import sympy
 
 from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.answers import Choice
+from symgame.methods.answers import Choice, Question, Survey
 from symgame.methods.pickling import Picklable
+from symgame.methods.players.answers import solve_players
+from symgame.methods.result import Result
 from symgame.methods.secrets.induction import float_below
+from symgame.methods.total.answers import NodeAnswers, solve_total
+from symgame.methods.total.parts import SolvedParts
 from symgame.models.model import Model
+from symgame.models.played import Played
+from symgame.models.secrets.histories import Histories
+from symgame.models.secrets.views import Views
+from symgame.rules.strategies import Decision
 from symgame.runtime.options import Options
 
 
-class NashAnswers(Picklable):
+class NashAnswers(Picklable, ABC):
     """As with any secret, a position has no value of its own, and a best move is not safe."""
 
     def __init__(self, model: Model, options: Options) -> None:
         self.model, self.options, self.lock = model, options, threading.RLock()
         self.start = model.state(model.start)
+
+    @abstractmethod
+    def answer(self, decision: Decision) -> Any:
+        """Be the strategy that attains the value."""
+
+    @abstractmethod
+    def bounds(self) -> tuple[Any, Any]:
+        """Return values that are proved to enclose the value."""
 
     def heading(self) -> str:
         return self.model.describe(self.model.start)
@@ -34,11 +55,43 @@ class NashAnswers(Picklable):
     def best_if_known(self, choice: Choice) -> tuple[Any, ...]:
         return ()
 
-    def graph(self) -> SparseGame:
+    @cached_property
+    def game(self) -> SparseGame:
+        """The graph of the rules, with no strategy applied."""
         return explore_sparse(self.model, self.options)
 
-    def chain(self) -> NoReturn:
-        raise NotImplementedError
+    def graph(self) -> SparseGame:
+        return self.game
+
+    @cached_property
+    def subgames(self) -> Views:
+        """Who sees what, in the rules as they are."""
+        return Views(self.model, self.options)
+
+    @cached_property
+    def played(self) -> NodeAnswers:
+        """The answers of the Markov chain that the strategy makes of the histories."""
+        question = Question(Histories(self.subgames), self.options, self.answer, self.answer)
+        model = Played.of(question.model, *question.strategies)
+        survey = Survey(explore_sparse(model, self.options))
+        found = (solve_players if self.model.players else solve_total)(question, survey)
+        assert isinstance(found, NodeAnswers)
+        return found
+
+    @property
+    def histories(self) -> SolvedParts:
+        """That chain, solved."""
+        return self.played.parts
+
+    def chain(self) -> Result:
+        return self.played.chain()
+
+    @property
+    def regret(self) -> Any:
+        """A bound on what a player can gain: best replies lie within the bounds of best play."""
+        if self.model.exact:
+            return sympy.S.Zero
+        return math.nextafter(max(b - a for a, b in zip(*self.bounds(), strict=True)), math.inf)
 
 
 def rounded_out(lows: Sequence[Any], highs: Sequence[Any]) -> tuple[Any, Any]:

@@ -8,7 +8,12 @@ from functools import cached_property
 from typing import Any
 
 from symgame.checking.equilibria import check_equilibrium
-from symgame.errors import RulesError, StrategyError, SymgameError, TooLargeError
+from symgame.errors import (
+    RulesError,
+    SeveralEquilibriaError,
+    StrategyError,
+    TooLargeError,
+)
 from symgame.exploring.game_tree import unfold
 from symgame.methods.answers import FREE, Choice, Question, Survey
 from symgame.methods.deciding import as_posed_in
@@ -24,10 +29,6 @@ from symgame.rules.strategies import Decision
 from symgame.runtime.options import Options
 
 MAX_NODES, MAX_EQUILIBRIA = 100_000, 10_000
-
-
-class SeveralEquilibriaError(SymgameError):
-    """A game has no one value, since its equilibria pay differently."""
 
 
 def find_equilibria(model: Model, options: Options, task: str) -> Iterator[ExtremeAnswers]:

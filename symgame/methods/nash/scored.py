@@ -14,7 +14,7 @@ from typing import Any
 
 from symgame.checking.secrets.histories import exactly
 from symgame.checking.secrets.replies import Claim
-from symgame.errors import SymgameError
+from symgame.errors import SeveralEquilibriaError, SymgameError
 from symgame.exploring.constant_sums import constant_sums
 from symgame.exploring.explorer import explore_sparse
 from symgame.methods.answers import FREE, Choice, Question, Strategies, Survey
@@ -170,7 +170,7 @@ class ScoredAnswers(NashAnswers):
                 if any(abs(worth - first) > slack for worth in others):
                     where = Decision(self.model.state(root[0]), found.seen, (), 0)
                     tied = {move: self.worths(choice)[move] for move in best.best(choice)}
-                    raise SymgameError(
+                    raise SeveralEquilibriaError(
                         f"Player 0's best reply has a tie at {where} that matters to player 1: "
                         f"{show(tied)}.",
                         "Say what an indifferent player does: ties='first', 'last' or 'split'.",

@@ -10,7 +10,7 @@ import sympy
 from numpy.typing import NDArray
 
 from symgame.algorithms.attractors import OUT
-from symgame.errors import RulesError, SymgameError
+from symgame.errors import RulesError, SeveralEquilibriaError, SymgameError
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.result import Result
 from symgame.methods.total.sums import drop_forced_out
@@ -123,7 +123,7 @@ def _differences(first: Sequence[Any], second: Sequence[Any], errors: Any) -> It
 
 
 def _refusal(game: SparseGame, node: int, between: str) -> SymgameError:
-    error = SymgameError(
+    error = SeveralEquilibriaError(
         f"The value may turn on a tie. At {game.describe(node)}, that call's player "
         f"{game.spec_of(node).owner - PLAYER} is indifferent between {between}.",
         "Say what an indifferent player does, with ties='first', 'last' or 'split'. "

@@ -75,6 +75,19 @@ def test_chicken_has_two_pure_equilibria_and_then_a_mixed_one():
         solve(chicken())
 
 
+def test_an_equilibrium_has_tables_plays_and_distributions():
+    mixed, hundredth = equilibria(chicken())[2], Rational(1, 100)
+    assert dict(mixed.distribution()) == {
+        (-10, -10): hundredth,
+        (-1, 1): 9 * hundredth,
+        (0, 0): 81 * hundredth,
+        (1, -1): 9 * hundredth,
+    }
+    assert mixed.table()["by"] == (0, 1) and mixed.table()["margin"] == (0, 0)
+    assert equilibria(chicken())[0].play(rng=1)["total"][-1] == (-1, 1)
+    assert mixed.regret == 0 and "-1/10" in repr(mixed)
+
+
 @pytest.mark.parametrize("corner, middle", [(2, Rational(14, 5)), (3, 3)])
 def test_von_stengels_three_by_two_games(corner, middle):
     start = matrix(first=[[3, 3], [2, 5], [0, 6]], second=[[3, corner], [2, 6], [3, 1]])
