@@ -15,6 +15,7 @@ from types import FunctionType
 from typing import Any, NoReturn
 
 import numpy as np
+from numpy.typing import NDArray
 
 from symgame.compiler import returns
 from symgame.compiler.codes import Codes
@@ -45,6 +46,7 @@ EXPAND_AFTER = 48  # fills of one table
 REFUSALS: type[Exception] = Exception  # whatever goes wrong in compiling, replay can do the work
 _FREE_FILLS = 30_000  # beyond which a fill for every other edge is slower than replay
 _DEEPEST = 150  # expansions within expansions
+_ALL = slice(None)
 _SWOLLEN = 100  # items that an argument may gain
 
 
@@ -261,9 +263,9 @@ class Machine:
         end = start + 1 + len(phase.rule.parameters)
         return phase, typed(tuple(map(self.codes.decode, rows[start + 1 : end])))
 
-    def nodes(self) -> list[Node]:
-        """Return the nodes of all positions."""
-        rows, phases = self.memory.rows(), self.phases
+    def nodes(self, positions: NDArray[np.int32] | slice = _ALL) -> list[Node]:
+        """Return the nodes of some positions, of which there is at least one."""
+        rows, phases = self.memory.rows()[positions], self.phases
         distinct, inverse = np.unique(rows[:, 1:], return_inverse=True)
         values = np.fromiter(map(self.codes.decode, distinct.tolist()), object, len(distinct))
         states = values[inverse.reshape(len(rows), -1)].tolist()
