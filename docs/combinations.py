@@ -41,7 +41,11 @@ ROWS = {
     "write_drn": "`write_drn`",
     "textbook": "`textbook` methods",
 }
-HEADINGS = {"assume": "`assume`", "table": "large"}  # where they are not the columns' names
+HEADINGS = {
+    "assume": "`assume`",
+    "table": "large",
+    "bounded": "`within`",
+}  # where they are not the columns' names
 # In the order of the columns; any other comes last.
 PAGES = {
     "sums": "recursions.md",
@@ -49,11 +53,14 @@ PAGES = {
     "average": "long-run.md#the-best-reward-per-step",
     "secrets": "secrets.md",
     "table": "large-games.md",
+    "bounded": "unbounded.md",
 }
 COLUMNS = sorted(columns(), key=lambda x: [*PAGES, x.name].index(x.name))
 # The calls that take no keyword of `solve`, for the columns that a keyword picks.
+_NO_KEYWORDS = {"simulate", "with_horizon", "with_utility", "prune", "write_drn", "textbook"}
 NOT_ASKED = {
-    "average": {"simulate", "with_horizon", "with_utility", "prune", "write_drn", "textbook"},
+    "average": _NO_KEYWORDS,
+    "bounded": _NO_KEYWORDS - {"simulate", "with_horizon", "with_utility"} | {"explore", "force"},
 }
 
 TEXT = """\
@@ -72,6 +79,7 @@ call that takes no such keyword. A test tries each cell.
 {reasons}
 
 Sums go with none of `assume`, average and secrets. Secrets go with neither `assume` nor average.
+`within` goes with none of `assume`, average, secrets and `players=`.
 
 <!-- combinations.py writes this page. -->
 """

@@ -9,6 +9,7 @@ from symgame.analysis.equilibria import Equilibria
 from symgame.errors import RulesError, SymbolicError
 from symgame.exploring.played_game import explore_played
 from symgame.methods.answers import Question
+from symgame.methods.bounded.promise import Within
 from symgame.methods.dispatch import solve_sparse
 from symgame.methods.formulas.piecewise import Over, read_over
 from symgame.methods.formulas.range_ends import check_ends
@@ -18,6 +19,7 @@ from symgame.methods.players.ties import read_ties
 from symgame.models.any_game import model_of
 from symgame.models.played import Played, no_strategy
 from symgame.numbers.counts import read_tolerance
+from symgame.numbers.reading import Number
 from symgame.rules.strategies import Strategy
 from symgame.runtime.options import MAX_STATES, Options
 from symgame.runtime.tracebacks import short_traceback
@@ -33,6 +35,7 @@ def solve(
     over: tuple[Any, Any, Any] | None = None,
     average: bool = False,
     ties: str | None = None,
+    within: Within | None = None,
     tolerance: float | None = None,
     max_states: int | None = MAX_STATES,
     progress: bool = True,
@@ -42,6 +45,10 @@ def solve(
     With `exact=False` the values are floats, and `bounds` is proved to contain the true one.
     With `over=(p, low, high)` they are piecewise formulas in the symbol `p`, and each of the
     solution's `regions` has a strategy. With `average=True` they are long-run rewards per step.
+
+    `within=(low, high)`, or a function from a position to that pair, is a promise that every
+    position's value lies there. The game then needs no last position: it is explored until its
+    `bounds` are no wider than `tolerance * max(1, |value|)`, by default with 1e-12.
 
     With `players=` it is an equilibrium. `ties` is "first", "last" or "split": what a player does
     who is indifferent. In floats, `tolerance` limits the solution's `regret`; by default to 1e-9.
@@ -60,12 +67,12 @@ def solve(
                 "Leave one of them out; sweep gives floats on a grid of numbers.",
             )
     model, options = model_of(game, exact), Options.read(max_states, progress)
-    if not model.players and (ties is not None or tolerance is not None):
+    if not model.players and ties is not None:
         raise RulesError(
-            "ties and tolerance are for rules with players=.",
-            "Leave them out: with one payoff, a tie cannot change the value.",
+            "ties is for rules with players=.",
+            "Leave it out: with one payoff, a tie cannot change the value.",
         )
-    limits = read_ties(ties), read_tolerance(tolerance)
+    limits = read_ties(ties), _tolerance(tolerance, bool(model.players), within), within
     answers = answer(Question(model, options, None, opponent, over, average, *limits))
     if over is not None:
         # A number in the symbol's place only merges nodes, so it needs no more of them.
@@ -82,13 +89,16 @@ def evaluate(
     *,
     exact: bool = True,
     average: bool = False,
+    within: Within | None = None,
+    tolerance: float | None = None,
     max_states: int | None = MAX_STATES,
     progress: bool = True,
 ) -> Solution:
     """Return the value of given play, exploring only what is played.
 
     `strategy` makes every choice, or only player 0's if there is an `opponent`. With
-    `average=True` the values are long-run rewards per step.
+    `average=True` the values are long-run rewards per step. `within` and `tolerance` are as for
+    `solve`, and the promise is about the values of this play.
 
     >>> from symgame import uniform
     >>> from symgame.games import coins
@@ -97,7 +107,17 @@ def evaluate(
     """
     given = no_strategy if strategy is None else strategy
     model, options = model_of(game, exact), Options.read(max_states, progress)
-    return Solution(answer(Question(model, options, given, opponent, average=average)))
+    limits = None, _tolerance(tolerance, False, within), within
+    return Solution(answer(Question(model, options, given, opponent, None, average, *limits)))
+
+
+def _tolerance(tolerance: object, is_equilibrium: bool, within: Within | None) -> Number | None:
+    if tolerance is not None and within is None and not is_equilibrium:
+        raise RulesError(
+            "tolerance is for within=, or for solving rules with players=.",
+            "Leave it out: all else is exact, or with exact=False has proved bounds.",
+        )
+    return read_tolerance(tolerance)
 
 
 @short_traceback

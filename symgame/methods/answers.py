@@ -31,6 +31,7 @@ class Question:
     average: bool = False
     ties: str | None = None
     tolerance: Any = None  # `None` is the method's own default
+    within: Any = None  # a range for every position's value, or a function that gives one
 
     @property
     def strategies(self) -> Strategies:

@@ -13,9 +13,11 @@ from typing import NamedTuple
 from symgame.errors import SymbolicError, SymgameError
 from symgame.exploring.explorer import explore_sparse, explore_within
 from symgame.exploring.shared_calls import has_wide_calls
-from symgame.exploring.symbol_tests import refuse_symbol_tests
+from symgame.exploring.symbol_tests import refuse_counting, refuse_symbol_tests
 from symgame.methods.answers import FREE, Answers, Question, Survey
 from symgame.methods.average.answers import solve_average
+from symgame.methods.bounded.answers import solve_bounded
+from symgame.methods.bounded.cutoff import ONLY_FRACTIONS
 from symgame.methods.formulas.answers import solve_range
 from symgame.methods.nash.extreme import solve_if_unique
 from symgame.methods.nash.scored import solve_scored
@@ -69,6 +71,8 @@ class Method:
 def _explore(question: Question, survey: Survey) -> Survey:
     """List the graph. Given strategies stop at the first secret, of which they are shown none."""
     model, options = question.played(survey), question.options
+    if isinstance(model, Played):
+        refuse_counting(model, question.over)
     if _may_be_a_table(question) and not survey.needs_graph:
         graph = explore_within(model, options.for_listing())
     else:
@@ -147,11 +151,34 @@ _FOLLOWING_PLAY = [
     *("simulate", "with_utility", "prune", "distribution of the payoff", "visits", "play"),
     *("transitions", "browse", "write_drn"),
 ]
+_ONLY_A_PART = Refusal(
+    "only a part of the game is explored",
+    "End the game, as in evaluate(with_horizon(game, n), solution.strategy); "
+    "or sample it, with simulate(game, solution.strategy).",
+)
+_FOR_BOUNDS = {
+    "over": ONLY_FRACTIONS,
+    "average=True": Refusal("a range bounds totals", "Discount the game instead."),
+    "save": Refusal("a file holds no promise", "Use pickle."),
+    "equations": _ONLY_A_PART._replace(advice="explain(position) gives the terms of one."),
+    **dict.fromkeys(
+        ["distribution of the payoff", "visits", "transitions", "long_run"], _ONLY_A_PART
+    ),
+    **dict.fromkeys(["mistakes", "rule_of_thumb", "differences"], _ONLY_A_PART),
+}
 
 # The first row that takes a game is run.
 METHODS = {
     method.name: method
     for method in [
+        Method(
+            "bounded",
+            lambda question, _: question.within is not None,
+            solve_bounded,
+            "a game solved with within=",
+            _FOR_BOUNDS,
+            {"symbols": ONLY_FRACTIONS},
+        ),
         Method(
             "equilibria",
             lambda _, survey: survey.has_own_aims,
@@ -264,6 +291,10 @@ def answer(question: Question, survey: Survey | None = None) -> Answers:
 def _first_survey(question: Question) -> Survey:
     """Take a bounded look at plain rules, for which there are methods that list no graph."""
     model, is_total = question.model, question.over is None and not question.average
+    if question.within is not None:
+        return Survey()
+    if question.strategies == FREE:
+        refuse_counting(model, question.over)
     if type(model) is not RulesModel or question.strategies != FREE or not is_total:
         return Survey()
     if model.players:

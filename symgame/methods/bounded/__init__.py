@@ -1,0 +1,1 @@
+"""`within=`: proved bounds for a game with no last position, from a promised range of values."""
