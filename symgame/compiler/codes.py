@@ -281,6 +281,8 @@ class Codes:
         form = kind % L.FORMS
         if form == L.BOX:
             return heap[start] >> 1
+        if form == L.ATOM:
+            raise Unsupported("looks at an unknown in a container")
         if not is_frozen:
             self.copied.append(code)
         items = [*map(self.decode, heap[start : start + heap[start + L.LENGTH]])]

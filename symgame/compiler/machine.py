@@ -198,7 +198,7 @@ class Machine:
             raise Unsupported("has too many arguments")
         number = self._number(phase, self.phases)
         self.memory.widen(len(phase.rule.parameters))
-        self.memory.extend(L.PHASES, [self._nowhere, self.spec_number(phase.interner.go_on)])
+        self.memory.extend(L.PHASES, [self._nowhere, self.spec_number(phase.interner.go_on), 0])
         code = Fragment(self.program, PhaseRules(self, phase), None, ("", 0))
         try:
             if phase is self.model._opening:
@@ -213,7 +213,7 @@ class Machine:
             code.steps, code.where = [], refusal.at(code.where).where
             code.stop(refusal.reason)
             start = self.program.load(code)
-        self.memory.views[L.PHASES][2 * number] = start
+        self.memory.views[L.PHASES][L.PHASE_WORDS * number + L.START] = start
         return number
 
     def _compile(self, phase: Phase, code: Fragment) -> None:
@@ -277,7 +277,7 @@ class Machine:
         return nodes
 
     def run(self, request: int, resume: int) -> int:
-        """Serve a request until it is `DONE`, `PAUSED` or `TOO_LARGE`, or raise `Unsupported`."""
+        """Serve a request until it is `DONE`, `WIDE`, `PAUSED` or `TOO_LARGE`, or else refuse."""
         memory, vm = self.memory, self.memory.vm
         serve, address = memory.serve, memory.address
         token = current.set(Frame())
@@ -322,11 +322,9 @@ class Machine:
         self.fills += 1
         if site.fills > EXPAND_AFTER and site.source and self._expand(site):
             return
-        words, registers = self.memory.views[L.CODE], self.memory.views[L.REGISTERS]
-        first = site.pc + L.OPERANDS
-        operands = [registers[x] for x in words[first : first + words[site.pc + L.COUNT]]]
+        operands = self.operands(site.pc)
         try:
-            answer = self._evaluate(site, operands)
+            answer = self.evaluate(site, operands)
         except (NeedsCode, _NeedsParts) as need:
             for each in site.lineage():
                 each.has_effects |= isinstance(need, NeedsCode)
@@ -338,7 +336,13 @@ class Machine:
         else:
             self.program.patch(site, L.MOVE, L.OPERANDS, self.program.holding(answer))
 
-    def _evaluate(self, site: Site, operands: list[int]) -> int:
+    def operands(self, pc: int) -> list[int]:
+        """Return what an instruction's operands hold now."""
+        words, registers = self.memory.views[L.CODE], self.memory.views[L.REGISTERS]
+        first = pc + L.OPERANDS
+        return [registers[x] for x in words[first : first + words[pc + L.COUNT]]]
+
+    def evaluate(self, site: Site, operands: list[int]) -> int:
         """Have Python compute an answer, and check that it changed nothing by the way."""
         codes, trap, compute = self.codes, self._trap, site.compute
         flags = L.INHERITED

@@ -10,6 +10,7 @@ import numpy as np
 
 from symgame.compiler.machine import Machine
 from symgame.compiler.source import Unsupported
+from symgame.compiler.templates import Templates
 from symgame.compiler.vm import layout as L
 from symgame.exploring.calls import NODES, POSITIONS, Arguments, CallBuffer
 from symgame.exploring.limits import long_call
@@ -18,7 +19,6 @@ from symgame.models.model import Node
 from symgame.rules.positions import AffineMap
 from symgame.rules.specs import NodeSpec
 
-_COLUMNS = L.SPECS, L.INDPTR, L.INDICES, L.AFFINES
 # In compiled calls: what a replayed one adds to the debt, and how much of that is put up with.
 _COST, _PATIENCE = 4, 400
 
@@ -34,6 +34,7 @@ class CompiledCalls:
         self.native = address, machine.memory.address
         self._max_nodes, machine.takes_sums = max_nodes, False
         machine.limit(max_nodes)
+        self._templates = Templates(machine)
         self.refusal: Unsupported | None = None  # why a call was last replayed
         self.replayed = 0  # calls
         self._debt = self._calls = 0  # each compiled call pays off 1
@@ -45,7 +46,7 @@ class CompiledCalls:
     def _buffer(self) -> CallBuffer:
         memory = self.machine.memory
         counts = memory.state[L.NODE_COUNT : L.POSITION_COUNT + 1]
-        return CallBuffer(counts, *(memory.arrays[name] for name in _COLUMNS))
+        return CallBuffer(counts, *(memory.arrays[name] for name in L.COLUMNS))
 
     def expand(self, position: int) -> None:
         """Put a position's call in `buffer`, or raise `Mismatch` or what replay raises."""
@@ -63,7 +64,7 @@ class CompiledCalls:
             self.buffer = self._successor.buffer
 
     def _expand(self, position: int) -> None:
-        machine = self.machine
+        machine, fills = self.machine, self.machine.fills
         try:
             try:
                 status = machine.run(position, L.RESUME_CALL)
@@ -75,6 +76,8 @@ class CompiledCalls:
                     nodes, node = machine.memory.vm[L.NODE_COUNT], machine.node(position)
                     raise long_call(self.model, node, nodes, self._max_nodes, self.specs)
                 machine.comparison.settle(machine)
+                if status == L.WIDE and machine.fills == fills:  # else its code may yet change
+                    self._templates.record(position)
                 return
             self.replayed += 1
             calls = machine.memory.vm[L.EPOCH]
@@ -82,7 +85,7 @@ class CompiledCalls:
             self._replay(position)
         finally:
             arrays = machine.memory.arrays
-            if any(arrays[x] is not y for x, y in zip(_COLUMNS, self.buffer[1:], strict=True)):
+            if any(arrays[x] is not y for x, y in zip(L.COLUMNS, self.buffer[1:], strict=True)):
                 self.buffer = self._buffer()
 
     def _replay(self, position: int) -> None:
@@ -104,9 +107,8 @@ class CompiledCalls:
             [x if x < 0 else numbers[x] for x in call.indices[:edges].tolist()],
             [affines[x] for x in call.affine[:edges].tolist()],
         )
-        for name, column in zip(_COLUMNS, columns, strict=True):
-            memory.vm[name + L.USED] = 0
-            memory.extend(name, column)
+        for name, column in zip(L.COLUMNS, columns, strict=True):
+            memory.replace(name, column)
         memory.vm[L.NODE_COUNT] = count
 
     def node(self, position: int) -> Node:

@@ -40,7 +40,7 @@ def run(vm: Integers) -> int:
     code, registers, scratch = int64s(vm[L.CODE]), int64s(vm[L.REGISTERS]), int64s(vm[L.SCRATCH])
     following = vm[L.PC]
     if vm[L.EDGE_COUNT] >= vm[L.SAMPLE_AT]:
-        return _untried(vm, L.NOTHING)
+        return untried(vm, L.NOTHING)
     for _ in range(_PATIENCE):
         pc = following
         vm[L.PC] = pc
@@ -56,20 +56,20 @@ def run(vm: Integers) -> int:
                 return L.UNUSUAL
             if (truth == L.TRUTHY) == (opcode == L.JUMP_IF):
                 if not code[pc + L.HITS]:
-                    return _untried(vm, pc + L.HITS)
+                    return untried(vm, pc + L.HITS)
                 following = code[pc + L.TARGET]
             elif not code[pc + L.MISSES]:
-                return _untried(vm, pc + L.MISSES)
+                return untried(vm, pc + L.MISSES)
             continue
         elif opcode == L.STEP:
             b = registers[code[operands + 1]]
             if b >> 1 == record(vm, a)[L.LENGTH]:
                 if not code[pc + L.HITS]:
-                    return _untried(vm, pc + L.HITS)
+                    return untried(vm, pc + L.HITS)
                 following = code[pc + L.TARGET]
                 continue
             if not code[pc + L.MISSES]:
-                return _untried(vm, pc + L.MISSES)
+                return untried(vm, pc + L.MISSES)
             result = record(vm, a)[b >> 1]
             registers[code[operands + 1]] = b + 2
         elif opcode == L.JUMP:
@@ -82,9 +82,9 @@ def run(vm: Integers) -> int:
             following = code[pc + L.TARGET]
             continue
         elif opcode == L.ASK:
-            return L.ASKED if code[pc + L.MISSES] else _untried(vm, pc + L.MISSES)
+            return L.ASKED if code[pc + L.MISSES] else untried(vm, pc + L.MISSES)
         elif opcode == L.RETURN:
-            return L.LEFT if code[pc + L.MISSES] else _untried(vm, pc + L.MISSES)
+            return L.LEFT if code[pc + L.MISSES] else untried(vm, pc + L.MISSES)
         elif opcode == L.CALL:
             result = _call(vm, pc)
         elif opcode == L.REPEATS:
@@ -120,7 +120,7 @@ def run(vm: Integers) -> int:
                 vm[L.STACK + L.USED] = a >> 1
         elif opcode == L.STORE:
             if not code[pc + L.MISSES]:
-                return _untried(vm, pc + L.MISSES)
+                return untried(vm, pc + L.MISSES)
             site = code[pc + L.TARGET]
             if code[site + L.OPCODE] == L.CACHE and _remember(vm, site, a) == L.NOTHING:
                 return L.NEEDS_ROOM
@@ -130,7 +130,7 @@ def run(vm: Integers) -> int:
         else:
             result = _at_once(vm, opcode, a, registers[code[operands + 1]])
             if result == L.NOTHING:
-                result = _operate(vm, pc, opcode, a)
+                result = operate(vm, pc, opcode, a)
             if result == L.NOTHING:
                 if vm[L.FULL] >= 0:
                     return L.NEEDS_ROOM
@@ -150,7 +150,8 @@ def run(vm: Integers) -> int:
     return L.UNUSUAL
 
 
-def _untried(vm: Integers, word: int) -> int:
+def untried(vm: Integers, word: int) -> int:
+    """Stop so that replay may confirm the edge in hand: see `L.UNTRIED`."""
     vm[L.WANTED] = word
     return L.UNTRIED
 
@@ -170,7 +171,7 @@ def _at_once(vm: Integers, opcode: int, a: int, b: int) -> int:
 
 
 @outlined
-def _operate(vm: Integers, pc: int, opcode: int, a: int) -> int:
+def operate(vm: Integers, pc: int, opcode: int, a: int) -> int:
     """Return the result of an operation or a memo table, or `NOTHING`.
 
     The heap soon outgrows the processor's cache, so results that take a search of it are also kept

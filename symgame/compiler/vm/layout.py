@@ -68,15 +68,23 @@ NODE_COUNT, POSITION_COUNT = 63, 64  # side by side, as `CallBuffer.counts`
 STATUS, PC, ANSWER, FULL, WANTED, WIDTH, FIRST_CALL, POSITION, FRAME, EPOCH = range(65, 75)
 AFFINE, CALLED, EDGE_COUNT, MAX_NODES, MAX_EDGES, PAUSE_AT, LONGEST_CALL = range(75, 82)
 MAX_LENGTH, SAMPLE_AT, GIVEN = 82, 83, 84  # a request's arguments start at `GIVEN`
-STATE_WORDS = 88
+# For templates: whether one is being recorded, how many edges' worth of time that may yet take, and
+# the edges of a call that is worth one; 0 if none is.
+IS_RECORDING, CREDIT, WIDE_FROM = 88, 89, 90
+STATE_WORDS = 91
+COLUMNS = SPECS, INDPTR, INDICES, AFFINES
+
+# A phase's row in `PHASES`: where its code starts, its bare `return`'s spec, and its templates.
+START, GO_ON, TEMPLATES, PHASE_WORDS = range(4)
 
 # A node's row in `ORIGINS` has its spec, the node before it in the same call, and the move from
 # there. A position's has its number, and -1.
 PARENT, MOVE_THERE, ORIGIN_WORDS = 1, 2, 3
 
 # Why the machine stopped; the last two never reach Python. `UNTRIED` leaves in `WANTED` the word
-# of code that Python must set, or `NOTHING` if the edge is only due as a sample.
-DONE, MISSED, NEEDS_ROOM, UNUSUAL, PAUSED, TOO_LARGE, UNTRIED, ASKED, LEFT = range(9)
+# of code that Python must set, or `NOTHING` if the edge is only due as a sample. A `WIDE` call is
+# done, and may be worth a template.
+DONE, MISSED, NEEDS_ROOM, UNUSUAL, PAUSED, TOO_LARGE, UNTRIED, WIDE, ASKED, LEFT = range(10)
 # Requests other than a position to expand.
 RESUME_CALL, RESUME_SEARCH, MAKE, NUMBER, FIND, REHASH = range(-1, -7, -1)
 

@@ -79,6 +79,11 @@ class Memory:
         self.vm[name + L.USED] = end
         return first  # type: ignore[no-any-return]
 
+    def replace(self, name: int, words: Any) -> None:
+        """Make some entries all that an array has."""
+        self.vm[name + L.USED] = 0
+        self.extend(name, words)
+
     def widen(self, arguments: int) -> None:
         """Make rows long enough for so many arguments."""
         width, count = self.vm[L.WIDTH], self.vm[L.POSITION_COUNT]

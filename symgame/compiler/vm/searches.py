@@ -14,7 +14,7 @@ from collections.abc import Mapping
 
 from symgame.compiler.vm import layout as L
 from symgame.compiler.vm.heap import LOW_HALF, has_room, make, mix, record, rehash
-from symgame.compiler.vm.interpreter import call_length, run
+from symgame.compiler.vm.interpreter import call_length, run, untried
 from symgame.compiler.vm.numbering import (
     digest_of,
     first_slot,
@@ -23,6 +23,7 @@ from symgame.compiler.vm.numbering import (
     row_of,
     unboxed,
 )
+from symgame.compiler.vm.templates import EDGES, IS_TRIED, fill_in, find_body
 from symgame.native.foreign import Integers, int32s, int64s, prefetch
 
 # A frame's words. From `_LENGTH` on, equal words mean that the rules go on alike.
@@ -32,13 +33,17 @@ _PROBES, _FEW = 16, 256
 _NUMBERING = -2  # the `FRAME` of a call whose edges are all known
 
 
+def _phase(vm: Integers) -> Integers:
+    return int64s(vm[L.PHASES] + 8 * L.PHASE_WORDS * row_of(vm, vm[L.POSITION])[0])
+
+
 def _enter(vm: Integers) -> None:
     """Get ready to run the call of `POSITION`."""
     row, registers = row_of(vm, vm[L.POSITION]), int64s(vm[L.REGISTERS])
     for i in range(vm[L.WIDTH] - 1):
         registers[i] = unboxed(vm, row[1 + i])
     vm[L.STACK + L.USED] = vm[L.CALLS + L.USED] = 0
-    vm[L.PC] = int64s(vm[L.PHASES])[2 * row[0]]
+    vm[L.PC] = _phase(vm)[L.START]
 
 
 def _width(vm: Integers, frame: Integers) -> int:
@@ -127,6 +132,8 @@ def _put_off(vm: Integers) -> int:
 
 def _number_targets(vm: Integers) -> int:
     """Replace each offset that `_put_off` has given by the number of its position."""
+    if vm[L.IS_RECORDING]:
+        return L.DONE
     vm[L.FRAME] = _NUMBERING
     for is_ready in range(2):
         at = 0
@@ -168,7 +175,7 @@ def _end_node(vm: Integers, spec: int) -> None:
 
 def _go_on(vm: Integers) -> int:
     """Return the spec of `POSITION`, given that it neither rolls nor chooses."""
-    return int64s(vm[L.PHASES])[2 * row_of(vm, vm[L.POSITION])[0] + 1]
+    return _phase(vm)[L.GO_ON]
 
 
 def _twin(vm: Integers) -> int:
@@ -203,6 +210,16 @@ def _start_call(vm: Integers, position: int) -> None:
             int64s(vm[L.FRAME_TABLE])[at] = 0
 
 
+def _from_template(vm: Integers, at: int) -> int:
+    body, vm[L.PC] = int64s(vm[L.CODE] + 8 * at), -1
+    if vm[L.FULL] < 0 and (not body[IS_TRIED] or vm[L.EDGE_COUNT] >= vm[L.SAMPLE_AT]):
+        return untried(vm, L.NOTHING if body[IS_TRIED] else at + IS_TRIED)
+    if vm[L.FULL] >= 0 or not fill_in(vm, body):
+        return L.NEEDS_ROOM
+    vm[L.CREDIT] += body[EDGES] // 2
+    return _number_targets(vm)
+
+
 def _search_call(vm: Integers) -> int:
     """Explore one call depth first. `EDGES` holds the targets and affine maps of open nodes."""
     if vm[L.FRAME] == _NUMBERING:
@@ -211,6 +228,13 @@ def _search_call(vm: Integers) -> int:
         frame, edges = int64s(vm[L.FRAMES] + 8 * vm[L.FRAME]), int32s(vm[L.EDGES])
         if vm[L.PC] < 0 and vm[L.FRAME] < 0:
             _enter(vm)
+            if vm[L.IS_RECORDING]:
+                return L.PAUSED
+            if _phase(vm)[L.TEMPLATES]:
+                body = find_body(vm, _phase(vm)[L.TEMPLATES])
+                if body or vm[L.FULL] >= 0:
+                    return _from_template(vm, body)
+                _enter(vm)
         elif vm[L.PC] < 0:
             first = frame[_FIRST_EDGE]
             count = (vm[L.EDGES + L.USED] - first) // 2
@@ -379,6 +403,10 @@ def serve(address: int, request: int) -> int:
         _start_call(vm, request)
     if request >= L.RESUME_CALL:
         status = _search_call(vm)
+        is_searched = status == L.DONE and vm[L.FRAMES + L.USED] > 0 and not vm[L.IS_RECORDING]
+        if is_searched and 0 < vm[L.WIDE_FROM] <= vm[L.INDICES + L.USED]:
+            vm[L.CREDIT] += vm[L.INDICES + L.USED] // 32
+            status = L.WIDE if vm[L.CREDIT] > 0 else status
     elif request == L.RESUME_SEARCH:
         status = _search_game(vm)
     elif request == L.REHASH:
