@@ -12,6 +12,7 @@ from typing import Any
 from weakref import WeakSet
 
 from symgame.compiler.returns import InnerPart
+from symgame.compiler.source import warn_if_bug
 from symgame.compiler.vm import layout as L
 from symgame.compiler.vm.memory import Memory
 from symgame.compiler.vm.searches import path_in_call, path_in_game
@@ -72,10 +73,13 @@ class Comparison:
             except (TooLargeError, MemoryError):
                 raise
             except Exception:  # replay refuses the rules, and will do so again with a route
-                is_same = False
+                is_same = None
             if not is_same:
                 distrusted.add(machine.model)
-                raise Mismatch(f"Compiled rules differ at {machine.model.describe(position)}.")
+                mismatch = Mismatch(f"replay differs at {machine.model.describe(position)}")
+                if is_same is False:
+                    warn_if_bug(mismatch)
+                raise mismatch
 
 
 def _agreements(

@@ -25,7 +25,7 @@ from symgame.compiler.program import Fragment, Program, Site
 from symgame.compiler.returns import NeedsCode
 from symgame.compiler.scopes import Constant, Scope
 from symgame.compiler.sets import SEES_ORDER
-from symgame.compiler.source import Unsupported, definition_of
+from symgame.compiler.source import Unsupported, definition_of, warn_if_bug
 from symgame.compiler.statements import function_body
 from symgame.compiler.vetting import Vetting, cells_of
 from symgame.compiler.vm import layout as L
@@ -43,7 +43,6 @@ from symgame.runtime.frames import Asked, Frame, current
 from symgame.runtime.options import EDGES_PER_STATE
 
 EXPAND_AFTER = 48  # fills of one table
-REFUSALS: type[Exception] = Exception  # whatever goes wrong in compiling, replay can do the work
 _FREE_FILLS = 30_000  # beyond which a fill for every other edge is slower than replay
 _DEEPEST = 150  # expansions within expansions
 _ALL = slice(None)
@@ -206,7 +205,8 @@ class Machine:
             else:
                 self._compile(phase, code)
             start = self.program.load(code)
-        except REFUSALS as error:
+        except Exception as error:
+            warn_if_bug(error)
             refusal = error if isinstance(error, Unsupported) else Unsupported("cannot be compiled")
             if must_compile:
                 raise refusal.at(code.where) from None
@@ -416,7 +416,8 @@ class Machine:
             if L.ASK in opcodes and not all(each.may_ask for each in lineage):
                 return False
             start = self.program.load(code)
-        except REFUSALS:
+        except Exception as error:
+            warn_if_bug(error)
             return False
         # A table is no faster than a few instructions, and cannot stand for an effect.
         is_short = opcodes.isdisjoint((L.STEP, L.SORT, L.BUILD, L.CONVERT)) and len(code.steps) < 12

@@ -6,6 +6,7 @@ import os
 from types import FunctionType
 from typing import Self, TypeAlias
 
+from symgame.errors import SymgameError, warn
 from symgame.runtime.source import Definition, find_definition
 
 Line: TypeAlias = tuple[str, int]  # a file's name and a line's number
@@ -25,6 +26,15 @@ class Unsupported(Exception):
 
     def __str__(self) -> str:
         return f"{name_of(self.where)} {self.reason}."
+
+
+def warn_if_bug(error: Exception) -> None:
+    """Warn of an error in compiling, unless it is a refusal or is the rules' own doing."""
+    if not isinstance(error, Unsupported | SymgameError | MemoryError | RecursionError):
+        warn(
+            f"symgame's compiler has a bug ({type(error).__name__}: {error}). The rules run in "
+            "plain Python instead, which gives the right results but is slower. Please report it."
+        )
 
 
 def name_of(where: Line) -> str:

@@ -10,6 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from symgame.compiler.comparing import Mismatch
+from symgame.compiler.source import warn_if_bug
 from symgame.errors import TooLargeError
 from symgame.exploring.conditioning import condition
 from symgame.exploring.growth import keeps_growing, latest_routes
@@ -178,8 +180,10 @@ class _Explorer:
         """Explore again with compiled rules, and keep the result if it starts as replay's does."""
         self.may_compile = False
         found = compiled_game(self.model, self.max_states, bar)
-        if found is None or not self._is_start_of(found):
+        if found is None:
             return
+        if not self._is_start_of(found):
+            return warn_if_bug(Mismatch("replay starts otherwise"))
         self.compiled, self.at = found, len(found) - 1
         if len(found) < len(found.nodes):
             self._check_limits(found.nodes, len(found.indices), found.specs)

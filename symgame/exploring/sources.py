@@ -6,10 +6,10 @@ import logging
 import os
 from contextlib import suppress
 
-from symgame.compiler.comparing import distrusted
+from symgame.compiler.comparing import Mismatch, distrusted
 from symgame.compiler.machine import Machine
 from symgame.compiler.returns import NeedsNumbers
-from symgame.compiler.source import Unsupported
+from symgame.compiler.source import Unsupported, warn_if_bug
 from symgame.compiler.vm.searches import serve
 from symgame.errors import TooLargeError
 from symgame.exploring.calls import CallSource
@@ -63,7 +63,10 @@ def compiled_game(model: Model, max_states: int, bar: Progress) -> SparseGame | 
             return explore_compiled(model, machine_for(rules), max_states, bar)
         except (TooLargeError, MemoryError):
             raise
+        except Mismatch:  # which has been warned of
+            pass
         except Exception as refusal:
+            warn_if_bug(refusal)
             _log.debug("Replay does it all: %s", refusal)
     return None
 
@@ -74,5 +77,6 @@ def call_source(model: Model, max_nodes: int = MAX_STATES) -> CallSource:
         try:
             return CompiledCalls(machine_for(rules), max_nodes)
         except Exception as refusal:
+            warn_if_bug(refusal)
             _log.debug("Replay does it all: %s", refusal)
     return ReplayedCalls(model, max_nodes)

@@ -3,13 +3,13 @@
 import itertools
 import linecache
 import os
+import warnings
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
 from symgame import TooLargeError
 from symgame.compiler import comparing, machine
 from symgame.compiler.nodes import Nodes
-from symgame.compiler.source import Unsupported
 from symgame.exploring import explorer, sources
 from symgame.exploring.calls import NODES, POSITIONS
 from symgame.exploring.replayed_calls import ReplayedCalls
@@ -43,11 +43,10 @@ def eagerly(fills=machine.EXPAND_AFTER):
         stack.enter_context(patch.object(explorer._Explorer, "_is_start_of", lambda *_: True))
         stack.enter_context(patch.object(comparing, "_agreements", lambda *_: ()))
         stack.enter_context(patch.object(sources._log, "debug", lambda _, x: refusals.append(x)))
-        stack.enter_context(patch.multiple(machine, EXPAND_AFTER=fills, REFUSALS=Unsupported))
+        stack.enter_context(patch.object(machine, "EXPAND_AFTER", fills))
+        stack.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("error", "symgame's compiler has a bug")
         yield refusals
-    for refusal in refusals:
-        if not isinstance(refusal, Unsupported):
-            raise refusal
 
 
 def outcome(game, max_states=100_000, without_choices=False):
