@@ -17,6 +17,9 @@ from symgame.methods.answers import FREE, Question, Survey
 from symgame.methods.arithmetic import Rationals
 from symgame.methods.dispatch import solve_sparse
 from symgame.methods.recursion.evaluation import values_of
+from symgame.methods.recursion.suiting import has_wide_rolls
+from symgame.methods.recursion.wide_calls import values_by_calls
+from symgame.methods.recursion.worths import NeedsGraph
 from symgame.methods.result import Result
 from symgame.methods.total.answers import NodeAnswers
 from symgame.methods.total.numeric import ExactCertificate
@@ -36,8 +39,11 @@ def solve_recursion(question: Question, survey: Survey) -> RecursionAnswers | Su
     """Return best play with no graph, unless only that will do."""
     model, options = question.model, question.options
     assert isinstance(model, RulesModel)
-    with options.bar("solving", unit="positions") as bar, sparing_collector():
-        values = values_of(model, options, bar)
+    values: dict[Node, Any] = {}
+    # The graph meets any fault again, by its shortest route.
+    with options.bar("solving", unit="positions") as bar, sparing_collector():  # noqa: SIM117
+        with suppress(NeedsGraph, Exception):
+            values = (values_by_calls if has_wide_rolls(model) else values_of)(model, options, bar)
     return Survey() if len(values) < _FEW else RecursionAnswers(model, values, options)
 
 

@@ -52,16 +52,14 @@ _TELLING = frozenset([dis.opmap["PUSH_EXC_INFO"], dis.opmap["MATCH_CLASS"]])
 
 
 def values_of(model: RulesModel, options: Options, bar: Progress) -> dict[Node, Any]:
-    """Return the value of each position that the start's rests on; none if a graph is needed."""
-    for may_use_ratios in (True, False):
-        evaluation = None
-        try:
-            evaluation = _Evaluation(model, options, bar, may_use_ratios)
-            return evaluation.values()
-        except (NeedsGraph, Exception):  # the graph meets a fault again, by its shortest route
-            if evaluation is None or not evaluation.uses_ratios:
-                break
-    return {}
+    """Return the value of each position that the start's rests on, or raise."""
+    evaluation = _Evaluation(model, options, bar, may_use_ratios=True)
+    try:
+        return evaluation.values()
+    except (NeedsGraph, Exception):
+        if not evaluation.uses_ratios:
+            raise
+    return _Evaluation(model, options, bar, may_use_ratios=False).values()
 
 
 class _Copy(Rebinding):

@@ -10,7 +10,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
+from symgame.exploring.shared_calls import has_wide_calls
 from symgame.exploring.sources import rules_to_compile
+from symgame.exploring.symbol_tests import may_meet_a_symbol
 from symgame.models.model import Edges, Node
 from symgame.models.purity import evenly_spaced
 from symgame.models.replay import RulesModel
@@ -18,13 +20,27 @@ from symgame.rules.specs import CHANCE, CHOICE, NodeSpec
 
 _NODES, _MOVES = 24, 4  # that are looked at near the start, and from each of those
 _VARIED = 4  # distinct rolls among them, which suggest that chances follow the state
+_WIDE = 200  # paths of one call
 _POSITIONS = 12  # whose calls are compared
 
 
 def is_recursion(model: RulesModel) -> bool:
-    """Tell whether a game starts with no roll and no `choose`, or with many distinct rolls."""
+    """Tell whether a game starts with no roll and no `choose`, or with distinct or wide rolls."""
     if not rules_to_compile(model) or not model.is_position(model.start):
         return False
+    asks = _first_asks(model)
+    is_suited = asks is not None and (not asks or _are_varied(asks) or has_wide_rolls(model))
+    return is_suited and not may_meet_a_symbol(model)
+
+
+def has_wide_rolls(model: RulesModel) -> bool:
+    """Tell whether calls have very many paths, all through the same few rolls."""
+    asks = has_wide_calls(model, _WIDE) and _first_asks(model)
+    return bool(asks and all(x.kind == CHANCE for x in asks) and not _are_varied(asks))
+
+
+def _first_asks(model: RulesModel) -> list[NodeSpec] | None:
+    """Return the rolls and choices near the start; `None` if the game is tiny or has a fault."""
     nodes, specs = [model.start], []
     with suppress(Exception):  # exploring will meet it again, and tell where
         for node in islice(nodes, _NODES):
@@ -32,8 +48,11 @@ def is_recursion(model: RulesModel) -> bool:
             if moves := range(min(_MOVES, len(spec.labels))):
                 nodes += [x for x in model.expand(node, spec, moves)[1] if x not in nodes]
     asks = [x for x in specs if len(x.labels) > 1 and not x.written]
-    rolls = {x.chances for x in asks if x.kind == CHANCE}
-    return len(specs) == _NODES and (not asks or len(rolls) >= _VARIED)
+    return asks if len(specs) == _NODES else None
+
+
+def _are_varied(asks: list[NodeSpec]) -> bool:
+    return len({x.chances for x in asks if x.kind == CHANCE}) >= _VARIED
 
 
 def suits_a_graph(model: RulesModel, positions: Sequence[Node]) -> bool:

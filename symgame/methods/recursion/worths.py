@@ -44,7 +44,8 @@ def exactly(operand: Any) -> Any:
     return mpfr(float(number)) if is_infinite(number) else _give_up()
 
 
-def _factor(operand: Any) -> Any:
+def finite(operand: Any) -> Any:
+    """Do as `exactly` does, for what must be a fraction and no `Worth`."""
     if type(operand) is Ratio:
         return operand._value
     return x if type(operand) is not Worth and type(x := exactly(operand)) is mpq else _give_up()
@@ -75,11 +76,11 @@ class Worth(Expression):
 
     def __mul__(self, other: Any) -> Worth:
         made = Worth()
-        made._value = self._value * (other if type(other) is int else _factor(other))
+        made._value = self._value * (other if type(other) is int else finite(other))
         return made
 
     def __truediv__(self, other: Any) -> Worth:
-        divisor = other if type(other) is int else _factor(other)
+        divisor = other if type(other) is int else finite(other)
         if not divisor or (type(other) is float and abs(divisor) == 1):
             raise NeedsGraph
         made = Worth()

@@ -19,7 +19,8 @@ import sympy
 import symgame
 from symgame import RulesError, SymgameError, flip, game, load, save, solve
 from symgame.methods import plan
-from symgame.methods.recursion import answers, evaluation
+from symgame.methods.recursion import answers, evaluation, suiting
+from symgame.models.any_game import model_of
 
 NAMES = {**vars(symgame), "Fraction": Fraction, "math": math, "sympy": sympy}
 NAMES |= {"Gain": namedtuple("Gain", "size")}
@@ -33,22 +34,22 @@ def start_of(source):
     return names["f"](4, 1)
 
 
-def outcome(start):
+def outcome(start, max_states):
     try:
-        solution = solve(start, max_states=3_000)
+        solution = solve(start, max_states=max_states)
         values = solution.value, solution.values()
     except Exception as error:
         return False, (type(error), str(error))
     return solution._answers.method == "recursion", values
 
 
-def is_valued(source):
+def is_valued(source, max_states=3_000):
     """Check that replay gives the same values or error, and tell whether no graph was needed."""
     start = start_of(source)
     with patch.dict(os.environ, SYMGAME_TRACE="0"):
-        _, expected = outcome(start)
+        _, expected = outcome(start, max_states)
     with patch.object(plan, "is_recursion", lambda _: True), patch.object(answers, "_FEW", 1):
-        valued, found = outcome(start)
+        valued, found = outcome(start, max_states)
     assert found == expected, source
     return valued
 
@@ -271,3 +272,41 @@ def test_rules_that_have_changed_are_not_listed():
     with patch.dict(globals(), PRIZE=2), pytest.raises(RulesError, match="changed"):
         found.values()
     assert found.value == 400
+
+
+BATTLE = """
+@game
+def f(n, k, lost=0):
+    if lost > 30 or n > 25:
+        return {}
+    attack, defence = roll(dice(3, 4)), roll(dice(2 + n % 2, 4))
+    won = sum(x > y for x, y in zip(attack[::-1], defence[::-1]))
+    return {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("end", "going_on", "valued"),
+    [
+        ("n > 25", "f(n + won + 5, k, lost + 8 - won)", True),
+        ("Fraction(n, 7)", "won if won > 2 else won - f(n + won, k, lost + 8) / 3", True),
+        ("n", "f(n + 9 * won, k, lost)", False),
+        ("math.inf", "f(n + won, k, lost + 12)", False),
+        ("choose([n, lost])", "f(n + won, k, lost + 12)", False),
+        ("1 // (n - 6)", "f(n + won, k, lost + 12)", False),
+    ],
+)
+def test_wide_rolls_are_valued_call_by_call(end, going_on, valued):
+    source = BATTLE.format(end, going_on)
+    assert suiting.has_wide_rolls(model_of(start_of(source))) or not valued
+    with patch.object(answers, "has_wide_rolls", lambda _: True):
+        assert is_valued(source, max_states=100_000) == valued
+
+
+def test_a_test_of_a_symbol_is_still_refused():
+    @game
+    def f(n, *, bonus):
+        return f(n - 1) + (bonus == 0) if n else 0
+
+    with pytest.raises(symgame.SymbolicError):
+        solve(f(400, bonus=sympy.Symbol("b")))
