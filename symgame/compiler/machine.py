@@ -248,7 +248,10 @@ class Machine:
 
     def number(self, node: Node, request: int = L.NUMBER) -> int:
         """Return a position's number."""
-        state = [self.codes.encode_any(x, is_query=request == L.FIND) for x in node[1]]
+        encode, is_query = self.codes.encode_any, request == L.FIND
+        state = [
+            2 * x if type(x) is int and 0 <= x < 2**30 else encode(x, is_query) for x in node[1]
+        ]
         return self.memory.ask(request, 0, [self.phase_number(node[0]), len(state), *state])
 
     def find(self, node: Node) -> int | None:

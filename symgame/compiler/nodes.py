@@ -108,7 +108,7 @@ class Index(Mapping[Node, int]):
     """The number of each node, in a game that has been explored to the end."""
 
     nodes: Nodes
-    numbers: NDArray[np.int32]  # of each position's node
+    numbers: NDArray[np.int32]  # of each position's node, or -1 if play does not reach it
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -119,7 +119,7 @@ class Index(Mapping[Node, int]):
     def __getitem__(self, node: Node) -> int:
         nodes = self.nodes
         position = nodes.positions.find(node[:2])
-        if position is None or position >= len(self.numbers):
+        if position is None or position >= len(self.numbers) or self.numbers[position] < 0:
             raise KeyError(node)
         number = int(self.numbers[position])
         if len(node) == 2:

@@ -119,3 +119,10 @@ class CallSource(Protocol):
     @property
     def nbytes(self) -> int:
         """About how much memory the positions take."""
+
+
+def grown(array: NDArray[Any], length: int, used: int) -> NDArray[Any]:
+    """Return a longer array with the same first rows. The zeros after them take no memory yet."""
+    longer = np.zeros((length, *array.shape[1:]), array.dtype)
+    longer[:used] = array[:used]
+    return longer

@@ -63,13 +63,13 @@ def _game(model: Model, machine: Machine) -> SparseGame:
     origins = used(L.ORIGINS).reshape(-1, L.ORIGIN_WORDS)
     nodes = Nodes(Positions(machine), machine.specs, origins, indptr, indices, used(L.SPECS))
     plain = [x.spec if isinstance(x, InnerPart) else x for x in machine.specs]
-    specs, spec = _in_order_met(plain, used(L.SPECS), [])
-    affines, affine = _in_order_met(machine.affines, used(L.AFFINES), machine.affines[:1])
+    specs, spec = in_order_met(plain, used(L.SPECS), [])
+    affines, affine = in_order_met(machine.affines, used(L.AFFINES), machine.affines[:1])
     index = Index(nodes, used(L.NODE_NUMBERS))
     return SparseGame(model, nodes, index, specs, affines, spec, indptr, indices, affine)
 
 
-def _in_order_met(
+def in_order_met(
     items: Sequence[Any], column: NDArray[np.int32], first: list[Any]
 ) -> tuple[list[Any], NDArray[np.int32]]:
     """Return the distinct items that a column picks, after those that come `first`; renumber it."""

@@ -155,6 +155,20 @@ class Played(Wrapper):
         if not offered.is_decision:
             require_kind(offered, "force" if self._cut else "A strategy", _PLAYABLE)
             return offered
+        return self.applied(node, offered)
+
+    def is_given(self, offered: NodeSpec, seat: Seat) -> bool:
+        """Tell whether a spec is that of a choice which a strategy makes from some seat."""
+        if not offered.is_decision:
+            return False
+        return self.strategies[player_at(offered.owner, seat) != self.first] is not None
+
+    def moves_of(self, spec: NodeSpec) -> Sequence[int]:
+        """Return, for each edge of one of this model's specs, its index in what was offered."""
+        return self._offered_indices.get(spec) or range(len(spec.labels))
+
+    def applied(self, node: Node, offered: NodeSpec) -> NodeSpec:
+        """Return the spec of a decision, given what it offers."""
         chances = self._ask(node, offered)
         if chances is None:
             return self.spec(node) if self.needs_seats else offered

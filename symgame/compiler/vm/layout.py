@@ -71,7 +71,8 @@ MAX_LENGTH, SAMPLE_AT, GIVEN = 82, 83, 84  # a request's arguments start at `GIV
 # For templates: whether one is being recorded, how many edges' worth of time that may yet take, and
 # the edges of a call that is worth one; 0 if none is.
 IS_RECORDING, CREDIT, WIDE_FROM = 88, 89, 90
-STATE_WORDS = 91
+HAS_LOOKALIKES = 91  # whether a position has been called by two spellings, as `f(1)` and `f(True)`
+STATE_WORDS = 92
 COLUMNS = SPECS, INDPTR, INDICES, AFFINES
 
 # A phase's row in `PHASES`: where its code starts, its bare `return`'s spec, and its templates.

@@ -67,12 +67,16 @@ def number(vm: Integers, call: Integers, digest: int, may_add: bool) -> int:
     while slots[at]:
         if slots[at] >> 32 == tag:
             position = (slots[at] & LOW_HALF) - 1
-            row, i = row_of(vm, position), 0
+            row, i, is_respelt = row_of(vm, position), 0, False
             while i < count and (
                 row[1 + i] == call[2 + i] or _is_alike(vm, unboxed(vm, row[1 + i]), call[2 + i])
             ):
+                if row[1 + i] != call[2 + i] and unboxed(vm, row[1 + i]) != call[2 + i]:
+                    is_respelt = True
                 i += 1
             if i == count and row[0] == call[0]:
+                if is_respelt and may_add:
+                    vm[L.HAS_LOOKALIKES] = 1
                 return position
         at = at + 1 if at + 1 < size else 0
     if not (may_add and has_slot(vm, L.ROW_TABLE) and has_room(vm, L.ROWS, vm[L.WIDTH])):

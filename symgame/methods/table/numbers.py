@@ -6,10 +6,9 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from symgame.errors import SymbolicError
-from symgame.exploring.calls import CallSource, fits_a_call
+from symgame.exploring.calls import CallSource, fits_a_call, grown
 from symgame.methods.table import layout
 from symgame.methods.table.layout import Numbers
 from symgame.methods.table.sweeps import LARGEST
@@ -88,10 +87,3 @@ def _float(number: Number) -> float:
         )
     near = to_float(number)
     return near if 1 / LARGEST < abs(near) < LARGEST or number == 0 else math.nan
-
-
-def grown(array: NDArray[Any], length: int, used: int) -> NDArray[Any]:
-    """Return a longer array with the same first rows. The zeros after them take no memory yet."""
-    longer = np.zeros((length, *array.shape[1:]), array.dtype)
-    longer[:used] = array[:used]
-    return longer

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from symgame.compiler.comparing import Mismatch
-from symgame.exploring.calls import POSITIONS, CallSource
+from symgame.exploring.calls import POSITIONS, CallSource, grown
 from symgame.exploring.limits import Swelling, too_large
 from symgame.exploring.replayed_calls import ReplayedCalls
 from symgame.methods.table import layout
 from symgame.methods.table.handover import Positions, solve_component
 from symgame.methods.table.layout import Component, Search
-from symgame.methods.table.numbers import FloatNumbers, grown
+from symgame.methods.table.numbers import FloatNumbers
 from symgame.methods.table.search import run_search
 from symgame.methods.table.table import PositionTable
 from symgame.models.purity import audit_call, random_state
