@@ -23,6 +23,7 @@ from symgame.errors import RulesError, SymbolicError, SymgameError, TooLargeErro
 from symgame.methods.answers import FREE, Answers
 from symgame.methods.arithmetic import is_accurate
 from symgame.methods.average.solver import AverageResult
+from symgame.methods.bounded.answers import BoundedAnswers
 from symgame.methods.formulas.answers import RangeAnswers, Region
 from symgame.methods.nash.answers import NashAnswers
 from symgame.methods.plan import METHODS, with_secrets
@@ -178,7 +179,7 @@ class Solution(Viewable):
         value = show(self.value)
         if is_listed:
             value = f"({', '.join(map(show, self.value))}{',' * (len(self.value) == 1)})"
-        if isinstance(self._answers, PlayerAnswers):
+        if isinstance(self._answers, PlayerAnswers | BoundedAnswers):
             bounds += "".join(f"; {remark}" for remark in self._answers.remarks())
         return f"<Solution of {self._answers.heading()}: {value}{unit}{bounds}>"
 
@@ -288,6 +289,8 @@ class Solution(Viewable):
     @analysis
     def decisions(self) -> list[Decision]:
         """Return every decision in the game; one that both seats share is listed once."""
+        if isinstance(self._answers, BoundedAnswers):
+            self._answers.require_near([])
         return [decision for _, decision in self._answers.choices()]
 
     @analysis

@@ -14,6 +14,7 @@ from symgame.analysis.positions import named_arguments, sorted_states, state_tab
 from symgame.distributions.distribution import in_order
 from symgame.errors import RulesError, SymgameError, TooLargeError
 from symgame.methods.answers import Answers, Choice
+from symgame.methods.bounded.answers import BoundedAnswers
 from symgame.methods.nash.answers import NashAnswers
 from symgame.methods.players.answers import PlayerAnswers
 from symgame.methods.secrets.answers import SecretAnswers
@@ -65,8 +66,11 @@ class Sheet:
         """Let each position stand as a decision with no options."""
         self._is_of_positions = True
 
-    def limited(self, rows: Iterable[T], is_all: bool) -> list[T]:
+    def limited(self, rows: Iterable[tuple[Choice, T]], is_all: bool) -> list[tuple[Choice, T]]:
         """List what was accepted. A graph has passed a limit already, but a table has not."""
+        if isinstance(self.answers, BoundedAnswers):
+            rows = list(rows)
+            self.answers.require_near([choice for choice, _ in rows])
         if self.answers.method != "table":
             return list(rows)
         limit = self.answers.options.for_reading().max_states

@@ -16,6 +16,7 @@ import sympy
 
 from symgame.analysis.randomness import read_rng, thresholds
 from symgame.methods.answers import Answers, Choice
+from symgame.methods.bounded.answers import BoundedAnswers
 from symgame.methods.nash.answers import NashAnswers
 from symgame.methods.result import Result
 from symgame.methods.secrets.answers import SecretAnswers
@@ -27,10 +28,22 @@ from symgame.numbers.counts import read_whole
 from symgame.numbers.reading import Number, is_infinite, is_symbolic, to_sympy
 from symgame.rules.payoffs import for_each, read_payoffs
 from symgame.rules.positions import IDENTITY, AffineMap
-from symgame.rules.specs import CHOICE, END, HIGH, LOW, MIN, PLAYERS, REVEAL, WITH_SECRETS, NodeSpec
+from symgame.rules.specs import (
+    CHOICE,
+    END,
+    HIGH,
+    LOW,
+    MIN,
+    PLAYERS,
+    REVEAL,
+    WITH_SECRETS,
+    NodeSpec,
+    require_kind,
+)
 from symgame.rules.strategies import Decision
 from symgame.tables.table import Table
 
+_ONE_WAY_ON = WITH_SECRETS | {PLAYERS}
 _SEARCHED = 2_000  # nodes near the start, which speak for a game whose graph is not listed
 
 
@@ -77,12 +90,13 @@ class Walk:
         self.answers: Any = answers
         model = answers.parts.unplayed
         self.model: Model = model.inner if isinstance(model, Seated) else model
-        self.game = answers.main.game
-        self.lists_the_rules = answers.method != "table"  # whether `game` has all their edges
+        self.game = answers.cut_off() if isinstance(answers, BoundedAnswers) else answers.main.game
+        # Whether `game` has all the rules' edges.
+        self.lists_the_rules = answers.method not in ("table", "bounded")
 
     def require(self, task: str) -> None:
         """Refuse a game that has no one way on."""
-        self.game.require_kinds(task, WITH_SECRETS | {PLAYERS})
+        self.game.require_kinds(task, _ONE_WAY_ON)
 
     @property
     def start(self) -> Place:
@@ -252,6 +266,7 @@ def sample_play(walk: Walk, rng: Any, max_steps: int) -> Play:
         if count > limit:
             rows.append((None, state, "stopped by max_steps", None, *unseen, None))
             break
+        require_kind(spec, "play", _ONE_WAY_ON)  # which a game that is not listed meets only now
         step = walk.step(place, spec, walk.draw(place, spec, random))
         place = step.after(place)
         passed.add(step.affine)

@@ -25,6 +25,7 @@ from symgame.distributions.distribution import Distribution, in_order
 from symgame.errors import SymgameError
 from symgame.exploring.game_graph import GameGraph
 from symgame.methods.answers import Answers
+from symgame.methods.bounded.answers import BoundedAnswers
 from symgame.methods.formulas.answers import Region, Regions
 from symgame.methods.players.answers import PlayerAnswers
 from symgame.methods.total.answers import NodeAnswers
@@ -215,7 +216,10 @@ def solution_view(solution: Solution) -> View:
     answers, best = solution._answers, list[str]()
     heading = f"{'Best' if answers.strategies[0] is None else 'Given'} play of {answers.heading()}"
     note = "table() shows what each player has seen, and plays."
-    if isinstance(answers, NodeAnswers):  # with secrets, a move is best only for one who has seen
+    if isinstance(answers, BoundedAnswers):
+        heading = heading if any(map(_is_a_choice, answers.cut_off().specs)) else answers.heading()
+        note = f"{counted(*answers.size())}; proved {answers.remarks()[0]}."
+    elif isinstance(answers, NodeAnswers):  # with secrets, a move is best only for one who has seen
         parts, note = answers.parts, f"{counted(*answers.size())}."
         main = parts.find(parts.model.start)[0] if answers.method == "recursion" else answers.main
         game = main.game

@@ -18,6 +18,7 @@ from symgame.formats.saved.secret_files import read_secrets, secret_lines
 from symgame.formats.saved.solution_files import read_solution, solution_lines
 from symgame.formats.saved.table_files import is_table, read_table, write_table
 from symgame.methods.answers import Answers
+from symgame.methods.plan import METHODS
 from symgame.methods.players.answers import PlayerAnswers
 from symgame.methods.secrets.answers import SecretAnswers
 from symgame.methods.table.answers import TableAnswers
@@ -63,6 +64,8 @@ def save(
     if not isinstance(max_digits, int | float):  # a float may be infinite
         max_digits = read_whole(max_digits, "max_digits", error=FormatError)
     answers = solution_or_graph._answers if isinstance(solution_or_graph, Solution) else None
+    if answers is not None and (refusal := METHODS[answers.method].refuses.get("save")):
+        raise refusal.error("save", METHODS[answers.method].title, FormatError)
     try:
         with sparing_collector():
             if table or _is_too_large(answers):

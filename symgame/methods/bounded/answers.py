@@ -92,6 +92,10 @@ class BoundedAnswers(NodeAnswers):
     def bounds(self) -> tuple[Any, Any]:
         return self._bounds
 
+    def remarks(self) -> list[str]:
+        """Return what a printed solution adds to the value."""
+        return [f"if every value is {self.promise}"]
+
     def cut_off(self) -> SparseGame:
         """Return what was explored, for the kinds of node in it; its ends are not the rules'."""
         return self._cut.sides[-1].game
@@ -111,7 +115,6 @@ class BoundedAnswers(NodeAnswers):
         return dict(islice(seats.items(), most))
 
     def choices(self) -> Iterator[tuple[Choice, Decision]]:
-        self.require_near([])
         model, is_seated = self.parts.promised, self.strategies != FREE
         for node, seat in self._nearest.items():
             if (spec := model.spec(node).offered or model.spec(node)).is_decision:
@@ -120,7 +123,6 @@ class BoundedAnswers(NodeAnswers):
                     yield Choice(node), self.parts.model.decision(node, spec, player)
 
     def positions(self) -> Iterator[tuple[Choice, Any]]:
-        self.require_near([])
         model = self.parts.model
         found = {model.state(node): node for node in self._nearest if model.is_position(node)}
         return ((Choice(node), state) for state, node in found.items())

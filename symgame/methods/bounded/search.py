@@ -5,7 +5,6 @@ from __future__ import annotations
 import heapq
 import math
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import count, repeat
 from typing import Any, NamedTuple
@@ -20,7 +19,7 @@ from symgame.methods.bounded.promise import Range
 from symgame.methods.total.arena import apply_affine
 from symgame.models.model import Model, Node, layers
 from symgame.models.purity import random_state
-from symgame.numbers.reading import Number, show, to_float, to_mpq, to_sympy
+from symgame.numbers.reading import Number, is_symbolic, show, to_float, to_mpq, to_sympy
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.runtime.memory import sparing_collector
 from symgame.runtime.options import MAX_STATES, Options
@@ -189,28 +188,29 @@ class Search:
         size = len(last.sides[1].game) if last else 0
         room = min(max(size, _FIRST_ROUND), (limit - size + 1) // 2)
         swelling, generators = Swelling(model.state(root), limit), random_state()
-        order, passed, new, fault = count(), set(), set(), ""
+        order, passed, new, fault = count(), set(), set[Node](), ""
         queue = [(False, 0.0, 0, 0.0, root)]  # what is explored comes first
-        # The explorer meets a fault of the rules again, and tells how play gets there.
-        with suppress(Exception):
-            while queue and len(new) < room and not fault:
-                *_, cost, position = heapq.heappop(queue)
-                fault, call = swelling.fault(model.state(position), 1, ()), [(cost, position)]
-                while call and len(new) <= limit:
-                    cost, node = call.pop()
-                    if node in passed:
-                        continue
-                    passed.add(node)
-                    explored.add(node)
-                    for step, to in self._steps(node, known):
-                        if to not in known:
-                            new.add(to)
-                        if not model.is_position(to):
-                            call.append((cost + step, to))
-                        elif to not in passed:
-                            total, is_new = cost + max(step, _LEAST_COST), to not in explored
-                            key = total + self._cost_of_range(to) if is_new else total
-                            heapq.heappush(queue, (is_new, key, next(order), total, to))
+        while queue and len(new) < room and not fault:
+            *_, cost, position = heapq.heappop(queue)
+            fault, call = swelling.fault(model.state(position), 1, ()), [(cost, position)]
+            while call and len(new) <= limit:
+                cost, node = call.pop()
+                if node in passed:
+                    continue
+                steps = self._steps(node, known if node in explored else {})
+                passed.add(node)
+                explored.add(node)
+                if steps is None:
+                    return explored
+                for step, to in steps:
+                    if to not in known:
+                        new.add(to)
+                    if not model.is_position(to):
+                        call.append((cost + step, to))
+                    elif to not in passed:
+                        total, is_new = cost + max(step, _LEAST_COST), to not in explored
+                        key = total + self._cost_of_range(to) if is_new else total
+                        heapq.heappush(queue, (is_new, key, next(order), total, to))
         for node in passed if random_state() != generators else ():
             model.audit(node, range(len(model.spec(node).labels)))
         if fault or (last and len(explored) == len(last.explored)):
@@ -223,13 +223,15 @@ class Search:
 
     def _steps(
         self, node: Node, known: Mapping[Node, tuple[float, float]]
-    ) -> list[tuple[float, Node]]:
+    ) -> list[tuple[float, Node]] | None:
         """Return the cost and the target of each edge, less the moves that are clearly worse."""
-        spec = self.model.spec(node)
-        if not spec.labels:
-            return []
-        edges = list(zip(*self.model.expand(node, spec), strict=True))
-        if spec.owner and node in known:
+        try:
+            if not (spec := self.model.spec(node)).labels:
+                return []
+            edges = list(zip(*self.model.expand(node, spec), strict=True))
+        except Exception:  # the explorer meets it again, and tells how play gets there
+            return None
+        if spec.owner and known:
             sure, hopes = spec.owner * known[node][spec.owner < 0], []
             for (reward, factor), to in edges:
                 reward, gain = (
@@ -246,6 +248,8 @@ class Search:
 
 
 def _cost(weight: Number) -> float:
+    if is_symbolic(weight):
+        raise refuse_symbols()
     size = abs(to_float(weight))
     return -math.log(size + 1e-320) if size < math.inf else -710.0
 
