@@ -25,6 +25,7 @@ Matrix: TypeAlias = Sequence[Sequence[int]]
 Weights: TypeAlias = dict[int, Fraction]  # by strategy; none is 0
 
 MAX_RAYS = 20_000
+_WIDE = 100  # coordinates; a cone with more may have fewer rays, in proportion
 _PAIRS_PER_RAY = 50  # that are tested for adjacency in one cut; only a degenerate cone has many
 _BLOCK = 256
 
@@ -94,16 +95,13 @@ def _best_reply_rays(against: Matrix, is_best: Sequence[bool]) -> list[list[int]
     dimension = len(rays)
     for k in sorted(set(range(len(span[0]) - tight)).difference(cuts)) if rays else ():
         kept = [ray for ray in rays if ray[k] >= 0]
-        if 0 < len(kept) < len(rays):
-            kept += _crossings(rays, k, cuts, dimension, MAX_RAYS - len(kept))
-        rays = kept
-        cuts.append(k)
+        if len(kept) < len(rays):  # a plane that cuts nothing off is not needed
+            rays = kept and kept + _crossings(rays, k, cuts, dimension)
+            cuts.append(k)
     return [ray for ray in rays if any(ray[:height])]
 
 
-def _crossings(
-    rays: Matrix, k: int, cuts: Sequence[int], dimension: int, room: int
-) -> list[list[int]]:
+def _crossings(rays: Matrix, k: int, cuts: Sequence[int], dimension: int) -> list[list[int]]:
     """Return where the edges of a cone cross the plane on which coordinate `k` is 0.
 
     Two rays span an edge if no third lies on all the planes, among `cuts`, that both lie on.
@@ -113,12 +111,14 @@ def _crossings(
     planes, counted = is_on.tolist(), is_on.astype(np.float32)
     above = [i for i, ray in enumerate(rays) if ray[k] > 0]
     below = [i for i, ray in enumerate(rays) if ray[k] < 0]
+    most = MAX_RAYS * _WIDE // max(_WIDE, len(rays[0]))
     found, patience, lower = [], _PAIRS_PER_RAY * MAX_RAYS, counted[below].T
     for start in range(0, len(above), _BLOCK):
         shared = counted[above[start : start + _BLOCK]] @ lower
         pairs = np.argwhere(shared >= dimension - 2)
-        patience -= len(pairs)
-        for a, b in pairs.tolist() if patience >= 0 else ():
+        if (patience := patience - len(pairs)) < 0:
+            raise _too_many(f"{_PAIRS_PER_RAY * MAX_RAYS:,} pairs of vertices to compare")
+        for a, b in pairs.tolist():
             i, j, common = above[start + a], below[b], -1
             for plane in compress(compress(members, planes[i]), compress(planes[j], planes[i])):
                 common &= plane
@@ -127,9 +127,10 @@ def _crossings(
                 ray = [up * y - down * x for x, y in zip(rays[i], rays[j], strict=True)]
                 divisor = math.gcd(*ray)
                 found.append([x // divisor for x in ray])
-        if patience < 0 or len(found) > room:
-            raise TooLargeError(
-                f"The search for equilibria meets a best-reply polytope with more than "
-                f"{MAX_RAYS:,} vertices, or too many pairs of them."
-            )
+                if len(found) + len(rays) - len(below) > most:
+                    raise _too_many(f"{most:,} vertices")
     return found
+
+
+def _too_many(what: str) -> TooLargeError:
+    return TooLargeError(f"The search for equilibria meets a polytope with more than {what}.")

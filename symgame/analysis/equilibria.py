@@ -42,6 +42,7 @@ def _mix(answers: ExtremeAnswers, player: int) -> MixedMove | None:
     chances = {}
     for strategy, chance in answers.profile[player].items():
         moves = [[x.options[m - x.first] for m in x.moves if m in strategy] for x in sets]
-        name = "/".join(cell_text(tuple(move)) if move else "*" for move in moves)
+        names = [cell_text(tuple(move)) if move else "*" for move in moves]
+        name = "/".join(f"({x})" if "/" in x or "," in x else x for x in names)
         chances[moves[0][0] if len(sets) == 1 else name] = to_sympy(chance)
     return MixedMove(chances)

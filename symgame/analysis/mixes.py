@@ -40,7 +40,8 @@ class MixedMove(tuple[Any, ...]):
     def __str__(self) -> str:
         if len(self) == 1:
             return cell_text(tuple(self))
-        between = ": " if any(not isinstance(move, str) for move in self) else " "
+        are_words = all(isinstance(move, str) and not move[-1:].isdigit() for move in self)
+        between = " " if are_words else ": "
         return ", ".join(f"{cell_text((m,))}{between}{_text(p)}" for m, p in self.chances.items())
 
 

@@ -5,6 +5,7 @@ import flint
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from random_games import EXAMPLES
 
 from symgame import TooLargeError
 from symgame.algorithms.bimatrix_games import extreme_equilibria
@@ -62,7 +63,7 @@ def bimatrices(draw):
     ]
 
 
-@settings(max_examples=150)
+@settings(max_examples=60 * EXAMPLES)
 @given(bimatrices())
 def test_random_matrices_agree_with_trying_every_pair_of_supports(matrices):
     assert listed(*matrices) == by_supports(*matrices)

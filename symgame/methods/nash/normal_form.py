@@ -18,7 +18,7 @@ from symgame.exploring.game_tree import GameTree, Offer
 from symgame.models.secrets.subgames import ONE, InfoSet, Subgame
 from symgame.numbers.reading import show, to_mpq
 
-MAX_CELLS, MAX_STRATEGIES = 40_000, 2_500
+MAX_CELLS, MAX_STRATEGIES = 40_000, 500
 
 Reduced: TypeAlias = tuple[int, ...]
 Profile: TypeAlias = list[dict[Reduced, Fraction]]  # each player's mixed strategy
