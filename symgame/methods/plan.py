@@ -129,7 +129,7 @@ _FOR_SECRETS = {
 _FOR_PLAYERS_WITH_SECRETS = {
     **_FOR_SECRETS,
     **dict.fromkeys(
-        ["explain", "equations", "mistakes", "payoffs", "browse", "diagram"],
+        ["explain", "equations", "mistakes", "payoffs", "browse"],
         Refusal("it needs one number for each play", "Use moves, mix or table."),
     ),
     "save": Refusal("a file holds one number for each subgame", "Use pickle or write_gambit."),
