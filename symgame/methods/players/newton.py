@@ -24,6 +24,7 @@ from symgame.rules.specs import CHOICE, PLAYER
 
 BATCH = 3_000  # unknowns that `solve_columns` still factors, which keeps small values accurate
 _ROUNDS = 25
+_EARLY = 2  # rounds in which stalling may look best only because the values are still far off
 
 
 class Newton:
@@ -69,14 +70,18 @@ class Newton:
             self._improve()
             self._evaluate()
             left = left[:0]
-        for _ in range(_ROUNDS):
+        for count in range(_ROUNDS):
             if not len(left):
                 break
             self._read(left)
             self._evaluate()
             is_hard = ~np.isfinite(self._values[left] + self._errors[left]).all(axis=1)
-            moving = rank[left[self._improve()]]
-            hard = np.union1d(hard, rank[left[is_hard | self._traps.within(left, self._best)]])
+            has_changed = self._improve()
+            is_trapped = self._traps.within(left, self._best)
+            if count < _EARLY:
+                self._escape(is_trapped)
+            moving = rank[left[has_changed | is_trapped]]
+            hard = np.union1d(hard, rank[left[is_hard | is_trapped & (count >= _EARLY)]])
             left = left[np.isin(rank[left], np.setdiff1d(moving, hard))]
         return nodes[np.isin(rank[nodes], np.append(hard, rank[left]))]
 
@@ -124,6 +129,13 @@ class Newton:
         values, sizes, errors, roundings = solved.T.reshape(4, len(nodes), players)
         self._values[nodes] = values
         self._errors[nodes] = abs(errors) + abs(roundings) * (ULP * abs(sizes) + missed)
+
+    def _escape(self, is_trapped: NDArray[np.bool_]) -> None:
+        """At trapped choices, play the moves that leave the trap; or if there are none, all."""
+        leaves = ~np.isin(self._targets, self._nodes[is_trapped])
+        may_leave = np.logical_or.reduceat(leaves, self._starts)[self._source]
+        is_changed = (is_trapped & (self._game.kind[self._nodes] == CHOICE))[self._source]
+        self._played[self._edges[is_changed]] = (leaves | ~may_leave)[is_changed]
 
     def _improve(self) -> NDArray[np.bool_]:
         """Play the best moves by the rule for ties; flag the nodes at which that is a change."""
