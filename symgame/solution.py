@@ -475,9 +475,15 @@ class Solution(Viewable):
                 "Solve the variant first. To price a strategy, use mistakes.",
             )
         METHODS[other._answers.method].require("differences")
-        judged = judged_player(self._listed("differences"), player)
-        follow = functools.partial(self.mistakes, player=judged)
-        return differences(self._answers, other._answers, judged, follow)
+        if isinstance(self._answers, PlayerAnswers) != isinstance(other._answers, PlayerAnswers):
+            raise RulesError(
+                "differences cannot compare a game with players= and one without.",
+                "Write both with players=, or price the other's way with mistakes.",
+            )
+        own, other, player = self._judged(player)[0], *other._judged(player)
+        judged = judged_player(own._listed("differences"), player)
+        follow = functools.partial(own.mistakes, player=judged)
+        return differences(own._answers, other._answers, judged, follow)
 
     def _judged(self, player: int | None) -> tuple[Solution, int | None]:
         """Return the game in which a player is judged; with `players=`, one of their own."""

@@ -7,9 +7,11 @@ from typing import Any
 
 from symgame.analysis.positions import named_arguments, phase_of
 from symgame.errors import SymgameError
-from symgame.methods.answers import FREE, Answers, Choice
+from symgame.methods.answers import Answers, Choice
 from symgame.models.model import arguments_of, layers
+from symgame.models.played import ask
 from symgame.numbers.reading import to_sympy
+from symgame.rules.specs import MIN
 from symgame.rules.strategies import Decision, Strategy
 from symgame.tables.table import Table
 
@@ -26,11 +28,16 @@ def _arguments(decision: Decision) -> dict[str, Any]:
 
 
 class _Variant:
-    """The decisions of a solved game, with the names of its functions and of their arguments."""
+    """A player's decisions in a solved game, and the names of their functions and arguments."""
 
-    def __init__(self, answers: Answers) -> None:
+    def __init__(self, answers: Answers, player: int) -> None:
         with answers.lock:
-            self.decisions = list(answers.choices())
+            found = list(answers.choices())
+        # If seats change and both play alike, a decision is listed once for the two players.
+        is_shared = answers.strategies[0] is answers.strategies[1] and any(
+            (x.by is MIN) != x.player for _, x in found
+        )
+        self.decisions = [pair for pair in found if is_shared or pair[1].player == player]
         samples = {phase_of(decision.state): decision for _, decision in self.decisions}
         self.phases = set(samples)
         self.names = {name for decision in samples.values() for name in _arguments(decision)}
@@ -45,26 +52,30 @@ def _key(decision: Decision, phases: Collection[Any], names: Collection[str]) ->
 
 def _way(other: Answers, choice: Choice, theirs: Decision, mine: Decision) -> dict[Any, Any]:
     """Return what `other` plays; of moves that are not all on offer, its best of those that are."""
-    played = {move: p for move, p in other.mix(choice).items() if move in mine.options}
+    chances = ask(other.answer, theirs, other.settings(choice))
+    played = {move: p for i, p in chances.items() if (move := theirs.options[i]) in mine.options}
     if not played:
         worths = {move: x for move, x in other.worths(choice).items() if move in mine.options}
-        top = (max if theirs.by == "max" else min)(worths.values())
+        top = (min if theirs.by is MIN else max)(worths.values())
         played = {move: 1 for move, worth in worths.items() if worth == top}
+    if len(played) == 1:
+        return dict.fromkeys(played, 1)
     total = sum(map(to_sympy, played.values()))
     return {move: to_sympy(p) / total for move, p in played.items()}
 
 
-def _ways(own: _Variant, other: Answers) -> dict[Decision, dict[Any, Any]]:
+def _ways(own: _Variant, other: Answers, player: int) -> dict[Decision, dict[Any, Any]]:
     """Return how `other` plays each decision that it has too."""
-    variant, ways = _Variant(other), dict[Decision, dict[Any, Any]]()
+    variant, ways = _Variant(other, player), dict[Decision, dict[Any, Any]]()
     if own.names and variant.names and own.names.isdisjoint(variant.names):
         return {}
     common = own.phases & variant.phases, own.names & variant.names
     twins: dict[Hashable, list[tuple[Choice, Decision]]] = {}
     for choice, decision in variant.decisions:
         twins.setdefault(_key(decision, *common), []).append((choice, decision))
-    with other.lock:
+    with other.lock, other.options.bar("comparing", len(own.decisions), "decisions") as bar:
         for _, mine in own.decisions:
+            bar.advance()
             found = twins.get(_key(mine, *common), [])
             found = [x for x in found if not set(mine.options).isdisjoint(x[1].options)]
             found = [x for x in found if x[1].by == mine.by] or found
@@ -86,8 +97,8 @@ def differences(
 
     `mistakes` follows a strategy for that player. Where `other` has no decision, play is best.
     """
-    own = _Variant(answers)
-    if not (ways := _ways(own, other)):
+    own = _Variant(answers, player)
+    if not (ways := _ways(own, other, player)):
         raise SymgameError(
             f"{answers.heading()} and {other.heading()} have no decision in common.",
             "Decisions match by the names and values of their arguments, by what was seen, and "
@@ -100,12 +111,8 @@ def differences(
             for decision, _, best, _, visits, cost in found
         }
         zero = 0.0 if isinstance(answers.value, float) else to_sympy(0)
-        # If seats change, a decision is listed for only one of the players who may face it.
-        by_seat = any(x.by != ("max", "min")[x.player] for _, x in own.decisions)
-        by_seat &= answers.strategies == FREE
         for choice, decision in own.decisions:
-            is_open = decision in ways and decision not in rows
-            if is_open and (by_seat or decision.player == player):
+            if decision in ways and decision not in rows:
                 best = answers.best(choice)
                 if not set(ways[decision]) <= set(best):
                     rows[decision] = decision, best, tuple(ways[decision]), zero, zero

@@ -70,9 +70,11 @@ class Canvas:
         if len(titles) > 1:
             if (place := ax.get_subplotspec()) is None:
                 raise FormatError("This ax cannot be split in panels.", "Make it with subplots().")
-            first, *others = place.subgridspec(1, len(titles))
-            ax.set_subplotspec(first)
-            self._others = [ax.figure.add_subplot(each, sharey=ax) for each in others]
+            grid = place.subgridspec(1, len(titles))
+            ax.set_subplotspec(grid[0])
+            self._others = [
+                ax.figure.add_subplot(grid[i], sharey=ax) for i in range(1, len(titles))
+            ]
         for panel, title in zip(self.panels(), titles, strict=True):
             if title:
                 panel.set_title(literal(title), fontsize="medium")

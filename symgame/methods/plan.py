@@ -141,7 +141,6 @@ _FOR_PLAYERS = {
     ),
     "average=True": Refusal("that needs one payoff", "Discount the game instead."),
     "equations": Refusal("each needs one payoff", "explain(position) gives the terms of one."),
-    "differences": Refusal("that needs one payoff", "Plot the two cards side by side."),
 }
 _BY_ONE_NUMBER = dict.fromkeys(["with_utility", "prune", "write_drn", "textbook"], ONE_NUMBER)
 _ON_GRAPHS = ["force", "prune", "write_drn", "textbook"]

@@ -96,6 +96,22 @@ def test_each_player_has_differences_of_their_own():
     ]
 
 
+def test_any_of_several_players_can_be_compared():
+    @game(players=3)
+    def table(*, cash):
+        face = roll(die(6))
+        takes = [choose(["take", "cash"], by=k) == "take" for k in (0, 2)]
+        return face if takes[0] else cash, 0, 2 * face if takes[1] else cash
+
+    best, other = solve(table(cash=2.5)), solve(table(cash=4.5))
+    assert best.differences(other)["cost"] == (Rational(1, 4), Rational(1, 12))
+    assert brief(best.differences(other, player=2)[:1]) == [
+        ((2, "cash"), ("take",), ("cash",), Rational(1, 6), Rational(1, 4))
+    ]
+    with pytest.raises(SymgameError, match="players= and one without"):
+        best.differences(solve(offer(cash=3)))
+
+
 def test_what_cannot_be_compared_is_refused():
     p, best = Symbol("p"), solve(coins(3, goal=2))
     ranged, poker = solve(coins(2, goal=2, heads=p), over=(p, 0, 1)), solve(kuhn_poker())

@@ -81,7 +81,7 @@ class CellSearch:
         return regrets.argmin(axis=0)  # type: ignore[no-any-return]
 
     def _picked(self, plan: Plan) -> NDArray[Any]:
-        return np.take_along_axis(self._picks, plan[None, self._cell], 0)[0]  # type: ignore[no-any-return]
+        return np.take_along_axis(self._picks, plan[None, self._cell], 0)[0]
 
     def moves(self, plan: Plan) -> NDArray[Any]:
         """Return the index of the move that a plan makes at each decision."""

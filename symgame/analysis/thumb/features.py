@@ -220,10 +220,13 @@ def _are_alike(items: list[Any]) -> bool:
 
 def _order_matters(tuples: list[Any], members: list[Any]) -> bool:
     """Tell whether an item's place may say something. In a sorted hand it does not."""
-    places = {pair for x in tuples for pair in enumerate(x)}
-    contents = {frozenset(Counter(x).items()) for x in tuples}
-    is_many = len(members) > _PARTS and not all(map(_is_number, members))  # to count them all
-    return len(places) == len(members) or len(contents) < len(tuples) or is_many
+    if len({pair for x in tuples for pair in enumerate(x)}) == len(members):
+        return True  # each place has items of its own
+    if all(map(_is_number, members)):
+        return not any(all(list(x) == sorted(x)[::way] for x in tuples) for way in (1, -1))
+    if len(members) > _PARTS or not isinstance(members[0], str | bool | Enum):
+        return True  # counts would not say all that there is to say
+    return len({frozenset(Counter(x).items()) for x in tuples}) < len(tuples)
 
 
 def _summaries(

@@ -13,13 +13,14 @@ from symgame.analysis.mistakes import decision_at, judged_player
 from symgame.analysis.thumb.cells import CellSearch
 from symgame.analysis.thumb.rule import audit, no_decision, pricer_for
 from symgame.analysis.thumb.search import Action
-from symgame.analysis.thumb.writing import FAILING_THAT, plain
+from symgame.analysis.thumb.writing import FAILING_THAT
 from symgame.errors import EndlessPlayError, RulesError, StrategyError
 from symgame.methods.pickling import Picklable
 from symgame.methods.result import Result
 from symgame.numbers.reading import show
 from symgame.rules.strategies import Decision, Strategy
 from symgame.runtime.memory import sparing_collector
+from symgame.tables.table import cell_text
 
 
 class Fallback(str):
@@ -119,6 +120,6 @@ def single_card(
 def _written(action: Action) -> Any:
     if len(action.moves) == 1:
         return action.moves[0]
-    cell = Fallback(FAILING_THAT.join(map(plain, action.moves)))
+    cell = Fallback(FAILING_THAT.join(cell_text((move,)) for move in action.moves))
     cell.moves = action.moves
     return cell

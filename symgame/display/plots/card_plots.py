@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from symgame.analysis.cards import Card, Varies
 from symgame.analysis.thumb.single_card import Fallback
+from symgame.analysis.thumb.writing import plain
 from symgame.display.canvas import Canvas, as_float, pick
 from symgame.display.plots.maps import ANSWER_COLOURS, BREAK, Side, answer_map, heat_map, mix_map
 from symgame.display.plots.sweep_plots import lines
@@ -21,7 +22,7 @@ from symgame.tables.table import is_constant, is_number
 _Cells: TypeAlias = dict[tuple[Any, Any], Any]  # by the labels of the row and the column
 
 _NAMES = {"best": "best move", "moves": "value"}
-_PANELS = 6
+_PANELS, _LINES = 6, 28
 _SPACED = 50  # rows or columns that a side may always grow to, so as to keep its gaps to scale
 
 
@@ -40,6 +41,7 @@ def draw(canvas: Canvas, cards: Mapping[Any, Card], kind: str | None, x: Hashabl
     of_numbers = bool(known) and all(map(is_number, known))
     of_counts = of_moves and bool(known) and all(is_constant(m) for c in known for m in c)
     kinds = ["lines", "map"] if columns is None and (of_numbers or of_counts) else ["map"]
+    kinds = kinds[::-1] if len({at[1] for x in panels for at in x}) > _LINES else kinds
     if pick(kind or kinds[0], kinds, "kind", "This card's plot") == "lines":
         series: dict[str, list[tuple[Any, Any]]] = {}
         for title, cells in zip(titles, panels, strict=True):
@@ -145,7 +147,7 @@ def _initials(cells: Sequence[tuple[Any, ...]]) -> dict[str, str]:
     parts = {cell: getattr(cell[0], "moves", cell) for cell in cells}
     if not any(type(cell[0]) is Fallback for cell in cells):
         return {}
-    names = {short_label(move) for moves in parts.values() for move in moves}
+    names = {plain(move) for moves in parts.values() for move in moves}
 
     def short(name: str) -> str:
         starts = (name[:size] for size in range(1, len(name)) if name.isalpha())
@@ -154,7 +156,7 @@ def _initials(cells: Sequence[tuple[Any, ...]]) -> dict[str, str]:
 
     return {
         short_label(_Moves(cell)): ("/" if len(cell) == 1 else " or ").join(
-            short(short_label(move)) for move in moves
+            short(plain(move)) for move in moves
         )
         for cell, moves in parts.items()
     }

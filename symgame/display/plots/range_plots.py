@@ -91,7 +91,7 @@ def _name_moves(canvas: Canvas, regions: Any, curves: list[tuple[Any, Any]]) -> 
     ax = canvas.axes()
     (left, right), middle = ax.get_xlim(), sum(ax.get_ylim()) / 2
     points = figures.room(ax)[0] / (right - left)
-    wide, unnamed = [], []
+    wide, unnamed = list[tuple[str, float, float, bool]](), []
     for region, (xs, ys) in zip(regions, curves, strict=True):
         room, text = points * (xs[-1] - xs[0]), region_moves(region)
         if text and room >= 1.2 * _BREAK_FONT and len(wide) < len(ascii_uppercase):
