@@ -1,8 +1,10 @@
-"""Draw the manual's pictures: `python docs/pictures/draw.py`.
+"""Draw the manual's pictures: `python docs/pictures/draw.py [NAME]`.
 
 `browse.png` is not among them: it is a screenshot of JupyterLab.
 """
 
+import re
+import sys
 from pathlib import Path
 
 from matplotlib import pyplot
@@ -54,8 +56,25 @@ def tutorial():
     return figure
 
 
-PICTURES = {"pig": pig_boundary, "plots": kinds_of_plot, "diagram": fate_tree, "tutorial": tutorial}
+def basic_strategy():
+    page, rules = (Path(__file__).parents[1] / "gallery.md").read_text(encoding="utf-8"), {}
+    for block in re.findall(r"^```python\n(.*?)^```", page, re.DOTALL | re.MULTILINE):
+        exec(block, rules)
+    card = solve(rules["blackjack"](), exact=False).card(rules["total"], "up", single=True)
+    title = f"It loses {card.loss:.3%} of a stake against counting every card"
+    return plot(
+        card, title=title, xlabel="dealer's upcard (11 is an ace)", ylabel="your total"
+    ).figure
+
+
+PICTURES = {
+    "blackjack": basic_strategy,
+    "pig": pig_boundary,
+    "plots": kinds_of_plot,
+    "diagram": fate_tree,
+    "tutorial": tutorial,
+}
 
 if __name__ == "__main__":
-    for name, draw in PICTURES.items():
-        draw().savefig(Path(__file__).with_name(f"{name}.png"), dpi=140)
+    for name in sys.argv[1:] or PICTURES:
+        PICTURES[name]().savefig(Path(__file__).with_name(f"{name}.png"), dpi=140)
