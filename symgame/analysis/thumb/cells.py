@@ -81,11 +81,11 @@ class CellSearch:
         return regrets.argmin(axis=0)  # type: ignore[no-any-return]
 
     def _picked(self, plan: Plan) -> NDArray[Any]:
-        return np.take_along_axis(self._picks, plan[None, self._cell], 0)[0]
+        return np.take_along_axis(self._picks, plan[None, self._cell], 0)[0]  # type: ignore[no-any-return]
 
     def moves(self, plan: Plan) -> NDArray[Any]:
         """Return the index of the move that a plan makes at each decision."""
-        return self._picked(plan)[self._group]  # type: ignore[no-any-return]
+        return self._picked(plan)[self._group]
 
     def _totals(self, costs: NDArray[Any]) -> NDArray[Any]:
         """Add up the costs of edges, by action and cell."""
