@@ -10,17 +10,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
+from symgame.compiler.source import Unsupported
+from symgame.exploring.compiled_graph import stretches
 from symgame.exploring.shared_calls import has_wide_calls
-from symgame.exploring.sources import rules_to_compile
+from symgame.exploring.sources import machine_for, rules_to_compile
 from symgame.exploring.symbol_tests import may_meet_a_symbol
 from symgame.models.model import Edges, Node
 from symgame.models.purity import evenly_spaced
 from symgame.models.replay import RulesModel
 from symgame.rules.specs import CHANCE, CHOICE, NodeSpec
+from symgame.runtime.options import MAX_STATES
 
 _NODES, _MOVES = 24, 4  # that are looked at near the start, and from each of those
 _VARIED = 4  # distinct rolls among them, which suggest that chances follow the state
 _WIDE = 200  # paths of one call
+_TRIED = 2_000  # edges of compiled rules
 _POSITIONS = 12  # whose calls are compared
 
 
@@ -56,7 +60,10 @@ def _are_varied(asks: list[NodeSpec]) -> bool:
 
 
 def suits_a_graph(model: RulesModel, positions: Sequence[Node]) -> bool:
-    """Tell whether calls choose among long sums with the same numbers: floats rule most out."""
+    """Tell whether calls are long sums with the same numbers, and the compiler takes them.
+
+    A graph reduces each sum's fraction once, and its floats rule out most sums in a `max`.
+    """
     met: set[object] = set()
     novel = edges = nodes = 0
     for position in evenly_spaced(positions, _POSITIONS):
@@ -68,7 +75,12 @@ def suits_a_graph(model: RulesModel, positions: Sequence[Node]) -> bool:
             edges, nodes = edges + len(affines), nodes + 1
         novel += len(met) > count
     has_choices = any(isinstance(x, NodeSpec) and x.kind == CHOICE for x in met)
-    return has_choices and 3 * novel <= _POSITIONS and edges >= 3 * nodes
+    if 3 * novel > _POSITIONS or edges < (3 if has_choices else 6) * nodes:
+        return False
+    with suppress(Unsupported):
+        next(stretches(machine_for(model), MAX_STATES, _TRIED))
+        return True
+    return False
 
 
 def _parts(model: RulesModel, position: Node) -> Iterator[tuple[NodeSpec, Edges]]:
