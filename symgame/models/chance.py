@@ -170,7 +170,7 @@ class Chance:
 
 
 def _key(arguments: tuple[Any, ...], named: dict[str, Any]) -> Hashable:
-    return (Chance, key_of(arguments), key_of(named)) if named else key_of(arguments)  # type: ignore[no-any-return]
+    return (Chance, key_of(arguments), key_of(named)) if named else key_of(arguments)
 
 
 _EVERY: weakref.WeakSet[Chance] = weakref.WeakSet()
@@ -237,7 +237,7 @@ class _ChanceFrame(Frame):
         self.last: Distribution | None = None  # what `takes_whole` has taken
         self._may_try = True
 
-    def takes_whole(self, outcomes: Any) -> bool:  # type: ignore[override]
+    def takes_whole(self, outcomes: Any) -> bool:
         """Tell whether `roll` is being called by a `return roll(d)` of the function's own run."""
         caller: Any = sys._getframe(2)
         if caller.f_lasti in self.owner.tails and caller.f_back.f_code is _run.__code__:  # noqa: SIM102

@@ -42,7 +42,7 @@ class _StandIn(partial[Any]):
 
 
 def stand_in(original: Any, function: Any) -> _StandIn:
-    """Return a function as what passes for Python's `max` or `min`."""
+    """Return a function as what passes for another, such as `max`."""
     made, name = _StandIn(function), original.__name__
     vars(made).update(_original=original, __name__=name, __qualname__=name)
     return made

@@ -28,6 +28,7 @@ from symgame.models.model import Model, Node
 from symgame.models.purity import changed_rules
 from symgame.models.replay import RulesModel
 from symgame.numbers.reading import to_sympy
+from symgame.runtime.frames import Asked
 from symgame.runtime.memory import sparing_collector
 from symgame.runtime.options import Options
 
@@ -42,7 +43,7 @@ def solve_recursion(question: Question, survey: Survey) -> RecursionAnswers | Su
     values: dict[Node, Any] = {}
     # The graph meets any fault again, by its shortest route.
     with options.bar("solving", unit="positions") as bar, sparing_collector():  # noqa: SIM117
-        with suppress(NeedsGraph, Exception):
+        with suppress(NeedsGraph, Asked, Exception):
             values = (values_by_calls if has_wide_rolls(model) else values_of)(model, options, bar)
     return Survey() if len(values) < _FEW else RecursionAnswers(model, values, options)
 

@@ -11,7 +11,6 @@ import enum
 from fractions import Fraction
 from functools import wraps
 from itertools import repeat
-from operator import mul
 from types import FunctionType
 from typing import Any
 
@@ -20,17 +19,17 @@ from gmpy2 import mpq
 from symgame.compiler.vetting import Vetting, is_library, rule_of
 from symgame.errors import TooLargeError
 from symgame.exploring.limits import Swelling
+from symgame.methods.recursion.asks import Asks, Urn, holds_functions
 from symgame.methods.recursion.suiting import suits_a_graph
 from symgame.methods.recursion.worths import NeedsGraph, Worth, exactly, extreme, ratio
-from symgame.models.chance import Weighing
 from symgame.models.model import Node
-from symgame.models.purity import refuse_cached_helpers
 from symgame.models.replay import Phase, RulesModel, _with_settings
+from symgame.rules.asking import choose, flip, roll
 from symgame.rules.decorator import _is_plain
+from symgame.rules.dice import weighted
 from symgame.rules.rebinding import Rebinding, stand_in
-from symgame.rules.specs import CHANCE, CHOICE, HIGH
 from symgame.runtime import memory
-from symgame.runtime.frames import Asked, Frame, current
+from symgame.runtime.frames import Frame, current
 from symgame.runtime.options import Options
 from symgame.runtime.progress import Progress
 from symgame.runtime.source import codes_in
@@ -41,25 +40,19 @@ _NESTED = 500  # calls on Python's stack, however high its limit has been set
 # Calls that wait for others. Rules may call what they multiply by 0, and that need never end.
 _DEEPEST = 50_000
 _CALM, _WEIGHED = 16, 4096  # positions between two looks at their size, and at the memory
-# Rolls and moves that may be followed: at first, and for each distinct roll. Where rolls repeat
-# more often than that, compiled rules are quicker.
-_FREE_EDGES, _EDGES_PER_ROLL = 2_000, 50
-_MOST_ASKS = 100
 _SAMPLED = 1_000  # positions after which it is asked whether a graph would be quicker
-_EXTREMES = {id(x): stand_in(x, extreme(x)) for x in (max, min)}
-_NO_SCRIPT = iter(())
 _TELLING = frozenset([dis.opmap["PUSH_EXC_INFO"], dis.opmap["MATCH_CLASS"]])
 
 
 def values_of(model: RulesModel, options: Options, bar: Progress) -> dict[Node, Any]:
     """Return the value of each position that the start's rests on, or raise."""
-    evaluation = _Evaluation(model, options, bar, may_use_ratios=True)
+    evaluation = _Evaluation(model, options, bar, may_be_narrow=True)
     try:
         return evaluation.values()
     except (NeedsGraph, Exception):
-        if not evaluation.uses_ratios:
+        if not evaluation.is_narrow:
             raise
-    return _Evaluation(model, options, bar, may_use_ratios=False).values()
+    return _Evaluation(model, options, bar, may_be_narrow=False).values()
 
 
 class _Copy(Rebinding):
@@ -73,38 +66,45 @@ class _Copy(Rebinding):
         self.run = _with_settings(self.rules, dict(settings))
 
     def copy(self, value: Any) -> Any:
-        if self._evaluation.uses_ratios and (value is Fraction or type(value) is Fraction):
-            return ratio if value is Fraction else ratio(value)
+        if self._evaluation.is_narrow and type(value) is Fraction:
+            return ratio(value)
         if rule_of(value) and id(value) not in self._copies:
             self._copies[id(value)] = value, self._evaluation.valuer(self.phase, value)
-        made = _EXTREMES.get(id(value)) or super().copy(value)
+        made = self._evaluation.stand_ins.get(id(value)) or super().copy(value)
         if made is not value and isinstance(made, list | dict):
             self._evaluation.vetting.watch(made)
         return made
 
 
 class _Evaluation:
-    """One try at the values of all the positions that the start's rests on."""
+    """One try at the values of all the positions that the start's rests on.
+
+    A narrow one also has stand-ins for `Fraction` and `weighted`, which are quicker but do less.
+    """
 
     def __init__(
-        self, model: RulesModel, options: Options, bar: Progress, may_use_ratios: bool
+        self, model: RulesModel, options: Options, bar: Progress, may_be_narrow: bool
     ) -> None:
         self._model, self._options, self._bar = model, options, bar
         self._copies: dict[Phase, _Copy] = {}
         self._waiting: list[tuple[_Copy, State]] = []
-        self._ceiling = self._count = self._looked = self._due = self._edges = 0
-        self._rolls: set[tuple[Any, ...]] = set()
-        self._uncached: set[tuple[int, int]] = set()
-        self._frame = Frame(Weighing(exact=True))
+        self._ceiling = self._count = self._looked = self._due = 0
+        self.asks = asks = Asks()
+        self._frame = Frame(asks.interner)
         self._swelling = Swelling(start := model.state(model.start), options.max_states)
         self.vetting = Vetting()
         self.vetting.admit(start)
         reached = self.vetting.admitted()
-        if any(map(_may_tell, reached)):
+        if any(map(_may_tell, reached)) or holds_functions(start._state):
             raise NeedsGraph
-        self.uses_ratios = may_use_ratios and any(
-            x is Fraction or type(x) is Fraction for x in reached
+        self.is_narrow = may_be_narrow and any(
+            x is Fraction or x is weighted or type(x) is Fraction for x in reached
         )
+        pairs: list[Any] = [(max, extreme(max)), (min, extreme(min))]
+        pairs += (roll, asks.roll), (flip, asks.flip), (choose, asks.choose)
+        self.stand_ins: dict[int, Any] = {id(x): stand_in(x, twin) for x, twin in pairs}
+        if self.is_narrow:
+            self.stand_ins |= {id(Fraction): ratio, id(weighted): Urn}
         # Without such classes, arguments that are equal as they are spelt give one position.
         self._has_lookalikes = any(
             isinstance(x, type) and x is not tuple and issubclass(x, tuple | enum.Enum)
@@ -120,9 +120,10 @@ class _Evaluation:
         try:
             while waiting:
                 depth = len(waiting)
-                self._ceiling, self._frame.asked = depth + _NESTED, None
+                self._ceiling = depth + _NESTED
+                self.asks.open.clear()
                 try:
-                    _with_room(self._value, *waiting.pop(), False)
+                    _with_room(self._value, *waiting.pop())
                 except (RecursionError, TooLargeError):  # a call words the former as the latter
                     # The deepest call goes on from here, and the others then start again.
                     if not depth < len(waiting) < _DEEPEST:
@@ -158,7 +159,7 @@ class _Evaluation:
                 if (worth := worths.get(state)) is not None:
                     return worth
                 if usual and len(state) == width and _is_plain(state) and state not in worths:
-                    return find(usual, state, True)
+                    return find(usual, state)
             position = function(*state, **named)
             phase, state = self._model._node(position, caller)
             copy = self._copy(phase)
@@ -166,15 +167,15 @@ class _Evaluation:
                 usual, worths = copy, copy.worths
             if (worth := copy.worths.get(state)) is not None:
                 return worth
-            if state in copy.worths:  # a cycle
+            if state in copy.worths or holds_functions(state):  # the former is a cycle
                 raise NeedsGraph
-            return find(copy, state, False)
+            return find(copy, state)
 
         vars(call)["_original"] = function
         return call
 
-    def _value(self, copy: _Copy, state: State, is_plain: bool) -> Worth:
-        waiting, frame, run = self._waiting, self._frame, copy.run
+    def _value(self, copy: _Copy, state: State) -> Worth:
+        waiting, asks = self._waiting, self.asks
         waiting.append((copy, state))
         copy.worths[state] = None
         if len(waiting) > self._ceiling:
@@ -182,51 +183,18 @@ class _Evaluation:
         self._count += 1
         if self._count > self._due:
             self._look(copy.phase, state)
-        arguments = state if is_plain else copy.copy(state)
-        script, frame.script = frame.script, _NO_SCRIPT
+        callers = asks.at
+        asks.at = first = len(asks.open)
         try:
-            worth = run(*arguments)
-        except Asked as stop:
-            refuse_cached_helpers(stop.__traceback__, self._uncached)
-            worth = None
+            worth = copy.run(*state)
+            if type(worth) is not Worth or asks.at > first:
+                value, worth = asks.finish(first, worth, copy.run, state), Worth()
+                worth._value = value
         except StopIteration:  # which would only end a loop of the caller's
             raise NeedsGraph from None
-        if type(worth) is not Worth:
-            value = self._backup(copy, arguments, ()) if frame.asked else exactly(worth)
-            worth = Worth()
-            worth._value = value
-        frame.script, copy.worths[state] = script, worth
+        asks.at, copy.worths[state] = callers, worth
         waiting.pop()
-        return worth  # type: ignore[no-any-return]
-
-    def _backup(self, copy: _Copy, arguments: State, seen: tuple[Any, ...]) -> Any:
-        """Return the value of the roll or choice at which a run has just stopped."""
-        frame, run, values = self._frame, copy.run, []
-        spec, frame.asked = frame.asked, None
-        if spec.kind == CHANCE:
-            self._rolls.add(spec.chances)
-        self._edges += len(spec.labels)
-        is_slow = self._edges > _FREE_EDGES + _EDGES_PER_ROLL * len(self._rolls)
-        if is_slow or spec.kind not in (CHANCE, CHOICE) or len(seen) > _MOST_ASKS:
-            raise NeedsGraph
-        for label in spec.labels if _is_plain(spec.labels) else copy.copy(spec.labels):
-            frame.script = iter(path := (*seen, label))
-            try:
-                values.append(exactly(run(*arguments)))
-                continue
-            except Asked as stop:
-                refuse_cached_helpers(stop.__traceback__, self._uncached)
-            except StopIteration:
-                raise NeedsGraph from None
-            values.append(self._backup(copy, arguments, path))
-        if spec.kind == CHOICE:
-            return max(values) if spec.owner == HIGH else min(values)
-        if {*map(type, spec.chances)} != {int} or None in spec.labels:
-            raise NeedsGraph
-        mean = sum(map(mul, values, spec.chances)) / spec.total
-        if type(mean) is not mpq and mean != mean:
-            raise NeedsGraph
-        return mean
+        return worth
 
     def _look(self, phase: Phase, state: State) -> None:
         """Check the limits, and show progress."""
@@ -237,7 +205,7 @@ class _Evaluation:
             met = [(phase, state) for phase, x in self._copies.items() for state in x.worths]
             is_over = is_over or suits_a_graph(self._model, met)
         if is_over or self.vetting.has_changed(is_urgent=False):
-            self.uses_ratios = False  # they are not the cause, so there is no second try
+            self.is_narrow = False  # they are not the cause, so there is no second try
             raise NeedsGraph
         if before // _WEIGHED < count // _WEIGHED:
             memory.require(0, f"{count:,} positions")

@@ -75,7 +75,7 @@ def suits_a_graph(model: RulesModel, positions: Sequence[Node]) -> bool:
             edges, nodes = edges + len(affines), nodes + 1
         novel += len(met) > count
     has_choices = any(isinstance(x, NodeSpec) and x.kind == CHOICE for x in met)
-    if 3 * novel > _POSITIONS or edges < (3 if has_choices else 6) * nodes:
+    if 3 * novel > _POSITIONS or edges < max(1, (3 if has_choices else 6) * nodes):
         return False
     with suppress(Unsupported):
         next(stretches(machine_for(model), MAX_STATES, _TRIED))

@@ -26,7 +26,8 @@ class NeedsGraph(BaseException):
     """The rules do something that is left to the explorer, which also words any error."""
 
 
-def _give_up(*_: object) -> NoReturn:
+def give_up(*_: object) -> NoReturn:
+    """Be an operator that a stand-in does not have."""
     raise NeedsGraph
 
 
@@ -35,20 +36,20 @@ def exactly(operand: Any) -> Any:
     kind = type(operand)
     if kind is Worth or kind is Ratio:
         value = operand._value
-        return value if type(value) is mpq or value == value else _give_up()
+        return value if type(value) is mpq or value == value else give_up()
     if kind is int:
         return mpq(operand)
-    number = operand if kind is Fraction else as_number(operand)
+    number: Any = operand if kind is Fraction else as_number(operand)
     if type(number) is Fraction or type(number) is int:
         return mpq(*number.as_integer_ratio())
-    return mpfr(float(number)) if is_infinite(number) else _give_up()
+    return mpfr(float(number)) if is_infinite(number) else give_up()
 
 
 def finite(operand: Any) -> Any:
     """Do as `exactly` does, for what must be a fraction and no `Worth`."""
     if type(operand) is Ratio:
         return operand._value
-    return x if type(operand) is not Worth and type(x := exactly(operand)) is mpq else _give_up()
+    return x if type(operand) is not Worth and type(x := exactly(operand)) is mpq else give_up()
 
 
 class Worth(Expression):
@@ -92,7 +93,7 @@ class Worth(Expression):
 
     __radd__, __rmul__ = __add__, __mul__
     # The operators that a position refuses show it in their message, and so end here too.
-    __eq__ = __hash__ = __repr__ = __reduce__ = _give_up
+    __eq__ = __hash__ = __repr__ = __reduce__ = give_up
 
 
 def _rational(operand: Any) -> Any:
@@ -100,7 +101,7 @@ def _rational(operand: Any) -> Any:
     kind = type(operand)
     if kind is int or kind is bool:
         return operand
-    return exactly(operand) if kind is Ratio or kind is Fraction else _give_up()
+    return exactly(operand) if kind is Ratio or kind is Fraction else give_up()
 
 
 def _arithmetic(apply: Callable[[Any, Any], Any], takes_worths: bool) -> tuple[Any, Any]:
@@ -137,7 +138,7 @@ class Ratio:
 
     def __pow__(self, exponent: Any) -> Ratio:
         made = Ratio()
-        made._value = self._value**exponent if type(exponent) is int else _give_up()
+        made._value = self._value**exponent if type(exponent) is int else give_up()
         return made
 
     __add__, __radd__ = _arithmetic(operator.add, True)
@@ -146,7 +147,7 @@ class Ratio:
     __truediv__, __rtruediv__ = _arithmetic(operator.truediv, False)
     __eq__, __lt__, __le__ = map(_comparison, (operator.eq, operator.lt, operator.le))
     __gt__, __ge__ = map(_comparison, (operator.gt, operator.ge))
-    __hash__ = __repr__ = __reduce__ = _give_up
+    __hash__ = __repr__ = __reduce__ = give_up
 
 
 def ratio(numerator: Any = 0, denominator: Any = None) -> Ratio:

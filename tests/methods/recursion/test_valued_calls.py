@@ -60,7 +60,8 @@ FORMS = {
     "N": """I ¦ Fraction(I, n + 1) ¦ (N + N) ¦ (N - N) ¦ (N * N) ¦ (1 - N) ¦ -N ¦ THIRD ¦ 0.1
         ¦ ODDS[I % 3] ¦ (N / Fraction(n + 1)) ¦ (N ** 2) ¦ max(N, N) ¦ (N if N < N else N) ¦ p
         ¦ (N or N) ¦ (N == N) ¦ abs(N) ¦ Fraction(N) ¦ flip(Fraction(1, n + 1)) ¦ sum([N, N])
-        ¦ roll(weighted({0: n, 3: k % 3}))""",
+        ¦ roll(weighted({0: n, 3: k % 3})) ¦ roll({1: THIRD, 2: 1 - THIRD}) ¦ flip(k / 2)
+        ¦ roll(weighted({1: THIRD, n: n}).map(abs)) ¦ roll(I + x for x in (0, 1))""",
     "P": """f(n - 1, k) ¦ f(n - 1, (k + I) % 3) ¦ f(n - 2) ¦ f(k=I % 2, n=n - 1) ¦ g((n - 1, I % 2))
         ¦ f(n - 1, k, p=Fraction(1, 2)) ¦ twice(n)""",
     "C": """P ¦ N * P ¦ (C + C) ¦ (C - C) ¦ (N + C) ¦ (C + N) ¦ (N - C) ¦ (C - N) ¦ (N * C) ¦ C * N
@@ -134,6 +135,11 @@ def test_many_more_random_recursions():
         "f(n - 1) + 0 * f(n, k)",
         "sum(map(f, [n - 1])) + next(iter(range(n - 2)))",
         "None",
+        "roll({0: THIRD, 1: THIRD}) + f(n - 1)",
+        "roll({0: 2, 1: -1}) + f(n - 1)",
+        "flip(Fraction(n, 3)) + f(n - 1)",
+        "[weighted({0: n - 1})] and f(n - 1)",
+        "(choose([twice, abs]) == twice) + f(n - 1)",
     ],
 )
 def test_what_a_position_would_do_otherwise_is_left_to_the_graph(returned):
