@@ -17,7 +17,7 @@ from symgame.runtime.tracebacks import own_frames, shows_whole_traceback
 
 __all__ = ["main"]
 
-_COMMANDS = ("solve", "play", "sweep", "verify", "four21", "yahtzee")
+_COMMANDS = ("solve", "play", "sweep", "formula", "verify", "four21", "yahtzee")
 _LOOKALIKES = dict.fromkeys(range(0x2500, 0x2580), "+")  # the corners of a grid's boxes
 _LOOKALIKES |= {ord(mark): plain for mark, plain in zip("≈─━═│┃║", "~--=|||", strict=True)}
 

@@ -20,11 +20,16 @@ T = TypeVar("T")
 _BUILT_IN = ", ".join([*games.__all__, "421"])
 
 
-def add_game_options(parser: argparse.ArgumentParser, assignments: str) -> None:
-    """Add GAME, its `name=value` words, and the options of `solve`."""
+def add_game(parser: argparse.ArgumentParser) -> None:
+    """Add GAME."""
     parser.add_argument(
         "game", metavar="GAME", help=f"{_BUILT_IN}, file.py:function, or Gambit's .efg or .nfg"
     )
+
+
+def add_game_options(parser: argparse.ArgumentParser, assignments: str) -> None:
+    """Add GAME, its `name=value` words, and the options of `solve`."""
+    add_game(parser)
     parser.add_argument("assignments", nargs="*", metavar="name=value", help=assignments)
     parser.add_argument(
         "--float", dest="exact", action="store_false", help="floats with proved bounds"

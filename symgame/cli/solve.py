@@ -28,6 +28,7 @@ from symgame.cli.literals import parse_arguments, parse_range, parse_value, spli
 from symgame.cli.output import add_output_options, check_output_options, print_table, print_value
 from symgame.errors import SeveralEquilibriaError
 from symgame.formats.saved.codec import encode
+from symgame.methods.bounded.answers import BoundedAnswers
 from symgame.methods.formulas.answers import Region
 from symgame.methods.players.answers import PlayerAnswers
 from symgame.models.any_game import model_of
@@ -43,6 +44,12 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
         "--over", metavar="p=LOW..HIGH", help="best play as a formula in a symbol, on a range"
     )
     parser.add_argument("--average", action="store_true", help="the long-run reward per step")
+    parser.add_argument(
+        "--within", nargs=2, metavar=("LOW", "HIGH"), help="a range that holds every value"
+    )
+    parser.add_argument("--tolerance", metavar="X", help="how wide bounds or regret may be")
+    # argparse would take -oo and -1/2 for options.
+    parser._negative_number_matcher = re.compile(r"-(\.?\d|oo$|inf$)")
     parser.add_argument("--save", metavar="FILE", help="also write the solution, for verify")
     parser.add_argument("--table", action="store_true", help="save a float solution as a table")
     storm = parser.add_argument_group("for a GAME that is one of Storm's files, model.drn")
@@ -64,6 +71,10 @@ def run(options: argparse.Namespace) -> None:
         raise FormatError("--table goes with --float and --save FILE.")
     if options.table and options.average:
         raise FormatError("--table does not go with --average.", "Leave --table out.")
+    if options.within and options.save is not None:
+        raise FormatError("--save does not go with --within: a file holds no promise.")
+    within = options.within and [parse_value(end, ["oo", "inf"]) for end in options.within]
+    tolerance = options.tolerance and parse_value(options.tolerance)
     over = None if options.over is None else parse_range(options.over)
     if options.target is not None or re.search(r"(?i)\.drn(\.[gx]z)?\s*$", options.game):
         start = _read_model(options)
@@ -82,6 +93,8 @@ def run(options: argparse.Namespace) -> None:
             over=over,
             average=options.average,
             ties=options.ties,
+            within=within,
+            tolerance=tolerance,
             max_states=options.max_states,
         )
     except SeveralEquilibriaError:
@@ -131,6 +144,9 @@ def print_solution(solution: Solution, options: argparse.Namespace) -> None:
         print_table(_with_bounds(solution.value, *solution.bounds, options), options)
     else:
         print_value(solution.value, "value", options)
+    if isinstance(solution._answers, PlayerAnswers | BoundedAnswers):
+        for remark in solution._answers.remarks():
+            print(f"Note: {remark}.", file=sys.stderr)
 
 
 def _print_by_player(solution: Solution, options: argparse.Namespace) -> None:
@@ -143,9 +159,6 @@ def _print_by_player(solution: Solution, options: argparse.Namespace) -> None:
     rows = [(player, *part.rows[0]) for player, part in enumerate(parts)]
     labels = [parts[0].columns[index] for index in label_indices(parts[0])]
     print_table(Table(("player", *parts[0].columns), rows, labels=labels), options)
-    if isinstance(solution._answers, PlayerAnswers):
-        for remark in solution._answers.remarks():
-            print(f"Note: {remark}.", file=sys.stderr)
 
 
 def _with_bounds(value: float, low: Any, high: Any, options: argparse.Namespace) -> Table:
