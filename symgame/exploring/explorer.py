@@ -20,6 +20,7 @@ from symgame.exploring.sources import compiled_game, rules_to_compile
 from symgame.exploring.sparse_game import SparseGame
 from symgame.models.model import Model, Node
 from symgame.models.purity import audit_node, evenly_spaced, impure, random_state
+from symgame.models.replay import RulesModel
 from symgame.models.routes import add_route
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import NodeSpec
@@ -88,6 +89,7 @@ class _Explorer:
         self.spec, self.indices, self.affine = array("i"), array("i"), array("i")
         self.indptr = array("q", [0])
         self.small = 0  # a limit on edges, if there is a tighter one than usual
+        self.sighted = [0]  # the running total of such edges as `_edges_in_sight` foresees
         self.may_give_up = self.has_given_up = False  # past a limit, in place of an error
         self.at = 0  # the node to blame for an error
         self.may_compile = root is model.start and rules_to_compile(model) is not None
@@ -228,6 +230,19 @@ class _Explorer:
                 if count > max_states or len(target) > max_edges:
                     return self._check_limits(nodes, len(target), specs)
             add_first(len(target))
+            if self.small and self._edges_in_sight() > max_edges:
+                self.has_given_up = True
+                return None
+
+    def _edges_in_sight(self) -> int:
+        """Count the edges so far, and those of the waiting nodes whose specs need no replay."""
+        model, nodes, done = self.model, self.nodes, len(self.spec)
+        if isinstance(model, RulesModel):
+            for node in nodes[len(self.sighted) - 1 :]:
+                width = 0 if model.is_position(node) else len(model.spec(node).labels)
+                self.sighted.append(self.sighted[-1] + width)
+            return len(self.indices) + self.sighted[-1] - self.sighted[done]
+        return len(self.indices)
 
     def _check_limits(self, nodes: Sequence[Node], edges: int, specs: Iterable[NodeSpec]) -> None:
         self.has_given_up = self.may_give_up
