@@ -54,6 +54,7 @@ PAGES = {
     "secrets": "secrets.md",
     "table": "large-games.md",
     "bounded": "unbounded.md",
+    "players": "players.md",
 }
 COLUMNS = sorted(columns(), key=lambda x: [*PAGES, x.name].index(x.name))
 # The calls that take no keyword of `solve`, for the columns that a keyword picks.
