@@ -83,10 +83,10 @@ def _tree_game(tree: GameTree) -> Position:
     # Every move is secret, and a set's number is revealed to its player; by perfect recall, that is
     # all they know. It is one call, since a second might begin a subgame, of which both are told.
     @game(players=tree.players)
-    def efg() -> object:  # type: ignore[no-redef]
+    def hidden_efg() -> object:
         node = 0
         while nodes[node][-1]:
             node = after(node, True)
         return nodes[node][3]
 
-    return efg()
+    return hidden_efg()

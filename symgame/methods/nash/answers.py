@@ -40,6 +40,10 @@ class NashAnswers(Picklable, ABC):
         """Be the strategy that attains the value."""
 
     @abstractmethod
+    def lookup(self, position: Any) -> Any:
+        """Return the value of a position or an expression, as if it were the start."""
+
+    @abstractmethod
     def bounds(self) -> tuple[Any, Any]:
         """Return values that are proved to enclose the value."""
 

@@ -29,6 +29,7 @@ from symgame.rules.strategies import Decision
 from symgame.runtime.options import Options
 
 MAX_NODES, MAX_EQUILIBRIA = 100_000, 10_000
+_TRIED = 200
 
 
 def find_equilibria(model: Model, options: Options, task: str) -> Iterator[ExtremeAnswers]:
@@ -57,16 +58,19 @@ def find_equilibria(model: Model, options: Options, task: str) -> Iterator[Extre
 
 def solve_if_unique(question: Question, survey: Survey) -> ExtremeAnswers:
     """Return an equilibrium, if all pay the same; which they do if all the extreme ones do."""
-    task = "With secrets or together, and payoffs whose sum is not constant, solve"
-    first = next(found := find_equilibria(question.model, question.options, task))
-    for other in found:
-        if other.paid != first.paid:
+    task = "The payoffs' sum is not constant, so solve goes by equilibria(game), which"
+    found: list[ExtremeAnswers] = []
+    for each in find_equilibria(question.model, question.options, task):
+        if found and each.paid != found[0].paid:
             raise SeveralEquilibriaError(
-                f"{first.heading()} has no one value: one equilibrium pays {show(first.value)}, "
-                f"and another {show(other.value)}.",
+                f"{each.heading()} has no one value: one equilibrium pays {show(found[0].value)}, "
+                f"and another {show(each.value)}.",
                 "equilibria(game) lists them, each with its value and strategy.",
             )
-    return first
+        found.append(each)
+    # A strategy that needs no more than the position can be played by `evaluate` and `simulate`.
+    found.sort(key=ExtremeAnswers.rank)
+    return next((each for each in found[:_TRIED] if each.needs_only_positions()), found[0])
 
 
 class ExtremeAnswers(NashAnswers):
@@ -205,15 +209,24 @@ class ExtremeAnswers(NashAnswers):
                 found[x.state, x.seen, x.options, whole.player].append(choice)
         return dict(found)
 
+    def _mixes_among(self, choices: list[Choice]) -> list[dict[Any, Any]]:
+        """Return the first mix at those that the player's own play can reach, and any unlike it."""
+        reached = [x for x in choices if self._plans[x.key[0]][self._set(x).parent]]
+        first, *others = map(self.mix, reached or choices[:1])
+        return [first, *(mix for mix in others if mix != first)]
+
+    def needs_only_positions(self) -> bool:
+        """Tell whether play is the same in all histories that give a strategy one decision."""
+        return all(len(self._mixes_among(choices)) == 1 for choices in self._posed.values())
+
     def answer(self, decision: Decision) -> Any:
         asked = as_posed_in(self.start, decision)
         seen, options = map(self.model.read_seen, (asked.seen, asked.options))
         found = self._posed.get((asked.state, seen, options, asked.player))
         if found is None:
             raise StrategyError(f"The game that was solved has no such choice at {decision}.")
-        reached = [x for x in found if self._plans[x.key[0]][self._set(x).parent]] or found[:1]
-        first, *others = map(self.mix, reached)
-        if any(other != first for other in others):
+        first, *others = self._mixes_among(found)
+        if others:
             raise StrategyError(
                 f"At {decision} this equilibrium depends on history that the position has lost.",
                 "Keep that history in the state. mix(start, *seen) takes all that was seen.",

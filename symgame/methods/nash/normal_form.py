@@ -43,8 +43,8 @@ class NormalForm(Subgame):
                 continue
             if (player := offer.player) is not None and offer not in firsts:
                 first = firsts[offer] = self.sizes[player]
-                own = InfoSet(len(self.offers), offer.labels, sequences[player], first)
-                self.sets[player].append(own)
+                infoset = InfoSet(len(self.offers), offer.labels, sequences[player], first)
+                self.sets[player].append(infoset)
                 self.sizes[player] += len(children)
                 self.offers.append(offer)
             for move, child in reversed(list(enumerate(children))):

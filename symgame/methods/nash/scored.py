@@ -149,7 +149,8 @@ class ScoredAnswers(NashAnswers):
 
     def best(self, choice: Choice) -> tuple[Any, ...]:
         found, seat = choice.key
-        return self._parts[-(found.side ^ (seat < 0))].best(choice)
+        player: int = found.side ^ (seat < 0)
+        return self._parts[-player].best(choice)  # the last part is player 1's, if they have one
 
     def mix(self, choice: Choice) -> dict[Any, Any]:
         return self._parts[-1].mix(choice)

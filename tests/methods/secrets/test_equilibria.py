@@ -100,6 +100,29 @@ def test_solve_gives_the_value_where_all_equilibria_pay_the_same():
     assert solve(start, exact=False).bounds == ((1.0, 1.0), (1.0, 1.0))
 
 
+def test_solve_picks_an_equilibrium_that_evaluate_can_play():
+    @game(players=2)
+    def rounds(left=2):
+        return DILEMMA["".join(together(["c", "d"], ["c", "d"]))] + rounds(left - 1) if left else 0
+
+    assert evaluate(rounds(), solve(rounds()).strategy).value == (2, 2)
+
+
+def test_one_more_call_on_one_branch_tells_nobody_anything():
+    @game(players=2)
+    def seek(side, wait):
+        if wait:
+            return seek(side, False)
+        return (0, 2) if choose([0, 1], by=1, secret=True) == side else (1, 0)
+
+    @game(players=2)
+    def hide():
+        side = choose([0, 1], secret=True)
+        return seek(side, side == 1)
+
+    assert values(equilibria(hide())) == [(Rational(1, 2), 1)]
+
+
 def test_an_equilibrium_may_rest_on_an_empty_threat():
     @game(players=2)
     def entry():
@@ -141,6 +164,7 @@ def test_the_checker_refuses_a_wrong_value_and_play_that_is_no_equilibrium():
         mixed.verify()
 
 
+@pytest.mark.slow
 def test_a_game_of_max_and_min_has_equilibria_too():
     assert set(values(equilibria(games.kuhn_poker()))) == {Rational(-1, 18)}
 
@@ -275,7 +299,7 @@ def test_a_random_game_keeps_its_value_in_gambits_format(announced, tmp_path):
     assert compared >= 5
 
 
-@game(players=2, endless=(0, 0))
+@game(players=2)
 def serve():
     """Player 0 wins by matching; else the turn passes. So v = 1/2 + (1 - v)/2."""
     mine, yours = together(["left", "right"], ["left", "right"])
@@ -299,7 +323,7 @@ def test_a_constant_sum_need_not_be_zero_and_may_have_cycles():
     assert rough.verify()
     assert evaluate(serve(), uniform).value == (2 * third, third)
     # Here the players can miss each other for ever, which pays 0 and 0.
-    with pytest.raises(SymgameError, match=r"sum is not constant.*cycle"):
+    with pytest.raises(SymgameError, match=r"sum is not constant.*equilibria.*cycle"):
         solve(serve())
 
 
