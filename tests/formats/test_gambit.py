@@ -181,7 +181,7 @@ def test_gambit_reads_what_is_written(start, tmp_path):
     assert again == value if isinstance(value, tuple) else again[0] == value
     if len(theirs.players) == 2:
         found = gambit.nash.lp_solve(theirs, rational=True).equilibrium
-        assert str(found.payoff("Player 0")) == str(value)
+        assert str(found.payoffs["Player 0"]) == str(value)
 
 
 def test_a_cycle_or_a_sum_is_not_written(tmp_path):

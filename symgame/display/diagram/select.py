@@ -23,7 +23,18 @@ from symgame.numbers.counts import read_whole
 from symgame.numbers.reading import is_symbolic, to_sympy
 from symgame.rules.payoffs import for_each
 from symgame.rules.positions import IDENTITY, AffineMap
-from symgame.rules.specs import BOTH, CHANCE, CHOICE, END, PLAYER, REVEAL, SECRET_ROLL, NodeSpec
+from symgame.rules.specs import (
+    BOTH,
+    CHANCE,
+    CHOICE,
+    END,
+    MAX,
+    MIN,
+    PLAYER,
+    REVEAL,
+    SECRET_ROLL,
+    NodeSpec,
+)
 from symgame.rules.strategies import Decision
 from symgame.runtime.options import Options
 from symgame.solution import Solution, analysis
@@ -173,11 +184,13 @@ def _select_histories(
 
 
 def _audience(spec: NodeSpec) -> str:
+    is_player = spec.players and spec.seen_by in (MAX, MIN)
+    who = f"player {int(spec.seen_by is MIN)}" if is_player else repr(spec.seen_by)
     if spec.kind == REVEAL:
-        return f"reveal to {spec.seen_by!r}"
+        return f"reveal to {who}"
     if spec.seen_by is BOTH:
         return ""
-    return f"seen by {spec.seen_by!r}" if spec.kind == SECRET_ROLL else "secret"
+    return f"seen by {who}" if spec.kind == SECRET_ROLL else "secret"
 
 
 class _Selector:
