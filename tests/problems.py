@@ -143,3 +143,13 @@ def endless_grid(row=3, column=1):
     if (row, column) in {(0, 0), (3, 3)}:
         return 0
     return endless_grid(*walk(row, column, WAYS[choose(WAYS)])) - 1
+
+
+@game
+def small_pig(me=0, you=0, pot=0, *, goal):
+    if me + pot >= goal:
+        return 1
+    if pot and choose(["roll", "hold"]) == "hold":
+        return 1 - small_pig(you, me + pot)
+    face = roll(die(3))
+    return 1 - small_pig(you, me) if face == 1 else small_pig(me, you, pot + face)

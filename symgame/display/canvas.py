@@ -82,11 +82,12 @@ class Canvas:
                 panel.tick_params(labelleft=False)
         return self.panels()
 
-    def widen(self, inches: float) -> None:
-        """Make room for a key, unless the caller has fixed the size."""
-        if self._is_own and self._figsize is None:
+    def widen(self, inches: float) -> bool:
+        """Make room for a key, unless the caller has fixed the size; tell whether there is room."""
+        if is_free := self._is_own and self._figsize is None:
             figure: Any = self.axes().figure
             figure.set_figwidth(figure.get_figwidth() + inches)
+        return is_free
 
     def discard(self) -> None:
         """Close a figure that was left half drawn, so that a notebook does not show it."""

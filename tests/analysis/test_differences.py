@@ -1,6 +1,7 @@
 """`differences`, against values found by hand and `evaluate`."""
 
 import pytest
+from problems import small_pig
 from sympy import Rational, Symbol
 
 from symgame import (
@@ -42,16 +43,6 @@ def test_a_move_that_is_not_on_offer_gives_way_to_the_next_best():
     rich = solve(offer(cash=3.5, options=("take", "cash", "double")))
     found = solve(offer(cash=2.5)).differences(rich)
     assert brief(found) == [((3,), ("take",), ("cash",), Rational(1, 6), Rational(1, 12))]
-
-
-@game
-def small_pig(me=0, you=0, pot=0, *, goal):
-    if me + pot >= goal:
-        return 1
-    if pot and choose(["roll", "hold"]) == "hold":
-        return 1 - small_pig(you, me + pot)
-    face = roll(die(3))
-    return 1 - small_pig(you, me) if face == 1 else small_pig(me, you, pot + face)
 
 
 def test_the_costs_add_up_and_every_difference_is_listed(tmp_path):

@@ -104,25 +104,19 @@ def _name_moves(canvas: Canvas, regions: Any, curves: list[tuple[Any, Any]]) -> 
         look: dict[str, Any] = {"ha": "center", "va": side, "in_layout": False, "gid": "move"}
         look |= {"fontsize": _BREAK_FONT, "transform": ax.get_xaxis_transform()}
         ax.text(x, y, letter if is_keyed else literal(text), **look)
-    if is_keyed:
-        keys = [f"{x}: {cut(each[0], 60)}" for x, each in zip(ascii_uppercase, wide, strict=False)]
-        canvas.widen(figures.legend_width(keys) - 0.4)
-        own, handles = (
-            ax.get_legend_handles_labels()[0],
-            [Line2D([], [], linestyle="none", label=literal(x)) for x in keys],
-        )
-        figures.legend(
-            ax,
-            "best move",
-            [*own, *handles],
-            handlelength=2 * bool(own),
-            handletextpad=0.8 * bool(own),
-        )
-    if not any(region._moves for region in regions):
-        return []
     more = f"; and {len(unnamed) - 3:,} more" if len(unnamed) > 3 else ""
     narrow = f" It is {'; '.join(unnamed[:3])}{more}." if unnamed else ""
-    return [f"Each region names its best move.{narrow}"] * bool(narrow or not is_keyed)
+    notes = [f"Each region names its best move.{narrow}"]
+    if not is_keyed:
+        return notes * any(region._moves for region in regions)
+    keys = [f"{x}: {cut(each[0], 60)}" for x, each in zip(ascii_uppercase, wide, strict=False)]
+    if not canvas.widen(figures.legend_width(keys) - 0.4):
+        return notes + keys
+    own = ax.get_legend_handles_labels()[0]
+    blanks = [Line2D([], [], linestyle="none", label=literal(key)) for key in keys]
+    look = {} if own else {"handlelength": 0, "handletextpad": 0}
+    figures.legend(ax, "best move", [*own, *blanks], **look)
+    return notes * bool(narrow)
 
 
 def _mark_breaks(ax: Axes, breaks: list[Any]) -> None:

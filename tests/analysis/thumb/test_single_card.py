@@ -7,6 +7,7 @@ import random
 from fractions import Fraction
 
 import pytest
+from problems import small_pig
 from random_games import EXAMPLES, FAMILIES, random_game
 from sympy import Symbol
 
@@ -148,16 +149,6 @@ def test_a_cell_that_is_never_reached_gets_the_move_that_loses_least():
         return {"a": 2 * (luck < 3), "b": 1 + 6 * (luck == 3)}[choose(["a", "b"])]
 
     assert dict(solve(detour()).card("place", single=True).rows) == {"start": "stay", "away": "b"}
-
-
-@game
-def small_pig(me=0, you=0, pot=0, *, goal):
-    if me + pot >= goal:
-        return 1
-    if pot and choose(["roll", "hold"]) == "hold":
-        return 1 - small_pig(you, me + pot)
-    face = roll(die(3))
-    return 1 - small_pig(you, me) if face == 1 else small_pig(me, you, pot + face)
 
 
 @pytest.mark.parametrize("exact", [True, False])
