@@ -57,7 +57,6 @@ class Record(NamedTuple):
     spots: list[int]  # where play goes on, each before all that it leads to
     meeting: int | None  # the call at which a subgame begins
     after: dict[Event, tuple[frozenset[int], Any]]  # the next spots, and the label for `seen`
-    is_late: bool = False  # whether some history passes another call on its way to the meeting
 
 
 class Records:
@@ -122,11 +121,11 @@ class Records:
         """Return what follows the spots that a public event leads to, or a root's one spot."""
         if spots not in self._records:
             if isinstance(spots, int):
-                first, (meeting, is_late) = [spots], self._meeting(x.to for x in self.edges(spots))
+                first, meeting = [spots], self._meeting(x.to for x in self.edges(spots))
             else:
-                meeting, is_late = self._meeting(spots)
+                meeting = self._meeting(spots)
                 first = [x for x in sorted(spots) if x != meeting and self.spec(x).kind != END]
-            self._records[spots] = self._close(first, meeting)._replace(is_late=is_late)
+            self._records[spots] = self._close(first, meeting)
         return self._records[spots]
 
     def _unseen_steps(self, spot: int) -> list[int]:
@@ -134,7 +133,7 @@ class Records:
         edges = self.edges(spot)
         return [] if edges[0].public else [e.to for e in edges if self.spec(e.to).kind != END]
 
-    def _meeting(self, spots: Iterable[int]) -> tuple[int | None, bool]:
+    def _meeting(self, spots: Iterable[int]) -> int | None:
         calls = self._next_calls(x for x in spots if self.spec(x).kind != END)
         tried: set[frozenset[int]] = set()
         while calls and len(calls) > 1 and calls not in tried:
@@ -148,10 +147,10 @@ class Records:
                 pending += new
             behind = calls - later
             if any(self.edges(spot)[0].public for spot in behind):
-                return None, False
+                return None
             steps = (to for spot in behind for to in self._unseen_steps(spot))
             calls = self._next_calls([*steps, *(calls & later)])
-        return (next(iter(calls)), bool(tried)) if calls and len(calls) == 1 else (None, False)
+        return next(iter(calls)) if calls and len(calls) == 1 else None
 
     def _next_calls(self, spots: Iterable[int]) -> frozenset[int] | None:
         """Return the first calls from some spots on, or `None` if a public event may come first."""

@@ -67,7 +67,7 @@ class Subgame:
         self.sure: dict[int, int | None] = {}  # by view, the one spot that a chooser can be at
         self.histories = 0
         self._firsts: dict[int, int] = {}
-        self._arrivals: set[tuple[int, tuple[Any, ...], int]] = set()  # side, `seen`, late meeting
+        self._arrivals: set[tuple[int, tuple[Any, ...], int]] = set()  # side, `seen`, meeting
         spot = views.spot(root)
         start = {spot: {(*views.at_root(root), 0, 0, IDENTITY): ONE}}
         if views.spec(spot).seen_by is BOTH:
@@ -136,22 +136,23 @@ class Subgame:
             (shift0, shift1), spec = shifts, views.spec(to)
             share = as_element(chances[i]) if chances else None
             step = step if step is IDENTITY else (as_element(step[0]), as_element(step[1]))
-            payoff, into, is_late = as_element(spec.payoff), None, False
+            payoff, into, may_tell = as_element(spec.payoff), None, False
             if record and spec.kind != END:
                 spots, label = record.after[public] if public else (None, None)
                 ahead = views.record(spots) if spots else record
-                is_late = to == ahead.meeting and ahead.is_late
+                # It gives nothing away if no other history goes on with the same public events.
+                may_tell = to == ahead.meeting and bool(ahead.spots)
                 if to != ahead.meeting:
                     group = later.setdefault(public, (spots, {}))[1] if public else bundles
                     into = group.setdefault(to, {})
-            if is_late or (self._keeps_seen and into is None):
+            if may_tell or (self._keeps_seen and into is None):
                 news = [(told[2],) if told else () for told in (public or told0, public or told1)]
                 pairs = [
                     tuple(views.seen[view] + new for view, new in zip(row, news, strict=False))
                     for row in rows
                 ]
                 self.seen_at_leaves += pairs if self._keeps_seen else ()
-                if is_late:
+                if may_tell:
                     self._arrivals.update((side, x[side], to) for x in pairs for side in (0, 1))
             for view0, view1, first, second, affine, chance in rows:
                 first, second = first + shift0, second + shift1

@@ -234,3 +234,11 @@ def test_one_more_call_on_one_branch_does_not_give_a_secret_away():
     assert solve(hide(waits=("left", "right"))).value == Rational(1, 2)
     with pytest.raises(RulesError, match="after fewer calls"):
         solve(hide(waits=("right",)))
+
+    @game
+    def hide_in_place():
+        side = choose(["left", "right"], secret=True)
+        return guess(side) if side == "left" else guess.__wrapped__(side)
+
+    with pytest.raises(RulesError, match="after fewer calls"):
+        solve(hide_in_place())
