@@ -41,6 +41,7 @@ from symgame.rules.comparing import check_keys, refuse_identity_tests
 from symgame.rules.decorator import refuse_changeable
 from symgame.rules.payoffs import is_per_player
 from symgame.rules.positions import (
+    AS_A_WHOLE,
     IDENTITY,
     NEEDS_PLAYERS,
     OPEN,
@@ -62,6 +63,7 @@ _NOTHING_SEEN = ((),)
 _KEPT_EXPRESSIONS = 50_000
 _FROZEN = (list, dict, tuple)  # settings that may be equal, though the rules can tell them apart
 _COUNTING = r"(?=.*\b(Symbol|Add|Mul|Pow)\b).*(an integer|non-int|indices)|symbols to int"
+_UNPACKS_A_CALL = re.compile(r"^'(\w*Position|Affine|Linear)' object is not iterable")
 _DOING = {"chose": "choosing", "revealed": "revealing"}
 
 
@@ -336,6 +338,8 @@ class RulesModel(Model):
             error.place = place
         else:
             error.add_note(place)
+            if isinstance(error, TypeError) and _UNPACKS_A_CALL.search(str(error)):
+                error.add_note(AS_A_WHOLE)
 
     def audit(self, node: Node, move_ids: Sequence[int]) -> None:
         if len(node) == 5:

@@ -18,11 +18,15 @@ from symgame.numbers.reading import (
     as_number,
     is_infinite,
     is_symbolic,
-    read_result,
     show,
     whole,
 )
-from symgame.rules.payoffs import Payoffs, Rotation, is_per_player, read_payoffs, turns_of
+from symgame.rules.payoffs import (
+    is_per_player,
+    read_amount,
+    read_payoffs,
+    turns_of,
+)
 from symgame.runtime.frames import current, refuse, users_frame
 
 # The reward `a` and the factor `b` of `a + b * position`.
@@ -117,6 +121,10 @@ BY_ARITHMETIC = (
     "apart, choose or roll a name for each. A recursion that needs the values themselves is one "
     "for functools.cache."
 )
+AS_A_WHOLE = (
+    "A call stands for one number, or with @game(players=n) for a whole tuple of them: add to "
+    "that as in {0: 1} + f(...), and turn it with next_player(f(...))."
+)
 NEEDS_PLAYERS = (
     "For a payoff to each of n players, write @game(players=n). If these are outcomes, "
     "use roll to pick one."
@@ -178,7 +186,7 @@ class Expression:
         (a, b), position = self._parts()
         a, b = _times(factor, a) + reward if a else reward, factor * b
         if type(a) is not int or type(b) is not int:
-            a, b = _read(a), _read(b)
+            a, b = read_amount(a), read_amount(b)
             b = 0 if is_infinite(a) else b  # no finite value can change it
         return position if a == 0 and b == 1 else Affine((a, b), position)
 
@@ -256,8 +264,7 @@ class Expression:
     )
     __getitem__ = _refuse(
         "indexed",
-        "A call stands for one number. Write one @game function for each number of a tuple, "
-        "and read the best move from solution.best(...).",
+        f"{AS_A_WHOLE} Read the best move from solution.best(...).",
     )
 
 
@@ -469,10 +476,6 @@ def collect(expression: Expression) -> tuple[Number, dict[Expression, Number], b
     return constant, {atom: x for atom, x in atoms.items() if x != 0}, count > 1
 
 
-def _read(result: Number) -> Number:
-    return result if isinstance(result, Payoffs | Rotation) else read_result(result)
-
-
 def _times(factor: Number, amount: Number) -> Number:
     """Multiply; sympy would leave `p * oo` as it is, not knowing that a chance is above 0."""
     if type(amount) is not int and is_infinite(amount) and is_symbolic(factor):
@@ -483,7 +486,7 @@ def _times(factor: Number, amount: Number) -> Number:
 def _add_product(total: Number, first: Number, second: Number) -> Number:
     product = first if second == 1 and type(second) is int else _times(first, second)
     total = total + product if total else product
-    return total if type(total) is int else _read(total)
+    return total if type(total) is int else read_amount(total)
 
 
 def _linear_text(constant: Number, terms: list[tuple[Number, str]]) -> str:

@@ -101,3 +101,9 @@ def test_rules_without_players_are_told_to_say_so(make):
 
     with pytest.raises(RulesError, match=r"@game\(players=n\)"):
         explore(rules())
+
+
+def test_unpacking_a_call_gets_its_cure():
+    with pytest.raises(TypeError) as refusal:
+        explore(returning(lambda call: (*call,)))
+    assert "next_player" in refusal.value.__notes__[1]

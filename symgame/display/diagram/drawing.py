@@ -202,6 +202,8 @@ def _key(
     """Return each kind of node and of arrow that is drawn, with its place and its meaning."""
     kinds = {box.kind for box in found.boxes}
     entries: list[tuple[Any, str]] = [(k, look[0]) for k, look in NODES.items() if k in kinds]
+    if any(box.note.startswith("by player") for box in found.boxes):
+        entries = [(kind, "choice" if kind == "max" else meaning) for kind, meaning in entries]
     if any(arrow.chosen for arrow in found.arrows):
         entries.append((_stroke(True, False), "chosen move"))
     if any(route.closes_cycle for route in routes):

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -149,17 +150,21 @@ class Equilibrium:
         low, high = play.floats.claim().low[1:], reply.floats.claim().high[1:]
         return float((high[high != low] - low[high != low]).max(initial=0)) * (1 + 4 * ULP)
 
-    def refuse_ties(self) -> None:
+    def refuse_ties(self, found: Found) -> None:
         """Refuse the game if its values may turn on how a tie is settled."""
-        game = self.game
+        game, bests = self.game, {}
+        for node, best in self._bests.items():  # in floats, the search may have seen more ties
+            edges = enumerate(game.edges(node))
+            bests[node] = [move for move, edge in edges if found.best[edge] or move in best]
 
         def trapped(nodes: list[int]) -> NDArray[Any]:
             usable, order = self.played.copy(), self.components.order
-            usable[[game.edges(node)[move] for node in nodes for move in self.best(node)]] = True
+            usable[[game.edges(node)[move] for node in nodes for move in bests[node]]] = True
             return order[Traps(game, self.components.ranks(len(game))).within(order, usable)]
 
-        tied = [node for node, best in self._bests.items() if len(best) > 1]
-        refuse_ties(self.result, tied, trapped, lambda *at: self.errors(*game.step(*at)[::-1]))
+        tied = [node for node, best in bests.items() if len(best) > 1]
+        result = replace(self.result, best=bests.__getitem__)
+        refuse_ties(result, tied, trapped, lambda *at: self.errors(*game.step(*at)[::-1]))
 
     def check(self, result: Result) -> None:
         """Have the checkers prove the shares, and that nobody gains more than `regret`."""
@@ -207,7 +212,7 @@ def find_equilibrium(
     if own is not None:
         _require_tolerance(play, TOLERANCE if tolerance is None else float(tolerance), found)
     if ties is None:
-        play.refuse_ties()
+        play.refuse_ties(found)
     return play
 
 

@@ -87,7 +87,12 @@ def refuse_ties(
         spec, (first, *others) = game.spec_of(node), result.best(node)
         worths = {m: result.lookup(*game.step(node, m)[::-1]) for m in (first, *others)}
         for move in others:
-            errors = map(sum, zip(error_of(node, first), error_of(node, move), strict=True))
+            errors = [
+                a + b for a, b in zip(error_of(node, first), error_of(node, move), strict=True)
+            ]
+            if len(errors) == 2:
+                # Between two, what one loses the other may gain, and see more sharply in floats.
+                errors = [2 * sum(errors)] * 2
             if any(_differences(worths[first], worths[move], errors)):
                 raise _refusal(
                     game,

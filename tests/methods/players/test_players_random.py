@@ -223,3 +223,32 @@ def test_verify_sees_a_planted_fault(fault):
         shares.specs[index] = replace(shares.specs[index], payoff=2)
     with pytest.raises(SymgameError, match="The proof fails"):
         solution.verify()
+
+
+def test_opposite_aims_have_the_value_of_best_play():
+    for seed in range(20 * EXAMPLES):
+        pick = random.Random(seed)
+        places = [
+            (
+                pick.choice([None, 0, 1]),
+                [(pick.randint(-3, 3), pick.randrange(-2, 6), pick.randrange(2)) for _ in range(3)],
+            )
+            for _ in range(6)
+        ]
+
+        def step(place, choosers, places=places):
+            by, edges = places[place]
+            return edges[roll(range(3)) if by is None else choose(range(3), by=choosers[by])]
+
+        @game
+        def one(place=0):
+            payoff, to, turns = step(place, ["max", "min"])
+            return payoff if to < 0 else (-1) ** turns * one(to)
+
+        @game(players=2)
+        def two(place=0):
+            payoff, to, turns = step(place, [0, 1])
+            return (payoff, -payoff) if to < 0 else next_player(two(to), turns)
+
+        value = solve(one()).value
+        assert solve(two()).value == (value, -value), seed
