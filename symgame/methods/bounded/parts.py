@@ -69,7 +69,9 @@ class Promised(Wrapper):
         """Return that range, widened to hold what endless play is worth."""
         low, high = self.range_at(position)
         endless = to_mpq(self._rules.endless(position, self._rules.spec(position)))
-        return min(low, endless), max(high, endless)
+        low, high = min(low, endless), max(high, endless)
+        # An infinite gain may be had only by coming back, and playing otherwise.
+        return to_mpq(0) if low == math.inf else low, to_mpq(0) if high == -math.inf else high
 
 
 class BoundedParts(SolvedParts):

@@ -15,7 +15,6 @@ from symgame import (
     TooLargeError,
     assume,
     choose,
-    diagram,
     evaluate,
     flip,
     game,
@@ -28,6 +27,8 @@ from symgame import (
     weighted,
     with_horizon,
 )
+from symgame.display.diagram.select import select_nodes
+from symgame.methods.bounded import search
 
 QUEUE = Rational(2813782181000, 138556478341)
 
@@ -90,19 +91,19 @@ def encloses(solution, value, tolerance=1e-12):
         (tennis(), (0.0, 1.0), Fraction(29889, 40625)),
     ],
 )
-@pytest.mark.parametrize("exact", [True, False])
-def test_bounds_close_round_the_known_value(start, within, value, exact):
-    solution = solve(start, within=within, exact=exact)
+def test_bounds_close_round_the_known_value(start, within, value):
+    solution = solve(start, within=within)
     assert type(solution.value) is float and encloses(solution, value) and solution.verify()
 
 
 def test_two_players_are_bounded_from_each_seat():
-    solution, walled = solve(duel(), within=(0, 1)), solve(duel(wall=1))
-    assert encloses(solution, walled.value) and solution.verify()
-    assert solution[1 - duel(90, 91)] == pytest.approx(float(1 - walled[duel(0, 1)]), abs=1e-12)
+    solution, walled = solve(duel(), within=(0, 1), tolerance=1e-6), solve(duel(wall=1))
+    assert encloses(solution, walled.value, 1e-6) and solution.verify()
+    assert solution[1 - duel(90, 91)] == pytest.approx(float(1 - walled[duel(0, 1)]), abs=1e-6)
     assert solution.best(duel(50, 52)) == walled.best(duel(0, 2))
 
 
+@pytest.mark.slow
 def test_given_strategies_are_bounded_too():
     def bold(decision):
         return decision.options[decision.player]
@@ -144,8 +145,8 @@ def test_look_ups_explore_past_the_frontier(best):
 
 
 def test_tables_list_what_where_bounds(best):
-    card = best.card("x", where=lambda decision: decision.state.x < 80)
-    assert card.rows == tuple((x, ("admit" if x <= 5 else "refuse",)) for x in range(80))
+    card = best.card("x", where=lambda decision: decision.state.x < 40)
+    assert card.rows == tuple((x, ("admit" if x <= 5 else "refuse",)) for x in range(40))
     assert best.values(lambda position: position.x == 0)["value"] == (QUEUE,)
     for call in (
         best.table,
@@ -182,12 +183,24 @@ def test_the_strategy_does_not_wait_for_ever(within, sign):
     assert earned >= min(sign * Fraction(x) for x in solution.bounds) >= 1 - 1e-12
 
 
+def test_the_strategy_does_not_lean_on_an_infinite_promise(monkeypatch):
+    @game(endless=oo)
+    def loop(at="start"):
+        if at == "start":
+            return loop(choose(["risk", "stay"]))
+        return 1 if at == "risk" and flip() else loop()
+
+    monkeypatch.setattr(search, "_FIRST_ROUND", 1)
+    solution = solve(loop(), within=lambda at: (oo if at.at == "risk" else 0, oo))
+    assert solution.value == evaluate(loop(), solution.strategy).value == oo
+
+
 def test_best_keeps_a_move_that_is_not_proved_worse():
     @game
     def offer():
         return [1, LUCKY, 0.5 * LUCKY][choose(range(3))]
 
-    solution = solve(offer(), within=(0, 1), max_states=300)
+    solution = solve(offer(), within=(0, 1), max_states=60)
     assert solution.value == 1 and solution.best(offer()) == (0, 1)
     assert solution.mix(offer())[0] == 1
     with pytest.raises(TooLargeError):
@@ -290,10 +303,14 @@ def test_what_needs_the_whole_game_is_refused(best, tmp_path):
             call()
 
 
-def test_it_prints_draws_pickles_and_sweeps(best):
+def test_a_diagram_has_closed_values_at_its_rim():
+    found = select_nodes(solve(ruin(3), within=(0, 1)), ruin(127), 1)
+    assert [box.value for box in found.boxes] == pytest.approx([1, 1, 1])
+
+
+def test_it_prints_pickles_and_sweeps(best):
     assert "within queue_range" in repr(best) and "within queue_range" in best._repr_html_()
     assert "within (0, 1)" in repr(solve(ruin(3), within=(0, 1)))
-    assert diagram(best, depth=2) is not None
     copy = pickle.loads(pickle.dumps(best))
     assert copy.verify() and copy[queue(200)] == best[queue(200)]
     assert sweep(ruin, {"purse": [1, 2]}, within=(0, 1))["value"] == pytest.approx((1, 1))

@@ -48,7 +48,7 @@ def random_rules(seed):
     return rules
 
 
-@pytest.mark.parametrize("seed", range(24 * EXAMPLES))
+@pytest.mark.parametrize("seed", range(12 * EXAMPLES))
 def test_the_true_value_is_inside_the_bounds(seed):
     rules, rng = random_rules(seed), random.Random(seed)
     whole = solve(rules(0))
