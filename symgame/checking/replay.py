@@ -9,16 +9,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from symgame.checking.evidence import check_conditioning
 from symgame.checking.exact import refusal
 from symgame.exploring.sparse_game import SparseGame
 from symgame.models.model import Node
 from symgame.numbers.reading import show
-from symgame.rules.specs import END
+from symgame.rules.positions import AffineMap
+
+_BATCH = 2_000  # nodes and edges that are compared at once
 
 
-def check_replay(game: SparseGame, sample: int | None, advance: Callable[[], None]) -> None:
+def check_replay(game: SparseGame, sample: int | None, advance: Callable[[int], None]) -> None:
     """Compare every edge with replay, or only those of `sample` positions; raise if one differs."""
     if game.evidence is not None:
         check_conditioning(game, *game.evidence)
@@ -28,27 +31,45 @@ def check_replay(game: SparseGame, sample: int | None, advance: Callable[[], Non
     nodes = list(game.nodes) if sample is None else game.nodes
     if nodes[0] != model.start:
         raise refusal(game, 0, "is not where the rules start")
-    first, target, affine = game.indptr.data, game.indices.data, game.affine.data
-    for number in range(len(game)) if sample is None else _sampled(game, sample):
-        node, spec = nodes[number], game.spec_of(number)
-        if model.spec(node) is not spec:  # a model has one object for all its equal specs
+    numbers = np.arange(len(game), dtype=np.int64)
+    if sample is not None:
+        numbers = np.fromiter(_sampled(game, sample), np.int64)
+    widths = np.array([len(spec.labels) for spec in game.specs], np.int64)
+    for number in numbers[widths[game.spec[numbers]] != np.diff(game.indptr)[numbers]].tolist():
+        raise refusal(game, number, "does not have an edge for all that it offers")
+    work = np.cumsum(widths[game.spec[numbers]] + 1, dtype=np.int64) // _BATCH
+    for batch in np.split(numbers, np.flatnonzero(np.diff(work)) + 1):
+        _check_batch(game, nodes, batch)
+        advance(len(batch))
+
+
+def _check_batch(game: SparseGame, nodes: Sequence[Node], batch: NDArray[np.int64]) -> None:
+    numbers, spec_at, expand = batch.tolist(), game.model.spec, game.model.expand
+    own = [nodes[number] for number in numbers]
+    if isinstance(game.index, dict):  # any other compares the node that it finds, each time
+        for number, node in zip(numbers, own, strict=True):
+            if game.index.get(node) != number and not game.model.seen(node):
+                raise refusal(game, number, "is looked up at another node")
+    affines: list[AffineMap] = []
+    children: list[Node] = []
+    specs = [game.specs[index] for index in game.spec[batch].tolist()]
+    for number, node, spec in zip(numbers, own, specs, strict=True):
+        if spec_at(node) is not spec:  # a model has one object for all its equal specs
             raise refusal(game, number, "offers or pays something else when it is run again")
-        if not model.seen(node) and game.index.get(node) != number:
-            raise refusal(game, number, "is looked up at another node")
-        low, high = first[number], first[number + 1]
-        if high - low != len(spec.labels):
-            raise refusal(game, number, "does not have an edge for all that it offers")
-        if spec.kind != END:
-            affines, children = model.expand(node, spec)
-            kept = [game.affines[x] for x in affine[low:high]], [nodes[x] for x in target[low:high]]
-            if (list(affines), list(children)) != kept:
-                pairs = zip(
-                    zip(affines, children, strict=True), zip(*kept, strict=True), strict=True
-                )
-                label = spec.labels[[now == then for now, then in pairs].index(False)]
-                after = f" after {show(label)}" if label != () else ""
-                raise refusal(game, number, f"goes on otherwise{after} when it is run again")
-        advance()
+        if spec.labels:
+            maps, targets = expand(node, spec)
+            affines += maps
+            children += targets
+    edges, sources = game.edges_of(batch)
+    kept_affines = [game.affines[index] for index in game.affine[edges].tolist()]
+    kept_children = [nodes[index] for index in game.indices[edges].tolist()]
+    if affines != kept_affines or children != kept_children:
+        columns = affines, kept_affines, children, kept_children
+        wrong = [a == b and c == d for a, b, c, d in zip(*columns, strict=True)].index(False)
+        number = numbers[sources[wrong]]
+        label = game.spec_of(number).labels[edges[wrong] - game.indptr[number]]
+        after = f" after {show(label)}" if label != () else ""
+        raise refusal(game, number, f"goes on otherwise{after} when it is run again")
 
 
 def _sampled(game: SparseGame, count: int) -> Iterator[int]:

@@ -29,6 +29,7 @@ from symgame.rules.specs import CHANCE, END, HIGH, NodeSpec, require_kind
 
 _ROUNDING = 2.0**-53  # the most that one operation in floats is off, relative to its result
 _ROOM, _UNDERFLOW = 1 + 2.0**-30, 1e-305  # for the rounding of the radii themselves
+_LARGEST = 1e150  # past this, a product may overflow; below its inverse, underflow
 _REMEMBERED = 200_000  # positions
 
 _Moves: TypeAlias = dict[int, list[int]]  # those that may be best, by the index of a call's node
@@ -167,19 +168,19 @@ class _Walk:
     def _replay(self, position: Node) -> tuple[Call, list[Node]]:
         """Return a position's call, which leads to rows, and its nodes."""
         model, call, nodes = self._claim.model, Call([], [], []), [position]
-        known = self._rows.get
         for node in nodes:  # which grows meanwhile
-            spec, targets = model.spec(node), []
+            spec = model.spec(node)
             if _chances(spec) is None:
                 raise self.refusal(node, "has a number that is no fraction")
-            affines, children = ((), ()) if spec.kind == END else model.expand(node, spec)
-            for child in children:
-                if (target := known(child)) is not None:
-                    targets.append(target)
-                elif not model.seen(child):
-                    targets.append(self._meet(child))
-                elif affines[len(targets)] == IDENTITY:
-                    targets.append(~len(nodes))
+            affines, children = model.expand(node, spec) if spec.labels else ((), ())
+            targets: list[Any] = [*map(self._rows.get, children)]
+            for move, child in enumerate(children) if None in targets else ():
+                if targets[move] is not None:
+                    continue
+                if not model.seen(child):
+                    targets[move] = self._meet(child)
+                elif affines[move] == IDENTITY:
+                    targets[move] = ~len(nodes)
                     nodes.append(child)
                 else:
                     raise self.refusal(node, "has a reward or a factor within its call")
@@ -193,43 +194,46 @@ class _Walk:
         Each node gets a centre, and a radius round it that holds all of its interval.
         """
         (specs, affines, targets), table, moves = call, self._table, {}
-        centres, radii = [0.0] * len(specs), [0.0] * len(specs)
-        for node in range(len(specs) - 1, -1, -1):
-            spec, worths, spreads = specs[node], [], []
-            for affine, to in zip(affines[node], targets[node], strict=True):
+        node = len(specs)
+        centres, radii = [0.0] * node, [0.0] * node
+        while node:
+            node -= 1
+            spec, maps, worths, spreads = specs[node], iter(affines[node]), [], []
+            for to in targets[node]:
+                affine = next(maps)
                 if to < 0:
                     worth, spread = centres[~to], radii[~to]
                 else:
                     worth, spread = table[2 * to], table[2 * to + 1]
                     if affine is not IDENTITY:
-                        reward, factor, unsure = _affine(affine)
+                        reward, factor, rounds = _affine(affine)
                         after = factor * worth
-                        worth, size = reward + after, unsure * (abs(reward) + 2 * abs(after))
+                        worth = reward + after
+                        size = abs(reward) + 2 * abs(after) if rounds else 0.0
                         spread = abs(factor) * spread + _ROUNDING * (abs(worth) + size)
+                if not -_LARGEST < worth < _LARGEST:
+                    return None
                 worths.append(worth)
                 spreads.append(spread)
-            if not sum(map(abs, worths)) < 1e150:
-                return None
-            if spec.kind == END:
-                centre = to_float(spec.payoff)
-                radius = _ROUNDING * abs(centre)
-            elif spec.kind == CHANCE:
+            if spec.kind == CHANCE:
                 chances: Any = _chances(spec)
-                terms = list(map(mul, chances, worths))
+                terms = [*map(mul, chances, worths)]
                 centre = math.fsum(terms)
                 rounding = _ROUNDING * (2 * sum(map(abs, terms)) + abs(centre))
                 radius = sum(map(mul, chances, spreads)) + rounding
+            elif spec.kind == END:
+                centre = to_float(spec.payoff)
+                radius = _ROUNDING * abs(centre)
             else:
-                ranked = sorted(worths, reverse=spec.owner == HIGH)
-                if (
-                    len(ranked) > 1
-                    and not abs(ranked[0] - ranked[1]) > 3 * max(spreads) + _UNDERFLOW
-                ):
-                    return None
-                moves[node] = [best := worths.index(centre := ranked[0])]
+                centre = max(worths) if spec.owner == HIGH else min(worths)
+                moves[node] = [best := worths.index(centre)]
                 radius = spreads[best]
+                for move, worth in enumerate(worths):
+                    reach = (radius + spreads[move]) * _ROOM + _UNDERFLOW
+                    if move != best and abs(centre - worth) <= reach:
+                        return None
             centres[node], radii[node] = centre, radius * _ROOM + _UNDERFLOW
-        value, error = self._bounds(self.row)
+        value, error = table[2 * self.row], table[2 * self.row + 1]
         return moves if (abs(centres[0] - value) + radii[0]) * _ROOM < error else None
 
     def _in_fractions(self, call: Call, nodes: list[Node]) -> _Moves:
@@ -279,7 +283,7 @@ class _Walk:
 
 def _float(number: Any) -> float:
     """Return a float that is off by one rounding at most, or else `nan`, which proves nothing."""
-    is_usual = not is_symbolic(number) and (number == 0 or 1e-150 < abs(number) < 1e150)
+    is_usual = not is_symbolic(number) and (number == 0 or 1 / _LARGEST < abs(number) < _LARGEST)
     return to_float(number) if is_usual else math.nan
 
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from symgame import FormatError, Solution, save
+from symgame.methods.table.answers import TableAnswers
 from symgame.runtime import memory
 
 _LEAST = 1_000_000  # bytes below which a disk counts as full
@@ -46,7 +47,7 @@ def save_insistently(solution: Solution, name: str, table: bool) -> None:
     try:
         save(solution, name, table=table)
     except OSError as error:
-        if solution._answers.method == "table":
+        if isinstance(solution._answers, TableAnswers) and solution._answers.is_plain:
             with suppress(OSError):
                 spare = Path(tempfile.mkdtemp(prefix="symgame-"), "table.symgame")
                 save(solution, spare, table=True)

@@ -105,7 +105,10 @@ class Nodes(Sequence[Node]):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Index(Mapping[Node, int]):
-    """The number of each node, in a game that has been explored to the end."""
+    """The number of each node, in a game that has been explored to the end.
+
+    It gives a number only after comparing that node with the one asked for.
+    """
 
     nodes: Nodes
     numbers: NDArray[np.int32]  # of each position's node, or -1 if play does not reach it
@@ -122,9 +125,7 @@ class Index(Mapping[Node, int]):
         if position is None or position >= len(self.numbers) or self.numbers[position] < 0:
             raise KeyError(node)
         number = int(self.numbers[position])
-        if len(node) == 2:
-            return number
-        for label in node[2][: -1 if len(node) == 5 else None]:
+        for label in node[2][: -1 if len(node) == 5 else None] if len(node) > 2 else ():
             offer = nodes.offers[nodes.spec[number]]
             if isinstance(offer, InnerPart) or label not in offer.labels:
                 raise KeyError(node)

@@ -96,13 +96,16 @@ class CallSource(Protocol):
     change only during `expand`.
     """
 
-    model: Model
     specs: Sequence[NodeSpec]
     affines: Sequence[AffineMap]
     buffer: CallBuffer
     # The addresses of a C function `int64 f(void *context, int64 position)` and of its context, or
     # two zeros. It does what `expand` does and returns 0, or else returns 1 if it needs Python.
     native: tuple[int, int]
+
+    @property
+    def model(self) -> Model:
+        """The game whose calls these are."""
 
     def expand(self, position: int) -> None:
         """Put a position's call in `buffer`, or raise what replay raises."""

@@ -159,7 +159,7 @@ class _Search:
         """Return one of the lists that only grow, as an array."""
         items, made = getattr(self, name), self._arrays.get(name)
         if made is None or len(made) < len(items):
-            new = np.array(items[0 if made is None else len(made) :], kind)
+            new: NDArray[Any] = np.array(items[0 if made is None else len(made) :], kind)
             made = self._arrays[name] = new if made is None else np.concatenate([made, new])
         return made
 

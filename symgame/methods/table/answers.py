@@ -187,13 +187,13 @@ class TableAnswers(NodeAnswers):
     def _prove_by_exact_values(self) -> None:
         try:
             game = self._graph
-        except TooLargeError as error:
+        except TooLargeError as cause:
             raise TooLargeError(
                 "Every position agrees with those that it leads to, but play can stall, so a "
                 "proof needs exact values, and the game is too large for them.",
                 "Solve with a larger number for max_states, or use verify(sample=n).",
-            ) from error
-        check_replay(game, None, lambda: None)
+            ) from cause
+        check_replay(game, None, lambda _: None)
         parts = [self._lookups.known(node) for node in game.nodes]
         if None in parts:
             raise changed_rules()

@@ -52,7 +52,9 @@ def in_floats(call: Call, rows: Rows) -> tuple[list[float], BestMoves]:
             values[node] = to_float(spec.payoff)
             size += abs(values[node])
             continue
-        for affine, to in zip(affines[node], targets[node], strict=True):
+        maps = iter(affines[node])
+        for to in targets[node]:
+            affine = next(maps)
             if to < 0:
                 worths.append(values[~to])
                 continue
@@ -68,9 +70,12 @@ def in_floats(call: Call, rows: Rows) -> tuple[list[float], BestMoves]:
         if spec.kind == CHANCE:
             values[node] = sum(map(mul, chances_of(spec), worths))
             continue
-        ranked = sorted(worths, reverse=spec.owner == HIGH)
-        values[node], best[node] = ranked[0], [worths.index(ranked[0])]
-        lead = min(lead, abs(ranked[0] - ranked[1])) if len(ranked) > 1 else lead
+        pick = max if spec.owner == HIGH else min
+        values[node] = top = pick(worths)
+        best[node] = [move := worths.index(top)]
+        del worths[move]
+        if worths and (gap := abs(top - pick(worths))) < lead:
+            lead = gap
     if lead > 3 * errors + 8 * steps * ULP * size + TINY:  # never, with `inf` or `nan` about
         return values, best
     intervals, best = in_fractions(call, rows)

@@ -1,11 +1,13 @@
 """The depth-first solver on tiny games with stalls, infinities, discounts and seat changes."""
 
+from contextlib import suppress
+
 import pytest
 from brute_force import brute_force
 from by_positions import as_rules, as_table
 from random_games import EXAMPLES, FAMILIES, random_game
 
-from symgame import EndlessPlayError, evaluate, purify, solve
+from symgame import EndlessPlayError, evaluate, purify, solve, uniform
 
 
 def check(graph, by_brute_force):
@@ -27,7 +29,20 @@ def check(graph, by_brute_force):
         assert table.best(*where) == exact.best(*where)
         worths = {move: float(worth) for move, worth in exact.moves(*where).items()}
         assert table.moves(*where) == pytest.approx(worths, abs=1e-9)
+    check_play(start, table, exact)
     return True
+
+
+def check_play(start, table, exact):
+    """The forward pass follows the table's own strategy, and a given one is solved as a table."""
+    visits = evaluate(start, table.strategy).visits()
+    assert dict(table.visits()) == pytest.approx({key: float(x) for key, x in visits.items()})
+    costs = [sum(map(float, x.mistakes(uniform)["cost"])) for x in (table, exact)]
+    assert costs[0] == pytest.approx(costs[1], abs=1e-9)
+    with suppress(EndlessPlayError):
+        truth = evaluate(start, uniform).value
+        low, high = (played := as_table(start, strategy=uniform)).bounds
+        assert low <= truth <= high and played.verify()
 
 
 def check_family(family, seeds, size):
