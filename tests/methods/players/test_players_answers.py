@@ -18,6 +18,7 @@ from symgame import (
     game,
     games,
     next_player,
+    profile,
     roll,
     solve,
     uniform,
@@ -83,7 +84,11 @@ def quitters():
         (pig(goal=4, faces=(0, 1)), over(165649, 62400, 54792, 48457)),
         (pig(goal=4, faces=(0, 1), may_pass=True), over(165649, 62400, 54792, 48457)),
         (games.truel(), (R(25, 63), R(8, 21), R(2, 9))),
-        (showcase(), (R(6311, 20480), *over(128000000, 42188819, 46367431))),
+        pytest.param(
+            showcase(),
+            (R(6311, 20480), *over(128000000, 42188819, 46367431)),
+            marks=pytest.mark.slow,
+        ),
     ],
     ids=str,
 )
@@ -247,3 +252,21 @@ def test_assume_and_a_horizon():
     given = solve(race())
     assert given.value == over(4, 3, 1) and given.verify()
     assert solve(with_horizon(quitters(), 1, payoff=(5, 7, 9))).value == over(2, 9, 5, 7)
+
+
+@game(players=3)
+def tolls(left=60, pot=0):
+    if left <= 0:
+        return next_player([pot, 0, 1], pot) if pot % 2 else {2: pot}
+    if choose(["pay", "split"], by=left % 3) == "pay":
+        return {1: pot} + 0.5 * next_player(tolls(left - roll(die(3)), (pot + 1) % 9), steps=2)
+    return (tolls(left - 1, pot) + next_player((1, 0, 0) + tolls(left - 2))) / 2  # noqa: RUF005
+
+
+@pytest.mark.parametrize(
+    "start", [pytest.param(tolls(400), marks=pytest.mark.slow), next_player(pig(goal=9))], ids=str
+)
+def test_compiled_rules_are_the_rules(start):
+    assert "The rules compile." in str(profile(start))
+    solution = solve(start, exact=False, ties="first")
+    assert not isinstance(solution._answers.graph().nodes, list) and solution.verify()

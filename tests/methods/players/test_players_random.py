@@ -118,7 +118,7 @@ def route(request, monkeypatch):
         monkeypatch.setattr(equilibrium, "SMALL", 0)
 
 
-@pytest.mark.parametrize("turns", [False, True])
+@pytest.mark.parametrize("turns", [pytest.param(False, marks=pytest.mark.slow), True])
 def test_what_is_returned_is_an_equilibrium(route, turns):
     missed, count = 0, 24 * EXAMPLES
     for seed in range(count):
@@ -137,6 +137,7 @@ def test_what_is_returned_is_an_equilibrium(route, turns):
     assert missed <= count // 100
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("ties", "order"), [("first", 1), ("last", -1)])
 def test_the_rule_for_ties_is_kept_where_an_equilibrium_keeps_it(ties, order):
     missed, count = 0, 24 * EXAMPLES
@@ -150,6 +151,7 @@ def test_the_rule_for_ties_is_kept_where_an_equilibrium_keeps_it(ties, order):
     assert missed <= count // 100
 
 
+@pytest.mark.slow
 def test_with_no_rule_a_value_is_that_of_every_rule():
     answered = 0
     for seed in range(24 * EXAMPLES):
@@ -225,6 +227,7 @@ def test_verify_sees_a_planted_fault(fault):
         solution.verify()
 
 
+@pytest.mark.slow
 def test_opposite_aims_have_the_value_of_best_play():
     for seed in range(20 * EXAMPLES):
         pick = random.Random(seed)
