@@ -139,7 +139,8 @@ def test_a_bar_names_floats_only_where_they_would_help(start, exact, named, monk
 def test_a_small_game_is_exact_and_loads_no_compiler_or_plots(ground_types):
     program = (
         "import sys, symgame, symgame.games as games;"
-        "print(symgame.solve(games.pig(goal=10)).value, {'numba', 'matplotlib'} & {*sys.modules})"
+        "print(symgame.solve(games.pig(goal=10)).value,"
+        " {'llvmlite', 'matplotlib'} & {*sys.modules})"
     )
     environment = {**os.environ, "SYMPY_GROUND_TYPES": ground_types}
     output = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
