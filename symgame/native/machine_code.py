@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 Kernel: TypeAlias = Callable[..., Any]
 
 _ENTRY = "kernel"
+_COMPILER = "assembly", "machine_code", "operations", "translator", "values"
 _loaded: dict[tuple[Kernel, Layout], Kernel] = {}
 
 
@@ -37,7 +38,7 @@ def machine_code(kernel: Kernel, layout: Layout) -> Kernel:
         versions = llvmlite.__version__, llvm.llvm_version_info, sys.implementation.cache_tag
         key = repr([layout, triple, cpu, features, versions]).encode()
         key += b"".join(_fingerprint(kernel, []))
-        key += b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+        key += b"".join(Path(__file__).with_name(f"{x}.py").read_bytes() for x in _COMPILER)
         paths = [folder / f"{kernel.__name__}-{disk_cache.tag(key)}.code" for folder in _folders()]
         code = next(filter(None, (disk_cache.read(path, key) for path in paths)), None)
         if code is None:

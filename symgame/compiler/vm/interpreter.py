@@ -230,7 +230,7 @@ def _recent_index(pc: int, first: int, second: int) -> int:
     """Hash two operands so that near integers beside one container share their cache lines."""
     small, other = (second, first) if first & 1 else (first, second)
     start = mix(pc * 2**24, other * 2**32 + (small >> 5)) >> 63 - L.RECENT_BITS
-    return (start + (small >> 1 & 15)) % 2**L.RECENT_BITS
+    return (start + (small >> 1 & 15)) % (1 << L.RECENT_BITS)
 
 
 @inlined
