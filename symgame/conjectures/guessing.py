@@ -35,7 +35,7 @@ _REPEATING = 24  # terms to fit if few values recur, since a short run of those 
 _SHOWN = 8
 
 
-class _Printer(LatexPrinter):  # type: ignore[misc]
+class _HarmonicPrinter(LatexPrinter):  # type: ignore[misc]
     def _print_harmonic(self, number: sympy.harmonic, exp: str | None = None) -> str:
         n, *power = map(self._print, number.args)
         text = f"H_{{{n}}}" + "".join(f"^{{({x})}}" for x in power)
@@ -95,7 +95,7 @@ class Conjecture:
     def _repr_latex_(self) -> str:
         lines = [
             latex.text_in_math(f"Conjecture, from n = {self.valid_from}:"),
-            r"\displaystyle " + r",\quad ".join(map(_Printer().doprint, self._equations())),
+            r"\displaystyle " + r",\quad ".join(map(_HarmonicPrinter().doprint, self._equations())),
             latex.text_in_math(self._evidence()),
         ]
         return r"$\begin{array}{l} " + r" \\[6pt] ".join(lines) + r" \end{array}$"

@@ -26,18 +26,18 @@ _MOST_UNKNOWNS = 28
 _ONE = sympy.S.One
 
 
-class Column(NamedTuple):
+class Summand(NamedTuple):
     """`factor * a(n - lag)`, or the factor alone if there is no lag."""
 
     factor: sympy.Expr = _ONE
     lag: int | None = None
 
 
-Family: TypeAlias = tuple[Column, ...]
+Family: TypeAlias = tuple[Summand, ...]
 
 
 def _sums_of(*factors: sympy.Expr) -> Family:
-    return Column(), Column(lag=0), *map(Column, factors)
+    return Summand(), Summand(lag=0), *map(Summand, factors)
 
 
 _H, _CENTRAL = sympy.harmonic(N), sympy.binomial(2 * N, N)
@@ -120,10 +120,10 @@ class Fitter:
             last = tuple((n, _residue(self._terms[n])) for n in window[-size - 1 :])
             if size > 0 and (base := _base(last, degree)) is not None:
                 powers = [base ** (k * N) for k in range(degree + 1)]
-                yield tuple(Column(power, lag) for power in powers for lag in (None, 0))
+                yield tuple(Summand(power, lag) for power in powers for lag in (None, 0))
         yield from _SPECIAL
         for order in () if closed_only else range(1, (len(window) - FURTHER) // 2 + 1):
-            yield tuple(Column(lag=lag) for lag in range(order + 1))
+            yield tuple(Summand(lag=lag) for lag in range(order + 1))
 
     def _row(self, family: Family, n: int) -> list[Any] | None:
         row = []

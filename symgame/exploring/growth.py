@@ -17,22 +17,22 @@ from typing import Any, TypeAlias
 from symgame.exploring.sparse_game import SparseGame
 from symgame.models.model import Model, Node
 from symgame.numbers.lookalikes import TypedTuple, typed
-from symgame.numbers.progressions import Progression, Trial, Undecided
+from symgame.numbers.progressions import NotUniform, Progression, Trial
 from symgame.rules.specs import NodeSpec
 
-Route: TypeAlias = list[tuple[Node, NodeSpec, int]]  # sources and move indices, last first
+RouteEnd: TypeAlias = list[tuple[Node, NodeSpec, int]]  # sources and move indices, last first
 
 _EDGES = 24  # in the longest stretch that is tried
 
 
-def latest_routes(game: SparseGame) -> list[Route]:
+def latest_routes(game: SparseGame) -> list[RouteEnd]:
     """Return the ends of the routes to a few of the newest nodes of a game, partly explored."""
     last = len(game.nodes) - 1
     ends = {last, last - 1, (last + len(game)) // 2}
     return [list(islice(game.edges_back(end), _EDGES)) for end in ends]
 
 
-def keeps_growing(model: Model, routes: Sequence[Route], limit: int) -> bool:
+def keeps_growing(model: Model, routes: Sequence[RouteEnd], limit: int) -> bool:
     """Tell whether a stretch of some routes proves that there are over so many positions."""
     for route in routes:
         moves: list[int] = []
@@ -59,7 +59,7 @@ def _repeats(model: Model, first: Node, second: Node, moves: Sequence[int], limi
         return bool(node == goal)
 
     is_proved = False
-    with suppress(Exception, Undecided):
+    with suppress(Exception, NotUniform):
         if leads_on(lambda k, start, step: Progression(trial, start + k * step, step)):
             is_proved = not trial.has_failed
     trial.is_over = True
@@ -77,7 +77,7 @@ def _between(first: Any, second: Any, term: Callable[[int, int], Any]) -> Any:
     if type(first) is int and type(second) is int:
         return term(first, second - first)
     if type(first) is not type(second):
-        raise Undecided
+        raise NotUniform
     if isinstance(first, tuple):
         parts = tuple(_between(*pair, term) for pair in zip(first, second, strict=True))
         return typed(parts) if type(first) is TypedTuple else getattr(first, "_make", tuple)(parts)

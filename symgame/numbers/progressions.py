@@ -1,7 +1,7 @@
 """An integer that stands for every term of an arithmetic progression at once.
 
 Code that runs to its end on one does the same for each term, since any question whose answer
-differs between terms, or is not understood, raises `Undecided`.
+differs between terms, or is not understood, raises `NotUniform`.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ _MAY_HASH = (
 _MAY_ASK_THE_CLASS = ("symgame.", "fractions", "sympy.")
 
 
-class Undecided(BaseException):
+class NotUniform(BaseException):
     """A question has no one answer for all the terms. It is no `Exception`, which rules catch."""
 
 
@@ -38,7 +38,7 @@ class Trial:
     def fail(self) -> NoReturn:
         """Stop the run."""
         self.has_failed = True
-        raise Undecided
+        raise NotUniform
 
 
 def _linear(combine: Callable[[Any, Any, Any, Any], tuple[Any, Any] | None]) -> Any:

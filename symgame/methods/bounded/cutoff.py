@@ -48,7 +48,7 @@ def refuse_symbols() -> SymgameError:
 class CutOff(Seated):
     """One side's game. The player whom that side does not favour keeps to the `settled` moves."""
 
-    def __init__(self, cut: Cut, side: int) -> None:
+    def __init__(self, cut: CutOffPair, side: int) -> None:
         super().__init__(cut.model)
         self.start, self._side = (cut.root, 1), side
         self._explored, self._range_at, self._settled = cut.explored, cut.range_at, cut.settled
@@ -110,7 +110,7 @@ class SolvedSide:
         return np.where(np.isnan(ends), side * math.inf, ends).tolist()  # type: ignore[no-any-return]
 
 
-class Cut:
+class CutOffPair:
     """All that play reaches from `root`, up to the nodes that are not `explored`."""
 
     def __init__(

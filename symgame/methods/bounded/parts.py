@@ -11,9 +11,9 @@ import numpy as np
 from symgame.errors import SymgameError, TooLargeError
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.arithmetic import Rationals, overflow
-from symgame.methods.bounded.cutoff import Cut, refuse_symbols
+from symgame.methods.bounded.cutoff import CutOffPair, refuse_symbols
 from symgame.methods.bounded.promise import Promise, Range
-from symgame.methods.bounded.search import Enclosure, Search
+from symgame.methods.bounded.search import Enclosure, Narrowing
 from symgame.methods.result import Result, uniform_over
 from symgame.methods.total.parts import Part, SolvedParts
 from symgame.models.model import Edges, Model, Node, Wrapper
@@ -80,8 +80,8 @@ class BoundedParts(SolvedParts):
     def __init__(self, model: Model, promise: Promise, tolerance: Any, options: Options) -> None:
         super().__init__(model, options)
         self.promised = promised = Promised(model, promise)
-        self.search = Search(promised, promised.range_at, tolerance, options)
-        self._securing = Search(promised, promised.range_or_endless, tolerance / 4, options)
+        self.search = Narrowing(promised, promised.range_at, tolerance, options)
+        self._securing = Narrowing(promised, promised.range_or_endless, tolerance / 4, options)
         self._found: dict[Node, Enclosure] = {}
         self._settled: dict[Node, tuple[int, ...]] = {}
         self._explored: set[Node] = set()  # for the sake of the settled moves
@@ -156,7 +156,9 @@ class BoundedParts(SolvedParts):
             securing, model = self._securing, self.promised
             cut = securing.close(node)
             self._explored |= cut.explored | self.search.close(model.start).explored
-            whole = Cut(model, node, self._explored, securing.range_at, cut.options, self._settled)
+            whole = CutOffPair(
+                model, node, self._explored, securing.range_at, cut.options, self._settled
+            )
             settled = {}
             for each in cut.explored:
                 if model.spec(each).owner and each not in self._settled:

@@ -14,7 +14,7 @@ import gmpy2
 from symgame.errors import RulesError, TooLargeError
 from symgame.exploring.limits import Swelling
 from symgame.exploring.symbol_tests import symbols_in
-from symgame.methods.bounded.cutoff import Cut, refuse_symbols
+from symgame.methods.bounded.cutoff import CutOffPair, refuse_symbols
 from symgame.methods.bounded.promise import Range
 from symgame.methods.total.arena import apply_affine
 from symgame.models.model import Model, Node, layers
@@ -72,7 +72,7 @@ def _rounded(end: Any, side: int) -> float:
     return math.nextafter(near, side * math.inf) if is_inside else near
 
 
-class Search:
+class Narrowing:
     """Bounds the nodes of a model, given a range for each position."""
 
     def __init__(
@@ -80,9 +80,9 @@ class Search:
     ) -> None:
         self.model, self.range_at, self.tolerance = model, range_at, tolerance
         self.options = options
-        self._cuts: list[Cut] = []  # the first that closed, and the latest
+        self._cuts: list[CutOffPair] = []  # the first that closed, and the latest
 
-    def bounds(self, cut: Cut, node: Node, affine: AffineMap = IDENTITY) -> Enclosure:
+    def bounds(self, cut: CutOffPair, node: Node, affine: AffineMap = IDENTITY) -> Enclosure:
         """Return what a cut says of a node: exactly, if that may close its bounds or join them."""
         found = Enclosure.of(cut.rough.get(node, (-math.inf, math.inf)), affine)
         if node not in cut.explored or not cut.is_blurred(node):
@@ -104,14 +104,14 @@ class Search:
             raise self._broken(node, *found.without(affine))
         return Enclosure(max(found.low, low), min(found.high, high))
 
-    def close(self, node: Node, affine: AffineMap = IDENTITY) -> Cut:
+    def close(self, node: Node, affine: AffineMap = IDENTITY) -> CutOffPair:
         """Return a cut that has explored a node and closes its bounds, or raise."""
         for cut in self._cuts:
             if node in cut.explored and self.is_closed(self.bounds(cut, node, affine)):
                 return cut
         if symbols_in(layers(self.model.state(node))[1]):  # as a goal, it would never be reached
             raise refuse_symbols()
-        found, excesses, last = Enclosure(-math.inf, math.inf), [], None
+        found, excesses, last = Enclosure(-math.inf, math.inf), list[float](), None
         try:
             with self.options.bar("narrowing") as bar, sparing_collector():
                 while not excesses or excesses[-1] > 0:
@@ -119,7 +119,7 @@ class Search:
                         self._give_up(last, excesses)
                     explored = self._explore(node, last)
                     quiet = replace(self.options, progress=False)
-                    last = Cut(self.model, node, explored, self.range_at, quiet)
+                    last = CutOffPair(self.model, node, explored, self.range_at, quiet)
                     self._check_promise(last)
                     found = self.bounds(last, node, affine)
                     excesses.append(found.excess(self.tolerance))
@@ -132,7 +132,7 @@ class Search:
         self._cuts[1:] = [last]
         return last
 
-    def _give_up(self, cut: Cut, excesses: list[float]) -> None:
+    def _give_up(self, cut: CutOffPair, excesses: list[float]) -> None:
         """Raise if there is no room for another round, or if the trend is not going to close."""
         game, limit = cut.sides[1].game, self.options.max_states
         if len(game) > 0.9 * limit:
@@ -160,7 +160,7 @@ class Search:
         error.bounds = low, high
         return error
 
-    def _check_promise(self, cut: Cut) -> None:
+    def _check_promise(self, cut: CutOffPair) -> None:
         game = cut.sides[1].game
         for index, (node, _) in enumerate(game.nodes):
             if node in cut.explored and self.model.is_position(node):
@@ -177,7 +177,7 @@ class Search:
             "Give a range that holds the value of every position.",
         )
 
-    def _explore(self, root: Node, last: Cut | None) -> set[Node]:
+    def _explore(self, root: Node, last: CutOffPair | None) -> set[Node]:
         """Return the nodes that `last` explored and about as many more, in whole calls.
 
         This is Dijkstra's search. A position costs the logarithm of 1 over its weight: the chance
