@@ -42,10 +42,10 @@ def plottable_measures(table: Table) -> Table:
 def by_player(table: Table, x: Hashable) -> tuple[Table, Hashable]:
     """Return a sweep that has a column for each player with a row for each; and what its x is."""
     count = len(label_indices(table))
-    grid: tuple[str, ...] = table.columns[:count]
+    grid = table.columns[:count]
     players = [name for name in table.columns[count:] if re.fullmatch(r"player \d+", str(name))]
     rows = [(*row[:count], k, row[count + k]) for row in table for k in range(len(players))]
-    widest = max(grid, key=lambda name: len(_distinct(table[name])))
+    widest = grid[max(range(count), key=lambda i: len(_distinct([row[i] for row in table])))]
     return Table((*grid, "player", "value"), rows), widest if x is None else x
 
 
