@@ -64,7 +64,7 @@ def explored(start, *strategies, cut=False):
     return type(graph.nodes) is not list, (names, repr(graph.specs), graph.affines, arrays)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, 2, *(pytest.param(x, marks=pytest.mark.slow) for x in (1, 3))])
 @pytest.mark.parametrize("start", [duel(), 1 - pig(goal=7), ur((11,), (12,), pieces=1)], ids=str)
 def test_any_strategies_give_the_same_graph(start, seed):
     are_given, cut = (seed != 1, seed != 0), seed == 3

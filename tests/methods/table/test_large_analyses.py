@@ -118,7 +118,10 @@ CASES = {
 }
 
 
-@pytest.fixture(scope="module", params=CASES)
+SLOW = dict.fromkeys(["an expression", "only MIN", "evaluate", "all at once"], pytest.mark.slow)
+
+
+@pytest.fixture(scope="module", params=[pytest.param(x, marks=SLOW.get(x, ())) for x in CASES])
 def pair(request):
     return CASES[request.param]()
 
@@ -161,7 +164,7 @@ def by_what_was_seen(decision):
     return decision.options[sum(x in (2, 3) for x in decision.seen) % 2]
 
 
-@pytest.mark.parametrize("player", [None, 1])
+@pytest.mark.parametrize("player", [None, pytest.param(1, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("strategy", [first, uniform, by_what_was_seen])
 @pytest.mark.parametrize("start", [pig(goal=5), duel(2), solitaire_pig(goal=8), dawdle()], ids=str)
 def test_mistakes_cost_the_same(start, strategy, player):
