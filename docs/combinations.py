@@ -41,11 +41,8 @@ ROWS = {
     "write_drn": "`write_drn`",
     "textbook": "`textbook` methods",
 }
-HEADINGS = {
-    "assume": "`assume`",
-    "table": "large",
-    "bounded": "`within`",
-}  # where they are not the columns' names
+# Where a heading is not its column's name.
+HEADINGS = {"assume": "`assume`", "table": "large", "bounded": "`within`"}
 # In the order of the columns; any other comes last.
 PAGES = {
     "sums": "recursions.md",
@@ -55,13 +52,13 @@ PAGES = {
     "table": "large-games.md",
     "bounded": "unbounded.md",
     "players": "players.md",
+    "players with secrets": "equilibria.md",
 }
 COLUMNS = sorted(columns(), key=lambda x: [*PAGES, x.name].index(x.name))
 # The calls that take no keyword of `solve`, for the columns that a keyword picks.
-_NO_KEYWORDS = {"simulate", "with_horizon", "with_utility", "prune", "write_drn", "textbook"}
 NOT_ASKED = {
-    "average": _NO_KEYWORDS,
-    "bounded": _NO_KEYWORDS - {"simulate", "with_horizon", "with_utility"} | {"explore", "force"},
+    "average": {"simulate", "with_horizon", "with_utility", "prune", "write_drn", "textbook"},
+    "bounded": {"explore", "force", "prune", "write_drn", "textbook"},
 }
 
 TEXT = """\

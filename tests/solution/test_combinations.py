@@ -32,6 +32,7 @@ from symgame import (
     formats,
     game,
     load,
+    next_player,
     prune,
     roll,
     save,
@@ -46,6 +47,7 @@ from symgame.methods.plan import columns
 
 SCRIPT = runpy.run_path(str(Path(__file__).parents[2] / "docs" / "combinations.py"))
 HALF = Fraction(1, 2)
+_NUMBER = r"\(?(\d[\d./]+)"  # as it is shown, or the first of several
 p = Symbol("p")
 
 # In each game the first choice is "go", which is the one best move. The values are found by hand.
@@ -96,6 +98,31 @@ def climb(n=0, *, chance=HALF, bribe=0):  # the top is sure, and then a coin dec
     return climb(n + roll([1, 2, 40, 41]))
 
 
+@game(players=3)
+def turns(n=0, *, chance=HALF, bribe=0):  # each has half the chance of the one before
+    if n or choose(["go", "stop"]) == "stop":
+        return {0: n or bribe}
+    return turns(1) if flip(chance) else next_player(turns(0))
+
+
+@game(players=2)
+def raked(n=0, *, chance=HALF, bribe=0):  # the same bluff, where a check costs player 1 more
+    if n:
+        return 1, -1
+    choose(["go"])
+    card = 1 if flip(chance, seen_by=0) else -1
+    if choose(["check", "bet"]) == "check":
+        return card, -card - 1
+    return raked(1) if choose(["fold", "call"], by=1) == "fold" else (2 * card, -2 * card)
+
+
+@game
+def streak(n=0, *, chance=HALF, bribe=0):  # it has no last position, and ends odd 1 time in 3
+    if choose(["go", "stop"]) == "stop":
+        return bribe
+    return streak(n + 1) if flip(chance) else n % 2
+
+
 class Kind(NamedTuple):
     """`value` is player 0's. `visits` are to n = 1, and `step` is the chance to go there next."""
 
@@ -112,6 +139,9 @@ KINDS = {
     "average": Kind(endless, {"average": True}, HALF, math.inf, HALF),
     "secrets": Kind(bluff, {}, Fraction(1, 3), Fraction(2, 9)),
     "table": Kind(climb, {"exact": False, "max_states": 1100}, HALF, HALF / 2, HALF / 2),
+    "players with secrets": Kind(raked, {}, Fraction(1, 3), Fraction(2, 9)),
+    "bounded": Kind(streak, {"within": (0, 1)}, Fraction(1, 3)),
+    "players": Kind(turns, {}, Fraction(4, 7), 1, HALF),
 }
 
 
@@ -140,6 +170,10 @@ class Calls:
         assert abs(statistics.mean(sample) - self.kind.value) < 3 * error < self.kind.value / 2
         return self.kind.value
 
+    def _value_shown(self, text):
+        assert float(Fraction(text)) == pytest.approx(float(self.kind.value), abs=1e-4)
+        return self.kind.value
+
     def verify(self):
         return self.best.verify() and self.best.value
 
@@ -156,13 +190,14 @@ class Calls:
         return self.solve(start, over=(p, 0, 1), exact=True).subs(p, HALF)
 
     def opponent(self):
-        return self.solve(self.game, opponent=self.best.strategy)
+        ties = {"ties": "first"} if self.kind.rules is raked else {}  # a mix leaves many
+        return self.solve(self.game, opponent=self.best.strategy, **ties)
 
     def evaluate(self):
         return evaluate(self.game, self.best.strategy, **self.kind.options).value
 
     def sweep(self):
-        return sweep(self.kind.rules, {"chance": [HALF]}, **self.kind.options)["value"][0]
+        return sweep(self.kind.rules, {"chance": [HALF]}, **self.kind.options).rows[0][1]
 
     def simulate(self):
         sample = simulate(self.game, self.best.strategy, plays=1000, rng=1)
@@ -188,12 +223,13 @@ class Calls:
         return self.best.moves(self.game)["go"]
 
     def table(self):
-        assert len(self.best.decisions()) == len(self.best.table().rows)
+        if self.kind.rules is not streak:  # which has no end of them
+            assert len(self.best.decisions()) == len(self.best.table().rows)
         assert self.best.card("n", where=is_first).rows[0] == (0, ("go",))
         return self.best.table(where=is_first)["value"][0]
 
     def values(self):
-        return self.best.values()["value"][0]
+        return self.best.values(lambda position: position.n < 2)["value"][0]
 
     def explain(self):
         rows = self.best.explain(self.game).rows
@@ -224,7 +260,7 @@ class Calls:
     def transitions(self):
         positions, matrix = self.best.transitions()
         beyond = sum(share for position, share in self.best.long_run().items() if position.n)
-        assert beyond == pytest.approx(1 if self.kind.rules is climb else self.kind.value)
+        assert beyond == pytest.approx(1 if self.kind.rules in (climb, turns) else self.kind.value)
         assert [position.n for position in positions[:2]] == [0, 1]
         return self._value_if(matrix[0, 1], self.kind.step)
 
@@ -238,21 +274,21 @@ class Calls:
         return rule.value
 
     def differences(self):
-        bribed = solve(self.kind.rules(bribe=9), **self.kind.options)  # which always stops
+        bribed = solve(self.kind.rules(bribe=1), **self.kind.options)  # which always stops
         lost = sum(self.best.differences(bribed)["cost"])
         return self._value_if(lost, 0 if self.kind.rules is evidence else self.kind.value)
 
     def browse(self):
         shown = browse(self.best, player=0, rng=1)._repr_mimebundle_()["text/html"]
         text = " ".join(re.sub("<[^>]*>", "", shown.replace("</td>", " ")).split())
-        return Fraction(re.search(r"go \(?([\d./]+)", text)[1])
+        return self._value_shown(re.search(f"go {_NUMBER}", text)[1])
 
     def diagram(self):
         ax = diagram(self.best, depth=1)
         pyplot.close(ax.figure)
         texts = [text.get_text() for text in ax.texts]
         assert any("go" in text for text in texts)
-        return next(Fraction(x[1]) for x in map(re.compile(r"\(?(\d[\d./]+)").match, texts) if x)
+        return self._value_shown(next(filter(None, map(re.compile(_NUMBER).match, texts)))[1])
 
     def save(self):
         save(self.best, self.path)
@@ -298,7 +334,8 @@ def test_the_page_is_current():
     assert SCRIPT["PAGE"].read_text(encoding="utf-8") == SCRIPT["page"](), "Run the script again."
 
 
-def test_every_refusal_has_a_row():
+def test_every_column_has_a_game_and_every_refusal_a_row():
+    assert {column.name for column in columns()} == set(KINDS)
     refused = {call for column in columns() for call in column.refuses}
     assert refused - set(SCRIPT["ROWS"]) <= {
         "long_run",
