@@ -14,8 +14,9 @@ import math
 import random
 import sys
 import weakref
-from collections.abc import Callable, Generator, Hashable, Iterator
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 from operator import is_
 from typing import Any, NoReturn, ParamSpec
 
@@ -51,6 +52,7 @@ Path = tuple[Any, ...]
 Ran = tuple[Any, Any]  # see `_run`
 
 _LAST = "last roll"  # ends a path that returns the outcome of a roll; its distribution follows
+_INTEGERS = frozenset([int])
 _MAX_ROLLS, _MAX_DEPTH = 1_000, 20_000  # in one call, and of calls within calls
 _PROBE_AT, _PROBES = 50_000, 12
 # So many calls of a function are run twice, to see that it is pure; after those, one in so many.
@@ -118,7 +120,7 @@ class Chance:
 
     def distribution(self, arguments: tuple[Any, ...], named: dict[str, Any]) -> Distribution:
         """Return the distribution of one call."""
-        if current.get() is OUTSIDE:
+        if (frame := current.get()) is OUTSIDE:
             recheck_chances()
         try:
             spelling: Hashable = _key(arguments, named) if named else key_of(arguments)
@@ -132,7 +134,6 @@ class Chance:
         elif (found := self.known.get((call := self._bind(arguments, named)).key)) is None:
             self.watch(call)
         if found is None:
-            frame = current.get()
             found = frame.within(call) if type(frame) is _ChanceFrame else _compute(call)
         if spelling is not None:
             self.known[spelling] = found
@@ -348,7 +349,7 @@ def _paths(
     """Go depth first through a call's paths, and yield each call that must be found first."""
     pending: list[tuple[Path, Number, int]] = [((), 1, 1)]
     weights: dict[Any, Number] = {}  # each over `scale`
-    records: list[Any] = []
+    records: list[Iterable[Any]] = []  # of the outcomes, as they came
     scale, ended, is_audited = 1, 0, _is_audited(call)
     while pending:
         path, weight, total = pending.pop()
@@ -364,10 +365,13 @@ def _paths(
                 factor = total // math.gcd(scale, total)
                 weights, scale = {x: old * factor for x, old in weights.items()}, scale * factor
             weight *= scale // total
-            for x, share in shares.items():
-                weights[x] = weights[x] + weight * share if x in weights else weight * share
-                if type(x) is not int and len(records) < _PROBE_AT:
-                    records.append(x)
+            if weights or weight != 1:
+                for x, share in shares.items():
+                    weights[x] = weights.get(x, 0) + weight * share
+            else:
+                weights = shares.copy()
+            if ended < _PROBE_AT:
+                records.append(outcome._weights if stop else (outcome,))
         elif type(stop) is _Roll and stop.kind == CHANCE:
             if len(path) == _MAX_ROLLS:
                 raise TooLargeError(f"{call} rolls more than {_MAX_ROLLS:,} times.", _AS_A_GAME)
@@ -402,9 +406,9 @@ def _paths(
         )
     if not all(map(is_, order := in_order(weights), weights)):
         weights = {x: weights[x] for x in order}
-    if not records and type(sum(weights.values())) is int:
+    if _INTEGERS.issuperset(map(type, weights)) and type(sum(weights.values())) is int:
         return Distribution._counted(weights)
-    refuse_lookalikes(records)
+    refuse_lookalikes([*islice(chain.from_iterable(records), _PROBE_AT)])
     return Distribution._scaled(weights)._flattened()
 
 
