@@ -44,16 +44,18 @@ from symgame.rules.dice import key_of
 from symgame.rules.reach import Snapshot
 from symgame.rules.specs import CHANCE, FAILED, MAX_OUTCOMES, NodeSpec, SpecInterner
 from symgame.runtime.frames import OUTSIDE, Asked, Frame, current
-from symgame.runtime.memory import sparing_collector
+from symgame.runtime.memory import sparing_collector, with_stack_room
 from symgame.runtime.tracebacks import short_traceback
 
 Parameters = ParamSpec("Parameters")
 Path = tuple[Any, ...]
 Ran = tuple[Any, Any]  # see `_run`
+Waiting = list[tuple["_Call", Any]]  # each call with its `_paths`
 
 _LAST = "last roll"  # ends a path that returns the outcome of a roll; its distribution follows
 _INTEGERS = frozenset([int])
 _MAX_ROLLS, _MAX_DEPTH = 1_000, 20_000  # in one call, and of calls within calls
+_NESTED = 16  # calls within calls that wait on Python's own stack
 _PROBE_AT, _PROBES = 50_000, 12
 # So many calls of a function are run twice, to see that it is pure; after those, one in so many.
 _AUDITED, _AUDIT_EVERY = 256, 16
@@ -135,7 +137,7 @@ class Chance:
             self.watch(call)
         if found is None:
             found = frame.within(call) if type(frame) is _ChanceFrame else _compute(call)
-        if spelling is not None:
+        if spelling is not call.key and spelling is not None:
             self.known[spelling] = found
         return found
 
@@ -229,14 +231,14 @@ class _Rolls(Weighing):
 
 
 class _ChanceFrame(Frame):
-    """`needs` is a call within this one that is not known yet, with its first run if it had one."""
+    """`needs` has the calls that must be found before this one can go on, the deepest last."""
 
     def __init__(self) -> None:
         super().__init__(_Rolls(exact=True))
-        self.needs: Ran | None = None
+        self.needs: Waiting | None = None
         self.owner: Any = None  # of the call that is running
         self.last: Distribution | None = None  # what `takes_whole` has taken
-        self._may_try = True
+        self._room = _NESTED
 
     def takes_whole(self, outcomes: Any) -> bool:
         """Tell whether `roll` is being called by a `return roll(d)` of the function's own run."""
@@ -247,19 +249,29 @@ class _ChanceFrame(Frame):
         return self.last is not None
 
     def within(self, call: _Call) -> Distribution:
-        """Return a new call that does not roll, as most do not. For any other, stop the caller."""
-        ran, needs, caller = None, self.needs, (self.owner, self.script, self.asked, self.refusal)
-        if self._may_try and not _is_audited(call):
-            self._may_try = False
+        """Find a new call while its caller waits; or else stop that, and leave word in `needs`."""
+        needs, caller = self.needs, (self.owner, self.script, self.asked, self.refusal)
+        found, waiting = None, None
+        if self._room > 0 and not needs:
+            self._room -= 1
             try:
-                ran, self._may_try = _run(call, self, ()), True
+                ran = _run(call, self, ())
+                if ran[0] is None and type(ran[1]) is int and not _is_audited(call):
+                    found = _certain(ran[1])
+                else:
+                    try:
+                        waiting = [(call, work := _paths(call, self, ran)), *next(work)]
+                    except StopIteration as done:
+                        found = done.value
             except Exception:  # which is met again, out of the caller's reach
-                ran = None
+                self._room = -_NESTED
+            self._room += 1
             self.owner, self.script, self.asked, self.refusal = caller
-            self.needs, self.last = needs, None
-            if ran and ran[0] is None and type(ran[1]) is int:
-                return _certain(ran[1])
-        self.needs = needs or (call, ran)
+            self.needs = self.last = None
+        if found is not None:
+            call.owner.known[call.key] = found
+            return found
+        self.needs = needs or waiting or [(call, _paths(call, self))]
         raise Asked
 
 
@@ -281,7 +293,7 @@ def _compute(call: _Call) -> Distribution:
         token = current.set(frame := _ChanceFrame())
         try:
             with sparing_collector():
-                found = _with_all_it_needs(call, frame)
+                found = with_stack_room(_with_all_it_needs, call, frame)
         finally:
             current.reset(token)
         if random_state() == generators:
@@ -296,7 +308,7 @@ def _with_all_it_needs(call: _Call, frame: _ChanceFrame) -> Distribution:
     while True:
         call, work = stack[-1]
         try:
-            needed, ran = next(work)
+            needs = next(work)
         except StopIteration as done:
             found: Distribution = done.value
             call.owner.known[call.key] = found
@@ -310,12 +322,14 @@ def _with_all_it_needs(call: _Call, frame: _ChanceFrame) -> Distribution:
         except Exception as error:
             error.add_note(f"In the @chance function {call}.")
             raise
-        if (needed.owner, needed.key) in begun:
-            raise RulesError(f"{needed} needs its own distribution, so it has no end.", _AS_A_GAME)
-        if len(stack) == _MAX_DEPTH:
-            raise TooLargeError(f"{needed} is {_MAX_DEPTH:,} calls deep.", _AS_A_GAME)
-        stack.append((needed, _paths(needed, frame, ran)))
-        begun.add((needed.owner, needed.key))
+        for needed, work in needs:
+            if (needed.owner, needed.key) in begun:
+                problem = f"{needed} needs its own distribution, so it has no end."
+                raise RulesError(problem, _AS_A_GAME)
+            if len(stack) == _MAX_DEPTH:
+                raise TooLargeError(f"{needed} is {_MAX_DEPTH:,} calls deep.", _AS_A_GAME)
+            stack.append((needed, work))
+            begun.add((needed.owner, needed.key))
 
 
 def _run(call: _Call, frame: _ChanceFrame, path: Path) -> Ran:
@@ -333,7 +347,7 @@ def _run(call: _Call, frame: _ChanceFrame, path: Path) -> Ran:
     if frame.refusal:
         raise frame.refusal
     if frame.needs or frame.asked:
-        return frame.needs or (frame.asked, None)
+        return frame.needs or frame.asked, None
     if frame.last is not None:
         return _LAST, frame.last
     for _ in frame.script:
@@ -345,7 +359,7 @@ def _run(call: _Call, frame: _ChanceFrame, path: Path) -> Ran:
 
 def _paths(
     call: _Call, frame: _ChanceFrame, begun: Ran | None = None
-) -> Generator[Ran, None, Distribution]:
+) -> Generator[Waiting, None, Distribution]:
     """Go depth first through a call's paths, and yield each call that must be found first."""
     pending: list[tuple[Path, Number, int]] = [((), 1, 1)]
     weights: dict[Any, Number] = {}  # each over `scale`
@@ -354,8 +368,8 @@ def _paths(
     while pending:
         path, weight, total = pending.pop()
         ran = begun if begun and not path else _run(call, frame, path)
-        while type(ran[0]) is _Call:
-            yield ran
+        while type(ran[0]) is list:
+            yield ran[0]
             ran = _run(call, frame, path)
         stop, outcome = ran
         if stop is None or stop is _LAST:
@@ -391,7 +405,7 @@ def _paths(
                     f"Instances of {kind.__name__} compare by identity, so no two are one outcome.",
                     f"Make {kind.__name__} a frozen dataclass: @dataclass(frozen=True).",
                 )
-            if type(again[0]) is not _Call:  # else the caches have just been emptied
+            if type(again[0]) is not list:  # else the caches have just been emptied
                 raise impure(str(call))
         is_long = ended > MAX_OUTCOMES or len(weights) > MAX_OUTCOMES
         if is_long or (ended == _PROBE_AT and _is_too_wide(call, frame)):

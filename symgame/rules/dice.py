@@ -28,7 +28,7 @@ from symgame.runtime.frames import current
 
 Maker = TypeVar("Maker", bound=Callable[..., Any])
 
-_OWN_KEYS = frozenset([int, str])
+_PLAIN = frozenset([int, str])
 _SCALARS = frozenset([int, str, range, Fraction, float])
 
 
@@ -44,9 +44,7 @@ def key_of(value: Any) -> Any:
                     return kind, *map(key_of, value)
         return value
     if isinstance(value, dict):
-        parts = [*value, *value.values()]
-        keys = parts if _OWN_KEYS.issuperset(map(type, parts)) else map(key_of, parts)
-        return kind, kind is dict or getattr(value, "default_factory", None), *keys
+        return kind, getattr(value, "default_factory", None), key_of((*value, *value.values()))
     if isinstance(value, Distribution):
         if made := value._pool:
             return Pool, made.size, key_of(made.dice), key_of(made.deck)
@@ -56,6 +54,11 @@ def key_of(value: Any) -> Any:
     if isinstance(value, Iterable) and not isinstance(value, range | Enum | EnumMeta):
         raise TypeError("it may give other items next time")
     return kind, value
+
+
+def _is_an_urn(weights: dict[Any, Any]) -> bool:
+    """Tell whether a dict has plain outcomes and whole weights, which need no reading."""
+    return _PLAIN.issuperset(map(type, weights)) and type(sum(weights.values())) is int
 
 
 def _remembered(make: Maker) -> Maker:
@@ -69,15 +72,15 @@ def _remembered(make: Maker) -> Maker:
         key: Any = arguments
         try:
             for argument in arguments:
-                if type(argument) not in _SCALARS:
+                if type(argument) in _SCALARS:
+                    continue
+                if type(argument) is dict and len(arguments) == 1 and _is_an_urn(argument):
+                    key = dict, *argument, *argument.values()
+                else:
                     if (frame := current.get()).hashed:
                         release(frame, arguments)
-                    key = (
-                        list,
-                        key_of(argument if len(arguments) == 1 else arguments),
-                        len(arguments),
-                    )
-                    break
+                    key = key_of(arguments)
+                break
             if named:
                 key = key, key_of(named)
             return made[key]

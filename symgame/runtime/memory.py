@@ -6,13 +6,16 @@ import gc
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
 
 from symgame.errors import TooLargeError
+
+T = TypeVar("T")
 
 RESERVE = 200_000_000  # bytes that are left for whatever comes between two checks
 
@@ -99,3 +102,14 @@ def making_lasting_objects() -> Iterator[None]:
         if not gc.get_freeze_count():  # or a freeze of the program's own would be undone
             gc.freeze()
             gc.unfreeze()  # into the oldest generation
+
+
+def with_stack_room(function: Callable[..., T], *arguments: object) -> T:
+    """Call a function from a huge frame, for which Python maps a block with as much to spare.
+
+    Its usual blocks hold few frames, and a recursion pays two system calls at each crossing.
+    """
+    return function(*arguments)
+
+
+with_stack_room.__code__ = with_stack_room.__code__.replace(co_stacksize=2**16)

@@ -123,7 +123,7 @@ class _Evaluation:
                 self._ceiling = depth + _NESTED
                 self.asks.open.clear()
                 try:
-                    _with_room(self._value, *waiting.pop())
+                    memory.with_stack_room(self._value, *waiting.pop())
                 except (RecursionError, TooLargeError):  # a call words the former as the latter
                     # The deepest call goes on from here, and the others then start again.
                     if not depth < len(waiting) < _DEEPEST:
@@ -211,17 +211,6 @@ class _Evaluation:
             memory.require(0, f"{count:,} positions")
             self._bar.advance(_WEIGHED)
         self._looked, self._due = count, count + _CALM * swelling.is_calm
-
-
-def _with_room(function: Any, *arguments: Any) -> None:
-    """Call a function from a huge frame, for which Python maps a block with as much to spare.
-
-    Its usual blocks hold few frames, and a recursion pays two system calls at each crossing.
-    """
-    function(*arguments)
-
-
-_with_room.__code__ = _with_room.__code__.replace(co_stacksize=2**16)
 
 
 def _may_tell(thing: Any) -> bool:
