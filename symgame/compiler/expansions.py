@@ -226,8 +226,15 @@ def _items(node: ast.expr, lister: Any, scope: Scope) -> int:
             return _specialised(whole, owner, view, scope)
         case ast.Call(_, [function, items], []) if callee is map and is_spelt_out(node):
             return computing_items(lambda: _over(items, function, scope))
-        case ast.Call(_, [left, right], []) if callee is zip and is_spelt_out(node):
+        case ast.Call(
+            _, [left, right], ([] | [ast.keyword("strict", ast.Constant(True | False))]) as strict
+        ) if callee is zip and is_spelt_out(node):
             both = sequence(left, scope), sequence(right, scope)
+            if strict and scope.static(strict[0].value):
+                lengths, fits = [code.apply(L.LEN, len, x) for x in both], Instruction()
+                code.emit(L.JUMP_IF, code.emit(L.IS, *lengths), target=fits)
+                code.stop("zips items of unequal lengths")
+                code.place(fits)
             return code.apply(L.ZIP, lambda a, b: [*zip(a, b, strict=False)], *both)
         case ast.Call(_, parts, []) if callee is zip and not any(
             is_lazy(getattr(x, "value", x) if type(x) is ast.Starred else x, scope) for x in parts

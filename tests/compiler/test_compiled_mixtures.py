@@ -93,7 +93,8 @@ FORMS = {
         ¦ {N, 8, 16} ¦ {5, 10, 20, 50, 100} ¦ COINS ¦ (N, *I)""",
     "I": """L ¦ J ¦ L ¦ J ¦ S ¦ Z ¦ D ¦ range(N % 3) ¦ (x for x in I if T) ¦ map(F, I) ¦ D.values()
         ¦ filter(F, I) ¦ reversed(L) ¦ chain(I, I) ¦ (x * y for x, y in zip(I, I))
-        ¦ (x - y for x, y in enumerate(I, N)) ¦ (x for x in I if x not in xs)""",
+        ¦ (x - y for x, y in enumerate(I, N)) ¦ (x for x in I if x not in xs)
+        ¦ (x - y for x, y in zip(I, I, strict=False)) ¦ (y for _, y in zip(L, L, strict=True))""",
     "L": """[K] ¦ [N, N] ¦ [] ¦ list(I) ¦ [*I, N] ¦ (L + L) ¦ L[N:] ¦ sorted(I) ¦ sorted(I, key=F)
         ¦ sorted(I, reverse=T) ¦ sorted(I, key=F, reverse=T) ¦ [N + x for x in I if T] ¦ same(L)
         ¦ fresh(N) ¦ (L or L) ¦ (L if T else L) ¦ G[0] ¦ G[-1] ¦ (ys := L) ¦ max(L, L) ¦ L.copy()

@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import pytest
 import test_compiled_generated as generated
-from both_explorers import calls_of, defined, eagerly
+from both_explorers import calls_of, defined, eagerly, is_compiled
 
 from symgame import dice, game, roll, solve
 from symgame.compiler import templates
@@ -113,3 +113,14 @@ def test_risk_needs_few_templates_and_is_proved():
     source = sources.call_source(model_of(risk(10, 10), exact=False))
     calls_of(source, 200)
     assert 1 <= len(bodies_in(source)) <= 8
+
+
+@pytest.mark.parametrize(("longer", "compiles"), [("0", True), ("(n == 5)", False)])
+def test_a_strict_zip_is_compiled_up_to_unequal_lengths(longer, compiles):
+    source = f"""
+@game
+def f(n):
+    pairs = [x * y for x, y in zip([n, roll([1, 2])], [n] * (2 + {longer}), strict=True)]
+    return sum(pairs) if n > 8 else f(n + 1)
+"""
+    assert is_compiled(defined(source, generated.NAMES)["f"](0)) == compiles
