@@ -91,7 +91,8 @@ def _refuse_growth(chain: Chain, affines: list[AffineMap], ends: list[bool]) -> 
     for members in chain.components:
         if not ends[members[0]] or not is_cycle(chain.edges, members):
             continue
-        inside, pending, collected = set(members), members[:1], {members[0]: 0}
+        inside, pending = set(members), members[:1]
+        collected: dict[int, Number] = {members[0]: 0}
         for node in pending:  # which grows meanwhile
             for _, affine, to in chain.edges[node]:
                 if to in inside:

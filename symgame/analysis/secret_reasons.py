@@ -24,7 +24,7 @@ from symgame.methods.answers import Choice
 from symgame.methods.secrets.answers import SecretAnswers, Sequel
 from symgame.models.model import sign_of
 from symgame.models.played import read_player
-from symgame.numbers.reading import as_number, to_sympy
+from symgame.numbers.reading import read_number, to_sympy
 from symgame.rules.positions import AffineMap
 from symgame.rules.specs import CHANCE, END
 
@@ -74,7 +74,7 @@ def _news(seen: tuple[Any, ...], before: Sequence[Any], move: Any) -> tuple[Any,
 def _rows(answers: SecretAnswers, outer: AffineMap, sequel: Sequel) -> Iterator[tuple[Any, ...]]:
     """Yield the outcome, the chance, what follows and its value; public rolls are followed on."""
     model = answers.model
-    reward, factor, chance = (as_number(to_sympy(x)) for x in (*sequel.affine, sequel.chance))
+    reward, factor, chance = (read_number(to_sympy(x)) for x in (*sequel.affine, sequel.chance))
     pending = [(sequel.seen, chance, composed(outer, (reward, factor)), sequel.root)]
     while pending:
         seen, chance, affine, node = pending.pop()

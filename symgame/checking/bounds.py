@@ -59,7 +59,7 @@ class _Tables:
     def __init__(self, game: SparseGame) -> None:
         self.reward = _floats(reward for reward, _ in game.affines)
         self.factor = _floats(factor for _, factor in game.affines)
-        self.grows = np.array([abs(factor) > 1 for _, factor in game.affines], bool)
+        self.grows = np.array([not -1 <= factor <= 1 for _, factor in game.affines], bool)
         rows = [spec.chances or (1,) * len(spec.labels) for spec in game.specs]
         self.chance = _floats(chance for row in rows for chance in row)
         self.row = np.cumsum([0, *map(len, rows)], dtype=np.int64)

@@ -47,11 +47,12 @@ def check_equilibrium(
     model: Model, ask: Callable[[Decision], Mapping[int, Number]], value: Sequence[Number]
 ) -> None:
     """Prove that the play which `ask` gives is an equilibrium that pays `value`, or raise."""
-    start, paid = model.state(model.start), [Fraction(0), Fraction(0)]
+    start = model.state(model.start)
+    paid: list[Number] = [Fraction(0), Fraction(0)]
     # A decision is a player, their last move, what they have seen and their options.
     decisions: dict[tuple[int, _Last, Any, Any], tuple[int, Mapping[int, Number]]] = {}
     # What each last move of a player's earns them, weighted by chance and by the other's play.
-    gains: list[dict[_Last, Fraction]] = [defaultdict(Fraction), defaultdict(Fraction)]
+    gains: list[dict[_Last, Number]] = [defaultdict(Fraction), defaultdict(Fraction)]
 
     def amounts(amount: Any, first: int) -> Sequence[Number]:
         """Return what the start's players get, if `first` is the call's player 0, or its MAX."""
@@ -96,7 +97,9 @@ def check_equilibrium(
                 after.append(_Memory(seen, last, reach, earned + scale * rewards[player]))
             size, steps = split_factor(factor)
             likely = chance * spec.chances[i] if spec.chances else chance
-            pending.append((to, first ^ (steps == 1 or size < 0), likely, scale * abs(size), after))
+            pending.append(
+                (to, first ^ (steps == 1 or size < 0), likely, scale * max(size, -size), after)
+            )
     for (player, last, _, options), (number, _) in reversed(decisions.items()):
         gains[player][last] += max(gains[player][number, i] for i in range(len(options)))
     for player, claimed in enumerate(value):

@@ -11,9 +11,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
-import flint
 import sympy
 
+from symgame.numbers.fields import to_fmpq
 from symgame.numbers.reading import Number, is_infinite
 
 # A `flint.fmpq_poly` or `flint.fmpq_mpoly`; FLINT's classes have no common type.
@@ -46,7 +46,7 @@ class Order(ABC):
     def finite(self, number: Number) -> Ratio:
         """Return a finite number in lowest terms; `ZeroDivisionError` if it divides by 0."""
         if not isinstance(number, sympy.Expr) or number.is_Rational:
-            constant = flint.fmpq(int(number.numerator), int(number.denominator))
+            constant = to_fmpq(number)
             return Ratio(self.one * constant, self.one, self)
         if number not in self._read:
             self._read[number] = self._parse(number).reduced()

@@ -249,7 +249,7 @@ class _Walk:
                 if any(map(is_symbolic, affine)):
                     raise self.refusal(nodes[index], "has a number that is no fraction")
                 worths.append(_apply(affine, self._worth(to)))
-                if abs(affine[1]) > 1 or (is_infinite and type(worths[-1].low) is float):
+                if not -1 <= affine[1] <= 1 or (is_infinite and type(worths[-1].low) is float):
                     self.suspects.append((self.row, to))
                 if self.edges is not None:
                     self.edges.extend((self.row, to))
@@ -300,7 +300,7 @@ def _affine(affine: AffineMap) -> tuple[float, float, bool]:
     """Return a reward and a factor, and whether they or the product round. Growth is suspect."""
     reward, factor = map(_float, affine)
     is_exact = reward == affine[0] and affine[1] in (1, -1)
-    return reward, factor if abs(factor) <= 1 and abs(affine[1]) <= 1 else math.nan, not is_exact
+    return reward, factor if abs(factor) <= 1 and -1 <= affine[1] <= 1 else math.nan, not is_exact
 
 
 def _apply(affine: Any, worth: _Worth) -> _Worth:

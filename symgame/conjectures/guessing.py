@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
-import flint
 import sympy
 from sympy.printing.latex import LatexPrinter
 
@@ -19,6 +18,7 @@ from symgame.conjectures.relations import FURTHER, Fitter, N, Relation, value_at
 from symgame.errors import RulesError, SymbolicError, SymgameError, TooLargeError
 from symgame.models.model import LazyGame
 from symgame.numbers.counts import read_whole
+from symgame.numbers.fields import to_fmpq
 from symgame.numbers.floats import FLOATS
 from symgame.numbers.reading import as_number, is_infinite, is_symbolic, show, to_sympy
 from symgame.rules.positions import Expression
@@ -157,7 +157,7 @@ def _exact(value: Any, n: int) -> Any:
             f"guess_formula needs a game or a fraction, and got {show(value)} at n = {n}.",
             "Put numbers in for symbols, take the mean of a distribution, or pass a later start.",
         )
-    return flint.fmpq(number.numerator, number.denominator)
+    return to_fmpq(number)
 
 
 @short_traceback

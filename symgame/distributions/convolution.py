@@ -37,7 +37,7 @@ COMPARISONS = (operator.lt, operator.le, operator.gt, operator.ge)
 class Weights(NamedTuple):
     """Numbers with their chances, which are the weights over the total."""
 
-    of: dict[Number, Number]
+    of: dict[Any, Any]  # numbers; the polynomial routes take them only if `is_rational`
     total: int
 
     @property
@@ -143,15 +143,16 @@ def by_squaring(times: Operation, base: Any, count: int) -> Any:
     return result
 
 
-def _span(outcomes: Collection[Number]) -> Number:
+def _span(outcomes: Collection[int | Fraction]) -> int | Fraction:
     return max(outcomes) - min(outcomes)
 
 
-def common_step(*groups: Collection[Number]) -> Number:
+def common_step(*groups: Collection[int | Fraction]) -> int | Fraction:
     """Return the largest number that divides every gap within each group of outcomes."""
     gaps = [x - first for group in groups for first in [next(iter(group))] for x in group]
     top = reduce(math.gcd, (gap.numerator for gap in gaps), 0)
-    return whole(Fraction(top, math.lcm(*{gap.denominator for gap in gaps})))
+    bottom = math.lcm(*{gap.denominator for gap in gaps})
+    return top if bottom == 1 else Fraction(top, bottom)
 
 
 def _polynomial(weights: Weights, step: Number) -> Any:

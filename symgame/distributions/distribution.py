@@ -145,7 +145,7 @@ class Distribution(Mapping[Any, Any], Viewable):
         return distribution
 
     @staticmethod
-    def _counted(counts: dict[Any, int]) -> Distribution:
+    def _counted(counts: dict[Any, Any]) -> Distribution:
         """Make one, unchecked, from whole weights above 0 of outcomes that hold no floats."""
         distribution = Distribution.__new__(Distribution)
         distribution._weights, distribution._total = counts, sum(counts.values())
@@ -168,7 +168,7 @@ class Distribution(Mapping[Any, Any], Viewable):
         )
 
     def _fill(self, pairs: Iterable[tuple[Any, Number]], total: int) -> None:
-        weights: dict[Any, Number] = {}
+        weights: dict[Any, Any] = {}
         for outcome, weight in pairs:
             if weight != 0:
                 weights[outcome] = weights.get(outcome, 0) + weight
@@ -436,7 +436,7 @@ class Distribution(Mapping[Any, Any], Viewable):
     @cached_property
     def variance(self) -> Any:
         """The expected squared distance from the mean."""
-        mean = Noise(self.mean) if isinstance(self.mean, float) else as_number(self.mean)
+        mean = Noise(self.mean) if isinstance(self.mean, float) else read_result(self.mean)
         if is_infinite(mean):
             return abs(self.mean)
         return self._result(sum((x - mean) ** 2 * weight for x, weight in self._numeric()))
@@ -483,7 +483,8 @@ class Distribution(Mapping[Any, Any], Viewable):
 
     def _reach(self, level: Number, ordered: Iterable[tuple[Any, Number]]) -> Any:
         """Return the first outcome at which the weights so far reach a level."""
-        below, outcome = 0, None
+        below: Number = 0
+        outcome = None
         for outcome, weight in ordered:  # noqa: B007
             below += weight
             if below >= level * self._total and level < 1:

@@ -99,7 +99,8 @@ def _kept(parts: Sequence[Part], keep: int, side: int, ring: Ring) -> Pieces:
         return {
             face: a - b for face, (a, b) in zip(faces, pairwise(unbeaten), strict=True) if a - b
         }
-    values, low, step, width = _values(faces), 0, 1, len(faces)
+    step: int | Fraction = 1
+    values, low, width = _values(faces), 0, len(faces)
     if is_dense := ring.is_whole and {*map(type, values)} <= {int, Fraction}:
         low, step = min(values), common_step(values) or 1
         if is_dense := (span := (max(values) - low) // step) < 200 * width:

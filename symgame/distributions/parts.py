@@ -25,7 +25,7 @@ class Part(NamedTuple):
     """`size` like dice, `size` cards of a deck, or one of some listed hands of `size` or more."""
 
     kind: str
-    weights: Pieces
+    weights: dict[Any, Any]  # of a deck, whole counts; else numbers, or elements of a `Ring`
     size: int
     source: Distribution
 

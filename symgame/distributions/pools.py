@@ -12,6 +12,7 @@ from symgame.distributions.convolution import MAX_OUTCOMES
 from symgame.distributions.distribution import Distribution, in_order
 from symgame.distributions.operators import refuse_tail
 from symgame.errors import SymgameError, TooLargeError
+from symgame.numbers.reading import Number
 
 # Counting the outcomes' own sizes too stops a million dice with two faces.
 _MAX_ITEMS = 20 * MAX_OUTCOMES
@@ -86,7 +87,8 @@ class Pool:
         weights = one._weights
 
         def weight(outcome: tuple[Any, ...]) -> Any:
-            ways, left = 1, count
+            ways: Number = 1
+            left = count
             for face, run in groupby(outcome):
                 times = len(list(run))
                 ways *= math.comb(left, times) * weights[face] ** times

@@ -10,6 +10,7 @@ from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.result import Result
 from symgame.models.model import Model
 from symgame.models.played import Played, Seated
+from symgame.numbers.reading import Number
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.strategies import Decision, Strategy
 from symgame.runtime.options import Options
@@ -30,7 +31,7 @@ class Question:
     over: tuple[Any, Any, Any] | None = None  # a symbol, and the ends of its range
     average: bool = False
     ties: str | None = None
-    tolerance: Any = None  # `None` is the method's own default
+    tolerance: Number | None = None  # `None` is the method's own default
     within: Any = None  # a range for every position's value, or a function that gives one
 
     @property

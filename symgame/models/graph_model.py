@@ -148,7 +148,8 @@ class GraphModel(Model):
         affines, targets = [], []
         for label, target, edge in edges:
             factor = _finite(edge.get("factor", 1), "factor")
-            reward, turn = edge.get("reward", 0), 1
+            reward = edge.get("reward", 0)
+            turn: Number = 1
             if self.players:
                 turn = rotation(self.players, read_whole(edge.get("steps", 0), "steps"))
             else:

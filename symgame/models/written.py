@@ -16,7 +16,7 @@ import math
 from collections.abc import Collection, Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import sympy
 
@@ -53,7 +53,7 @@ def sum_of(
     return interner.sum(len(terms), inner, factors), turned
 
 
-def _are_chances(factors: Sequence[Number]) -> bool:
+def _are_chances(factors: Sequence[Any]) -> bool:
     if not {*map(type, factors)} <= {int, Fraction}:
         return _formula_total(*factors) == 1 and not any(map(changes_seats, factors))
     common = math.lcm(*[x.denominator for x in factors])  # which is quicker than adding fractions

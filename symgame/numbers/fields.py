@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any
 
+import flint
 import sympy
 
 from symgame.numbers.reading import Number, is_symbolic, read_result, to_mpq, to_sympy, whole
@@ -34,3 +35,8 @@ def as_elements(
 
 def _fraction(element: Any) -> Number:
     return whole(Fraction(int(element.numerator), int(element.denominator)))
+
+
+def to_fmpq(ratio: Any) -> flint.fmpq:
+    """Return a rational number of Python's, gmpy2's or sympy's as FLINT's."""
+    return flint.fmpq(int(ratio.numerator), int(ratio.denominator))

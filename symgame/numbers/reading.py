@@ -13,7 +13,7 @@ from enum import Enum
 from fractions import Fraction
 from functools import lru_cache
 from numbers import Rational, Real
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import gmpy2
 import numpy as np
@@ -25,8 +25,8 @@ from symgame.errors import RulesError
 from symgame.numbers.floats import FLOATS, ExactFloat, reading_of
 from symgame.numbers.huge import printable
 
-# An int, a Fraction or a sympy expression; a float only if it has no exact reading.
-Number: TypeAlias = Any
+# A number that has been read. It is a float only if it has no exact reading.
+Number: TypeAlias = int | Fraction | float | sympy.Expr
 
 
 class Noise(float):
@@ -179,14 +179,14 @@ def find_floats(values: Iterable[Any]) -> Iterator[Noise | ExactFloat]:
             yield from find_floats(value.items())
 
 
-def is_infinite(number: Number) -> bool:
+def is_infinite(number: object) -> bool:
     """Tell whether a number of any kind is `oo` or `-oo`."""
     if isinstance(number, float):
         return math.isinf(number)
     return number is sympy.S.Infinity or number is sympy.S.NegativeInfinity
 
 
-def is_symbolic(number: Number) -> bool:
+def is_symbolic(number: object) -> TypeGuard[sympy.Expr]:
     """Tell whether a number that has been read is a formula or an irrational constant."""
     return isinstance(number, sympy.Expr) and not is_infinite(number)
 

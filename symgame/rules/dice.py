@@ -244,7 +244,7 @@ def weighted(weights: Mapping[Any, Any]) -> Distribution:
     total = sum(weight for _, weight in pairs)
     if total == 0:
         raise RulesError(f"The weights {show(weights)} sum to 0.", "Give some outcome a weight.")
-    if all(type(weight) is int for _, weight in pairs):
+    if type(total) is int:
         return Distribution._of(pairs, total)._flattened()
     return Distribution._of((x, Fraction(1) * weight / total) for x, weight in pairs)._flattened()
 

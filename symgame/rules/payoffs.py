@@ -171,6 +171,12 @@ def read_seat(player: object, players: int, role: str = "player") -> int:
     return number
 
 
+def amounts_of(worth: Number | Payoffs) -> tuple[Number, ...]:
+    """Return each player's amount, of what a game with `players=` has in a number's place."""
+    assert isinstance(worth, Payoffs)
+    return worth.amounts
+
+
 def read_payoffs(value: Any, players: int) -> Payoffs:
     """Return a payoff or a reward that is a tuple, a list, `{player: number}` or 0."""
     if not is_per_player(value):

@@ -11,7 +11,9 @@ from fractions import Fraction
 from functools import cache, partial
 from itertools import islice, pairwise
 from numbers import Integral
-from typing import Any
+from typing import Any, cast
+
+import sympy
 
 from symgame.distributions.convolution import MAX_OUTCOMES as MAX_OUTCOMES
 from symgame.distributions.distribution import (
@@ -26,6 +28,7 @@ from symgame.numbers.lookalikes import refuse_lookalikes, types_in
 from symgame.numbers.reading import Number, is_infinite, require_exact, show, whole
 from symgame.rules.payoffs import (
     Payoffs,
+    amounts_of,
     is_negative,
     read_payoffs,
     read_seat,
@@ -230,7 +233,7 @@ class SpecInterner:
         return known
 
     def _affine_for(self, players: int, affine: AffineMap) -> AffineMap:
-        reward = self.number(read_payoffs(affine[0], players))
+        reward = cast(Payoffs, self.number(read_payoffs(affine[0], players)))
         scale, steps = split_factor(affine[1])
         if is_negative(scale):
             raise RulesError(
@@ -239,7 +242,7 @@ class SpecInterner:
             )
         if any(map(is_infinite, reward.amounts)):
             raise RulesError(f"A reward cannot be {reward}.", "Only a payoff can be infinite.")
-        if steps and len(set(self._endless.amounts)) > 1:
+        if steps and len(set(amounts_of(self._endless))) > 1:
             raise RulesError(
                 f"With next_player, endless must be equal for all, and it is {self._endless}.",
                 "Endless play has no last call to number the players by. Make it equal, or keep "
@@ -390,7 +393,7 @@ def _listed_options(options: Any) -> tuple[Any, ...]:
 def coin(p: object) -> Distribution:
     """Return the distribution of `True` with probability `p`, else `False`."""
     heads = read_weight(p)
-    if (heads - 1).is_positive if hasattr(heads, "is_positive") else heads > 1:
+    if (heads - 1).is_positive if isinstance(heads, sympy.Expr) else heads > 1:
         raise RulesError(f"{show(heads)} cannot be a probability.", "It must be from 0 to 1.")
     return Distribution._of([(True, heads), (False, 1 - heads)])
 

@@ -300,7 +300,7 @@ class _Selector:
                 chance = total if spec.kind in _ROLLS and not spec.is_sum else None
                 labels = [spec.labels[move] for move in group]
                 (reward, factor), is_chosen = key[1:3]
-                count = total if spec.is_sum else 1  # equal terms of a sum add up
+                count = (total or 0) if spec.is_sum else 1  # equal terms of a sum add up
                 affine = count * reward, count * factor
                 self._found.arrows.append(Arrow(number, target, affine, is_chosen, labels, chance))
                 box.hidden -= len(group)

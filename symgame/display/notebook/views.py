@@ -195,7 +195,7 @@ def distribution_view(distribution: Distribution) -> View:
         which = f"{len(kept)} likeliest" if numeric else f"first {len(kept)}"
         note = f"The {which} of {len(outcomes):,} outcomes; table() gives them all."
         outcomes = [outcome for outcome in outcomes if outcome in kept]
-    peak = max((weights[outcome] for outcome in outcomes), default=1) if numeric else None
+    peak = max((weights[outcome] for outcome in outcomes), default=1) if numeric else 1
     facts = [] if distribution.tail == 0 else [("tail", distribution.tail)]
     # The mean of a list with a tail may take long to find, or be unknown.
     if not facts and all(map(is_number, weights)) and not {sympy.oo, -sympy.oo} <= weights.keys():

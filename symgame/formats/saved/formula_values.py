@@ -168,7 +168,7 @@ def read_pieces(
 
 def _read_minimal(items: list[Any]) -> list[int]:
     numbers = list(map(decode_rational, items))
-    if all(type(x) is not float and x.denominator == 1 for x in numbers) and numbers[-1] > 0:
+    if all(not isinstance(x, float) and x.denominator == 1 for x in numbers) and numbers[-1] > 0:
         polynomial = flint.fmpz_poly(list(map(int, numbers)))
         if polynomial.factor() == (1, [(polynomial, 1)]):
             return list(map(int, numbers))

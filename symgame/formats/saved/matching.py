@@ -75,4 +75,4 @@ def _equal(a: Number, b: Number) -> bool:
     if a != b and any(isinstance(x, Payoffs | Rotation) for x in (a, b)):
         is_alike = type(a) is type(b) and len(numbers_in(a)) == len(numbers_in(b))
         return is_alike and all(map(_equal, numbers_in(a), numbers_in(b)))
-    return bool(a == b or (is_symbolic(a - b) and (a - b).simplify() == 0))
+    return bool(a == b or (is_symbolic(gap := a - b) and gap.simplify() == 0))

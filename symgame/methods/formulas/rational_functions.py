@@ -13,6 +13,7 @@ import flint
 import sympy
 
 from symgame.errors import SymbolicError
+from symgame.numbers.fields import to_fmpq
 from symgame.numbers.reading import Number, is_infinite, show, to_sympy
 
 # A `flint.fmpq_poly` or `flint.fmpq_mpoly`.
@@ -184,7 +185,7 @@ class Field(ABC):
         if is_infinite(number):
             return float(number)
         if not isinstance(number, sympy.Expr) or number.is_Rational:
-            ratio = flint.fmpq(int(number.numerator), int(number.denominator))
+            ratio = to_fmpq(number)
             return Formula(self.one * ratio, self.one, self)
         if number not in self._read:
             self._read[number] = self._assemble(number)

@@ -22,6 +22,7 @@ from symgame.methods.total.parts import SolvedParts, as_payoff
 from symgame.models.model import Node
 from symgame.models.one_player import OnePlayer
 from symgame.models.played import Seated
+from symgame.numbers.reading import Number
 from symgame.rules.payoffs import Payoffs, Rotation, read_seat, rotation
 from symgame.rules.positions import IDENTITY
 from symgame.rules.specs import END, PLAYER, NodeSpec
@@ -46,7 +47,7 @@ class PlayerParts(SolvedParts):
     """Each new part is an equilibrium, given the play of the older ones."""
 
     ties: str | None
-    tolerance: float | None
+    tolerance: Number | None
 
     def solve(self, game: SparseGame, slack: dict[int, Any]) -> Result:
         found = find_equilibrium(game, self.ties, self.tolerance, slack)
@@ -65,7 +66,7 @@ class PlayerAnswers(NodeAnswers):
 
     method = "players"
 
-    def __init__(self, play: Equilibrium, ties: str | None, tolerance: float | None) -> None:
+    def __init__(self, play: Equilibrium, ties: str | None, tolerance: Number | None) -> None:
         parts = PlayerParts(play.game.model, play.game.options, play.result)
         parts.ties, parts.tolerance = self.ties, self.tolerance = ties, tolerance
         super().__init__(play.result, parts)

@@ -181,7 +181,7 @@ class Equilibrium:
 def find_equilibrium(
     game: SparseGame,
     ties: str | None,
-    tolerance: float | None,
+    tolerance: Number | None,
     slack: Mapping[int, Any] | None = None,
     may_seat: bool = False,
 ) -> Equilibrium | None:

@@ -19,7 +19,7 @@ from symgame.methods.players.shares import Known, players_of, steps_of
 from symgame.methods.players.ties import Traps
 from symgame.methods.total.kernels import ULP
 from symgame.numbers.reading import to_float
-from symgame.rules.payoffs import share, split_factor
+from symgame.rules.payoffs import amounts_of, share, split_factor
 from symgame.rules.specs import CHOICE, PLAYER
 
 BATCH = 3_000  # unknowns that `solve_columns` still factors, which keeps small values accurate
@@ -51,7 +51,7 @@ class Newton:
         rows = [spec.chances or (1,) * len(spec.labels) for spec in game.specs]
         self._chances = np.array([to_float(p) for row in rows for p in row], float)
         self._first_chance = np.cumsum([0, *map(len, rows)], dtype=np.int64)
-        endless = (map(to_float, spec.endless.amounts) for spec in game.specs)
+        endless = (map(to_float, amounts_of(spec.endless)) for spec in game.specs)
         self._is_plain = np.array([all(map(math.isfinite, each)) for each in endless], bool)
 
     def settle(self, nodes: NDArray[Any], is_cycle: bool) -> NDArray[Any]:

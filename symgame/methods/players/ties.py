@@ -16,7 +16,7 @@ from symgame.methods.result import Result
 from symgame.methods.total.sums import drop_forced_out
 from symgame.native.jit import Runner
 from symgame.numbers.reading import is_infinite, show, to_float, to_sympy
-from symgame.rules.payoffs import split_factor
+from symgame.rules.payoffs import amounts_of, split_factor
 from symgame.rules.specs import CHOICE, PLAYER
 
 RULES = ("first", "last", "split")
@@ -101,13 +101,13 @@ def refuse_ties(
                     f"{show(spec.labels[move])}, which pays {show(worths[move])}",
                 )
         chooser = spec.owner - PLAYER
-        lead = _lead(worths[first][chooser], spec.endless.amounts[chooser])
+        lead = _lead(worths[first][chooser], amounts_of(spec.endless)[chooser])
         if not (lead - error_of(node, first)[chooser]).is_positive:
             willing.append(node)
     # Moves that pay alike can still keep play going for ever, which pays `endless`.
     for node in np.intersect1d(willing, trapped(willing)).tolist() if willing else ():
         spec, value = game.spec_of(node), result.lookup(node)
-        if any(_differences(value, spec.endless.amounts, error_of(node, result.best(node)[0]))):
+        if any(_differences(value, amounts_of(spec.endless), error_of(node, result.best(node)[0]))):
             moves = show([spec.labels[move] for move in result.best(node)])
             how = f"{moves}: they pay {show(value)} if play ends, and {spec.endless} if it stalls"
             raise _refusal(game, node, how)

@@ -67,7 +67,7 @@ class FloatNumbers:
         self._put("factor", index, [_float(factor)])
         endless = next(iter(self._endless), 0)
         if abs(factor) != 1:
-            traits = layout.GROWS if abs(factor) > 1 else layout.SHRINKS
+            traits = layout.SHRINKS if -1 <= factor <= 1 else layout.GROWS
         elif len(self._endless) > 1 or is_infinite(endless):
             traits = layout.UNCLEAR
         else:

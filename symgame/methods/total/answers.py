@@ -22,7 +22,7 @@ from symgame.methods.total.parts import SolvedParts
 from symgame.models.model import Node, Transformed, sign_of
 from symgame.models.played import Played, Seated, ask, player_at, read_player
 from symgame.models.transformed import AugmentedPosition, resolve_lookup, strip_transforms
-from symgame.numbers.reading import to_sympy
+from symgame.numbers.reading import to_float, to_sympy
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import (
     CHOICE,
@@ -220,7 +220,7 @@ class NodeAnswers(Picklable):
         ranges = {}
         for (move, worth), (_, factor), to in zip(worths.items(), affines, targets, strict=True):
             result, index = self.parts.find(to, with_moves=False)
-            error = abs(unscaled(factor, spec)) * result.error(index) + 1e-15 * abs(worth)
+            error = abs(to_float(unscaled(factor, spec))) * result.error(index) + 1e-15 * abs(worth)
             ranges[move] = (worth, worth) if np.isinf(worth) else (worth - error, worth + error)
         return ranges
 
