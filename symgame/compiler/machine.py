@@ -59,7 +59,7 @@ class _Trap:
     So Python's answer is dropped if it has rolled, or done what replay might refuse.
     """
 
-    settings = None
+    settings = takes_whole = None
     hashed = ()  # which dice look at
     is_sprung = False
 

@@ -131,7 +131,7 @@ class Chance:
         except TypeError:
             spelling = None
         is_plain = spelling is arguments or (not named and _is_plain(arguments))
-        if is_plain and self.snapshots and len(arguments) == self._width:
+        if is_plain and len(arguments) == self._width and self.snapshots:
             call = _Call(self, arguments, named, spelling)
         elif (found := self.known.get((call := self._bind(arguments, named)).key)) is None:
             self.watch(call)
@@ -336,8 +336,9 @@ def _run(call: _Call, frame: _ChanceFrame, path: Path) -> Ran:
     """Run a call along a path. Return what stopped it, or else `None` and its outcome."""
     frame.script, frame.owner = iter(path), call.owner
     frame.asked = frame.needs = frame.last = result = None
+    run = call.owner.run
     try:
-        result = call.owner.run(*call.arguments, **call.named)
+        result = run(*call.arguments, **call.named) if call.named else run(*call.arguments)
     except Asked as asked:
         if frame.needs is None:
             refuse_cached_helpers(asked.__traceback__, call.owner.uncached)
@@ -373,8 +374,9 @@ def _paths(
             ran = _run(call, frame, path)
         stop, outcome = ran
         if stop is None or stop is _LAST:
-            shares = outcome._weights if stop else {outcome: 1}
-            total *= outcome._total if stop else 1
+            shares, total = (
+                (outcome._weights, total * outcome._total) if stop else ({outcome: 1}, total)
+            )
             if scale % total:
                 factor = total // math.gcd(scale, total)
                 weights, scale = {x: old * factor for x, old in weights.items()}, scale * factor
@@ -385,7 +387,7 @@ def _paths(
             else:
                 weights = shares.copy()
             if ended < _PROBE_AT:
-                records.append(outcome._weights if stop else (outcome,))
+                records.append(shares)
         elif type(stop) is _Roll and stop.kind == CHANCE:
             if len(path) == _MAX_ROLLS:
                 raise TooLargeError(f"{call} rolls more than {_MAX_ROLLS:,} times.", _AS_A_GAME)
@@ -398,8 +400,7 @@ def _paths(
                 "Keep that in the @game function, which can roll this one's outcome.",
             )
         ended += 1
-        is_due = is_audited and (ended == 1 or not pending)
-        if is_due and (again := _run(call, frame, path)) != ran:
+        if is_audited and (ended == 1 or not pending) and (again := _run(call, frame, path)) != ran:
             if kind := compared_by_identity(again[1], outcome):
                 raise RulesError(
                     f"Instances of {kind.__name__} compare by identity, so no two are one outcome.",

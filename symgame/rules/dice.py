@@ -225,13 +225,21 @@ def binomial(n: int, p: Any = Fraction(1, 2)) -> Distribution:
     return Distribution._of(weights, one._total**tries)
 
 
-@_remembered
 def weighted(weights: Mapping[Any, Any]) -> Distribution:
     """Return outcomes with chances in proportion to their weights.
 
     >>> weighted({"hit": 3, "miss": 1})
     Distribution({'hit': 3/4, 'miss': 1/4})
     """
+    # A `@chance` function gains nothing from getting the same object again.
+    if type(weights) is dict and current.get().takes_whole and _is_an_urn(weights):  # noqa: SIM102
+        if weights and min(weights.values()) > 0:
+            return Distribution._counted(weights.copy())
+    return _weighted(weights)
+
+
+@_remembered
+def _weighted(weights: Mapping[Any, Any]) -> Distribution:
     if (foreign := adopted(weights)) is not weights:
         return foreign  # type: ignore[no-any-return]
     if not isinstance(weights, Mapping):

@@ -380,7 +380,8 @@ def test_rules_with_an_effect_are_left_to_replay():
 
 def test_the_last_check_catches_a_faulty_compiler(monkeypatch):
     monkeypatch.setitem(expressions.BINARY, ast.Add, expressions.BINARY[ast.BitOr])
-    assert not is_compiled(pig(goal=25), eager=False)
+    with pytest.warns(RuntimeWarning, match="compiler has a bug"):
+        assert not is_compiled(pig(goal=25), eager=False)
 
 
 def test_a_state_of_a_plain_class_is_refused_with_advice():
