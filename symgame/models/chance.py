@@ -365,6 +365,7 @@ def _paths(
     pending: list[tuple[Path, Number, int]] = [((), 1, 1)]
     weights: dict[Any, Number] = {}  # each over `scale`
     records: list[Iterable[Any]] = []  # of the outcomes, as they came
+    shares: dict[Any, Number]
     scale, ended, is_audited = 1, 0, _is_audited(call)
     while pending:
         path, weight, total = pending.pop()
