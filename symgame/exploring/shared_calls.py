@@ -24,7 +24,7 @@ _WEIGHED = 100_000  # edges of a call that is worth a look at the memory
 _NODE_BYTES, _EDGE_BYTES = 600, 20  # as they are kept here
 
 
-def has_wide_calls(model: RulesModel, wide: int = _WIDE) -> bool:
+def has_wide_calls(model: RulesModel, wide: int | None = None) -> bool:
     """Guess from the start of one play whether calls have so many paths (Knuth's estimate)."""
     node, paths = model.start, 1
     with suppress(Exception):  # exploring will meet it again, and tell where
@@ -32,7 +32,7 @@ def has_wide_calls(model: RulesModel, wide: int = _WIDE) -> bool:
             spec = model.spec(node)
             width, is_first = len(spec.labels), not model.seen(node)
             paths = width * (1 if is_first else paths)
-            if not width or (paths >= wide and not is_first):
+            if not width or (paths >= (wide or _WIDE) and not is_first):
                 return width > 0
             node = model.expand(node, spec, [width // 2])[1][0]
     return False

@@ -365,7 +365,6 @@ def _paths(
     pending: list[tuple[Path, Number, int]] = [((), 1, 1)]
     weights: dict[Any, Number] = {}  # each over `scale`
     records: list[Iterable[Any]] = []  # of the outcomes, as they came
-    shares: dict[Any, Number]
     scale, ended, is_audited = 1, 0, _is_audited(call)
     while pending:
         path, weight, total = pending.pop()
@@ -375,9 +374,8 @@ def _paths(
             ran = _run(call, frame, path)
         stop, outcome = ran
         if stop is None or stop is _LAST:
-            shares, total = (
-                (outcome._weights, total * outcome._total) if stop else ({outcome: 1}, total)
-            )
+            shares: dict[Any, Number] = outcome._weights if stop else {outcome: 1}
+            total *= outcome._total if stop else 1
             if scale % total:
                 factor = total // math.gcd(scale, total)
                 weights, scale = {x: old * factor for x, old in weights.items()}, scale * factor
