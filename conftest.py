@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import tempfile
 
 import pytest
@@ -31,6 +32,14 @@ def pytest_configure(config):
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
     # Idle BLAS threads spin, which takes the cores from the other workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+@pytest.fixture(autouse=True)
+def figures():
+    """Let no test see the figures of another."""
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
 
 
 @pytest.fixture(autouse=True)

@@ -40,9 +40,9 @@ def _texts(code: CodeType) -> Iterator[str]:
     # Python 3.13 and later keep here what is typed at the prompt, as `inspect` knows.
     if typed_in := getattr(linecache, "_getlines_from_code", None):
         yield "".join(typed_in(code))
-    if filename.startswith("<") and (ipython := sys.modules.get("IPython")):
-        shell = ipython.get_ipython()
-        yield from map(shell.transform_cell, _magic_bodies(code.co_name) if shell else ())
+    ipython = sys.modules.get("IPython")
+    if filename.startswith("<") and (shell := ipython and ipython.get_ipython()):
+        yield from map(shell.transform_cell, _magic_bodies(code.co_name))
 
 
 def _magic_bodies(name: str) -> Iterator[str]:

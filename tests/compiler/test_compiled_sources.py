@@ -62,3 +62,10 @@ def test_rules_typed_at_the_prompt_are_compiled_if_python_keeps_them():
     typed = rules(2, 1) + "print(profile(total(4)).compiled)\n"
     done = subprocess.run([sys.executable, "-i"], input=typed, capture_output=True, text=True)
     assert done.stdout.split() == [str(sys.version_info >= (3, 13))]
+
+
+@pytest.mark.filterwarnings("error")
+def test_rules_with_no_source_are_replayed_quietly_if_ipython_is_only_imported():
+    assert pytest.importorskip("IPython").get_ipython() is None
+    exec(rules(2, 0), space := {})
+    assert not is_compiled(space["total"](3))

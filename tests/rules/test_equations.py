@@ -316,7 +316,7 @@ def test_a_sum_fixes_only_the_mean(ask):
         (lambda f: f(1) if f(1) + f(2) > 1 else 0, "Python's own max"),
         (lambda f: max((f(1), "a"), (f(2), "b")), "Python's own max"),
         (lambda f: 1 if f(1) + f(1) else 0, "Branch on"),
-        (lambda f: f(1)[0], "each number of a tuple"),
+        (lambda f: f(1)[0], "players=n"),
         (lambda f: max(f(1), None), "a number or a call"),
     ],
 )

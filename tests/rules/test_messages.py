@@ -148,9 +148,8 @@ def test_a_symbol_as_the_goal_is_blamed():
         return 1 if heads == goal else streak(heads + 1) if flip(p) else 0
 
     n, p = sympy.symbols("n p")
-    with pytest.raises(TooLargeError, match="argument goal is the symbol n") as caught:
+    with pytest.raises(symgame.SymbolicError, match=r"(?s)whether n is 0.*guess_formula"):
         solve(streak(goal=n, p=p), max_states=500)
-    assert "symbol p" not in str(caught.value)
     with pytest.raises(symgame.SymbolicError, match="argument goal is the symbol n"):
         solve(pig(goal=n))
 

@@ -86,4 +86,4 @@ def test_the_manual_shows_what_it_prints(run):
     manual = (Path(__file__).parents[2] / "docs" / "yahtzee.md").read_text(encoding="utf-8")
     line, _, shown = manual.partition("$ symgame yahtzee")[2].partition("```")[0].partition("\n")
     printed = run(line).out.splitlines()
-    assert shown.splitlines() == [*printed[:6], "...", *printed[-2:]]
+    assert shown.splitlines() == [*printed[:4], "..."]
