@@ -81,7 +81,6 @@ if __name__ == "__main__":
         measure(f"a formula for {name}", lambda f=make: guess_formula(f), 10, is_refused)
     measure("a symbol as a goal", lambda: solve(streak(goal=Symbol("n"))), 2, True)
     starts = {"ruin": ruin(3), "tennis": tennis(), "a queue": queue()}
-    # No progression fits these two, so they are explored up to the limit, which is slow.
-    starts |= {"a history": diary(), "an urn": urn()} if "--all" in sys.argv else {}
+    starts |= {"a history": diary(), "an urn": urn()}
     for name, start in starts.items():
         measure(f"{name} with no range", lambda s=start: solve(s, progress=False), 5, True)

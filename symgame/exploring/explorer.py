@@ -15,7 +15,7 @@ from symgame.compiler.source import warn_if_bug
 from symgame.errors import TooLargeError
 from symgame.exploring.conditioning import condition
 from symgame.exploring.growth import keeps_growing, latest_routes
-from symgame.exploring.limits import Swelling, too_large
+from symgame.exploring.limits import Swelling, swells, too_large
 from symgame.exploring.sources import compiled_game, rules_to_compile
 from symgame.exploring.sparse_game import SparseGame
 from symgame.models.model import Model, Node
@@ -136,7 +136,7 @@ class _Explorer:
             if model.is_abandoned:
                 return
             if len(self.indices) >= next_look and (self.small or not self.may_give_up):
-                self._refuse_growth()
+                self._refuse_growth(goes_deep=next_look == 4 * _FIRST_LOOK)
                 next_look *= 4
             if self.has_given_up:
                 return
@@ -165,11 +165,14 @@ class _Explorer:
             gc.collect(0)
         self._audit(evenly_spaced(range(len(nodes)), _AUDITS))
 
-    def _refuse_growth(self) -> None:
-        routes = latest_routes(self.game()) if len(self.spec) < len(self.nodes) else []
-        if keeps_growing(self.model, routes, self.max_states):
+    def _refuse_growth(self, goes_deep: bool) -> None:
+        model, nodes, waiting, what = self.model, self.nodes, len(self.nodes) - len(self.spec), ""
+        if waiting and keeps_growing(model, latest_routes(self.game()), self.max_states):
             what = f"more than {self.max_states:,} {'positions' if self.small else 'nodes'}"
-            raise too_large(what, self.model, self.nodes, list(self.specs))
+        elif goes_deep and waiting > _AHEAD:
+            what = swells(model, nodes[0], nodes[-_AHEAD:], self.max_states)
+        if what:
+            raise too_large(what, model, nodes, list(self.specs))
 
     def _is_time_to_compile(self) -> bool:
         waiting, edges = len(self.nodes) - len(self.spec), len(self.indices)

@@ -8,16 +8,23 @@ positions. A goal or a wall on the way makes the run fail, so a game that fits i
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from fractions import Fraction
 from functools import partial
-from itertools import islice
+from itertools import count, islice
 from typing import Any, TypeAlias
+
+import sympy
 
 from symgame.exploring.sparse_game import SparseGame
 from symgame.models.model import Model, Node
+from symgame.models.replay import Phase
 from symgame.numbers.lookalikes import TypedTuple, typed
-from symgame.numbers.progressions import NotUniform, Progression, Trial
+from symgame.numbers.progressions import ANYTHING, NotUniform, Progression, Trial
+from symgame.rules.asking import flip, roll
+from symgame.rules.dice import weighted
+from symgame.rules.rebinding import Rebinding, stand_in
 from symgame.rules.specs import NodeSpec
 
 RouteEnd: TypeAlias = list[tuple[Node, NodeSpec, int]]  # sources and move indices, last first
@@ -34,40 +41,81 @@ def latest_routes(game: SparseGame) -> list[RouteEnd]:
 
 def keeps_growing(model: Model, routes: Sequence[RouteEnd], limit: int) -> bool:
     """Tell whether a stretch of some routes proves that there are over so many positions."""
+    with _tracing({phase for route in routes for node, _, _ in route for phase in _phase_of(node)}):
+        proved = next((x for x in _stretches(model, routes) if x.repeats(limit)), None)
+    return proved is not None and proved.is_there(limit)
+
+
+def _stretches(model: Model, routes: Sequence[RouteEnd]) -> Iterator[_Stretch]:
     for route in routes:
         moves: list[int] = []
         later = None
         for node, _, move in route:
             if later is not None:
-                moves.insert(0, move)
+                moves = [move, *moves]
             if model.is_position(node) and type(node) is tuple:
-                if later is not None and _repeats(model, node, later, moves, limit):
-                    return True
+                if later is not None:
+                    yield _Stretch(model, node, later, moves)
                 later = later or node
-    return False
 
 
-def _repeats(model: Model, first: Node, second: Node, moves: Sequence[int], limit: int) -> bool:
-    trial = Trial(limit)
+@dataclasses.dataclass
+class _Stretch:
+    """Moves that lead from one position to another.
 
-    def leads_on(term: Callable[[int, int, int], Any]) -> bool:
-        node, goal = (_between(first, second, partial(term, k)) for k in (0, 1))
-        for move in moves:
-            if move >= len((spec := model.spec(node)).labels):
-                return False
-            node = model.expand(node, spec, [move])[1][0]
-        return bool(node == goal)
+    If the integers that differ do not all step evenly, `counter` picks one that does. The rules
+    must then not look at the others.
+    """
 
-    is_proved = False
-    with suppress(Exception, NotUniform):
-        if leads_on(lambda k, start, step: Progression(trial, start + k * step, step)):
-            is_proved = not trial.has_failed
-    trial.is_over = True
-    # Only `type` and `is` can tell a progression from an integer, so try a real one too. An
-    # error so far off, as for a float that is too long, is no end of play.
-    with suppress(Exception):
-        return is_proved and leads_on(lambda k, start, step: start + (k + limit) * step)
-    return is_proved
+    model: Model
+    first: Node
+    second: Node
+    moves: Sequence[int]
+    counter: int | None = None
+
+    def repeats(self, limit: int) -> bool:
+        """Tell whether the moves lead on in the same way so many times."""
+        for self.counter in None, 0, 1, 2:
+            trial, end, is_proved = Trial(limit), None, False
+            term = partial(Progression.arithmetic, trial)
+            with suppress(Exception, NotUniform):
+                end = self._end(self._node(term, partial(Progression, trial, None)))
+                is_proved = end == self._node(term, lambda: ANYTHING, 1)
+            trial.is_over = True
+            if is_proved or (end is None and self.counter is None):
+                return is_proved and not trial.has_failed
+        return False
+
+    def is_there(self, limit: int) -> bool:
+        """Try real integers too, since `type` and `is` can tell a progression from one."""
+
+        def term(start: int, step: int) -> int:
+            return start + limit * step
+
+        # An error so far off, as for a float that is too long, is no end of play.
+        with suppress(Exception):
+            return bool(self._end(self._node(term)) == self._node(term, lambda: ANYTHING, 1))
+        return True
+
+    def _end(self, node: Node) -> Node:
+        for move in self.moves:
+            if move >= len((spec := self.model.spec(node)).labels):
+                return None
+            node = self.model.expand(node, spec, [move])[1][0]
+        return node
+
+    def _node(self, term: Callable[..., Any], other: Any = None, k: int = 0) -> Node:
+        """Return the position after k stretches; `other` makes the numbers that do not count."""
+        places = count()
+
+        def number(start: int, step: int) -> Any:
+            is_even = self.counter in (next(places), None)
+            return term(start + k * step, step) if is_even else other() if other else start
+
+        node = _between(self.first, self.second, number)
+        if next(places) <= (self.counter or 0):  # no integer steps, so no position need be new
+            raise NotUniform
+        return node
 
 
 def _between(first: Any, second: Any, term: Callable[[int, int], Any]) -> Any:
@@ -84,3 +132,73 @@ def _between(first: Any, second: Any, term: Callable[[int, int], Any]) -> Any:
     fields = {x.name: getattr(second, x.name) for x in dataclasses.fields(first)}
     parts_by_name = {name: _between(getattr(first, name), x, term) for name, x in fields.items()}
     return dataclasses.replace(first, **parts_by_name)
+
+
+def _phase_of(node: Node) -> Iterator[Phase]:
+    while isinstance(node, tuple) and node:
+        node = node[0]
+    if isinstance(node, Phase):
+        yield node
+
+
+@contextmanager
+def _tracing(phases: set[Phase]) -> Iterator[None]:
+    """Run copies of some rules for a while, in which chances may be progressions."""
+    before = {phase: phase.run for phase in phases}
+    try:
+        for phase, run in before.items():
+            if not phase.hand_in and (copy := _Tracing(run, ())).is_needed:
+                phase.run = copy.rules
+        yield
+    finally:
+        for phase, run in before.items():
+            phase.run = run
+
+
+class _Urn:
+    """Weights that follow a progression. The rules can only roll them."""
+
+    def __init__(self, weights: Mapping[Any, Any]) -> None:
+        self._weights = {x: w.as_weight() if _varies(w) else w for x, w in weights.items()}
+
+
+def _varies(*numbers: Any) -> bool:
+    return Progression in map(type, numbers)
+
+
+def _weighted(weights: Any, otherwise: Callable[[Any], Any] = weighted) -> Any:
+    is_urn = type(weights) is dict and _varies(*weights.values())
+    return _Urn(weights) if is_urn else otherwise(weights)
+
+
+def _roll(outcomes: Any, **named: Any) -> Any:
+    outcomes = _weighted(outcomes, lambda same: same)
+    return roll(weighted(outcomes._weights) if type(outcomes) is _Urn else outcomes, **named)
+
+
+def _flip(p: Any = Fraction(1, 2), **named: Any) -> bool:
+    return flip(p.as_weight(below=1) if _varies(p) else p, **named)
+
+
+def _dividing(kind: Any) -> Callable[..., Any]:
+    def make(top: Any, *bottom: Any) -> Any:
+        return Fraction(1) * top / (*bottom, 1)[0] if _varies(top, *bottom) else kind(top, *bottom)
+
+    return make
+
+
+_TWINS: dict[Any, Any] = {flip: _flip, roll: _roll, weighted: _weighted}
+_TWINS |= {kind: _dividing(kind) for kind in (Fraction, sympy.Rational)}
+_STAND_INS = {id(original): stand_in(original, twin) for original, twin in _TWINS.items()}
+
+
+class _Tracing(Rebinding):
+    def copy(self, value: Any) -> Any:
+        self.is_needed |= id(value) in _STAND_INS
+        return _STAND_INS.get(id(value)) or super().copy(value)
+
+    def _is_users(self, space: dict[str, Any]) -> bool:
+        """Copy the modules that hold those too, for `sympy.Rational`."""
+        return space.get("__name__") in ("fractions", "sympy", "symgame") or super()._is_users(
+            space
+        )

@@ -5,9 +5,10 @@ from __future__ import annotations
 import heapq
 import sys
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import suppress
 from fractions import Fraction
+from itertools import islice
 from typing import Any
 
 from symgame.errors import TooLargeError
@@ -20,6 +21,7 @@ from symgame.runtime.options import EDGES_PER_STATE, MAX_STATES, UNLIMITED
 BYTES_PER_STATE = 100  # for arguments that swell, such as a history
 MAX_BITS = 8_192  # of numbers that keep growing, such as a doubling stake
 
+_PATIENCE = 60  # steps of a search that find no larger state
 _PROBED_BYTES = 1_500_000  # of the states among which to look for a bound on an argument
 _WAY_OUT = (
     "If the game has no last position, try solve({}, within=(low, high)) with a range that holds "
@@ -70,8 +72,52 @@ def _size(value: Any) -> int:
     if isinstance(value, int | Fraction):
         return abs(value.numerator) + value.denominator
     if isinstance(value, tuple | frozenset):
-        return len(value) + sum(map(_size, value))
+        return len(value) + sum(map(_size, islice(value, 40)))
     return len(value) if isinstance(value, str) else 0
+
+
+def _towards_larger(
+    model: Model, nodes: Iterable[Node], size: Callable[[Any], int]
+) -> Iterator[list[tuple[Node, dict[str, int]]]]:
+    """Search on from the largest state. Yield each step's new nodes, and their arguments' sizes."""
+    queue: list[tuple[int, int, Node]] = []
+    met: dict[Node, int] = {}
+    with suppress(Exception):  # a fault of the rules further on is not the cause
+        while True:
+            found = []
+            for node in nodes:
+                if (count := len(met)) == met.setdefault(node, count):  # a long key is hashed once
+                    sizes = {name: size(x) for name, x in arguments_of(model.state(node)).items()}
+                    heapq.heappush(queue, (-sum(sizes.values()), -count, node))  # newest first
+                    found.append((node, sizes))
+            yield found
+            if not queue:
+                return
+            spec = model.spec(node := heapq.heappop(queue)[2])
+            places = range(len(spec.labels) - 1, -1, -(len(spec.labels) // 8 + 1))
+            nodes = model.expand(node, spec, places)[1] if places else ()
+
+
+def _bytes(value: Any) -> int:
+    return bits_of(value) // 8 or sys.getsizeof(value) * isinstance(value, Sized)
+
+
+def swells(model: Model, first: Node, latest: Sequence[Node], max_states: int) -> str:
+    """Return what `Swelling` would, by going depth first for as long as the state swells.
+
+    Breadth first, a history that branches fills `max_states` while it is still short.
+    """
+    swelling, idle = Swelling(model.state(first), max_states), 0
+    largest = sum(map(_bytes, arguments_of(model.state(first)).values())) + 4
+    for found in _towards_larger(model, latest, _bytes):
+        for node, sizes in found:
+            if sum(sizes.values()) > largest:
+                largest, idle = sum(sizes.values()), -_PATIENCE
+            if model.is_position(node) and (fault := swelling.fault(model.state(node), 1, ())):
+                return fault
+        if (idle := idle + 1) > 0:
+            break
+    return ""
 
 
 def _unbounded(model: Model, nodes: Sequence[Node]) -> set[str]:
@@ -79,33 +125,22 @@ def _unbounded(model: Model, nodes: Sequence[Node]) -> set[str]:
 
     Breadth first, even a bounded score rises right up to the limit. In this search it levels off.
     """
-    largest: Counter[str] = Counter()
-    queue: list[tuple[int, int, Node]] = []
-    met: set[Node] = set()
-
-    def add(found: Iterable[Node]) -> None:
-        for node in (node for node in found if node not in met):
-            sizes = Counter({name: _size(x) for name, x in arguments_of(model.state(node)).items()})
-            largest.update(sizes - largest)
-            met.add(node)
-            heapq.heappush(queue, (-sizes.total(), -len(met), node))  # the newest among equals
-
-    add(nodes)
-    records = [largest.copy()]
-    weight = sum(map(sys.getsizeof, arguments_of(model.state(queue[0][2])).values()))
-    if weight >= _PROBED_BYTES:  # too large to search on from, so no argument is cleared
-        return set(largest)
-    with suppress(Exception):  # a fault of the rules further on is not the cause
-        while queue and len(records) * max(weight, 500) < _PROBED_BYTES:
-            node = heapq.heappop(queue)[2]
-            spec = model.spec(node)
-            if places := range(len(spec.labels) - 1, -1, -(len(spec.labels) // 8 + 1)):
-                add(model.expand(node, spec, places)[1])
-            if exploding := {x for x in largest if largest[x] > 1000 * (records[0][x] + 1)}:
-                return exploding
-            records.append(largest.copy())
+    largest, records = Counter[str](), list[Counter[str]]()
+    weight = sum(map(sys.getsizeof, arguments_of(model.state(nodes[-1])).values()))
+    for found in _towards_larger(model, nodes, _size):
+        for _, sizes in found:
+            largest |= Counter(sizes)
+        records.append(largest.copy())
+        if weight >= _PROBED_BYTES:  # too large to search on from, so no argument is cleared
+            return set(largest)
+        if exploding := {x for x in largest if largest[x] > 1000 * (records[0][x] + 1)}:
+            return exploding
+        if len(records) * max(weight, 500) >= _PROBED_BYTES:
+            break
+    else:
+        return set()
     first, half = records[0], records[len(records) // 2]
-    return {x for x in largest if queue and 4 * (largest[x] - half[x]) > half[x] - first[x]}
+    return {x for x in largest if 4 * (largest[x] - half[x]) > half[x] - first[x]}
 
 
 def _idle_symbols(history: Mapping[str, list[Any]], specs: Sequence[NodeSpec]) -> list[str]:

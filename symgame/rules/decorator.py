@@ -155,8 +155,12 @@ def _is_plain(values: Iterable[Any]) -> bool:
     """Tell whether some values are hashable, and canonical as they are."""
     for value in values:
         kind = type(value)
-        if kind not in _PLAIN and not ((kind is tuple or kind is frozenset) and _is_plain(value)):
-            return False
+        if kind not in _PLAIN:
+            if kind is not tuple and kind is not frozenset:
+                return False
+            is_flat = len(value) > 16 and _PLAIN.issuperset(map(type, value))  # quicker, if long
+            if not is_flat and not _is_plain(value):
+                return False
     return True
 
 

@@ -200,8 +200,8 @@ class Expression:
                 "Keep the running product in the state, or let the second game begin where the "
                 "first ends. For independent games, solve each and combine the values.",
             )
-        if type(other) is Progression and not is_factor:  # only where play goes is being traced
-            return 0
+        if type(other) is Progression:  # only where play goes is being traced
+            return other.as_weight() if is_factor else 0
         number = as_number(other)
         if number is None and not is_factor and is_per_player(other):
             if players := self._players():

@@ -326,7 +326,7 @@ def test_a_growing_argument_is_named():
 def test_a_growing_payoff_is_refused_alike():
     @game
     def doubling(tosses=0, last=0):
-        return 2 ** (100 * tosses) if flip() else doubling(tosses + 1, roll(die(3)))
+        return 2 ** (100 * tosses) if flip() else doubling(min({tosses + 1}), roll(die(3)))
 
     with eagerly(), pytest.raises(TooLargeError, match="numbers that keep growing"):
         solve(doubling())

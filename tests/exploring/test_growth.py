@@ -1,6 +1,8 @@
 """A state that keeps growing is refused early, and a game that fits never is."""
 
+import fractions
 import functools
+import math
 import re
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,7 +11,19 @@ from typing import NamedTuple
 import pytest
 from sympy import Symbol
 
-from symgame import SymbolicError, TooLargeError, choose, die, evaluate, flip, game, roll, solve
+from symgame import (
+    SymbolicError,
+    TooLargeError,
+    choose,
+    die,
+    evaluate,
+    flip,
+    game,
+    roll,
+    solve,
+    weighted,
+)
+from symgame.exploring import limits
 
 
 @game
@@ -51,9 +65,35 @@ def until_a_girl(family):
     return family.children if flip() else until_a_girl(Family(family.children + 1))
 
 
+@game
+def urn(red=1, blue=1, *, draw):
+    return 1 if blue > red + 2 else draw(urn(red + 1, blue), urn(red, blue + 1), red, red + blue)
+
+
+DRAWS = [
+    lambda a, b, red, balls: a if flip(Fraction(red, balls)) else b,
+    lambda a, b, red, balls: a if flip(red / balls) else b,
+    lambda a, b, red, balls: a if roll(weighted({1: red, 0: balls - red})) else b,
+    lambda a, b, red, balls: (p := fractions.Fraction(red, balls)) * a + (1 - p) * b,
+]
+
+
+@game
+def stairs(height=0, step=1):
+    return height if flip() else stairs(height + step, step + 1)
+
+
+@game
+def drunkard(x=1, y=0):
+    return 1 if x**2 + y * y == 0 else drunkard(x + roll([-1, 1]), y + roll([-1, 1]))
+
+
 @pytest.mark.parametrize(
     "call",
     [
+        *(lambda draw=draw: solve(urn(draw=draw), max_states=20_000) for draw in DRAWS),
+        lambda: solve(stairs(), max_states=20_000),
+        lambda: solve(drunkard(), max_states=20_000),
         lambda: solve(ruin(3), max_states=20_000),
         lambda: solve(ruin(3), max_states=20_000, exact=False),
         lambda: solve(queue(), max_states=20_000),
@@ -63,12 +103,25 @@ def until_a_girl(family):
         lambda: solve(deuce(Score(0, 0)), max_states=20_000),
     ],
 )
-def test_growth_is_proved_without_exploring_up_to_the_limit(call):
+def test_growth_is_proved_without_exploring_up_to_the_limit(call, monkeypatch):
+    monkeypatch.setattr(limits, "_PROBED_BYTES", 50_000)  # which only words the message
     with pytest.raises(
         TooLargeError, match=r"(?s)more than 20,000.*try solve\(\w+\(.*within="
     ) as caught:
         call()
-    assert not re.search(r"\d{4}", caught.value.place)
+    assert not re.search(r"\d{4}\)", caught.value.place)
+
+
+def test_a_history_that_branches_is_refused_while_it_is_short(monkeypatch):
+    @game
+    def tosses(seen="", *, most):
+        is_over = seen.endswith("HTH") or len(seen) == most
+        return len(seen) if is_over else tosses(seen + roll("HT" if len(seen) < 12 else "T"))
+
+    monkeypatch.setattr(limits, "BYTES_PER_STATE", 0.01)
+    with pytest.raises(TooLargeError, match=r"(?s)too large to keep.*seen keeps growing.*within="):
+        solve(tosses(most=None))
+    assert 3 < solve(tosses(most=14)).value < 10
 
 
 WALL = 700
@@ -88,6 +141,8 @@ WALLS = {
     "quotient": lambda height: height // WALL,
     "square": lambda height: height * height == WALL**2,
     "ratio": lambda height: height / WALL == 1,
+    "fraction": lambda height: Fraction(height, WALL) == 1,
+    "dip": lambda height: (height - WALL) ** 2 < 1,
     "set": lambda height: height in {WALL},
     "range": lambda height: height in range(WALL, WALL + 1),
     "text": lambda height: f"{height}" == "700",
@@ -107,6 +162,23 @@ def test_a_game_that_just_fits_is_solved_however_its_end_is_written(name):
         return 0 if is_wall(height) else 1 + climb(height + 1)
 
     assert solve(climb(), max_states=WALL).value == WALL - 1
+
+
+@pytest.mark.parametrize(
+    "goes_on",
+    [
+        lambda gap: flip(Fraction(gap, gap + 1)),
+        lambda gap: not flip(Fraction(1, gap + 1)),
+        lambda gap: roll(weighted({True: gap, False: 1})),
+    ],
+)
+def test_a_game_fits_if_its_chance_of_going_on_only_touches_zero(goes_on):
+    @game
+    def climb(height=0):
+        return climb(height + 1) if goes_on((height - 500) ** 2) else height == 500
+
+    chance = math.prod(Fraction(k * k, k * k + 1) for k in range(1, 501))
+    assert solve(climb(), max_states=1_100, exact=False).value == pytest.approx(float(chance))
 
 
 n = Symbol("n")

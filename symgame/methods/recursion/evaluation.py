@@ -18,6 +18,7 @@ from gmpy2 import mpq
 
 from symgame.compiler.vetting import Vetting, is_library, rule_of
 from symgame.errors import TooLargeError
+from symgame.exploring.explorer import explore_within
 from symgame.exploring.limits import Swelling
 from symgame.methods.recursion.asks import Asks, Urn, holds_functions
 from symgame.methods.recursion.suiting import suits_a_graph
@@ -203,7 +204,7 @@ class _Evaluation:
         is_over = fault or count > self._options.max_states
         if before < _SAMPLED <= count:
             met = [(phase, state) for phase, x in self._copies.items() for state in x.worths]
-            is_over = is_over or suits_a_graph(self._model, met)
+            is_over = is_over or suits_a_graph(self._model, met) or self._keeps_growing()
         if is_over or self.vetting.has_changed(is_urgent=False):
             self.is_narrow = False  # they are not the cause, so there is no second try
             raise NeedsGraph
@@ -211,6 +212,15 @@ class _Evaluation:
             memory.require(0, f"{count:,} positions")
             self._bar.advance(_WEIGHED)
         self._looked, self._due = count, count + _CALM * swelling.is_calm
+
+    def _keeps_growing(self) -> bool:
+        """Tell whether calls nest deeply, and the start of the graph proves it too large."""
+        try:
+            if len(self._waiting) > _SAMPLED // 10:
+                explore_within(self._model, self._options, _SAMPLED)
+        except TooLargeError:
+            return True
+        return False
 
 
 def _may_tell(thing: Any) -> bool:
