@@ -22,7 +22,7 @@ from symgame.rules.specs import CHOICE, END, NATURE, WITH_SUMS
 
 _ULP = 2.0**-52
 _UNDERFLOW = 1e-305
-_CHUNK = 50_000
+_CHUNK = 4_000  # nodes, whose edges' columns then stay in the processor's cache
 
 
 class Bounds(NamedTuple):
@@ -93,8 +93,8 @@ class _Backup:
             size = np.add.reduceat(abs(chance * worth), starts)
             mean = np.add.reduceat(chance * worth, starts)
             mean += side * ((width + 2) * _ULP * size + _UNDERFLOW)
-            most, least = np.maximum.reduceat(worth, starts), np.minimum.reduceat(worth, starts)
-            self.results[side] = np.where(sign == NATURE, mean, np.where(sign > 0, most, least))
+            picked = sign * np.maximum.reduceat(self.sign * worth, starts)
+            self.results[side] = np.where(sign == NATURE, mean, picked)
         # By how much the best that a move can be worth is below what its chooser is sure of.
         self.shortfall = np.where(
             self.sign > 0, self.results[-1][owner] - worths[1], worths[-1] - self.results[1][owner]

@@ -99,30 +99,29 @@ class Checker:
         self.inner = [spec.inner for spec in game.specs]
         self.has_sums = any(spec.kind == SUM for spec in game.specs)
         self.proved: dict[int, Any] = {}
+        self.edges: dict[int, list[tuple[Any, Any, int]]] = {}  # of the nodes at hand, at least
 
     def require(self, holds: object, node: int, otherwise: str) -> None:
         if not holds:
             raise refusal(self.game, node, otherwise)
 
-    def edges(self, node: int) -> list[tuple[Any, Any, int]]:
-        span = range(self.indptr[node], self.indptr[node + 1])
-        affines, affine, target, live = self.affines, self.affine, self.indices, self.live
-        return [
-            (*affines[affine[edge]], target[edge]) if live[edge] else _RULED_OUT for edge in span
-        ]
-
     def check(self, claim: Claim) -> None:
         """Prove a block that leads only to itself and to blocks that were given before."""
-        scale, values = claim.scale, dict(claim.values)
+        scale, values, self.edges = claim.scale, dict(claim.values), {}
+        first, target, live, entries = self.indptr, self.indices, self.live, self.entries
         for node in claim.values:
             self.require(node not in self.proved and scale > 0, node, "is claimed wrongly")
-            for edge in range(self.indptr[node], self.indptr[node + 1]):
-                if self.live[edge]:
-                    to = self.indices[edge]
-                    self.entries[to] -= 1
-                    if to not in values:
-                        self.require(to in self.proved, node, "rests on a value that is not proved")
-                        values[to] = _times(scale, self.proved[to])
+            self.edges[node] = edges = []
+            for edge in range(first[node], first[node + 1]):
+                if not live[edge]:
+                    edges.append(_RULED_OUT)
+                    continue
+                to, (reward, factor) = target[edge], self.affines[self.affine[edge]]
+                edges.append((reward, factor, to))
+                entries[to] -= 1
+                if to not in values:
+                    self.require(to in self.proved, node, "rests on a value that is not proved")
+                    values[to] = _times(scale, self.proved[to])
         self.check_block(claim, values)
         for node, value in claim.values.items():
             # Values are huge, so only those that a later block needs are kept.
@@ -133,12 +132,14 @@ class Checker:
         """Prove a block, given the `values` of its own nodes and of those that it leads to."""
         loops = False
         for node, value in claim.values.items():
-            self.require(_finite(value) or math.isinf(value), node, "is claimed as a float")
-            edges = self.edges(node)
+            if type(value) is float:
+                self.require(math.isinf(value), node, "is claimed as a float")
+            edges = self.edges[node]
             for _, factor, to in edges:
                 if to in claim.values:
                     loops = True
-                    self.require(factor == 1 or -1 <= factor <= 1, node, "grows in a loop")
+                    if factor != 1:
+                        self.require(-1 <= factor <= 1, node, "grows in a loop")
             self.check_equation(node, value, self.worths(node, edges, claim.scale, values), claim)
         if loops and self.has_sums:
             self.check_sums(claim.values)
@@ -163,10 +164,10 @@ class Checker:
 
     def check_equation(self, node: int, value: Any, worths: list[Any], claim: Claim) -> None:
         kind = self.kind[node]
-        infinite = {worth for worth in worths if not _finite(worth)}
         if kind == END:
             right = _times(claim.scale, self.number(self.game.spec_of(node).payoff))
-        elif kind in (CHANCE, SUM) and infinite:
+        elif kind in (CHANCE, SUM) and float in map(type, worths):
+            infinite = {worth for worth in worths if not _finite(worth)}
             self.require(len(infinite) == 1, node, "rolls between oo and -oo")
             right = infinite.pop()
         elif kind in (CHANCE, SUM):
@@ -182,16 +183,18 @@ class Checker:
 
     def check_choice(self, node: int, value: Any, worths: list[Any], claim: Claim) -> None:
         # Each move is compared with the value alone: two formulas need not be comparable.
-        ties = [worth == value for worth in worths]
-        best = [move for move, tie in enumerate(ties) if tie]
-        others = (worth for worth, tie in zip(worths, ties, strict=True) if not tie)
-        beaten = any(worth > value if self.owner[node] > 0 else worth < value for worth in others)
-        self.require(best and not beaten, node, "is not worth what follows it")
+        best, is_high = [], self.owner[node] > 0
+        for move, worth in enumerate(worths):
+            if worth == value:
+                best.append(move)
+            elif worth > value if is_high else worth < value:
+                raise refusal(self.game, node, "is not worth what follows it")
+        self.require(best, node, "is not worth what follows it")
         self.require(list(claim.best.get(node, ())) == best, node, "has other best moves")
-        listed = claim.strategy.get(node, ())
-        played = set(listed)
-        self.require(played and played <= set(best), node, "is not played by a best move")
-        self.require(len(played) == len(listed), node, "has a strategy that lists a move twice")
+        if (listed := claim.strategy.get(node, ())) != best:
+            played = set(listed)
+            self.require(played and played <= set(best), node, "is not played by a best move")
+            self.require(len(played) == len(listed), node, "has a strategy that lists a move twice")
 
     def check_endless_play(
         self, claim: Claim, values: Mapping[int, Any], promised: Callable[[int, int], Any]
@@ -219,7 +222,7 @@ class Checker:
         zero, one = self.number(0), self.number(1)
         inner = {node for node in block if self.inner[self.spec[node]]}
         inward = {
-            node: [(b if b > 0 else -b, to) for _, b, to in self.edges(node) if to in block]
+            node: [(b if b > 0 else -b, to) for _, b, to in self.edges[node] if to in block]
             for node in block
         }
         nesting = nx.DiGraph({n: [to for _, to in inward[n] if to in inner] for n in block})
@@ -242,7 +245,7 @@ class Checker:
             steps: list[Step] = [(1, 0, (to, 1)) for x, to in passed if is_sum or x == full]
             if self.owner[node]:
                 ways[node, 1] = [[step] for step in steps]
-            elif total == full if is_sum else len(steps) == len(self.edges(node)):
+            elif total == full if is_sum else len(steps) == len(self.edges[node]):
                 ways[node, 1] = [steps] if steps else []
         for loop in end_components(ways):
             for node, _ in loop:
@@ -257,7 +260,7 @@ class Checker:
         while len(kept) < 0.9 * size:
             size = len(kept)
             for node in list(kept):
-                stays = (to in kept and (b == 1 or b == -1) for _, b, to in self.edges(node))
+                stays = [to in kept and (b == 1 or b == -1) for _, b, to in self.edges[node]]
                 if not (any(stays) if self.owner[node] else all(stays)):
                     del kept[node]
         return list(kept)
@@ -271,7 +274,7 @@ class Checker:
             return claim.strategy[node]
         if self.owner[node] == -seat and best_only:
             return claim.best[node]
-        return [move for move, edge in enumerate(self.edges(node)) if edge is not _RULED_OUT]
+        return [move for move, edge in enumerate(self.edges[node]) if edge is not _RULED_OUT]
 
     def ways(self, claim: Claim, sides: list[Side], best_only: bool) -> Ways:
         """Return how play may go on, the player keeping to the strategy.
@@ -281,7 +284,7 @@ class Checker:
         ways: Ways = {side: [] for side in sides}
         for side in sides:
             node, seat = side
-            edges, chances = self.edges(node), self.chances[self.spec[node]]
+            edges, chances = self.edges[node], self.chances[self.spec[node]]
             steps: list[Step] = []
             for move in self.moves_to_follow(claim, side, best_only):
                 a, b, to = edges[move]
@@ -313,7 +316,7 @@ class Checker:
         onward: Ways = {side: [] for side in sides}
         for side in sides:
             node, seat = side
-            edges = self.edges(node)
+            edges = self.edges[node]
             steps: list[Step] = []
             for move in self.moves_to_follow(claim, side, best_only=False):
                 _, b, to = edges[move]

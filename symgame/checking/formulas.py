@@ -130,7 +130,7 @@ class _FormulaChecker(SupportChecker):
     def _may_tie(self, node: int, value: Ratio, values: Mapping[int, Value]) -> list[int]:
         """Return the moves that are not proved strictly worse than the best."""
         moves = []
-        for move, worth in enumerate(self.worths(node, self.edges(node), 1, values)):
+        for move, worth in enumerate(self.worths(node, self.edges[node], 1, values)):
             self.order.weak = False
             if isinstance(worth, Ratio) and (not self.order.sign(worth - value) or self.order.weak):
                 moves.append(move)

@@ -6,7 +6,9 @@ nodes with the same rewards and factors. By induction from the start, so is the 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +16,11 @@ from numpy.typing import NDArray
 from symgame.checking.evidence import check_conditioning
 from symgame.checking.exact import refusal
 from symgame.exploring.sparse_game import SparseGame
-from symgame.models.model import Node
+from symgame.models.model import Node, Unfolded
 from symgame.numbers.reading import show
 from symgame.rules.positions import AffineMap
 
-_BATCH = 2_000  # nodes and edges that are compared at once
+_BATCH = 128  # positions whose calls are compared at once
 
 
 def check_replay(game: SparseGame, sample: int | None, advance: Callable[[int], None]) -> None:
@@ -28,41 +30,57 @@ def check_replay(game: SparseGame, sample: int | None, advance: Callable[[int], 
         game = game.evidence.prior
     model = game.model
     model.forget()
-    nodes = list(game.nodes) if sample is None else game.nodes
+    nodes: Any = np.fromiter(game.nodes, object, len(game)) if sample is None else game.nodes
     if nodes[0] != model.start:
         raise refusal(game, 0, "is not where the rules start")
-    numbers = np.arange(len(game), dtype=np.int64)
-    if sample is not None:
-        numbers = np.fromiter(_sampled(game, sample), np.int64)
     widths = np.array([len(spec.labels) for spec in game.specs], np.int64)
-    for number in numbers[widths[game.spec[numbers]] != np.diff(game.indptr)[numbers]].tolist():
+    for number in np.flatnonzero(widths[game.spec] != np.diff(game.indptr)).tolist():
         raise refusal(game, number, "does not have an edge for all that it offers")
-    work = np.cumsum(widths[game.spec[numbers]] + 1, dtype=np.int64) // _BATCH
-    for batch in np.split(numbers, np.flatnonzero(np.diff(work)) + 1):
-        _check_batch(game, nodes, batch)
-        advance(len(batch))
+    if sample is None:
+        positions = np.flatnonzero(~np.fromiter(map(bool, map(model.seen, nodes)), bool))
+    else:
+        order = 1 + np.random.default_rng(0).permutation(len(game) - 1)
+        others = (number for number in order if not model.seen(nodes[number]))
+        positions = np.array([0, *islice(others, min(sample, len(game)) - 1)], np.int64)
+    is_listed = np.zeros(len(game), bool)
+    is_listed[positions] = True
+    for low in range(0, len(positions), _BATCH):
+        batch = positions[low : low + _BATCH]
+        known = model.unfold([x for x in _picked(nodes, batch) if not model.seen(x)])
+        while len(batch):  # and then the nodes that come next in the same calls
+            targets = _check_batch(game, nodes, batch, known)
+            advance(len(batch))
+            batch = np.array([*dict.fromkeys(targets[~is_listed[targets]].tolist())], np.int64)
+            if sample is not None:
+                batch = batch[[bool(model.seen(node)) for node in _picked(nodes, batch)]]
+            is_listed[batch] = True
+    if sample is None:
+        _check_batch(game, nodes, np.flatnonzero(~is_listed), {})
 
 
-def _check_batch(game: SparseGame, nodes: Sequence[Node], batch: NDArray[np.int64]) -> None:
-    numbers, spec_at, expand = batch.tolist(), game.model.spec, game.model.expand
-    own = [nodes[number] for number in numbers]
+def _check_batch(
+    game: SparseGame, nodes: Sequence[Node], batch: NDArray[np.int64], known: Unfolded
+) -> NDArray[np.int32]:
+    """Compare some nodes and their edges with replay, and return the edges' targets."""
+    model, numbers, own = game.model, batch.tolist(), _picked(nodes, batch)
     if isinstance(game.index, dict):  # any other compares the node that it finds, each time
         for number, node in zip(numbers, own, strict=True):
-            if game.index.get(node) != number and not game.model.seen(node):
+            if game.index.get(node) != number and not model.seen(node):
                 raise refusal(game, number, "is looked up at another node")
     affines: list[AffineMap] = []
     children: list[Node] = []
-    specs = [game.specs[index] for index in game.spec[batch].tolist()]
-    for number, node, spec in zip(numbers, own, specs, strict=True):
-        if spec_at(node) is not spec:  # a model has one object for all its equal specs
+    for number, node, spec in zip(numbers, own, _picked(game.specs, game.spec[batch]), strict=True):
+        offered, maps, targets = known.get(node) or (model.spec(node), (), ())
+        if offered is not spec:  # a model has one object for all its equal specs
             raise refusal(game, number, "offers or pays something else when it is run again")
-        if spec.labels:
-            maps, targets = expand(node, spec)
-            affines += maps
-            children += targets
+        if not targets and spec.labels:
+            maps, targets = model.expand(node, spec)
+        affines += maps
+        children += targets
     edges, sources = game.edges_of(batch)
-    kept_affines = [game.affines[index] for index in game.affine[edges].tolist()]
-    kept_children = [nodes[index] for index in game.indices[edges].tolist()]
+    reached: NDArray[np.int32] = game.indices[edges]
+    kept_affines = _picked(game.affines, game.affine[edges])
+    kept_children = _picked(nodes, reached)
     if affines != kept_affines or children != kept_children:
         columns = affines, kept_affines, children, kept_children
         wrong = [a == b and c == d for a, b, c, d in zip(*columns, strict=True)].index(False)
@@ -70,22 +88,10 @@ def _check_batch(game: SparseGame, nodes: Sequence[Node], batch: NDArray[np.int6
         label = game.spec_of(number).labels[edges[wrong] - game.indptr[number]]
         after = f" after {show(label)}" if label != () else ""
         raise refusal(game, number, f"goes on otherwise{after} when it is run again")
+    return reached
 
 
-def _sampled(game: SparseGame, count: int) -> Iterator[int]:
-    """Yield the nodes of the start's call, and of `count - 1` others picked by a fixed seed."""
-    nodes: Sequence[Node] = game.nodes
-    seen, met = game.model.seen, set()
-    for number in np.append(0, 1 + np.random.default_rng(0).permutation(len(game) - 1)):
-        if number and seen(nodes[number]):
-            continue
-        call = [int(number)]
-        for member in call:
-            yield member
-            for to in game.indices[game.indptr[member] : game.indptr[member + 1]].tolist():
-                if to not in met and seen(nodes[to]):
-                    met.add(to)
-                    call.append(to)
-        count -= 1
-        if not count:
-            return
+def _picked(items: Any, indices: NDArray[np.integer]) -> list[Any]:
+    if isinstance(items, np.ndarray):
+        return items[indices].tolist()  # type: ignore[no-any-return]
+    return [items[index] for index in indices.tolist()]

@@ -37,7 +37,6 @@ class SupportChecker(Checker):
             for spec, chances in zip(game.specs, self.chances, strict=True)
         ]
         self.faults: dict[int, str] = {}  # why a node can have no value
-        self._edges: list[list[tuple[Ratio, Ratio, int]]] = []
         for node in range(len(game)):
             edges = []
             for edge in self.kept_edges(node):
@@ -46,7 +45,7 @@ class SupportChecker(Checker):
                 edges.append(
                     ended if stops[self.affine[edge]] else (reward, factor, self.indices[edge])
                 )
-            self._edges.append(edges)
+            self.edges[node] = edges
             if poles[self.spec[node]] or any(a is None or b is None for a, b, _ in edges):
                 self.faults[node] = "has a number that divides by 0"
 
@@ -65,9 +64,6 @@ class SupportChecker(Checker):
             return None
         return None if isinstance(value, Ratio) and self.order.is_zero(value.bottom) else value
 
-    def edges(self, node: int) -> list[tuple[Ratio, Ratio, int]]:
-        return self._edges[node]
-
     def may_be_chance(self, size: Ratio) -> bool:
         try:
             return size <= 1
@@ -85,7 +81,7 @@ class SupportChecker(Checker):
 
     def successors(self, node: int) -> list[int]:
         """Return the game's nodes that a node can lead to."""
-        return [to for _, _, to in self._edges[node] if to != self.stop]
+        return [to for _, _, to in self.edges[node] if to != self.stop]
 
     def check_component(
         self, nodes: Sequence[int], values: Mapping[int, Value | None], moves: Mapping[int, Moves]

@@ -22,7 +22,7 @@ import numpy as np
 
 from symgame.errors import SymgameError
 from symgame.exploring.calls import Call
-from symgame.models.model import Model, Node
+from symgame.models.model import Model, Node, Unfolded
 from symgame.numbers.reading import is_symbolic, to_float, to_mpq
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import CHANCE, END, HIGH, NodeSpec, require_kind
@@ -30,7 +30,7 @@ from symgame.rules.specs import CHANCE, END, HIGH, NodeSpec, require_kind
 _ROUNDING = 2.0**-53  # the most that one operation in floats is off, relative to its result
 _ROOM, _UNDERFLOW = 1 + 2.0**-30, 1e-305  # for the rounding of the radii themselves
 _LARGEST = 1e150  # past this, a product may overflow; below its inverse, underflow
-_REMEMBERED = 200_000  # positions
+_REMEMBERED, _BATCH = 200_000, 32  # positions
 
 _Moves: TypeAlias = dict[int, list[int]]  # those that may be best, by the index of a call's node
 
@@ -68,7 +68,7 @@ def check_table(claim: TableClaim, advance: Callable[[], None]) -> bool:
 
 def spot_check(claim: TableClaim, positions: int, edges: float = np.inf) -> None:
     """Check the start and other positions of random plays, up to either count; raise if wrong."""
-    walk = _Walk(claim)
+    walk = _Walk(claim, batch=1)
     for count, position in enumerate(walk, 1):
         if not walk.holds and walk.row not in claim.stalling:
             raise walk.refusal(position, "is not within its bounds")
@@ -82,11 +82,11 @@ def reached_positions(claim: TableClaim) -> Iterator[Node]:
 
 
 class _Walk:
-    """Checks each position that the rules reach, in the order of random plays."""
+    """Checks each position that the rules reach, a batch at a time, as random plays do."""
 
-    def __init__(self, claim: TableClaim, keep_edges: bool = False) -> None:
+    def __init__(self, claim: TableClaim, keep_edges: bool = False, batch: int = _BATCH) -> None:
         claim.model.forget()
-        self._claim = claim
+        self._claim, self._batch = claim, batch
         self._rows: dict[Node, int] = {}  # of positions that have been met lately
         self._table = np.ascontiguousarray(claim.rows, float).reshape(-1).data
         self.edges = array("q") if keep_edges else None  # pairs of rows
@@ -105,10 +105,12 @@ class _Walk:
             first = newest if newest < len(pending) else 0
             pick = first + int(rng.random() * (len(pending) - first))
             pending[pick], pending[-1] = pending[-1], pending[pick]
-            position, self.row = pending.pop()
+            batch, pending[-self._batch :] = pending[-self._batch :], []
             newest = len(pending)
-            self._check(position)
-            yield position
+            known = self._claim.model.unfold([position for position, _ in batch])
+            for position, self.row in batch:
+                self._check(position, known)
+                yield position
 
     def refusal(self, node: Node, fault: str) -> SymgameError:
         """Return the error for a proof that fails at a node."""
@@ -152,8 +154,8 @@ class _Walk:
             return _Worth(value, value, 0)
         return _Worth(value - error, value + error, error)
 
-    def _check(self, position: Node) -> None:
-        call, nodes = self._replay(position)
+    def _check(self, position: Node, known: Unfolded) -> None:
+        call, nodes = self._replay(position, known)
         self.holds = True
         if (moves := self._in_floats(call)) is None or self.edges is not None:
             moves = self._in_fractions(call, nodes)
@@ -165,14 +167,15 @@ class _Walk:
             node = nodes[min(n for n in moves | played if moves.get(n) != played.get(n))]
             raise self.refusal(node, "is not played by just the moves that may be best")
 
-    def _replay(self, position: Node) -> tuple[Call, list[Node]]:
+    def _replay(self, position: Node, known: Unfolded) -> tuple[Call, list[Node]]:
         """Return a position's call, which leads to rows, and its nodes."""
         model, call, nodes = self._claim.model, Call([], [], []), [position]
         for node in nodes:  # which grows meanwhile
-            spec = model.spec(node)
+            spec, affines, children = known.get(node) or (model.spec(node), (), ())
             if _chances(spec) is None:
                 raise self.refusal(node, "has a number that is no fraction")
-            affines, children = model.expand(node, spec) if spec.labels else ((), ())
+            if spec.labels and not children:
+                affines, children = model.expand(node, spec)
             targets: list[Any] = [*map(self._rows.get, children)]
             for move, child in enumerate(children) if None in targets else ():
                 if targets[move] is not None:

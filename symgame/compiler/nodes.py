@@ -79,7 +79,7 @@ class Nodes(Sequence[Node]):
         nodes: list[Node] = []
         positions, spec, child = self.positions.listed(), self.spec.data, self._child
         for low in range(0, len(self), _BATCH):
-            for own, parent, move in self.origins[low : low + _BATCH].tolist():
+            for own, parent, move in zip(*self.origins[low : low + _BATCH].T.tolist(), strict=True):
                 is_position = parent < 0
                 nodes.append(
                     positions[own] if is_position else child(nodes[parent], spec[parent], move, own)

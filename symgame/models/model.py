@@ -25,6 +25,8 @@ Node: TypeAlias = Any
 Seat: TypeAlias = Any
 # The affine map and the target of each edge asked for.
 Edges: TypeAlias = tuple[Sequence[AffineMap], Sequence[Node]]
+# What some nodes offer, and all their edges.
+Unfolded: TypeAlias = dict[Node, tuple[NodeSpec, Sequence[AffineMap], Sequence[Node]]]
 
 
 class Model(ABC):
@@ -60,6 +62,10 @@ class Model(ABC):
     @abstractmethod
     def settings(self, node: Node) -> Mapping[str, Any]:
         """Return the settings that a call made at this node inherits."""
+
+    def unfold(self, positions: Sequence[Node]) -> Unfolded:
+        """Return any nodes of these positions' calls that are found faster together."""
+        return {}
 
     def name(self, node: Node) -> Any:
         """Return the node's key in a networkx graph."""

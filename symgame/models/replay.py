@@ -10,12 +10,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from itertools import product
 from types import FunctionType
-from typing import Any
+from typing import Any, TypeAlias
 
 from symgame.errors import RulesError, SymbolicError, SymgameError, TooLargeError
 from symgame.models.chance import forget_chances, recheck_chances
-from symgame.models.model import Edges, Model, Node, arguments_of, refuse_context
+from symgame.models.model import Edges, Model, Node, Unfolded, arguments_of, refuse_context
 from symgame.models.purity import (
     changed_rules,
     drawing,
@@ -61,10 +62,14 @@ from symgame.runtime.frames import Asked, Frame, current
 MAX_ASKS = 1_000
 _NOTHING_SEEN = ((),)
 _KEPT_EXPRESSIONS = 50_000
+_MOST_UNFOLDED = 2_000  # nodes at once, since rules that have changed may have endless calls
 _FROZEN = (list, dict, tuple)  # settings that may be equal, though the rules can tell them apart
 _COUNTING = r"(?=.*\b(Symbol|Add|Mul|Pow)\b).*(an integer|non-int|indices)|symbols to int"
 _UNPACKS_A_CALL = re.compile(r"^'(\w*Position|Affine|Linear)' object is not iterable")
 _DOING = {"chose": "choosing", "revealed": "revealing"}
+
+# A node, the paths to run from its position, and the lists that get each path's last edge.
+_Task: TypeAlias = tuple[Node, Iterable[tuple[Any, ...]], list[AffineMap], list[Node]]
 
 
 class Phase:
@@ -188,58 +193,103 @@ class RulesModel(Model):
             )
         return self._replay(node, map(seen.__add__, paths))
 
+    def unfold(self, positions: Sequence[Node]) -> Unfolded:
+        """Run the rules once for each complete path, and not also up to each node on it."""
+        found: Unfolded = {}
+        tasks: list[_Task] = [(position, _NOTHING_SEEN, [], []) for position in positions]
+        self._run(tasks, found)
+        for position, _, affines, targets in tasks[: len(positions)]:
+            if len(targets[0]) != 4:
+                found[position] = position[0].interner.go_on, affines, targets
+            elif not (spec := targets[0][3]).labels:
+                found[position] = spec, (), ()
+            elif position not in found:
+                found[position] = spec, *self.expand(position, spec)
+        return found
+
     def _replay(self, node: Node, paths: Iterable[tuple[Any, ...]]) -> Edges:
         """Run the node's position along each path, up to its next roll, choice or return."""
-        phase, state = node[0], node[1]
-        run, rule, all_open, hand_in = phase.run, phase.rule, phase.rule.all_open, phase.hand_in
-        arguments = hand_in(state) if hand_in else state
-        affines: list[AffineMap] = []
-        targets: list[Node] = []
-        is_watched = self._is_sealed and rule in self._snapshot.rules and not proving.get()
+        task: _Task = node, paths, [], []
+        self._run([task])
+        return task[2:]
+
+    def _run(self, tasks: list[_Task], found: Unfolded | None = None) -> None:
+        """Do the tasks. With `found`, runs go on past new nodes, which get tasks for the rest."""
+        is_watched = self._is_sealed and not proving.get()
+        is_watched = is_watched and any(task[0][0].rule in self._snapshot.rules for task in tasks)
         if is_watched and self._snapshot.has_changed():
             raise changed_rules()
-        frame = Frame(phase.interner, players=self.players)
+        frame = Frame(None, None, self.players)
+        phase: Any = None
+        ahead: list[NodeSpec] | None = None
+        path: tuple[Any, ...] = ()
         token = current.set(frame)
         try:
-            for path in paths:
-                frame.script = script = iter(hand_in(path) if hand_in else path)
-                frame.extremes = 0
-                try:
-                    result = run(*arguments)
-                except Asked as stop:
-                    result = None
-                    refuse_cached_helpers(stop.__traceback__, self._uncached)
-                except Exception:
-                    if frame.asked is None:
-                        raise
-                if frame.refusal is not None:
-                    raise frame.refusal
-                if frame.hashed:
-                    check_keys(frame, result)
-                affine = IDENTITY
-                if frame.asked is not None:
-                    target: Node = (phase, state, path, frame.asked)
-                    frame.asked = None
-                else:
-                    for _ in script:
-                        raise impure(self.describe(node))
-                    if type(result) is Affine and result._link[1] != 0:
-                        affine, result = result._link, result._position
-                        if type(affine[0]) is not int or type(affine[1]) is not int or self.players:
-                            affine = phase.interner.affine(affine)
-                    if type(result) is Position and result._rule is rule:
-                        open_ = result._settings is all_open
-                        target = (phase, result._state) if open_ else self._node(result, phase)
-                    elif type(result) is int:
-                        target = (phase, state, path, phase.interner.end(result))
-                    elif isinstance(result, Position):
-                        target = self._node(result, phase)
-                    elif isinstance(result, Compound):
-                        affine, target = self._write((phase, state, path), result)
+            for task in tasks:  # which may grow meanwhile
+                node, paths, affines, targets = task
+                if node[0] is not phase:
+                    phase = node[0]
+                    run, rule, hand_in = phase.run, phase.rule, phase.hand_in
+                    frame.interner, all_open = phase.interner, rule.all_open
+                if found is not None:
+                    has_room = hand_in is None and len(found) < _MOST_UNFOLDED
+                    frame.ahead = ahead = [] if has_room else None
+                state = node[1]
+                arguments = hand_in(state) if hand_in else state
+                for path in paths:
+                    frame.script = script = iter(hand_in(path) if hand_in else path)
+                    frame.extremes = 0
+                    try:
+                        result = run(*arguments)
+                    except Asked as stop:
+                        result = None
+                        refuse_cached_helpers(stop.__traceback__, self._uncached)
+                    except Exception:
+                        if frame.asked is None:
+                            raise
+                    finally:
+                        if ahead:
+                            for spec in ahead:
+                                child = (phase, state, path, spec)
+                                affines.append(IDENTITY)
+                                targets.append(child)
+                                node, affines, targets = child if path else node, [], []
+                                found[node] = spec, affines, targets  # type: ignore[index]
+                                onward = product(*zip(path), spec.labels)
+                                path = next(onward)
+                                tasks.append((node, onward, affines, targets))
+                    if frame.refusal is not None:
+                        raise frame.refusal
+                    if frame.hashed:
+                        check_keys(frame, result)
+                    affine = IDENTITY
+                    if frame.asked is not None:
+                        target: Node = (phase, state, path, frame.asked)
+                        frame.asked = None
                     else:
-                        target = (phase, state, path, self._end(result, node, path))
-                affines.append(affine)
-                targets.append(target)
+                        for _ in script:
+                            raise impure(self.describe(node))
+                        if type(result) is Affine and result._link[1] != 0:
+                            affine, result = result._link, result._position
+                            is_whole = type(affine[0]) is int and type(affine[1]) is int
+                            if not is_whole or self.players:
+                                affine = phase.interner.affine(affine)
+                        if type(result) is Position and result._rule is rule:
+                            open_ = result._settings is all_open
+                            target = (phase, result._state) if open_ else self._node(result, phase)
+                        elif type(result) is int:
+                            target = (phase, state, path, phase.interner.end(result))
+                        elif isinstance(result, Position):
+                            target = self._node(result, phase)
+                        elif isinstance(result, Compound):
+                            affine, target = self._write((phase, state, path), result)
+                        else:
+                            target = (phase, state, path, self._end(result, node, path))
+                    affines.append(affine)
+                    targets.append(target)
+                    if ahead:
+                        ahead.clear()
+                        node, _, affines, targets = task
         except Exception as error:
             current.set(Frame())
             self._blame(error, node, path)
@@ -248,7 +298,6 @@ class RulesModel(Model):
             current.reset(token)
             if is_watched:
                 self._snapshot.ignore_changes()
-        return affines, targets
 
     def _write(self, call: tuple[Any, ...], expression: Compound) -> tuple[AffineMap, Node]:
         """Return the edge to the expression that a call returns, and keep its parts' edges."""

@@ -24,6 +24,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 _HALF = Fraction(1, 2)
+_MOST_AHEAD = 32  # offers in one run: first outcomes alone may never end `while flip():`
 _current_frame = current.get
 
 
@@ -49,7 +50,11 @@ def roll(outcomes: Iterable[T], seen_by: Audience | int = BOTH) -> T:
         return outcomes  # type: ignore[return-value]
     interner = _interner(frame, "roll")
     spec = interner.roll(outcomes)
-    raise _stop(frame, spec if seen_by is BOTH else roll_seen_by(interner, spec, seen_by))
+    if seen_by is not BOTH:
+        spec = roll_seen_by(interner, spec, seen_by)
+    if _runs_on(frame, spec):
+        return spec.labels[0]  # type: ignore[no-any-return]
+    raise _stop(frame, spec)
 
 
 def flip(p: Any = _HALF, seen_by: Audience | int = BOTH) -> bool:
@@ -67,7 +72,11 @@ def flip(p: Any = _HALF, seen_by: Audience | int = BOTH) -> bool:
         return outcome  # type: ignore[no-any-return]
     interner = _interner(frame, "flip")
     spec = interner.flip(p)
-    raise _stop(frame, spec if seen_by is BOTH else roll_seen_by(interner, spec, seen_by))
+    if seen_by is not BOTH:
+        spec = roll_seen_by(interner, spec, seen_by)
+    if _runs_on(frame, spec):
+        return spec.labels[0]  # type: ignore[no-any-return]
+    raise _stop(frame, spec)
 
 
 def choose(options: Iterable[T], by: Aim | int = MAX, secret: bool = False) -> T:
@@ -93,6 +102,8 @@ def choose(options: Iterable[T], by: Aim | int = MAX, secret: bool = False) -> T
     spec = interner.choose(options, by)
     if secret is not False and read_secret(secret):
         spec = secret_choice(interner, spec)
+    if _runs_on(frame, spec):
+        return spec.labels[0]  # type: ignore[no-any-return]
     raise _stop(frame, spec)
 
 
@@ -186,6 +197,15 @@ def _interner(frame: Frame, caller: str) -> SpecInterner:
             "A strategy mixes its moves by returning {move: probability}.",
         )
     return frame.interner  # type: ignore[no-any-return]
+
+
+def _runs_on(frame: Frame, spec: NodeSpec) -> bool:
+    """Note an offer, if the call is to run on past it."""
+    ahead = frame.ahead
+    if ahead is None or frame.asked is not None or len(ahead) >= _MOST_AHEAD:
+        return False
+    ahead.append(spec)
+    return True
 
 
 def _stop(frame: Frame, spec: NodeSpec) -> Asked:

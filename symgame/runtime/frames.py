@@ -17,13 +17,15 @@ class Frame:
     """The context of one piece of user code.
 
     In a replay, rolls and choices take their answers from `script`. The first one past its end
-    has `interner` make its spec, leaves that in `asked`, and stops the call. In a strategy,
-    `settings` fills the settings that calls leave open.
+    has `interner` make its spec, leaves that in `asked`, and stops the call. While `ahead` is a
+    list with room, the spec goes there instead, and the call runs on with its first label.
+    In a strategy, `settings` fills the settings that calls leave open.
     A run of the rules also leaves the calls that it has `hashed`, the number of `extremes` (each
     `max` or `min` of calls) that it has made, and any `refusal` that it may have caught.
     """
 
     __slots__ = (
+        "ahead",
         "asked",
         "extremes",
         "hashed",
@@ -45,6 +47,7 @@ class Frame:
         self.players = players
         self.script = _EMPTY
         self.asked: Any = None
+        self.ahead: list[Any] | None = None
         self.hashed: dict[Any, Any] = {}
         self.extremes = 0
         self.refusal: Exception | None = None

@@ -14,6 +14,7 @@ from symgame import (
     evaluate,
     flip,
     game,
+    roll,
     solve,
     uniform,
     with_horizon,
@@ -106,3 +107,66 @@ def test_a_spot_check_covers_the_whole_of_each_call():
 def test_a_sample_is_a_count(sample):
     with pytest.raises(RulesError, match="sample must be a whole number from 1"):
         solve(pig(goal=2)).verify(sample=sample)
+
+
+@game
+def mixed(n=0):
+    if n >= 3:
+        return n
+    if n == 1:
+        return 1 - mixed(2)
+    move = choose(["sum", "coins", "die"], by=MIN if n else MAX)
+    if move == "sum":
+        return max(mixed(n + 1) / 2 + mixed(n + 2) / 3, 1)
+    if move == "die":
+        return roll(roll([1, 2]) + k for k in range(2)) + mixed(n + 1)
+    return sum(flip(Fraction(1, 3)) for _ in range(3)) * mixed(n + 2)
+
+
+@game
+def streak():  # longer than one run goes ahead
+    return next((n for n in range(100) if not flip()), 100)
+
+
+@pytest.mark.parametrize("start", [pig(goal=6), mixed(), streak()], ids=str)
+def test_running_on_past_a_node_finds_what_stopping_at_it_does(start):
+    graph = solve(start)._answers.graph()
+    model = graph.model
+    positions = [node for node in graph.nodes if not model.seen(node)]
+    found = model.unfold(positions)
+    assert set(positions) < found.keys() <= set(graph.nodes)
+    for node, (spec, affines, targets) in found.items():
+        assert spec is model.spec(node)
+        edges = model.expand(node, spec) if spec.labels else ((), ())
+        assert [list(affines), list(targets)] == [*map(list, edges)]
+
+
+@pytest.mark.parametrize("again", [True, False])
+def test_rules_whose_calls_have_become_endless_are_refused(again):
+    house = {"most": 2}
+
+    @game
+    def count():
+        n = 0
+        while n < house["most"] and flip() == again:
+            n += 1
+        return n
+
+    best = solve(count())
+    house["most"] = float("inf")
+    with pytest.raises(SymgameError, match="The proof fails"):
+        best.verify()
+
+
+def test_an_error_on_a_first_move_is_placed_after_that_move():
+    house = {"share": 1}
+
+    @game
+    def split():
+        return 6 // house["share"] if choose(["keep", "give"]) == "keep" else 0
+
+    best = solve(split())
+    house["share"] = 0
+    with pytest.raises(ZeroDivisionError) as caught:
+        best.verify()
+    assert caught.value.__notes__ == ["In split() after choosing 'keep'."]
