@@ -1,6 +1,7 @@
 """Approximate solutions of x = right + weights * x, in floats.
 
-The methods are LU factorisation and, for large systems, BiCGSTAB. Nothing here is a proof.
+The methods are LU factorisation and, for large systems, BiCGSTAB with a Gauss-Seidel
+preconditioner. Nothing here is a proof.
 """
 
 from __future__ import annotations
@@ -11,14 +12,30 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from symgame.native.jit import Runner, in_plain_python
+
 _DENSE, _FACTORED = 60, 3_000  # the most unknowns for a dense and for a sparse LU factorisation
 _LONGEST_STAY = 1e7  # floats lose about as many digits as this has
+_STEP = 1e-9  # the accuracy of a step of Newton's method, which the next one corrects
+
+
+@in_plain_python(lambda *_: None)  # there it would cost more than the iterations that it saves
+def _substitute(starts: Any, columns: Any, entries: Any, x: Any) -> None:
+    """A kernel: solve in place by the part of a matrix, with sorted rows, below its diagonal."""
+    for i in range(len(x)):
+        total = x[i]
+        for k in range(starts[i], starts[i + 1]):
+            if columns[k] >= i:
+                break
+            total -= entries[k] * x[columns[k]]
+        x[i] = total
 
 
 class FloatSystem:
     """The system x = right + weights * x, for any right-hand side.
 
     Iteration is quick on tangled games, and factoring on grids and lines, so both are tried.
+    It is quickest if most unknowns rest on earlier ones.
     """
 
     def __init__(
@@ -34,11 +51,18 @@ class FloatSystem:
         kept = np.bincount(rows, np.abs(weights) * (part[rows] == part[columns]), size)
         closed = np.bincount(part, kept < 1 - 1e-13)[part] == 0
         self._matrix = (sparse.diags(1 + closed / 1000) - steps).tocsr()
+        self._matrix.sort_indices()
         self._factors: Any = None
+        self._runner = Runner(len(rows))
         self.stalls = bool(closed.any())
 
-    def solve(self, right: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Return the solution, or `nan` if floats cannot find one."""
+    def _precondition(self, right: NDArray[np.float64]) -> NDArray[np.float64]:
+        matrix, x = self._matrix, right.astype(float)
+        self._runner.run(_substitute, matrix.indptr, matrix.indices, matrix.data, x)
+        return x
+
+    def solve(self, right: NDArray[np.float64], accuracy: float = 1e-13) -> NDArray[np.float64]:
+        """Return the solution, or `nan` if floats cannot find one. `accuracy` is relative."""
         from scipy.sparse import linalg
 
         size = float(np.abs(right).max()) or 1.0
@@ -46,10 +70,11 @@ class FloatSystem:
             if self._factors is None:
                 # From zeros, the method breaks down when `right` is nearly all zeros too.
                 start = np.cos(np.arange(len(right), dtype=np.int64))
+                helper = linalg.LinearOperator(self._matrix.shape, self._precondition, dtype=float)
                 guess, _ = linalg.bicgstab(
-                    self._matrix, right / size, start, rtol=1e-13, maxiter=200
+                    self._matrix, right / size, start, rtol=accuracy, maxiter=200, M=helper
                 )
-                if np.abs(self._matrix @ guess - right / size).max() < 1e-9:
+                if np.abs(self._matrix @ guess - right / size).max() < accuracy * 1e4:
                     return guess * size  # type: ignore[no-any-return]
                 try:
                     self._factors = linalg.splu(self._matrix.tocsc())
@@ -134,6 +159,6 @@ def feedback_solver(
     def solve(residuals: NDArray[np.float64]) -> NDArray[np.float64]:
         right = np.zeros(count)
         right[feedback_nodes] = residuals
-        return np.asarray(system.solve(right)[feedback_nodes], float)
+        return np.asarray(system.solve(right, _STEP)[feedback_nodes], float)
 
     return FeedbackSolver(solve, system.stalls)

@@ -41,12 +41,17 @@ def bound_large_cycle(
     edges, rows = sparse.edges_of(nodes)
     sources, columns = nodes[rows], parts.rank[sparse.indices[edges]] - begin
     rolls = game.owner[sources] == NATURE
+    slopes = game.factor[sparse.affine[edges]]
+    slopes[rolls] *= game.chance[(game.offset[sources] + edges)[rolls]]
+    last: tuple[NDArray[Any], FeedbackSolver] | None = None
 
-    def linearised(taken: NDArray[Any], factor: NDArray[Any]) -> FeedbackSolver:
+    def linearised(taken: NDArray[Any], slopes: NDArray[Any]) -> FeedbackSolver:
+        nonlocal last
         used = (rolls | (taken[sources] == edges)) & (columns >= 0)
-        weights = factor[sparse.affine[edges]]
-        weights[rolls] *= game.chance[(game.offset[sources] + edges)[rolls]]
-        return feedback_solver(is_feedback, rows[used], columns[used], weights[used])
+        weights = slopes * used
+        if last is None or not np.array_equal(last[0], weights):
+            last = weights, feedback_solver(is_feedback, rows[used], columns[used], weights[used])
+        return last[1]
 
     previous, system = math.inf, None
     for _ in range(100 + math.isqrt(len(nodes))):
@@ -60,7 +65,7 @@ def bound_large_cycle(
         if kernels.has_converged(residual, previous, size, switching):
             break
         if changed or system is None:
-            system, _ = linearised(pick, game.factor)
+            system, _ = linearised(pick, slopes)
         value[feedback] += system(residuals)
         previous = residual
     else:
@@ -72,7 +77,7 @@ def bound_large_cycle(
             return bool((abs(value[nodes]) + error[nodes] < kernels.LARGEST).all())
         # The solver is accurate only relative to the largest entry.
         short = np.maximum(needed[feedback] * kernels.MARGIN - assumed, 0)
-        system, stalls = linearised(widest, np.abs(game.factor))
+        system, stalls = linearised(widest, np.abs(slopes))
         if stalls:
             break
         error[feedback] += np.abs(system(short + short.max() / 1000))
