@@ -39,6 +39,7 @@ from symgame.compiler.scopes import (
 from symgame.compiler.source import Unsupported
 from symgame.compiler.vetting import MUTATORS
 from symgame.compiler.vm import layout as L
+from symgame.rules.asking import roll
 from symgame.runtime.source import Definition
 
 _METHODS = {"append": L.APPEND, "add": L.INCLUDE, "remove": L.REMOVE, "discard": L.DISCARD}
@@ -257,7 +258,7 @@ def _loop_items(node: ast.For, scope: Scope) -> int:
         raise Unsupported("loops over a generator whose variables it changes")
     items = sequence(node.iter, scope)
     callee = scope.static(node.iter.func) if isinstance(node.iter, ast.Call) else None
-    if not newness(node.iter, scope) and callee is not range and callee is not tuple:
+    if not newness(node.iter, scope) and not any(callee is x for x in (range, tuple, roll)):
         changed = Counter(name for name, _ in ownership.changes_in(node, scope))
         disown(read & (changed - _changes_at_hand(node, callee)).keys(), None, scope)
     return items

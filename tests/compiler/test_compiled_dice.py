@@ -45,3 +45,17 @@ def walk(n=0):
 )
 def test_a_roll_is_compiled(rolled):
     assert is_compiled(defined(RULES.format(rolled), vars(symgame))["walk"]())
+
+
+def test_a_loop_over_a_roll_may_change_the_list_that_sized_the_roll():
+    @symgame.game
+    def passing(chips=(3, 2)):
+        if not all(chips):
+            return chips[0]
+        held = list(chips)
+        for face in symgame.roll(symgame.dice(min(held[0], 2), 3)):
+            held[0] -= face < 3
+            held[1] += face == 1
+        return passing((held[1], held[0]))
+
+    assert is_compiled(passing())
