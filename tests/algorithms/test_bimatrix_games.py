@@ -1,5 +1,6 @@
 from fractions import Fraction
 from itertools import combinations
+from unittest.mock import patch
 
 import flint
 import pytest
@@ -66,7 +67,16 @@ def bimatrices(draw):
 @settings(max_examples=60 * EXAMPLES)
 @given(bimatrices())
 def test_random_matrices_agree_with_trying_every_pair_of_supports(matrices):
-    assert listed(*matrices) == by_supports(*matrices)
+    truth = by_supports(*matrices)
+    assert listed(*matrices) == truth
+    with patch("symgame.algorithms.bimatrix_games._SPLIT", 0):
+        assert listed(*matrices) == truth
+
+
+def test_the_travellers_dilemma_ends_at_the_lowest_claim():
+    claims = range(20)
+    pays = [[min(i, j) + 2 * ((i < j) - (i > j)) for j in claims] for i in claims]
+    assert listed(pays, pays) == [(((0, 1),), ((0, 1),))]
 
 
 def test_matching_on_n_things_has_an_equilibrium_for_each_subset():
@@ -79,8 +89,8 @@ def test_payoffs_that_floats_cannot_tell_apart_are_told_apart():
     assert listed([[big], [big + Fraction(1, big)]], [[0, 0]]) == [(((1, 1),), ((0, 1),))]
 
 
-def test_too_many_vertices_are_refused(monkeypatch):
-    monkeypatch.setattr("symgame.algorithms.bimatrix_games.MAX_RAYS", 100)
+def test_too_long_a_search_is_refused(monkeypatch):
+    monkeypatch.setattr("symgame.algorithms.bimatrix_games.MAX_STEPS", 100)
     identity = [[int(i == j) for j in range(8)] for i in range(8)]
-    with pytest.raises(TooLargeError, match="more than 100 vertices"):
+    with pytest.raises(TooLargeError, match="more than 100 steps"):
         listed(identity, identity)

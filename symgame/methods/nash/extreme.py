@@ -50,8 +50,8 @@ def find_equilibria(model: Model, options: Options, task: str) -> Iterator[Extre
             yield ExtremeAnswers(model, options, form, profile, paid)
     except TooLargeError as error:
         error.advice = error.advice or (
-            "Offer fewer moves. Or hand the game to Gambit with formats.write_gambit, "
-            "which can look for one equilibrium of a larger game."
+            "Offer fewer moves. With no secrets, solve finds a subgame-perfect equilibrium; "
+            "Gambit can look for one of any game, from formats.write_gambit."
         )
         raise
 
