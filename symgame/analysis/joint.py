@@ -6,6 +6,8 @@ expected visits to the ends are the chances of the totals.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 import sympy
@@ -25,6 +27,30 @@ from symgame.rules.specs import END
 
 ONE_AT_A_TIME = "distribution(player=k) lists one player's totals, and takes limits. Or simulate."
 _NEVER = "never"  # the key of all play that can no longer end
+
+
+class Totals(Tailed):
+    """A distribution of tuples of totals. Its mean, variance and `std` are tuples too."""
+
+    def _each(self) -> Sequence[Distribution]:
+        """Return each player's distribution; none, if the totals are plain numbers."""
+        first = next(iter(self), None)
+        return [self.map(itemgetter(k)) for k in range(len(first) if type(first) is tuple else 0)]
+
+    @property
+    def mean(self) -> Any:
+        """The expected total."""
+        return tuple(own.mean for own in self._each()) or super().mean
+
+    @property
+    def variance(self) -> Any:
+        """The expected squared distance from the mean."""
+        return tuple(own.variance for own in self._each()) or super().variance
+
+    @property
+    def std(self) -> Any:
+        """The standard deviation."""
+        return tuple(own.std for own in self._each()) or super().std
 
 
 def joint_distribution(result: Result) -> Distribution:
@@ -76,9 +102,9 @@ def joint_distribution(result: Result) -> Distribution:
     never = chances.pop(_NEVER, None)
     pairs = [(tuple(map(comparable_with_floats, key)), chances[key]) for key in in_order(chances)]
     if never is None:
-        return Distribution._of(pairs)
+        return Totals(pairs)
     gap = Gap(never, "some play never ends", "Cut the game off with with_horizon.", ends=False)
-    return Tailed(pairs, [gap])
+    return Totals(pairs, [gap])
 
 
 def tidy_total(total: Number) -> Number:

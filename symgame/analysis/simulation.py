@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from statistics import NormalDist
@@ -12,10 +12,11 @@ from typing import Any
 
 import sympy
 
+from symgame.analysis.joint import Totals
 from symgame.analysis.randomness import read_rng
 from symgame.analysis.simulator import Simulator
-from symgame.distributions.distribution import in_order
-from symgame.distributions.tailed import Gap, Tailed
+from symgame.distributions.distribution import Distribution, in_order
+from symgame.distributions.tailed import Gap
 from symgame.errors import SymbolicError, SymgameError, TooLargeError
 from symgame.exploring.evidence import Conditioned, may_assume
 from symgame.exploring.explorer import explore_sparse
@@ -100,14 +101,14 @@ def _by_player(totals: Counter[Any]) -> list[Counter[Any]]:
     return counts
 
 
-class Sample(Tailed):
+class Sample(Totals):
     """The frequencies of the payoffs in some plays, with the uncertainty of their mean.
 
     With `players=`, the payoffs are tuples, and so are the mean, its error and its interval's ends.
     """
 
     def __init__(self, totals: Counter[Any], plays: int, max_steps: int) -> None:
-        self._each = [Sample(own, plays, max_steps) for own in _by_player(totals)]
+        self._samples = [Sample(own, plays, max_steps) for own in _by_player(totals)]
         cut = totals.pop(None, 0)
         why = f"{cut:,} of the {plays:,} plays passed max_steps={max_steps}"
         advice = "Raise max_steps, or give such play a payoff with with_horizon."
@@ -115,16 +116,14 @@ class Sample(Tailed):
         super().__init__([(x, totals[x]) for x in in_order(totals)], gaps, total=plays)
         self._plays = plays
 
-    @property
-    def mean(self) -> Any:
-        """The mean payoff."""
-        return tuple(own.mean for own in self._each) or super().mean
+    def _each(self) -> Sequence[Distribution]:
+        return self._samples
 
     @property
     def standard_error(self) -> Any:
         """The estimated standard deviation of the sample's mean."""
-        if self._each:
-            return tuple(own.standard_error for own in self._each)
+        if self._samples:
+            return tuple(own.standard_error for own in self._samples)
         if is_symbolic(self.variance) and self.variance.free_symbols:
             raise SymbolicError("A standard error needs payoffs that are numbers.")
         return math.sqrt(self.variance / (self._plays - 1)) if self._plays > 1 else math.inf
@@ -134,8 +133,8 @@ class Sample(Tailed):
 
         If all plays paid the same, they do not show how far off it may be: it has no ends.
         """
-        if self._each:
-            return tuple(zip(*(own.interval(confidence) for own in self._each), strict=True))
+        if self._samples:
+            return tuple(zip(*(own.interval(confidence) for own in self._samples), strict=True))
         level = read_number(confidence, "A confidence")
         if is_symbolic(level) or not 0 < level < 1:
             raise SymgameError(

@@ -16,6 +16,7 @@ from symgame import (
     browse,
     choose,
     diagram,
+    die,
     evaluate,
     explore,
     flip,
@@ -26,6 +27,7 @@ from symgame import (
     next_player,
     plot,
     prune,
+    roll,
     simulate,
     solve,
     sweep,
@@ -217,3 +219,15 @@ def test_the_command(capsys, monkeypatch):
     main(["play", "truel", "--player", "1", "--seed", "1"])
     told = capsys.readouterr().out
     assert "Player 0 plays pass." in told and "You play pass, which costs 8/21" in told
+
+
+def test_a_distribution_of_tuples_has_each_players_moments():
+    @game(players=2)
+    def split():
+        share = roll(die(3))
+        return share, 6 - 2 * share
+
+    for totals in solve(split()).distribution(), solve(split(), exact=False).distribution():
+        assert totals.mean == pytest.approx((2, 2))
+        assert [*map(float, totals.variance)] == pytest.approx([2 / 3, 8 / 3])
+    assert len(simulate(split(), plays=10, rng=1).std) == 2
