@@ -176,7 +176,7 @@ def _crossings(
 
     Two rays span an edge if no third lies on all the planes, among `cuts`, that both lie on.
     """
-    is_on = np.array([[not ray[c] for c in cuts] for ray in rays])
+    is_on = np.array([[not ray[c] for c in cuts] for ray in rays], bool)
     members = [int.from_bytes(np.packbits(plane).tobytes()) for plane in is_on.T]
     planes, counted = is_on.tolist(), is_on.astype(np.float32)
     above = [i for i, ray in enumerate(rays) if ray[k] > 0]

@@ -45,7 +45,7 @@ class Newton:
         self._traps, self._steps = Traps(game, rank), steps_of(game)
         everybody = range(players_of(game))
         self._rewards = np.array(
-            [[to_float(share(a, j)) for j in everybody] for a, _ in game.affines]
+            [[to_float(share(a, j)) for j in everybody] for a, _ in game.affines], float
         )
         self._scales = np.array([to_float(split_factor(b)[0]) for _, b in game.affines], float)
         rows = [spec.chances or (1,) * len(spec.labels) for spec in game.specs]
