@@ -53,6 +53,7 @@ PAGES = {
     "bounded": "unbounded.md",
     "players": "players.md",
     "players with secrets": "equilibria.md",
+    "equilibria": "equilibria.md",
 }
 COLUMNS = sorted(columns(), key=lambda x: [*PAGES, x.name].index(x.name))
 # The calls that take no keyword of `solve`, for the columns that a keyword picks.

@@ -26,6 +26,7 @@ from symgame.methods.average.solver import AverageResult
 from symgame.methods.bounded.answers import BoundedAnswers
 from symgame.methods.formulas.answers import RangeAnswers, Region
 from symgame.methods.nash.answers import NashAnswers
+from symgame.methods.nash.scored import ScoredAnswers
 from symgame.methods.plan import METHODS, with_secrets
 from symgame.methods.players.answers import PlayerAnswers
 from symgame.methods.result import Result
@@ -270,7 +271,7 @@ class Solution(Viewable):
         >>> solve(games.goofspiel(2)).payoffs(games.goofspiel(2), 2).rows
         ((1, 0, -1), (2, 1, 0))
         """
-        if isinstance(self._answers, SecretAnswers):
+        if isinstance(self._answers, SecretAnswers | ScoredAnswers):
             return self._answers.payoffs(position, seen, context)
         answers = self._by_nodes
         where = answers.parts.unplayed.describe(answers.locate(position, seen, context).key)
@@ -324,7 +325,7 @@ class Solution(Viewable):
 
         With `single`, each cell has one move, and a fallback if that is not always on offer. The
         card is then a strategy for `player`, with a `value` and a `loss` as a rule of thumb has.
-        With `players=`, any card can be limited to the decisions that one `player` faces.
+        With `players=` and no secrets, any card can be limited to what one `player` faces.
 
         >>> from symgame import games, solve
         >>> solve(games.coins(3, goal=3)).card("points", "left")
@@ -454,7 +455,9 @@ class Solution(Viewable):
         if callable(player) and group_by is None:  # as in mistakes(strategy, lambda d: d.state.pot)
             player, group_by = None, player
         judged, player = self._judged(player)
-        answers = self._answers if isinstance(self._answers, SecretAnswers) else judged._by_nodes
+        answers = judged._answers
+        answers = answers.parts[0] if isinstance(answers, ScoredAnswers) else answers
+        assert isinstance(answers, NodeAnswers | SecretAnswers)
         return mistakes(answers, strategy, player, group_by)
 
     @analysis

@@ -62,7 +62,7 @@ def condition(game: SparseGame) -> SparseGame:
 
 def _require_chain(game: SparseGame) -> None:
     if any(spec.kind in SECRET_KINDS for spec in game.specs):
-        game.require_kinds("A game with secrets", WITH_SECRETS)  # which refuses the failure
+        game.require_kinds("A game with secrets", WITH_SECRETS | {PLAYERS})  # which refuses assume
     game.require_kinds("assume", TURN_BASED | {FAILED, PLAYERS})
     for index, spec in enumerate(game.specs):
         if spec.kind == CHOICE and len(spec.labels) > 1:

@@ -20,7 +20,7 @@ from symgame.methods.plan import METHODS
 from symgame.models.model import changes_seats
 from symgame.models.played import player_at, read_player
 from symgame.numbers.reading import show, to_sympy
-from symgame.rules.payoffs import split_factor
+from symgame.rules.payoffs import rotation, split_factor
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.refusals import HasSecrets
 from symgame.rules.specs import END, PLAYERS, TURN_BASED, NodeSpec, require_kind
@@ -224,8 +224,10 @@ class Match:
 
     def _choice(self, place: Place) -> Choice:
         """With `players=`, a person sees the values as the players are numbered at the start."""
-        choice = self._walk.choice(place)
-        return choice._replace(affine=(0, place.seat)) if self.players else choice
+        choice, seat = self._walk.choice(place), place.seat
+        if self.players and self.has_secrets:  # values are numbered as where the subgame began
+            seat = rotation(self.players, int(choice.key[1] < 0))
+        return choice._replace(affine=(0, seat)) if self.players else choice
 
     def _advice(self, place: Place) -> Advice:
         answers, choice = self._walk.answers, self._choice(place)

@@ -128,12 +128,12 @@ _FOR_SECRETS = {
 }
 _FOR_PLAYERS_WITH_SECRETS = {
     **_FOR_SECRETS,
-    **dict.fromkeys(
-        ["explain", "equations", "mistakes", "payoffs", "browse"],
-        Refusal("it needs one number for each play", "Use moves, mix or table."),
-    ),
-    "save": Refusal("a file holds one number for each subgame", "Use pickle or write_gambit."),
+    "explain": Refusal("it needs one number for each play", "Use moves, mix or table."),
 }
+_BY_HISTORY = Refusal(
+    "its play may depend on all that went before",
+    "Use moves; or evaluate(game, yours, opponent=solution.strategy).",
+)
 _FOR_PLAYERS = {
     "over": Refusal(
         "equilibria have no regions",
@@ -183,7 +183,9 @@ METHODS = {
             lambda _, survey: survey.has_own_aims,
             solve_if_unique,
             "an equilibrium of aims that are not opposite",
-            _FOR_PLAYERS_WITH_SECRETS,
+            _FOR_PLAYERS_WITH_SECRETS
+            | dict.fromkeys(["mistakes", "payoffs", "browse"], _BY_HISTORY),
+            {"force": for_secrets("force"), **_BY_ONE_NUMBER},
         ),
         Method(
             "players with secrets",

@@ -10,6 +10,7 @@ from symgame import (
     FormatError,
     SymgameError,
     choose,
+    equilibria,
     evaluate,
     explore,
     flip,
@@ -17,8 +18,11 @@ from symgame import (
     games,
     load,
     next_player,
+    roll,
     save,
     solve,
+    together,
+    uniform,
     with_horizon,
 )
 
@@ -82,6 +86,52 @@ def test_other_moves_or_another_value_are_found_out(tmp_path):
     loaded = load(path)
     with pytest.raises(SymgameError, match="gain by playing otherwise"):
         loaded.verify()
+
+
+@game(players=2)
+def pennies(rounds=2):
+    if not rounds:
+        return 3, 1
+    mine, yours = together("HT", "HT")
+    won = (mine == yours) * (1 + (mine == "H"))
+    return {0: won, 1: 2 - won} + next_player(pennies(rounds - 1)) / 2
+
+
+@game(players=2)
+def breakfast():
+    """Cho and Kreps's beer and quiche."""
+    is_strong = roll({True: 0.9, False: 0.1}, seen_by=0)
+    likes = is_strong == (choose(["beer", "quiche"]) == "beer")
+    duels = choose(["duel", "leave"], by=1, secret=True) == "duel"
+    return likes + 2 * (not duels), int(duels != is_strong)
+
+
+@pytest.mark.parametrize(
+    "start, make",
+    [
+        (pennies(), solve),
+        (next_player(pennies()), lambda start: solve(start, exact=False)),
+        (pennies(), lambda start: solve(start, opponent=uniform)),
+        (breakfast(), lambda start: evaluate(start, lambda d: d.options[d.player])),
+        (breakfast(), lambda start: equilibria(start)[-1]),
+        (games.coins(2, goal=2), lambda start: equilibria(start)[0]),
+    ],
+)
+def test_secrets_and_equilibria_are_loaded_as_they_were(start, make, tmp_path):
+    save(solution := make(start), tmp_path / "file")
+    loaded = load(tmp_path / "file", game=start)
+    assert loaded.value == solution.value and loaded.verify()
+    assert loaded.table()["mix"] == solution.table()["mix"]
+
+
+def test_the_samples_with_secrets_open(tmp_path):
+    constant = load(SAMPLE.with_stem("constant_sum"), game=pennies())
+    assert constant.value == (R(25, 12), R(23, 12)) and constant.verify()
+    pooling = load(path := SAMPLE.with_stem("equilibrium"), game=breakfast())
+    assert pooling.value == (R(21, 10), R(9, 10)) and pooling.verify()
+    (tmp_path / "file").write_text(path.read_text().replace('"21/10"', '"22/10"'))
+    with pytest.raises(FormatError, match="not that of its strategies"):
+        load(tmp_path / "file")
 
 
 def test_a_graph_is_saved_with_its_players(tmp_path):

@@ -116,6 +116,17 @@ def raked(n=0, *, chance=HALF, bribe=0):  # the same bluff, where a check costs 
     return raked(1) if choose(["fold", "call"], by=1) == "fold" else (2 * card, -2 * card)
 
 
+@game(players=2)
+def unraked(n=0, *, chance=HALF, bribe=0):  # and with a constant sum
+    if n:
+        return 1, 0
+    choose(["go"])
+    card = 1 if flip(chance, seen_by=0) else -1
+    if choose(["check", "bet"]) == "check":
+        return card, 1 - card
+    return unraked(1) if choose(["fold", "call"], by=1) == "fold" else (2 * card, 1 - 2 * card)
+
+
 @game
 def streak(n=0, *, chance=HALF, bribe=0):  # it has no last position, and ends odd 1 time in 3
     if choose(["go", "stop"]) == "stop":
@@ -139,7 +150,8 @@ KINDS = {
     "average": Kind(endless, {"average": True}, HALF, math.inf, HALF),
     "secrets": Kind(bluff, {}, Fraction(1, 3), Fraction(2, 9)),
     "table": Kind(climb, {"exact": False, "max_states": 1100}, HALF, HALF / 2, HALF / 2),
-    "players with secrets": Kind(raked, {}, Fraction(1, 3), Fraction(2, 9)),
+    "players with secrets": Kind(unraked, {}, Fraction(1, 3), Fraction(2, 9)),
+    "equilibria": Kind(raked, {}, Fraction(1, 3), Fraction(2, 9)),
     "bounded": Kind(streak, {"within": (0, 1)}, Fraction(1, 3)),
     "players": Kind(turns, {}, Fraction(4, 7), 1, HALF),
 }

@@ -29,6 +29,7 @@ from symgame.rules.secrecy import from_pairs, revelation, with_audience
 from symgame.rules.specs import (
     CHANCE,
     CHOICE,
+    MIN,
     NodeSpec,
     interners_by_endless,
     read_aim,
@@ -53,7 +54,7 @@ class SavedModel(GraphModel):
         self.exact = exact
         self.graph: dict[Node, _Row] = {}
         self.keys: list[Node] = []
-        self.players = players_in(records.header) if records.header["holds"] == "players" else None
+        self.players = players_in(records.header)
         self._interner = interners_by_endless(self.exact, self.players)
         self._answers: dict[tuple[Decision, int | None], dict[Any, Any]] = {}
         self._rules: dict[tuple[str, frozenset[str]], Any] = {}
@@ -128,6 +129,7 @@ class SavedModel(GraphModel):
             case "secret", [str(seen_by), "reveal", [value]]:
                 return revelation(interner, decode(value), seen_by)
             case "secret", [str(seen_by), "chance" | "max" | "min" as plain, *offer]:
+                offer += [int(seen_by == MIN)] * (bool(self.players) and plain != "chance")
                 return with_audience(interner, self._read_spec(plain, endless, offer), seen_by)
             case "end", [payoff]:
                 return interner.end(decode_amount(payoff, self.players))

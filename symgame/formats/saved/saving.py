@@ -10,6 +10,7 @@ from symgame.exploring.game_graph import GameGraph
 from symgame.exploring.sparse_game import SparseGame
 from symgame.formats.lines import FilePath, file_name, reading, write_lines
 from symgame.formats.saved.envelope import Records
+from symgame.formats.saved.equilibrium_files import equilibrium_lines, read_equilibrium
 from symgame.formats.saved.graph_files import graph_lines, read_graph
 from symgame.formats.saved.matching import require_same_game
 from symgame.formats.saved.numeric_values import MAX_DIGITS
@@ -18,6 +19,8 @@ from symgame.formats.saved.secret_files import read_secrets, secret_lines
 from symgame.formats.saved.solution_files import read_solution, solution_lines
 from symgame.formats.saved.table_files import is_table, read_table, write_table
 from symgame.methods.answers import Answers
+from symgame.methods.nash.extreme import ExtremeAnswers
+from symgame.methods.nash.scored import ScoredAnswers
 from symgame.methods.plan import METHODS
 from symgame.methods.players.answers import PlayerAnswers
 from symgame.methods.secrets.answers import SecretAnswers
@@ -70,9 +73,12 @@ def save(
         with sparing_collector():
             if table or _is_too_large(answers):
                 _save_table(answers, path)
-            elif isinstance(answers, SecretAnswers):
+            elif isinstance(answers, SecretAnswers | ScoredAnswers):
                 with answers.lock:
                     write_lines(path, secret_lines(answers, max_digits))
+            elif isinstance(answers, ExtremeAnswers):
+                with answers.lock:
+                    write_lines(path, equilibrium_lines(answers))
             elif isinstance(answers, PlayerAnswers):
                 with answers.lock:
                     write_lines(path, player_lines(answers))
@@ -165,6 +171,8 @@ def _load_text(path: FilePath, options: Options) -> Solution | GameGraph:
                     return read_graph(records)
                 case {"holds": "secrets", "numbers": "exact" | "float"}:
                     return Solution(read_secrets(records, options))
+                case {"holds": "equilibrium", "numbers": "exact" | "float"}:
+                    return Solution(read_equilibrium(records, options))
                 case {"holds": "solution", "numbers": "exact" | "float" | "formula" | "pieces"}:
                     return Solution(read_solution(records, options))
                 case {"holds": "players", "numbers": "exact" | "float" | "formula"}:

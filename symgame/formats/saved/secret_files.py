@@ -1,7 +1,8 @@
 """The solution of a game with secrets in a file: its game, and a mix for each decision.
 
 Best play also has two bounds for each root. Given play has only its value and the answers of its
-strategies; what follows from those is worked out again on loading.
+strategies; what follows from those is worked out again on loading. With `players=`, the values are
+those of the `opposed` game, whose nodes have the same numbers.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from itertools import product
 from typing import Any
 
 from symgame.errors import FormatError, StrategyError, SymbolicError, TooLargeError
+from symgame.exploring.constant_sums import constant_sums
 from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.sparse_game import SparseGame
 from symgame.exploring.stored import Stored
@@ -19,11 +21,15 @@ from symgame.formats.saved.codec import decode, decode_rational, encode, encode_
 from symgame.formats.saved.envelope import Records, framed, misplaced, pick
 from symgame.formats.saved.game_reader import SavedModel
 from symgame.formats.saved.game_writer import GameWriter
+from symgame.methods.answers import FREE, Question
+from symgame.methods.nash.scored import ScoredAnswers, given_play
 from symgame.methods.secrets.answers import SecretAnswers
 from symgame.methods.secrets.equilibrium import EquilibriumAnswers
 from symgame.methods.secrets.given import GivenAnswers
 from symgame.methods.secrets.induction import Equilibrium
 from symgame.methods.secrets.lookups import Finder, InformationSet
+from symgame.models.model import Model, Node
+from symgame.models.secrets.scores import opposed
 from symgame.models.secrets.subgames import Mix, Subgames
 from symgame.numbers.reading import as_number, is_infinite, is_symbolic, to_mpq, to_sympy
 from symgame.rules.specs import BOTH, MIN
@@ -31,17 +37,21 @@ from symgame.rules.strategies import Decision
 from symgame.runtime.options import Options
 
 
-def secret_lines(answers: SecretAnswers, max_digits: float) -> Iterator[str]:
+def secret_lines(answers: SecretAnswers | ScoredAnswers, max_digits: float) -> Iterator[str]:
     """Yield the lines that save a solution."""
+    writer, length = GameWriter(answers.graph()), 0
+    if isinstance(answers, ScoredAnswers):
+        if answers.strategies == FREE:
+            answers = answers.parts[0]
+        else:
+            answers = GivenAnswers(opposed(answers.model), (answers.answer,) * 2, answers.options)
     header = {"holds": "secrets", "numbers": "exact" if answers.model.exact else "float"}
     if isinstance(answers, EquilibriumAnswers):
-        game, follows, records = answers.game, [], _best_play(answers)
+        follows, records = [], _best_play(answers)
     else:
         assert isinstance(answers, GivenAnswers)
-        game = explore_sparse(answers.model, answers.game.options)
         follows = [player for player in (0, 1) if answers.strategies[player] is not None]
-        records = _given_play(answers, game, follows)
-    writer, length = GameWriter(game), 0
+        records = _given_play(answers, answers.graph(), follows)
     for line in framed(header | writer.header() | {"follows": follows}, writer.records(), records):
         if line.startswith(('["root"', '["mix"')) and (length := length + len(line)) > max_digits:
             raise TooLargeError(
@@ -86,12 +96,25 @@ def _exact(number: Any) -> Any:
     return number if isinstance(number, float) else as_number(number)
 
 
-def read_secrets(records: Records, options: Options) -> SecretAnswers:
+def read_secrets(records: Records, options: Options) -> SecretAnswers | ScoredAnswers:
     """Return the solution that a file holds."""
     model = SavedModel(records, exact=records.header["numbers"] == "exact")
+    if model.players is None:
+        return _read_play(records, model, model.keys, options)
+    part = _read_play(records, opposed(model), [(key, False) for key in model.keys], options)
+    question = Question(model, options, *part.strategies)
+    if part.strategies != FREE:
+        return given_play(question)
+    sums = constant_sums(explore_sparse(model, options)) if model.players == 2 else None
+    if sums is None and model.players != 1:
+        raise FormatError("The file has best play of a game whose payoffs have no constant sum.")
+    return ScoredAnswers(question, [part], sums)
+
+
+def _read_play(records: Records, model: Model, keys: list[Node], options: Options) -> SecretAnswers:
     if (follows := records.header.get("follows")) not in ([], [1], [0, 1]):
         raise FormatError("The header does not say who follows a given strategy.")
-    bounds, mixes = _read_values(records.values(), model)
+    bounds, mixes = read_mixes(records.values(), keys)
     game = explore_sparse(model, options)
     found = Equilibrium(game, Subgames(Stored(game), options))
     if not follows:
@@ -117,16 +140,17 @@ def read_secrets(records: Records, options: Options) -> SecretAnswers:
     return answers
 
 
-def _read_values(records: Iterable[Any], model: SavedModel) -> tuple[dict[Any, Any], ...]:
+def read_mixes(records: Iterable[Any], keys: list[Node]) -> tuple[dict[Any, Any], ...]:
+    """Return the bounds by root, and the mixes by root, side, player, `seen` and options."""
     bounds: dict[Any, Any] = {}
     mixes: dict[Any, Any] = {}
     for record in records:
         match record:
             case ["root", node, *ends] if 1 <= len(ends) <= 2:
-                table, key = bounds, pick(model.keys, node, "node")
+                table, key = bounds, pick(keys, node, "node")
                 entry = [decode_rational(ends[0]), decode_rational(ends[-1])]
             case ["mix", node, 0 | 1 as side, None | 0 | 1 as player, [*seen], [*moves], [*mix]]:
-                root = pick(model.keys, node, "node")
+                root = pick(keys, node, "node")
                 table, key = mixes, (root, side, player, decode(seen), decode(moves))
                 entry = list(map(decode_rational, mix))
                 if len(mix) != len(moves) or sum(entry) != 1 or min(entry) < 0:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -32,15 +33,20 @@ MAX_NODES, MAX_EQUILIBRIA = 100_000, 10_000
 _TRIED = 200
 
 
-def find_equilibria(model: Model, options: Options, task: str) -> Iterator[ExtremeAnswers]:
-    """Yield the answers of each extreme equilibrium."""
+def normal_form_of(model: Model, options: Options, task: str) -> NormalForm:
+    """Return the normal form of a game of two players."""
     if model.players not in (None, 2):
         raise RulesError(
             f"{task} takes a game of two players, and this has players={model.players}.",
             "solve gives a subgame-perfect equilibrium.",
         )
+    return NormalForm(unfold(model, options, task, MAX_NODES))
+
+
+def find_equilibria(model: Model, options: Options, task: str) -> Iterator[ExtremeAnswers]:
+    """Yield the answers of each extreme equilibrium."""
     try:
-        form = NormalForm(unfold(model, options, task, MAX_NODES))
+        form = normal_form_of(model, options, task)
         model.seal()
         for count, (profile, paid) in enumerate(form.equilibria(), 1):
             if count > MAX_EQUILIBRIA:
@@ -58,7 +64,10 @@ def find_equilibria(model: Model, options: Options, task: str) -> Iterator[Extre
 
 def solve_if_unique(question: Question, survey: Survey) -> ExtremeAnswers:
     """Return an equilibrium, if all pay the same; which they do if all the extreme ones do."""
-    task = "The payoffs' sum is not constant, so solve goes by equilibria(game), which"
+    task = (
+        "The totals, with what endless= pays, do not have the same sum in every play. "
+        "So solve goes by equilibria(game), which"
+    )
     found: list[ExtremeAnswers] = []
     for each in find_equilibria(question.model, question.options, task):
         if found and each.paid != found[0].paid:
@@ -120,6 +129,12 @@ class ExtremeAnswers(NashAnswers):
                 for sequence in strategy:
                     plan[sequence] += to_mpq(chance)
         return plans
+
+    def earned(self) -> list[Any]:
+        """Return what the profile pays each player."""
+        first, second = self._plans
+        reached = [first[leaf[0]] * second[leaf[1]] for leaf in self.form.leaves]
+        return [sum(map(operator.mul, reached, own)) for own in self.form.payoffs]
 
     @cached_property
     def _mixes(self) -> list[list[Mix]]:

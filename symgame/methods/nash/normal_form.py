@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import cached_property
 from itertools import chain, product
 from typing import Any, TypeAlias
 
@@ -84,8 +85,9 @@ class NormalForm(Subgame):
             after[infoset.parent].append([x for move in infoset.moves for x in ways(move)])
         return ways(0)
 
-    def equilibria(self) -> Iterator[tuple[Profile, list[Any]]]:
-        """Yield each extreme equilibrium, with what it pays."""
+    @cached_property
+    def strategies(self) -> tuple[list[Reduced], list[Reduced]]:
+        """Each player's reduced strategies, unless they are too many."""
         counts = [self._count(0), self._count(1)]
         if math.prod(counts) > MAX_CELLS or max(counts) > MAX_STRATEGIES:
             size = " by ".join(f"{x:,}" if x < 10**9 else "over a billion" for x in counts)
@@ -93,12 +95,16 @@ class NormalForm(Subgame):
                 f"The reduced normal form is {size} strategies. Equilibria are listed for at most "
                 f"{MAX_CELLS:,} cells, and {MAX_STRATEGIES:,} strategies of one player."
             )
-        rows, columns = strategies = self._strategies(0), self._strategies(1)
+        return self._strategies(0), self._strategies(1)
+
+    def equilibria(self) -> Iterator[tuple[Profile, list[Any]]]:
+        """Yield each extreme equilibrium, with what it pays."""
+        rows, columns = self.strategies
         first, second = (self._matrix(payoffs, rows, columns) for payoffs in self.payoffs)
         for x, y in extreme_equilibria(first, list(zip(*second, strict=True))):
             pairs = [(i, j, to_mpq(x[i] * y[j])) for i in x for j in y]
             value = [sum(p * matrix[i][j] for i, j, p in pairs) for matrix in (first, second)]
-            mixes = zip(strategies, (x, y), strict=True)
+            mixes = zip(self.strategies, (x, y), strict=True)
             yield [{own[i]: p for i, p in mix.items()} for own, mix in mixes], value
 
     def _matrix(

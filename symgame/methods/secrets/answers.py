@@ -49,6 +49,12 @@ class Sequel(NamedTuple):
     decision: Decision | None = None
 
 
+def pair_table(corner: str, choices: list[InformationSet], rows: list[list[Any]]) -> Table:
+    """Return a table of the first choice's moves by the second's."""
+    named = [(move, *row) for move, row in zip(choices[0].options, rows, strict=True)]
+    return Table((corner, *choices[1].options), named, labels=[corner])
+
+
 class SecretAnswers(Picklable, ABC):
     """A root's `seat` is 1 if player 0 is MAX there, and else -1.
 
@@ -189,6 +195,17 @@ class SecretAnswers(Picklable, ABC):
 
     def payoffs(self, position: Any, seen: Sequence[Any], context: dict[str, Any]) -> Table:
         """Return the value of each pair of moves at a `together`."""
+        affine = self.finder.position(position, context)[0]
+        return pair_table("MAX \\ MIN", *self.pairs(position, seen, context, affine))
+
+    def pairs(
+        self,
+        position: Any,
+        seen: Sequence[Any],
+        context: dict[str, Any],
+        outer: AffineMap = IDENTITY,
+    ) -> tuple[list[InformationSet], list[list[Any]]]:
+        """Return both choices at a `together`, and `outer` of its call's value after each pair."""
         affine, node = self.finder.position(position, context)
         found, seat = self.finder.after(node, seen), sign_of(affine[1])
         subgame = self.subgames.subgame(found[0].root)
@@ -204,12 +221,7 @@ class SecretAnswers(Picklable, ABC):
         values = pair_values(
             subgame, self._payoffs(subgame, seat), replies, [x.number for x in found]
         )
-        rows = [[self._express(value, affine) for value in row] for row in values]
-        return Table(
-            ("MAX \\ MIN", *found[1].options),
-            [(move, *row) for move, row in zip(found[0].options, rows, strict=True)],
-            labels=["MAX \\ MIN"],
-        )
+        return found, [[self._express(value, outer) for value in row] for row in values]
 
     def sequels(
         self, root: Node, affine: AffineMap, side: int, sequences: Iterable[int]

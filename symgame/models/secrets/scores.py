@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 from symgame.models.model import Edges, Model, Node, Wrapper
@@ -15,6 +16,15 @@ from symgame.rules.specs import HIGH, LOW, NATURE, PLAYER, NodeSpec
 _OWNERS = {NATURE: NATURE, PLAYER: HIGH, PLAYER + 1: LOW}
 
 
+def opposed(model: Model) -> Scored:
+    """Return the game of half the payoffs' difference, or of a lone player's payoff.
+
+    With a constant sum, a player gains in it just what they gain in their own payoff.
+    """
+    weights = (Fraction(1, 2), Fraction(-1, 2)) if model.players == 2 else (1, 0)
+    return Scored(model, *weights)
+
+
 class Scored(Wrapper):
     """The value is a weighted sum of the two payoffs. A call's player 0 is its MAX.
 
@@ -22,7 +32,7 @@ class Scored(Wrapper):
     node is an inner one and whether that has happened, if it makes a difference.
     """
 
-    def __init__(self, inner: Model, first: int, second: int) -> None:
+    def __init__(self, inner: Model, first: Number, second: Number) -> None:
         super().__init__(inner)
         self.players, self.start = None, (inner.start, False)
         self._weights = (first, second), (-second, -first)

@@ -32,6 +32,7 @@ from symgame import (
     uniform,
 )
 from symgame.algorithms.bimatrix_games import extreme_equilibria
+from symgame.matches.match import Match
 
 
 @game(players=2)
@@ -323,7 +324,7 @@ def test_a_constant_sum_need_not_be_zero_and_may_have_cycles():
     assert rough.verify()
     assert evaluate(serve(), uniform).value == (2 * third, third)
     # Here the players can miss each other for ever, which pays 0 and 0.
-    with pytest.raises(SymgameError, match=r"sum is not constant.*equilibria.*cycle"):
+    with pytest.raises(SymgameError, match=r"endless=.*same sum.*equilibria.*cycle"):
         solve(serve())
 
 
@@ -395,3 +396,33 @@ def test_three_players_have_no_secrets(word):
 def test_what_equilibria_refuses(start, error, words):
     with pytest.raises(error, match=words):
         equilibria(start)
+
+
+@game(players=2)
+def hide():
+    return {0: 1} + next_player(seek(choose([1, 2], secret=True)))
+
+
+@game(players=2)
+def seek(place):
+    return (place, 3 - place) if choose([1, 2]) == place else (0, 3)
+
+
+def test_a_person_sees_the_values_as_the_players_began_when_a_secret_outlives_the_turn():
+    match = Match(evaluate(hide(), uniform), "browse", rng=1)
+    match.start(1)
+    assert match.turn.advice.values == {1: (Rational(7, 2), Rational(1, 2)), 2: (3, 1)}
+
+
+def test_mistakes_cost_a_player_their_own_payoff():
+    reply = solve(hide(), opponent=lambda _: 2)
+    assert reply.mistakes(lambda _: 2)["cost"] == (2,)
+    # Player 1 secures 1 by the second column, and by the first gets 0 against the first row.
+    best = solve(matrix(first=[[5, 4], [3, 2]], second=[[0, 1], [2, 3]]))
+    assert best.mistakes(lambda _: 0, player=1)["cost"] == (1,)
+
+
+def test_payoffs_lists_both_players_values():
+    start = matrix(first=[[5, 4], [3, 2]], second=[[0, 1], [2, 3]])
+    assert solve(start).payoffs(start).rows == ((0, (5, 0), (4, 1)), (1, (3, 2), (2, 3)))
+    assert solve(start).payoffs(next_player(start)).rows[0] == (0, (0, 5), (1, 4))
