@@ -30,7 +30,8 @@ from symgame.solution import Solution
 from symgame.solving import solve
 from symgame.tables import latex
 
-_CHEAP = 1.0  # CPU seconds for one larger n
+_CHEAP = 30_000  # work for one larger n: the nodes that take about a second
+_LEAST_WORK, _OVERHEAD = 6, 3_000  # below which time says nothing, of a number and of a game
 _REPEATING = 24  # terms to fit if few values recur, since a short run of those is no surprise
 _SHOWN = 8
 
@@ -102,12 +103,16 @@ class Conjecture:
 
 
 class _Values:
-    """The exact values of `make`, and the CPU time that each took."""
+    """The exact values of `make`, and the work that each took.
+
+    That is the size of its game, so every run tries the same n. CPU time counts only if it shows
+    far more work, or where `make` is slow to find a number by itself.
+    """
 
     def __init__(self, make: Callable[[int], Any]) -> None:
         self._make = make
         self.known: dict[int, Any] = {}
-        self.seconds: dict[int, float] = {}
+        self.work: dict[int, float] = {}
 
     def find(self, n: int) -> None:
         """Add the value for some n, or raise an error that names it."""
@@ -127,12 +132,16 @@ class _Values:
                 f"guess_formula failed at n = {n}: {type(error).__name__}: {error}",
                 "The function must give a game or an exact number for each n from start on.",
             ) from error
-        self.seconds[n] = time.process_time() - before
-        self.known[n] = _exact(made.value if isinstance(made, Solution) else made, n)
+        timed, counted = (time.process_time() - before) * _CHEAP, _LEAST_WORK
+        self.known[n] = value = _exact(made.value if isinstance(made, Solution) else made, n)
+        if isinstance(made, Solution):
+            counted += made._answers.size()[0] * (1 + value.height_bits() // 2_000)
+            timed *= timed > _OVERHEAD + 20 * counted
+        self.work[n] = max(counted, timed)
 
     def find_further(self, near: int, last: int, most: int) -> int:
         """Add a value beyond `last`, up to `most`, going by how the cost grew since `near`."""
-        before, now = (self.seconds[n] + 1e-4 for n in (near, last))
+        before, now = self.work[near], self.work[last]
         # Overheads hide some of the growth, and it may be exponential.
         rate = max(2 * math.log(now / before) / (last - near), 1e-3)
         n = min(most, last + max(1, int(math.log(_CHEAP / now) / rate)))
@@ -190,7 +199,7 @@ def guess_formula(make: Callable[[int], Any], start: int = 1, terms: int = 40) -
                 break
             span, is_last = range(start, n + 1), n == start + terms - 1
             bar.advance()
-            if len(span) > 20 and len(span) % 4 and not is_last and values.seconds[n] < 0.01:
+            if len(span) > 20 and len(span) % 4 and not is_last and values.work[n] < _CHEAP / 100:
                 continue  # a look costs more than a term
             for skipped in sorted({0, 2, len(span) // 2}):  # the first terms may be exceptions
                 relation = fitter.fit(span[skipped:])
@@ -211,7 +220,7 @@ def _confirm(relation: Relation, values: _Values, span: range, is_last: bool) ->
     terms = {n: known[n] for n in range(first, last + 1)}
     if len(terms) < order + relation.unknowns + FURTHER:
         return None
-    may_wait = len(terms) < _REPEATING and not is_last and values.seconds[last] < _CHEAP / 20
+    may_wait = len(terms) < _REPEATING and not is_last and values.work[last] < _CHEAP / 20
     if may_wait and 2 * len(set(terms.values())) <= len(terms):
         return None
 

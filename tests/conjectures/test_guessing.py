@@ -1,9 +1,11 @@
 """Formulas in n, against the textbook's; and none where there is none."""
 
+import itertools
 import pickle
 import random
 from fractions import Fraction
 from math import comb, factorial
+from types import SimpleNamespace
 
 import pytest
 import sympy
@@ -20,6 +22,7 @@ from symgame import (
     roll,
     solve,
 )
+from symgame.conjectures import guessing
 
 n, a = sympy.Symbol("n"), sympy.Function("a")
 
@@ -157,6 +160,15 @@ def test_random_sequences_get_no_formula(seeds):
 def test_a_formula_that_fails_further_off_is_dropped():
     with pytest.raises(SymbolicError):
         guess_formula(lambda k: k * k if k < 15 else random.Random(k).randrange(10**6))
+
+
+def test_a_game_is_checked_at_the_same_n_however_the_clock_runs(monkeypatch):
+    found = set()
+    for ticks in [0], [0.001, 0.02, 0.05]:
+        clock = itertools.accumulate(itertools.cycle(ticks))
+        monkeypatch.setattr(guessing, "time", SimpleNamespace(process_time=clock.__next__))
+        found.add(guess_formula(lambda k: coupons(kinds=k)).confirmed)
+    assert len(found) == 1
 
 
 def test_it_stops_at_six_further_terms_and_two_larger_ones():
