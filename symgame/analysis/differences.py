@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Mapping
 from typing import Any
 
 from symgame.analysis.positions import named_arguments, phase_of
 from symgame.errors import SymgameError
-from symgame.methods.answers import Answers, Choice
+from symgame.methods.answers import FREE, Answers, Choice
+from symgame.methods.table.answers import TableAnswers
+from symgame.methods.total.answers import NodeAnswers
 from symgame.models.model import arguments_of, layers
 from symgame.models.played import ask
 from symgame.numbers.reading import to_sympy
 from symgame.rules.specs import MIN
 from symgame.rules.strategies import Decision, Strategy
+from symgame.runtime.options import UNLIMITED
 from symgame.tables.table import Table
 
 _COLUMNS = ("decision", "best", "other", "visits", "cost")
@@ -52,7 +55,12 @@ def _key(decision: Decision, phases: Collection[Any], names: Collection[str]) ->
 
 def _way(other: Answers, choice: Choice, theirs: Decision, mine: Decision) -> dict[Any, Any]:
     """Return what `other` plays; of moves that are not all on offer, its best of those that are."""
-    chances = ask(other.answer, theirs, other.settings(choice))
+    chances: Mapping[int, Any]
+    if type(other) is NodeAnswers and other.strategies == FREE:  # then no rules need be run
+        result, index = other.parts.find(choice.key)
+        chances = result.policy(index)
+    else:
+        chances = ask(other.answer, theirs, other.settings(choice))
     played = {move: p for i, p in chances.items() if (move := theirs.options[i]) in mine.options}
     if not played:
         worths = {move: x for move, x in other.worths(choice).items() if move in mine.options}
@@ -90,6 +98,14 @@ def _ways(own: _Variant, other: Answers, player: int) -> dict[Decision, dict[Any
     return ways
 
 
+def _listed(answers: Answers) -> Answers:
+    """Return a table's answers as a graph has them, if it fits: each look-up would run a call."""
+    with answers.lock:
+        if isinstance(answers, TableAnswers) and answers.has_graph_within(UNLIMITED):
+            return NodeAnswers(answers.listed())
+    return answers
+
+
 def differences(
     answers: Answers, other: Answers, player: int, mistakes: Callable[[Strategy], Table]
 ) -> Table:
@@ -97,6 +113,7 @@ def differences(
 
     `mistakes` follows a strategy for that player. Where `other` has no decision, play is best.
     """
+    answers, other = _listed(answers), _listed(other)
     own = _Variant(answers, player)
     if not (ways := _ways(own, other, player)):
         raise SymgameError(
