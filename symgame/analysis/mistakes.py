@@ -26,6 +26,7 @@ from symgame.exploring.steps import step_flags
 from symgame.methods.answers import FREE, Strategies
 from symgame.methods.average.multichain import BIAS, GAIN
 from symgame.methods.average.solver import AverageResult
+from symgame.methods.bounded.answers import BoundedAnswers
 from symgame.methods.result import Element, Result
 from symgame.methods.secrets.answers import SecretAnswers
 from symgame.methods.total.answers import NodeAnswers
@@ -56,6 +57,8 @@ def mistakes(
             "Write it as in group_by=lambda d: d.state.you // 10.",
         )
     _check_player(answers.strategies, player)
+    if isinstance(answers, BoundedAnswers) and player is None:
+        player = answers.first_chooser()
     if isinstance(answers, SecretAnswers):
         result = _face_up(answers, player)
     else:

@@ -18,6 +18,7 @@ from symgame.methods.answers import FREE, Answers, Question, Survey
 from symgame.methods.average.answers import solve_average
 from symgame.methods.bounded.answers import solve_bounded
 from symgame.methods.bounded.cutoff import ONLY_FRACTIONS
+from symgame.methods.bounded.following import NO_BOUND
 from symgame.methods.formulas.answers import solve_range
 from symgame.methods.nash.extreme import solve_if_unique
 from symgame.methods.nash.scored import solve_scored
@@ -151,19 +152,14 @@ _FOLLOWING_PLAY = [
     *("transitions", "browse", "write_drn"),
 ]
 _ONLY_A_PART = Refusal(
-    "only a part of the game is explored",
-    "End the game, as in evaluate(with_horizon(game, n), solution.strategy); "
-    "or sample it, with simulate(game, solution.strategy).",
+    "it weighs every decision, and only some are explored",
+    "Price a strategy with mistakes, or end the game with with_horizon.",
 )
+_WHERE_PLAY_GOES = ["distribution of the payoff", "visits", "transitions", "long_run"]
 _FOR_BOUNDS = {
     "over": ONLY_FRACTIONS,
     "average=True": Refusal("a range bounds totals", "Discount the game instead."),
-    "save": Refusal("a file holds no promise", "Use pickle."),
-    "equations": _ONLY_A_PART._replace(advice="explain(position) gives the terms of one."),
-    **dict.fromkeys(
-        ["distribution of the payoff", "visits", "transitions", "long_run"], _ONLY_A_PART
-    ),
-    **dict.fromkeys(["mistakes", "rule_of_thumb", "differences"], _ONLY_A_PART),
+    **dict.fromkeys(["rule_of_thumb", "differences"], _ONLY_A_PART),
 }
 
 # The first row that takes a game is run.
@@ -176,7 +172,7 @@ METHODS = {
             solve_bounded,
             "a game solved with within=",
             _FOR_BOUNDS,
-            {"symbols": ONLY_FRACTIONS},
+            {"symbols": ONLY_FRACTIONS, **dict.fromkeys(_WHERE_PLAY_GOES, NO_BOUND)},
         ),
         Method(
             "equilibria",

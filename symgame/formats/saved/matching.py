@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from symgame.errors import FormatError
 from symgame.exploring.sparse_game import SparseGame
+from symgame.methods.table.lookups import CUT_OFF
 from symgame.models.model import Model, Node, changes_seats
 from symgame.numbers.lookalikes import loosely
 from symgame.numbers.reading import Number, is_infinite, is_symbolic, read_result
@@ -25,7 +26,7 @@ def require_same_game(game: SparseGame, model: Model) -> None:
         (node, ratio), kept = nodes[index], saved.spec_of(index)
         spec = model.spec(node)
         is_same = is_same_state(saved.model.state(saved.nodes[index]), model.state(node))
-        is_same = is_same and _offers_the_same(kept.offered or kept, spec, ratio)
+        is_same &= kept is CUT_OFF or _offers_the_same(kept.offered or kept, spec, ratio)
         if is_same and kept.labels:
             moves = list(map(spec.labels.index, kept.labels)) if kept.offered else None
             affines, targets = model.expand(node, spec, moves)

@@ -9,6 +9,7 @@ from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.game_graph import GameGraph
 from symgame.exploring.sparse_game import SparseGame
 from symgame.formats.lines import FilePath, file_name, reading, write_lines
+from symgame.formats.saved.bounded_files import bounded_lines, read_bounded
 from symgame.formats.saved.envelope import Records
 from symgame.formats.saved.equilibrium_files import equilibrium_lines, read_equilibrium
 from symgame.formats.saved.graph_files import graph_lines, read_graph
@@ -19,6 +20,7 @@ from symgame.formats.saved.secret_files import read_secrets, secret_lines
 from symgame.formats.saved.solution_files import read_solution, solution_lines
 from symgame.formats.saved.table_files import is_table, read_table, write_table
 from symgame.methods.answers import Answers
+from symgame.methods.bounded.answers import BoundedAnswers
 from symgame.methods.nash.extreme import ExtremeAnswers
 from symgame.methods.nash.scored import ScoredAnswers
 from symgame.methods.plan import METHODS
@@ -79,6 +81,9 @@ def save(
             elif isinstance(answers, ExtremeAnswers):
                 with answers.lock:
                     write_lines(path, equilibrium_lines(answers))
+            elif isinstance(answers, BoundedAnswers):
+                with answers.lock:
+                    write_lines(path, bounded_lines(answers))
             elif isinstance(answers, PlayerAnswers):
                 with answers.lock:
                     write_lines(path, player_lines(answers))
@@ -155,7 +160,8 @@ def load(
     loaded = _load_text(path, options)
     if game is not None:
         if isinstance(loaded, Solution):
-            saved = loaded._answers.graph()
+            answers = loaded._answers
+            saved = answers.held_graph() if isinstance(answers, BoundedAnswers) else answers.graph()
         else:
             saved = explore_sparse(model_of(loaded), options)
         require_same_game(saved, model_of(game, saved.model.exact))
@@ -177,6 +183,8 @@ def _load_text(path: FilePath, options: Options) -> Solution | GameGraph:
                     return Solution(read_solution(records, options))
                 case {"holds": "players", "numbers": "exact" | "float" | "formula"}:
                     return Solution(read_players(records, options))
+                case {"holds": "bounds", "numbers": "exact" | "float"}:
+                    return Solution(read_bounded(records, options))
                 case {"holds": "average", "numbers": "exact" | "float" | "formula"}:
                     return Solution(read_solution(records, options))
             raise FormatError("The header does not say what the file holds.")

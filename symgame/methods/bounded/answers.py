@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
@@ -16,6 +16,7 @@ from symgame.exploring.sparse_game import SparseGame
 from symgame.exploring.symbol_tests import may_meet_a_symbol
 from symgame.methods.answers import FREE, Choice, Question, Survey
 from symgame.methods.bounded.cutoff import refuse_symbols
+from symgame.methods.bounded.following import followed, graph_within
 from symgame.methods.bounded.parts import UNEXPLORED, BoundedParts
 from symgame.methods.bounded.promise import Promise
 from symgame.methods.bounded.search import Enclosure
@@ -25,16 +26,16 @@ from symgame.methods.total.proving import suggest_potentials
 from symgame.models.model import Node, sign_of
 from symgame.models.played import Played, player_at
 from symgame.numbers.reading import to_mpq, to_sympy
-from symgame.rules.positions import IDENTITY
+from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.refusals import SEVERAL_PLAYERS, Refusal
-from symgame.rules.strategies import Decision
+from symgame.rules.strategies import Decision, Strategy
 
 TOLERANCE = Fraction(1, 10**12)
 _NO_ORDER = Refusal(
     "a range of payoffs does not tell what the others choose",
     "End the game with with_horizon, or bound its state; then leave within out.",
 )
-_LISTED = 4_000  # nodes that a table looks through
+_LISTED, _FOLLOWED = 4_000, 1_000  # nodes that a table looks through, and that play may reach
 
 
 def solve_bounded(question: Question, survey: Survey) -> BoundedAnswers:
@@ -43,12 +44,13 @@ def solve_bounded(question: Question, survey: Survey) -> BoundedAnswers:
 
 
 class BoundedAnswers(NodeAnswers):
-    """There is no `main` result: values near the frontier of a cut-off game are no answers."""
+    """`main` is only the start: values near the frontier of a cut-off game are no answers."""
 
     method = "bounded"
     parts: BoundedParts
 
-    def __init__(self, question: Question) -> None:
+    def __init__(self, question: Question, frontier: Collection[Any] = ()) -> None:
+        """`frontier` has the states past which a loaded game is not known."""
         model, self.promise = question.model, Promise(question.within)
         self.start, self.lock = model.state(model.start), threading.RLock()
         self.strategies, self.options = question.strategies, question.options
@@ -61,7 +63,7 @@ class BoundedAnswers(NodeAnswers):
         if self.strategies != FREE:
             model = Played.of(model, question.strategy, question.opponent).seated()
         tolerance = to_mpq(TOLERANCE if question.tolerance is None else question.tolerance)
-        self.parts = BoundedParts(model, self.promise, tolerance, self.options)
+        self.parts = BoundedParts(model, self.promise, tolerance, self.options, frontier)
         self._cut = self.parts.search.close(model.start)
         self.value = self.parts.lookup(model.start, IDENTITY)
         found = self.parts.search.promised(self.parts.enclosure(model.start), model.start, IDENTITY)
@@ -69,19 +71,49 @@ class BoundedAnswers(NodeAnswers):
         is_float = isinstance(self.value, float) and (fits or not model.exact)
         self._bounds = found.in_floats() if is_float else (to_sympy(found[0]), to_sympy(found[1]))
 
-    def _refuse(self) -> NoReturn:
-        raise SymgameError(
-            "This needs the whole game, and a solution with within has explored only a part.",
-            "Look positions up with moves, best or [position]; or end the game, as in "
-            "evaluate(with_horizon(game, n), solution.strategy).",
-        )
-
     @property
     def main(self) -> Result:  # type: ignore[override]
-        self._refuse()
+        return self.parts.find(self.parts.model.start)[0]
 
-    def graph(self) -> SparseGame:
-        self._refuse()
+    def graph(self) -> NoReturn:
+        raise SymgameError(
+            "This needs the whole game, and a solution with within has explored only a part.",
+            "Look positions up with moves, best or [position]; or end the game with with_horizon.",
+        )
+
+    listed = graph
+
+    def held_graph(self) -> SparseGame:
+        """Return the calls that have been explored, or that tables look through."""
+        model, frontier = self.parts.model, self.parts.search.frontier
+        states = set(map(model.state, [*self._nearest, *self.parts.promised.specs])) - {*frontier}
+        return graph_within(model, lambda x: not model.is_position(x) or model.state(x) in states)
+
+    def affines(self) -> Sequence[AffineMap]:
+        return self.held_graph().affines
+
+    def calls(self, positions: Mapping[Any, Choice]) -> Iterator[tuple[SparseGame, int]]:
+        self.require_near([*positions.values()])
+        game, model = self.held_graph(), self.parts.model
+        for index, node in enumerate(game.nodes):
+            if model.is_position(node) and model.state(node) in positions:
+                yield game, index
+
+    def chain(self) -> Result:
+        return followed(self.parts, self._most, None, 0)
+
+    def followed(self, strategy: Strategy, player: int | None) -> Result:
+        return followed(self.parts, self._most, strategy, player or 0)
+
+    def first_chooser(self) -> int:
+        """Return player 0, unless only player 1 chooses in what was explored."""
+        game = self.cut_off()
+        owners = zip(game.owner.tolist(), game.nodes, strict=True)
+        return min((player_at(owner, seat) for owner, (_, seat) in owners if owner), default=0)
+
+    @property
+    def _most(self) -> int:
+        return max(_FOLLOWED, 2 * len(self._cut.rough))
 
     def heading(self) -> str:
         return self.parts.model.describe(self.parts.model.start)
@@ -105,7 +137,10 @@ class BoundedAnswers(NodeAnswers):
         """The nodes nearest the start, breadth first, each with the seat that first meets it."""
         model, most = self.parts.promised, max(_LISTED, 2 * len(self._cut.rough))
         nodes, seats = [model.start], {model.start: 1}
-        for node in islice(nodes, most):  # which grows meanwhile
+        for count, node in enumerate(islice(nodes, most)):  # which grows meanwhile
+            if (frontier := self.parts.search.frontier) and model.state(node) in frontier:
+                most = count
+                break
             if (spec := model.spec(node)).labels:
                 for (_, factor), to in zip(*model.expand(node, spec), strict=True):
                     if to not in seats:

@@ -18,7 +18,7 @@ import numpy as np
 
 from symgame.algorithms.attractors import OwnedGraph, attractor
 from symgame.checking.exact import Claim
-from symgame.errors import SymbolicError, SymgameError
+from symgame.errors import EndlessPlayError, SymbolicError, SymgameError
 from symgame.exploring.explorer import explore_sparse
 from symgame.methods.bounded.promise import Range
 from symgame.methods.total.exact import ExactValues
@@ -55,6 +55,11 @@ class CutOff(Seated):
         self._ends: dict[Number, NodeSpec] = {}
         self._narrowed: dict[Node, NodeSpec] = {}
 
+    @property
+    def has_infinite_end(self) -> bool:
+        """Whether an unexplored position has been paid an infinity."""
+        return float in map(type, self._ends)
+
     def spec(self, node: Node) -> NodeSpec:
         plain, seat = node
         if plain not in self._explored and self.inner.is_position(plain):
@@ -89,8 +94,14 @@ class SolvedSide:
         check_sums(self.game)
         self.exact = ExactValues(self.game)
         self.floats = FloatValues(self.exact, rounded=False)
-        self.floats.bound()
-        self._is_exact = bool(self.floats.claim().solved.any())
+        self.unclear: EndlessPlayError | None = None  # why it has no value
+        try:
+            self.floats.bound()
+        except EndlessPlayError as error:
+            if not model.has_infinite_end:  # which may clash with the rules' own infinities
+                raise
+            self.unclear = error.with_traceback(None)
+        self._is_exact = bool(self.unclear or self.floats.claim().solved.any())
 
     def value(self, index: int) -> Any:
         """Return a node's exact value."""
@@ -125,6 +136,7 @@ class CutOffPair:
         self.model, self.root, self.explored, self.range_at = model, root, explored, range_at
         self.settled, self.options = settled or {}, options
         self.sides = {side: SolvedSide(CutOff(self, side), options) for side in (-1, 1)}
+        self.unclear = self.sides[-1].unclear or self.sides[1].unclear
 
     def place(self, node: Node, side: int) -> tuple[SolvedSide, int] | None:
         """Return the game that bounds a node's value from one side, and its number there."""
@@ -140,6 +152,8 @@ class CutOffPair:
     @cached_property
     def rough(self) -> dict[Node, tuple[float, float]]:
         """The float bounds of each node. With no settled moves, both games are numbered alike."""
+        if self.unclear:
+            return {node: (-math.inf, math.inf) for node, _ in self.sides[1].game.nodes}
         found = {}
         for seat in (-1, 1):
             nodes = self.sides[seat].game.nodes

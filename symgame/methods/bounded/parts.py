@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -37,19 +37,19 @@ class Promised(Wrapper):
     def __init__(self, inner: Model, promise: Promise) -> None:
         super().__init__(inner)
         self._promise, self._rules = promise, inner.inner if isinstance(inner, Played) else inner
-        self._specs: dict[Node, NodeSpec] = {}
+        self.specs: dict[Node, NodeSpec] = {}
         self._edges: dict[Node, Edges] = {}
         self._ranges: dict[Node, Range] = {}
 
     def spec(self, node: Node) -> NodeSpec:
-        if (spec := self._specs.get(node)) is None:
+        if (spec := self.specs.get(node)) is None:
             spec = self._rules.spec(node)
             if spec.kind == FAILED:
                 raise UNEXPLORED.error("within", "rules with assume")
             if spec.kind in SECRET_KINDS:
                 raise HIDDEN.error("within", SECRETS)
             require_kind(spec, "within", WITH_SUMS)
-            spec = self._specs[node] = self.inner.spec(node) if spec.is_decision else spec
+            spec = self.specs[node] = self.inner.spec(node) if spec.is_decision else spec
         return spec
 
     def expand(self, node: Node, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
@@ -77,11 +77,20 @@ class Promised(Wrapper):
 class BoundedParts(SolvedParts):
     """Each node is a part of its own, which is explored for when something is asked of it."""
 
-    def __init__(self, model: Model, promise: Promise, tolerance: Any, options: Options) -> None:
+    def __init__(
+        self,
+        model: Model,
+        promise: Promise,
+        tolerance: Any,
+        options: Options,
+        frontier: Collection[Any],
+    ) -> None:
         super().__init__(model, options)
         self.promised = promised = Promised(model, promise)
-        self.search = Narrowing(promised, promised.range_at, tolerance, options)
-        self._securing = Narrowing(promised, promised.range_or_endless, tolerance / 4, options)
+        self.search = Narrowing(promised, promised.range_at, tolerance, options, frontier)
+        self._securing = Narrowing(
+            promised, promised.range_or_endless, tolerance / 4, options, frontier
+        )
         self._found: dict[Node, Enclosure] = {}
         self._settled: dict[Node, tuple[int, ...]] = {}
         self._explored: set[Node] = set()  # for the sake of the settled moves

@@ -29,21 +29,21 @@ class Promise:
 
     def __init__(self, within: Any) -> None:
         self.given = within = _listed(within)
-        self._constant = None if callable(within) else _read(within, "within is", is_typed=True)
-        if self._constant and self._constant[0] == self._constant[1]:
+        self.constant = None if callable(within) else _read(within, "within is", is_typed=True)
+        if self.constant and self.constant[0] == self.constant[1]:
             raise RulesError(
                 f"within is {show(within)}, which leaves no room between its ends.", _FORMS
             )
 
     def __str__(self) -> str:
-        if self._constant is None:
+        if self.constant is None:
             name = getattr(self.given, "__name__", "")
             return f"within {name if name.isidentifier() else 'the given function'}'s range"
         return f"within {show(self.given)}"
 
     def __call__(self, position: Any) -> Range:
-        if self._constant:
-            return self._constant
+        if self.constant:
+            return self.constant
         try:
             answer = self.given(position)
         except Exception as error:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import count, repeat
 from typing import Any, NamedTuple
@@ -76,16 +76,21 @@ class Narrowing:
     """Bounds the nodes of a model, given a range for each position."""
 
     def __init__(
-        self, model: Model, range_at: Callable[[Node], Range], tolerance: Any, options: Options
+        self,
+        model: Model,
+        range_at: Callable[[Node], Range],
+        tolerance: Any,
+        options: Options,
+        frontier: Collection[Any] = (),
     ) -> None:
         self.model, self.range_at, self.tolerance = model, range_at, tolerance
-        self.options = options
+        self.options, self.frontier = options, frontier  # the states at which a file stops
         self._cuts: list[CutOffPair] = []  # the first that closed, and the latest
 
     def bounds(self, cut: CutOffPair, node: Node, affine: AffineMap = IDENTITY) -> Enclosure:
         """Return what a cut says of a node: exactly, if that may close its bounds or join them."""
         found = Enclosure.of(cut.rough.get(node, (-math.inf, math.inf)), affine)
-        if node not in cut.explored or not cut.is_blurred(node):
+        if node not in cut.explored or cut.unclear or not cut.is_blurred(node):
             return found
         if self.is_closed(found) and not (self.model.exact and cut.may_meet(node)):
             return found
@@ -127,6 +132,8 @@ class Narrowing:
         except TooLargeError as error:
             if error.bounds is not None:  # a strategy's own bounds did not close
                 raise
+            if last is not None and last.unclear:
+                error.problem += f" With an infinite end in the range: {last.unclear.problem}"
             raise self._refusal(error, node, self.promised(found, node, affine)) from None
         assert last is not None
         self._cuts[1:] = [last]
@@ -192,6 +199,8 @@ class Narrowing:
         queue = [(False, 0.0, 0, 0.0, root)]  # what is explored comes first
         while queue and len(new) < room and not fault:
             *_, cost, position = heapq.heappop(queue)
+            if self.frontier and model.state(position) in self.frontier:
+                continue
             fault, call = swelling.fault(model.state(position), 1, ()), [(cost, position)]
             while call and len(new) <= limit:
                 cost, node = call.pop()
@@ -214,7 +223,8 @@ class Narrowing:
         for node in passed if random_state() != generators else ():
             model.audit(node, range(len(model.spec(node).labels)))
         if fault or (last and len(explored) == len(last.explored)):
-            raise TooLargeError(f"The game has {fault or 'no more positions that matter'}.")
+            what = "file" if self.frontier else "game"
+            raise TooLargeError(f"The {what} has {fault or 'no more positions that matter'}.")
         return explored
 
     def _cost_of_range(self, position: Node) -> float:

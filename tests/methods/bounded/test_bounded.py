@@ -2,7 +2,9 @@
 
 import math
 import pickle
+import re
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 from sympy import Rational, Symbol, oo, sqrt
@@ -18,6 +20,7 @@ from symgame import (
     evaluate,
     flip,
     game,
+    load,
     roll,
     save,
     simulate,
@@ -28,7 +31,7 @@ from symgame import (
     with_horizon,
 )
 from symgame.display.diagram.select import select_nodes
-from symgame.methods.bounded import search
+from symgame.methods.bounded import answers, search
 
 QUEUE = Rational(2813782181000, 138556478341)
 
@@ -69,6 +72,11 @@ def duel(me=0, you=0, *, wall=math.inf):
     me += gain * flip(p)
     shift = min(me, you) if min(me, you) >= wall else 0
     return 1 - duel(you - shift, me - shift)
+
+
+@game
+def streak(n=0):
+    return n % 2 if flip(0.75) else 1 - streak(n + choose([1, 2]))
 
 
 @pytest.fixture(scope="module")
@@ -294,13 +302,80 @@ def test_what_a_range_does_not_bound_is_refused():
         solve(ruin(3), within=(0, 1))[ruin(Symbol("n"))]
 
 
-def test_what_needs_the_whole_game_is_refused(best, tmp_path):
-    calls = [best.visits, best.distribution, best.transitions, best.long_run, best.equations]
-    calls += [best.rule_of_thumb, lambda: best.mistakes(best.strategy), lambda: best.graph]
-    calls += [lambda: best.distribution("steps"), lambda: best.card("x", single=True)]
-    for call in [*calls, lambda: save(best, tmp_path / "queue"), lambda: best.differences(best)]:
+def test_what_needs_the_whole_game_is_refused(best):
+    walk = solve(ruin(3), within=(0, 1), tolerance=1e-3)
+    calls = [walk.visits, walk.distribution, walk.transitions, walk.long_run, best.rule_of_thumb]
+    calls += [lambda: best.mistakes(lambda _: "admit"), lambda: best.graph]
+    for call in [*calls, lambda: best.card("x", single=True), lambda: best.differences(best)]:
         with pytest.raises(SymgameError, match="within"):
             call()
+
+
+def up_to_three(decision):
+    return "admit" if decision.state.x < 3 else "refuse"
+
+
+def test_play_that_has_a_bound_is_analysed(best):
+    walled = solve(queue(room=9))
+    assert list(best.long_run().values()) == list(walled.long_run().values())
+    assert best.transitions()[1] == walled.transitions()[1]
+    assert sum(best.mistakes(up_to_three)["cost"]) == QUEUE - evaluate(queue(), up_to_three).value
+    equation = best.equations(lambda position: position.x == 7)[queue(7)]
+    assert (
+        equation.rhs.subs({x: best[queue(int(x.name[6]))] for x in equation.rhs.free_symbols})
+        == best[queue(7)]
+    )
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_mistakes_are_priced_by_values_that_are_only_bounded(sign):
+    @game
+    def offer():
+        return 0.25 if choose(["settle", "walk"]) == "settle" else LUCKY
+
+    found = solve(sign * offer(), within=lambda at: (0, 0.75 ** getattr(at, "purse", 0)))
+    assert found.mistakes(lambda _: "settle")["cost"] == pytest.approx([8 / 27 - 1 / 4], abs=1e-11)
+
+
+def test_an_infinite_value_waits_for_the_opposite_end_to_be_explored_away():
+    @game
+    def far(steps=0):
+        return oo if not steps and flip() else -1 if steps == 40 else far(steps + 1)
+
+    found = solve(far(), within=(-oo, oo))
+    assert found.value == oo and found.verify()
+    with pytest.raises(TooLargeError, match="both oo and -oo"):
+        solve(far(), within=(-oo, oo), max_states=20)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: solve(1 - streak(), within=(0, 1), tolerance=1e-6, exact=False),
+        lambda: solve(streak(), within=lambda at: (0, 1 + at.n % 3), opponent=lambda _: 2),
+        lambda: evaluate(streak(), lambda decision: 1 + decision.player, within=(0, 1)),
+    ],
+)
+def test_a_file_holds_what_was_explored_and_no_more(make, tmp_path, monkeypatch):
+    monkeypatch.setattr(answers, "_LISTED", 100)
+    found, path = make(), tmp_path / "streak"
+    near = found[streak(3)]
+    save(found, path)
+    loaded = load(path, game=found._answers.start)
+    assert loaded.bounds == found.bounds and loaded[streak(3)] == near and loaded.verify()
+    last = max(map(int, re.findall(r'"n":(\d+)', path.read_text())))
+    for call in loaded.decisions, lambda: loaded[streak(last)], lambda: loaded[streak(last + 9)]:
+        with pytest.raises(SymgameError, match=r"file has no|where="):
+            call()
+
+
+def test_the_sample_of_version_3(tmp_path):
+    sample = Path(__file__).parents[2] / "formats" / "version_3" / "bounds.symgame"
+    loaded = load(sample, game=LUCKY)
+    assert encloses(loaded, Fraction(8, 27), 1e-3) and loaded.verify()
+    (tmp_path / "changed").write_text(sample.read_text().replace('"worth","', '"worth","9'))
+    with pytest.raises(SymgameError, match="is worth"):
+        load(tmp_path / "changed")
 
 
 def test_a_diagram_has_closed_values_at_its_rim():
