@@ -32,7 +32,7 @@ from symgame.methods.secrets.answers import SecretAnswers
 from symgame.methods.total.answers import NodeAnswers
 from symgame.models.model import sign_of
 from symgame.models.played import Played, ask, player_at
-from symgame.models.purity import evenly_spaced, fickle, is_pure, random_state
+from symgame.models.purity import Audit, Guard, evenly_spaced, fickle, is_pure
 from symgame.models.secrets.replies import Replies
 from symgame.numbers.reading import Number, is_infinite, show, to_sympy
 from symgame.rules.specs import CHANCE, HIGH, LOW, NATURE, WITH_SUMS, SpecInterner
@@ -51,6 +51,7 @@ def mistakes(
 ) -> Table:
     """Return a row for each decision, or group of them, at which `strategy` loses for `player`."""
     check_strategy(strategy)
+    strategy = partial(Guard(strategy, fickle).run, strategy)
     if group_by is not None and not callable(group_by):
         raise RulesError(
             f"group_by must be a function of a decision, not {show(group_by)}.",
@@ -142,12 +143,13 @@ class _Review:
         self._signs = [sign_of(factor) for _, factor in game.affines]
         self._player = player
         self._answers: dict[SeatedNode, dict[int, Number]] = {}
-        generators = random_state()
+        audit = Audit(self._ask_again)
         self._chain = Chain((0, 1), self._edges)
-        asked = list(self._answers)
-        for pair in evenly_spaced(asked, _AUDITS) if generators == random_state() else asked:
-            if self._ask(pair) != self._answers[pair] or not is_pure(partial(self._ask, pair)):
-                raise game.blame(fickle(), pair[0])
+        audit.review(self._answers, evenly_spaced(list(self._answers), _AUDITS))
+
+    def _ask_again(self, pair: SeatedNode, _: bool) -> None:
+        if self._ask(pair) != self._answers[pair] or not is_pure(partial(self._ask, pair)):
+            raise self._game.blame(fickle(), pair[0])
 
     def _ask(self, pair: SeatedNode) -> dict[int, Number]:
         game = self._game

@@ -18,7 +18,7 @@ from symgame.analysis.joint import tidy_total
 from symgame.analysis.randomness import thresholds
 from symgame.errors import SymgameError, TooLargeError
 from symgame.models.model import Model, Node, changes_seats
-from symgame.models.purity import audit_node, evenly_spaced, fickle, impure, random_state
+from symgame.models.purity import Audit, audit_node, evenly_spaced, fickle, impure
 from symgame.models.routes import add_route, route_text
 from symgame.numbers.reading import Number, is_infinite
 from symgame.rules.payoffs import for_each
@@ -52,7 +52,7 @@ class Simulator:
 
     def __init__(self, model: Model, draw: Callable[[], float], max_steps: int) -> None:
         self._model, self._draw, self._max_steps = model, draw, max_steps
-        self._audits = 0
+        self._audit, self._is_reviewed = Audit(self._run_again), False
         self.has_rejected = False
         self._forget()
 
@@ -68,7 +68,7 @@ class Simulator:
     def play(self, plays: int, progress: bool) -> Counter[Any]:
         """Return how often each total came up; `None` stands for a play that was stopped."""
         totals: Counter[Any] = Counter()
-        model, generators = self._model, random_state()
+        model = self._model
         with Progress("simulating", plays, "plays", progress) as bar, sparing_collector():
             try:
                 for done in range(0, plays, _BATCH):
@@ -77,8 +77,7 @@ class Simulator:
                     totals.update(self._accepted() for _ in range(batch) if not model.is_abandoned)
                     if model.is_abandoned:
                         break
-                    before, generators = generators, random_state()
-                    self._audit(suspect=before != generators)
+                    self._review()
                     bar.advance(batch)
             finally:
                 self._forget()  # a notebook keeps the traceback, and with it the simulator
@@ -99,7 +98,7 @@ class Simulator:
 
     def _once(self) -> Number | None:
         if len(self._visited) > _REMEMBERED or len(self._table) > _ENTRIES:
-            self._audit(suspect=False)
+            self._review()
             self._forget()
         table, all_cuts, draw, left = self._table, self._thresholds, self._draw, self._max_steps
         at = 0 if table else self._add(self._model.start, None)
@@ -165,28 +164,28 @@ class Simulator:
         self._blanks[spec] = blank
         return blank
 
-    def _audit(self, suspect: bool) -> None:
+    def _review(self) -> None:
         """Each answer is remembered, so rules or a strategy that draw their own would bias all."""
         fresh, self._fresh = self._fresh, []
         if not fresh:
             return
-        sample = fresh if suspect and self._audits < 3 else fresh[-1:]
-        if not self._audits:
+        sample = fresh[-1:]
+        if not self._is_reviewed:
             choices = [at for at in fresh if self._visited[at].spec.offered is not None] or fresh
-            sample = sample + evenly_spaced(fresh, _FIRST_AUDITS)
-            sample += evenly_spaced(choices, _FIRST_AUDITS)
-        self._audits += suspect or not self._audits
-        model = self._model
-        for at in sample:
-            node, spec, arrival = self._visited[at]
-            targets = self._table[at + _EDGES : at + _EDGES + 2 * len(spec.labels) : 2]
-            played = [move_index for move_index, to in enumerate(targets) if to != _UNPLAYED]
-            try:
-                if audit_node(model, node, played[:3], partial(is_, spec)) is None:
-                    raise impure(model.describe(node)) if spec.offered is None else fickle()
-            except Exception as error:
-                self._blame(error, node, arrival)
-                raise
+            sample += evenly_spaced(fresh, _FIRST_AUDITS) + evenly_spaced(choices, _FIRST_AUDITS)
+        self._is_reviewed = True
+        self._audit.review(fresh, sample)
+
+    def _run_again(self, at: int, _: bool) -> None:
+        node, spec, arrival = self._visited[at]
+        targets = self._table[at + _EDGES : at + _EDGES + 2 * len(spec.labels) : 2]
+        played = [move_index for move_index, to in enumerate(targets) if to != _UNPLAYED]
+        try:
+            if audit_node(self._model, node, played[:3], partial(is_, spec)) is None:
+                raise impure(self._model.describe(node)) if spec.offered is None else fickle()
+        except Exception as error:
+            self._blame(error, node, arrival)
+            raise
 
     def _blame(self, error: Exception, node: Node, arrival: tuple[int, int] | None) -> None:
         add_route(error, self._model, node, route_text(self._model, self._edges_back(arrival)))

@@ -19,7 +19,7 @@ from symgame.exploring.limits import Swelling, swells, too_large
 from symgame.exploring.sources import compiled_game, rules_to_compile
 from symgame.exploring.sparse_game import SparseGame
 from symgame.models.model import Model, Node
-from symgame.models.purity import audit_node, evenly_spaced, impure, random_state
+from symgame.models.purity import Audit, audit_node, evenly_spaced, impure
 from symgame.models.replay import RulesModel
 from symgame.models.routes import add_route
 from symgame.rules.positions import IDENTITY, AffineMap
@@ -127,7 +127,7 @@ class _Explorer:
         nodes, model = self.nodes, self.model
         swelling = Swelling(model.state(nodes[0]), self.max_states)
         done, checked, next_look = 0, 0, _FIRST_LOOK
-        generators, false_alarms = random_state(), 0
+        audit = Audit(self._expand_again)
         while done < len(nodes):
             known = len(nodes)
             # A size can explode in a few steps, so a narrow game runs ahead only while calm.
@@ -152,10 +152,7 @@ class _Explorer:
                     return
             if done - checked < _STRETCH and done < len(nodes):
                 continue
-            if false_alarms < 3 and random_state() != generators:
-                self._audit(range(checked, done), edges=_SLICE)
-                generators, false_alarms = random_state(), false_alarms + 1
-            self._audit(self._latest(range(checked, done)))
+            audit.review(range(checked, done), self._latest(range(checked, done)))
             if checked.bit_length() < done.bit_length():
                 self._dive(nodes[-1])
             if checked // _WEIGHED < done // _WEIGHED:
@@ -163,7 +160,7 @@ class _Explorer:
             bar.advance(done - checked)
             checked = done
             gc.collect(0)
-        self._audit(evenly_spaced(range(len(nodes)), _AUDITS))
+        audit.review(sample=evenly_spaced(range(len(nodes)), _AUDITS))
 
     def _refuse_growth(self, goes_deep: bool) -> None:
         model, nodes, waiting, what = self.model, self.nodes, len(self.nodes) - len(self.spec), ""
@@ -265,27 +262,19 @@ class _Explorer:
                 return {at, stretch[-1]}
         return {stretch[-1]}
 
-    def _audit(self, sample: Iterable[int], edges: int = 3) -> None:
-        """Expand some nodes again, each along up to about so many `edges`."""
-        model = self.model
-        for self.at in sample:
-            node, first = self.nodes[self.at], self.indptr[self.at]
-            width = self.indptr[self.at + 1] - first
-            places = range(width - 1, -1, -(width // edges + 1))
-            spec = audit_node(
-                model, node, places, lambda x: self.specs.get(x) == self.spec[self.at]
-            )
-            same = spec is not None
-            if spec is not None and places:
-                affines, children = model.expand(node, spec, places)
-                now = zip(
-                    map(self.affines.get, affines), map(self.index.get, children), strict=True
-                )
-                same = list(now) == [
-                    (self.affine[first + i], self.indices[first + i]) for i in places
-                ]
-            if not same:
-                raise impure(model.describe(node))
+    def _expand_again(self, at: int, is_suspect: bool) -> None:
+        """Refuse a node that goes on otherwise along a few of its edges; of a suspect, far more."""
+        model, node, first, self.at = self.model, self.nodes[at], self.indptr[at], at
+        width = self.indptr[at + 1] - first
+        places = range(width - 1, -1, -(width // (_SLICE if is_suspect else 3) + 1))
+        spec = audit_node(model, node, places, lambda x: self.specs.get(x) == self.spec[at])
+        same = spec is not None
+        if spec is not None and places:
+            affines, children = model.expand(node, spec, places)
+            now = zip(map(self.affines.get, affines), map(self.index.get, children), strict=True)
+            same = list(now) == [(self.affine[first + i], self.indices[first + i]) for i in places]
+        if not same:
+            raise impure(model.describe(node))
 
     def _dive(self, node: Node) -> None:
         """Follow a long call depth first: breadth first, a branching loop fills memory."""

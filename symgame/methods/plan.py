@@ -282,6 +282,8 @@ def answer(question: Question, survey: Survey | None = None) -> Answers:
             refuse_symbol_tests(found.graph, question.over)
         found = plan(question, found).solve(question, found)
     question.model.seal()
+    if isinstance(found, NodeAnswers):
+        found.parts.model.seal()  # which has any strategies
     return found
 
 

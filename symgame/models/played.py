@@ -9,16 +9,16 @@ It is the lazy form of `algorithms/seats.py`.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NoReturn, TypeVar
 
 from symgame.errors import RulesError, StrategyError, SymgameError
 from symgame.models.model import Edges, Model, Node, OtherSeat, Seat, Wrapper, sign_of
-from symgame.models.purity import fickle, is_pure, refusing_draws
+from symgame.models.purity import Guard, fickle, is_pure
 from symgame.numbers.counts import read_whole
 from symgame.numbers.reading import Number, show
 from symgame.rules.payoffs import Rotation, read_seat, split_factor
 from symgame.rules.positions import IDENTITY, AffineMap
-from symgame.rules.reach import Snapshot
 from symgame.rules.specs import (
     CHANCE,
     CHOICE,
@@ -113,7 +113,7 @@ class Played(Wrapper):
         # On trial, a secret or a strategy that asks who is playing is no error. It is noted,
         # the model is abandoned, and all nodes from then on are ends.
         self.is_on_trial = self.met_secret = self.needs_seats = False
-        self._generators = Snapshot(strategies).generators
+        self._guard = Guard(strategies, fickle)
         self._interner = interners_by_endless(inner.exact, inner.players)(0)
         self._specs: dict[tuple[object, ...], NodeSpec] = {}
         self._offered_indices: dict[NodeSpec, list[int]] = {}
@@ -141,7 +141,15 @@ class Played(Wrapper):
 
     def seated(self) -> Played:
         """Return the same play, with the seats told apart."""
-        return self if self.is_seated else Played(Seated(self.inner), self.strategies, self._cut)
+        if self.is_seated:
+            return self
+        model = Played(Seated(self.inner), self.strategies, self._cut)
+        model._guard = self._guard
+        return model
+
+    def seal(self) -> None:
+        super().seal()
+        self._guard.seal()
 
     def spec(self, node: Node) -> NodeSpec:
         if self.is_abandoned:
@@ -190,8 +198,7 @@ class Played(Wrapper):
             return None
         decision = inner.decision(node, offered, player)
         try:
-            watched = refusing_draws(strategy, self._generators, fickle)
-            chances = ask(watched, decision, inner.settings(node))
+            chances = ask(partial(self._guard.run, strategy), decision, inner.settings(node))
         except Exception:
             if seated or not decision._player_was_read:  # or else it was told the wrong player
                 raise

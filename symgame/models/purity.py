@@ -11,14 +11,15 @@ import inspect
 import pickle
 import random
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from itertools import islice
 from types import CodeType, FrameType, MethodType, TracebackType
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from symgame.errors import RulesError, StrategyError, SymgameError
 from symgame.models.model import Model, Node
+from symgame.rules.reach import Snapshot
 from symgame.rules.specs import NodeSpec
 
 T = TypeVar("T")
@@ -27,6 +28,8 @@ T = TypeVar("T")
 proving: ContextVar[bool] = ContextVar("proving", default=False)
 _KEEP_PURE = "Use roll or flip in place of random, and keep all that changes in the arguments."
 _BRIEF, _THOROUGH = 8, 10_000  # nodes of a call that are audited, and edges of each
+_FALSE_ALARMS = 8  # of random numbers that were drawn by another thread, or by an import
+_FIRST, _STRETCH = 24, 1024  # answers that are all audited, and the most between two reviews
 _CACHE: Any = type(functools.cache(print))
 
 
@@ -58,6 +61,65 @@ def refusing_draws(function: Any, generators: Sequence[Any], error: Callable[[],
                 raise error()
 
     return watched
+
+
+class Guard:
+    """Runs strategies or a utility, which a solution may have to ask again long after solving.
+
+    They may not draw from a generator of their own, nor once sealed read what has changed.
+    """
+
+    def __init__(self, functions: object, drawn: Callable[[], Exception]) -> None:
+        self._snapshot, self._drawn, self._is_sealed = Snapshot(functions), drawn, False
+
+    def seal(self) -> None:
+        """From now on, refuse to run them once something that they read has changed."""
+        self._snapshot.ignore_bulk()  # a strategy may be a table as large as the game
+        self._snapshot.ignore_changes()
+        self._is_sealed = True
+
+    def run(self, function: Callable[[Any], T], argument: object) -> T:
+        """Return what one of the functions answers."""
+        is_watched = self._is_sealed and not proving.get()
+        if is_watched and self._snapshot.has_changed():
+            raise _changed_function()
+        watched: Callable[[Any], T] = refusing_draws(
+            function, self._snapshot.generators, self._drawn
+        )
+        try:
+            return watched(argument)
+        finally:
+            if is_watched:
+                self._snapshot.ignore_changes()
+
+
+class Audit(Generic[T]):
+    """Picks the answers that are asked for again: a sample, or all if random numbers were drawn.
+
+    `check` raises if an answer is not pure. It is also told whether the answer is a suspect.
+    """
+
+    def __init__(self, check: Callable[[T, bool], object]) -> None:
+        self._check, self._generators, self._false_alarms = check, random_state(), 0
+        self._fresh: list[T] = []
+        self._added = 0
+
+    def add(self, answer: T) -> None:
+        """Take an answer that has just been given, and review the latest ever less often."""
+        self._fresh.append(answer)
+        self._added += 1
+        if self._added <= _FIRST or self._added.bit_count() == 1 or self._added % _STRETCH == 0:
+            self.review(sample=[answer])
+
+    def review(self, fresh: Iterable[T] = (), sample: Iterable[T] = ()) -> None:
+        """Check a sample. `fresh` has any answers since the last review that were not added."""
+        added, self._fresh = self._fresh, []
+        if self._false_alarms < _FALSE_ALARMS and random_state() != self._generators:
+            for answer in (*added, *fresh):
+                self._check(answer, True)
+            self._generators, self._false_alarms = random_state(), self._false_alarms + 1
+        for answer in sample:
+            self._check(answer, False)
 
 
 def is_pure(run: Callable[[], object]) -> bool:
@@ -162,6 +224,14 @@ def changed_rules() -> SymgameError:
     )
     error.placed = True
     return error
+
+
+def _changed_function() -> SymgameError:
+    return RulesError(
+        "The strategy or the utility is not the one that was solved for: "
+        "its code, or a variable that it reads, has changed.",
+        "Solve again. In a loop, give each its own value, as in lambda d, limit=limit: ...",
+    )
 
 
 def fickle() -> StrategyError:

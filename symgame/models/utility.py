@@ -17,6 +17,7 @@ from symgame.algorithms.attractors import OUT, can_stay
 from symgame.errors import RulesError, SymbolicError
 from symgame.models.any_game import model_of
 from symgame.models.model import Edges, Game, Model, Node, changes_seats, sign_of
+from symgame.models.purity import Guard, drawing
 from symgame.models.transformed import AugmentedModel, AugmentedPosition, Extra, Transform
 from symgame.numbers.floats import comparable_with_floats
 from symgame.numbers.reading import Number, as_number, is_infinite, is_symbolic, read_number, show
@@ -147,7 +148,11 @@ class _Valued(AugmentedModel):
         self._made: dict[tuple[NodeSpec, Number, Number], NodeSpec] = {}
         self._variants: dict[tuple[NodeSpec, int, Number], NodeSpec] = {}
         self._stalls: dict[Node, bool] = {}
-        self._has_a_say = False
+        self._has_a_say, self._guard = False, Guard(utility.function, drawing)
+
+    def seal(self) -> None:
+        super().seal()
+        self._guard.seal()
 
     def forget(self) -> None:
         super().forget()
@@ -158,7 +163,7 @@ class _Valued(AugmentedModel):
         if total not in self._worths:
             token = current.set(Frame())
             try:
-                result = self._utility.function(comparable_with_floats(total))
+                result = self._guard.run(self._utility.function, comparable_with_floats(total))
             except Exception as error:
                 error.add_note(f"In the utility, with a total of {show(total)}.")
                 raise

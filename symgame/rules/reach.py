@@ -10,8 +10,9 @@ import functools
 import random
 import sys
 from collections import ChainMap, UserDict, defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
+from itertools import islice
 from types import CellType, CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
@@ -23,6 +24,7 @@ from symgame.rules.positions import Expression, Position, Rule
 from symgame.runtime.source import codes_in
 
 _MOST_THINGS = 100_000
+_NEAREST, _SMALL = 50, 256  # things, and items of each, that are no bulk
 _LIBRARIES = {*sys.stdlib_module_names, "symgame", "sympy", "numpy", "scipy", "networkx", "pandas"}
 _ATOMS = frozenset([int, str, float, bool, type(None)])
 _ABSENT = object()
@@ -63,6 +65,11 @@ class Snapshot:
     def ignore_changes(self) -> None:
         """Stop watching what differs now: the code has just run, so that is a memo or a log."""
         self._contents = [(read, old) for read, old in self._contents if _is_same(read(), old)]
+
+    def ignore_bulk(self) -> None:
+        """Watch only the nearest small things, so that a look takes next to no time."""
+        small = (x for x in self._contents if isinstance(x[1], Sized) and len(x[1]) <= _SMALL)
+        self._contents = list(islice(small, _NEAREST))
 
     def _watch(self, read: Reader) -> Any:
         self._contents.append((read, now := read()))

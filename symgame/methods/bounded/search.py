@@ -18,7 +18,7 @@ from symgame.methods.bounded.cutoff import CutOffPair, refuse_symbols
 from symgame.methods.bounded.promise import Range
 from symgame.methods.total.arena import apply_affine
 from symgame.models.model import Model, Node, layers
-from symgame.models.purity import random_state
+from symgame.models.purity import Audit
 from symgame.numbers.reading import Number, is_symbolic, show, to_float, to_mpq, to_sympy
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.runtime.memory import sparing_collector
@@ -194,7 +194,8 @@ class Narrowing:
         explored, known = (set(last.explored), last.rough) if last else (set(), {})
         size = len(last.sides[1].game) if last else 0
         room = min(max(size, _FIRST_ROUND), (limit - size + 1) // 2)
-        swelling, generators = Swelling(model.state(root), limit), random_state()
+        swelling = Swelling(model.state(root), limit)
+        audit = Audit[Node](lambda x, _: model.audit(x, range(len(model.spec(x).labels))))
         order, passed, new, fault = count(), set(), set[Node](), ""
         queue = [(False, 0.0, 0, 0.0, root)]  # what is explored comes first
         while queue and len(new) < room and not fault:
@@ -220,8 +221,7 @@ class Narrowing:
                         total, is_new = cost + max(step, _LEAST_COST), to not in explored
                         key = total + self._cost_of_range(to) if is_new else total
                         heapq.heappush(queue, (is_new, key, next(order), total, to))
-        for node in passed if random_state() != generators else ():
-            model.audit(node, range(len(model.spec(node).labels)))
+        audit.review(passed)
         if fault or (last and len(explored) == len(last.explored)):
             what = "file" if self.frontier else "game"
             raise TooLargeError(f"The {what} has {fault or 'no more positions that matter'}.")

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from symgame.checking.secrets.histories import exactly
@@ -26,7 +26,7 @@ from symgame.methods.secrets.trembles import Reply, reply
 from symgame.methods.total.parts import SolvedParts
 from symgame.models.model import Model, Node, sign_of
 from symgame.models.played import Played, ask_exactly
-from symgame.models.purity import fickle, is_pure
+from symgame.models.purity import Audit, Guard, fickle, is_pure
 from symgame.models.secrets.histories import Histories
 from symgame.models.secrets.replies import Replies
 from symgame.models.secrets.subgames import Mix, Subgame, Subgames, as_element
@@ -35,14 +35,17 @@ from symgame.rules.positions import AffineMap
 from symgame.rules.strategies import Decision, Strategy, check_strategy
 from symgame.runtime.options import Options
 
-_AUDITS = 8  # answers of a strategy that are asked for again
-
 
 def _nodes_run(subgames: Subgames) -> Iterator[Node]:
     """Yield the nodes at which the rules have been run."""
     for number, spec in enumerate(subgames._specs):
         if spec is not None and (number in subgames._expanded or not spec.labels):
             yield subgames._nodes[number]
+
+
+def _ask_again(ask: Callable[[], object], _: bool) -> None:
+    if not is_pure(ask):
+        raise fickle()
 
 
 def solve_given(question: Question, survey: Survey) -> GivenAnswers:
@@ -61,7 +64,8 @@ class GivenAnswers(SecretAnswers):
         self, model: Model, strategies: tuple[Strategy | None, Strategy], options: Options
     ) -> None:
         self.strategies, self.subgames = strategies, Subgames(model, options)
-        self._histories, self._audits = Histories(self.subgames), 0
+        self._histories = Histories(self.subgames)
+        self._guard, self._audit = Guard(strategies, fickle), Audit(_ask_again)
         played: Model
         if strategies[0] is None:
             check_strategy(strategies[1])
@@ -69,6 +73,9 @@ class GivenAnswers(SecretAnswers):
         else:
             played = Played.of(self._histories, *strategies)
         game = explore_sparse(played, options)
+        self._audit.review()
+        self._guard.seal()
+        played.seal()
         refuse_symbol_tests(game, rules=(model, _nodes_run(self.subgames)))
         result = solve_sparse(game)
         self._parts = SolvedParts(played, options, result)
@@ -112,13 +119,12 @@ class GivenAnswers(SecretAnswers):
         assert strategy is not None
         decision = self.subgames.decision(infoset.view, player)
         model = self.subgames.model
+        guarded = functools.partial(self._guard.run, strategy)
         ask = functools.partial(
-            ask_exactly, strategy, decision, model.settings(subgame.root), model.exact
+            ask_exactly, guarded, decision, model.settings(subgame.root), model.exact
         )
         chances = ask()
-        self._audits += 1
-        if (self._audits <= _AUDITS or self._audits.bit_count() == 1) and not is_pure(ask):
-            raise fickle()
+        self._audit.add(ask)
         return [as_element(chances.get(i, 0)) for i in range(len(infoset.options))]
 
     def _opposing(self, subgame: Subgame, side: int, number: int) -> Mix:

@@ -8,7 +8,7 @@ Where a strategy under review strays from best play, its decision is kept too, w
 from __future__ import annotations
 
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from heapq import heappop, heappush
@@ -24,9 +24,9 @@ from symgame.methods.table.backups import Interval, chances_of, in_floats, in_fr
 from symgame.methods.table.lookups import CUT_OFF, TableLookups
 from symgame.methods.table.reading import TableReader
 from symgame.methods.total.numeric import FloatCertificate
-from symgame.models.model import Node, sign_of
+from symgame.models.model import Model, Node, sign_of
 from symgame.models.played import ask, player_at
-from symgame.models.purity import changed_rules, fickle, is_pure, random_state
+from symgame.models.purity import Audit, changed_rules, fickle, is_pure
 from symgame.numbers.reading import Number
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import CHANCE, CHOICE, END, NodeSpec
@@ -36,19 +36,13 @@ from symgame.runtime.memory import sparing_collector
 
 _WEIGHED = 100_000  # edges between two looks at the memory
 _BYTES = 250  # that an analysis will need for each edge
-# So many of a strategy's first answers are audited, and then one in so many.
-_AUDITS, _STRETCH = 24, 1024
 
 
 def chain_of(
     reader: TableReader, lookups: TableLookups, judged: tuple[Strategy, int] | None = None
 ) -> Result:
     """Return the play from the start. `judged` is a strategy, and the player who follows it."""
-    generators = random_state()
-    result = _Follower(reader, lookups, judged).run()
-    if judged and random_state() != generators:  # find the answer that draws, if it was one
-        return _Follower(reader, lookups, judged, audits_all=True).run()
-    return result
+    return _Follower(reader, lookups, judged).run()
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,14 +62,10 @@ class _Follower:
     """Numbers nodes as it meets them. With a judged player, a position has one for each seat."""
 
     def __init__(
-        self,
-        reader: TableReader,
-        lookups: TableLookups,
-        judged: tuple[Strategy, int] | None,
-        audits_all: bool = False,
+        self, reader: TableReader, lookups: TableLookups, judged: tuple[Strategy, int] | None
     ) -> None:
         self._reader, self._lookups, self._model = reader, lookups, reader.model
-        self._judged, self._audits_all, self._asked = judged, audits_all, 0
+        self._judged, self._audit = judged, Audit(partial(_ask_again, reader.model))
         self._nodes: list[Node] = []
         self._values = array("d")
         self._numbers: dict[tuple[int, int], int] = {}  # of the node of a position and a seat
@@ -104,6 +94,7 @@ class _Follower:
                 if len(indices) > weighed + _WEIGHED:
                     weighed = len(indices)
                     memory.require(_BYTES * weighed, f"{len(self._numbers):,} positions of play")
+        self._audit.review()
         game = _Contracted(
             *(self._model, self._nodes, {}, list(specs), list(affines)),
             np.frombuffer(spec, np.int32),
@@ -232,10 +223,13 @@ class _Follower:
                 ask, strategy, model.decision(node, spec, player), model.settings(node)
             )
             self._answers[node] = answer()
-            self._asked += 1
-            is_due = self._audits_all or self._asked <= _AUDITS or self._asked % _STRETCH == 0
-            if is_due and not (answer() == self._answers[node] and is_pure(answer)):
-                error = fickle()
-                error.place = f"At {model.describe(node)}."
-                raise error
+            self._audit.add((node, answer, self._answers[node]))
         return not self._answers[node].keys() <= self._moves_at(index, node).policy.keys()
+
+
+def _ask_again(model: Model, asked: tuple[Node, Callable[[], object], object], _: bool) -> None:
+    node, answer, given = asked
+    if answer() != given or not is_pure(answer):
+        error = fickle()
+        error.place = f"At {model.describe(node)}."
+        raise error

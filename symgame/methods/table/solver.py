@@ -20,7 +20,7 @@ from symgame.methods.table.layout import Component, Search
 from symgame.methods.table.numbers import FloatNumbers
 from symgame.methods.table.search import run_search
 from symgame.methods.table.table import PositionTable
-from symgame.models.purity import audit_call, random_state
+from symgame.models.purity import Audit, audit_call
 from symgame.models.routes import add_route, route_text
 from symgame.native.jit import Runner
 from symgame.runtime import memory
@@ -32,7 +32,6 @@ from symgame.runtime.progress import Progress
 _SLICE = 1_000_000  # between two looks at the limits
 _LOOK = 0.05  # seconds between two looks at the memory
 _CALM_CALLS = 16  # calls expanded by Python between two looks at their size
-_FALSE_ALARMS = 8  # of random numbers that were drawn by another thread, or by an import
 _HELP_BYTES = 100  # that the general solver takes for each word of a component
 
 # For each array that grows, its name in `Search`, and the entry that says how much of it is in use.
@@ -70,7 +69,9 @@ class DepthFirstSolver:
         self._runner = Runner()
         start = source.model.state(source.model.start)
         self._swelling = Swelling(start, self._options.max_states)
-        self._generators, self._false_alarms = random_state(), 0
+        self._audit = Audit[int](
+            lambda n, is_suspect: audit_call(source.model, source.node(n), is_suspect)
+        )
         self._recent: list[int] = []  # the calls that Python has expanded since the last look
         self._weighed = self._shown = 0
         self._due = 0.0
@@ -137,7 +138,8 @@ class DepthFirstSolver:
             if now[0] != known[0] or any(map(lambda a, b: a is not b, now[1:], known[1:])):
                 step, known = self._bind()
         self._look(bar)
-        self._audit()
+        count = self._count()
+        self._audit.review(sample=range(count - 1, -1, -(count // 8 + 1)))
         return True
 
     def _in_use(self) -> tuple[Any, ...]:
@@ -157,7 +159,8 @@ class DepthFirstSolver:
 
     def _look(self, bar: Progress) -> None:
         """Check the limits, and show progress."""
-        self._refuse_draws()
+        self._audit.review(self._recent)
+        self._recent.clear()
         source, count, limit = self._source, self._count(), self._options.max_states
         fault = f"more than {limit:,} positions" if count > limit else ""
         if count > self._weighed and not fault:
@@ -198,20 +201,6 @@ class DepthFirstSolver:
             self._stalling.update(dict.fromkeys(members, self.helped))
         self.helped += 1
         at[layout.STAGE] = layout.PROVED
-
-    def _refuse_draws(self) -> None:
-        """If a global random generator has been used, find the call that did it, if any did."""
-        source, recent, self._recent = self._source, self._recent, []
-        if self._false_alarms < _FALSE_ALARMS and random_state() != self._generators:
-            for number in recent:
-                audit_call(source.model, source.node(number), is_suspect=True)
-            self._generators, self._false_alarms = random_state(), self._false_alarms + 1
-
-    def _audit(self) -> None:
-        """Run some calls again, and refuse rules that answer differently."""
-        model, count = self._source.model, self._count()
-        for number in range(count - 1, -1, -(count // 8 + 1)):
-            audit_call(model, self._source.node(number))
 
     def _blame(self, error: Exception) -> None:
         position = int(self._at[layout.PENDING])

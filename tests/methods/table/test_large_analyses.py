@@ -229,15 +229,51 @@ def test_a_move_that_the_strategy_never_makes_is_solved_when_asked_for():
     assert close(exact.moves(pig(0, 0, 2)), large.moves(pig(0, 0, 2)))
 
 
-def test_a_strategy_that_draws_is_refused():
+@pytest.mark.parametrize("rng", [random, random.Random(1)], ids=["global", "own"])
+def test_a_strategy_that_draws_is_refused(rng):
     def moody(decision):
         is_moody = (decision.state.me, decision.state.you, decision.state.pot) == (0, 0, 3)
-        return random.choice(decision.options) if is_moody else hold_at_4(decision)
+        if is_moody:
+            rng.random()  # the answers agree, so only the generator can tell
+        return hold_at_4(decision)
 
     with pytest.raises(StrategyError, match="draws random numbers"):
         as_table(PIG, strategy=moody)
     with pytest.raises(StrategyError, match="draws random numbers"):
         as_table(PIG).mistakes(moody)
+    with pytest.raises(StrategyError, match="draws random numbers"):
+        solve(PIG).mistakes(moody)
+
+
+@game
+def wager(n=0):
+    if n == 30:
+        return 0
+    if choose(["safe", "bet"]) == "safe":
+        return 1 + wager(n + 1)
+    roll(die(4))
+    return choose([0, 3], by=MIN) + wager(n + 1)
+
+
+@pytest.mark.parametrize("how", [{}, {"exact": False, "max_states": 60}], ids=["graph", "table"])
+def test_an_opponent_that_has_changed_is_not_asked(how):
+    paid, asked = 3, []
+    best = solve(wager(), opponent=lambda decision: asked.append(decision) or paid, **how)
+    assert best.moves(wager(4)) == approx({"safe": 76, "bet": 78})  # a log is no change
+    paid = 0
+    assert best.value == approx(90) and best[wager(5)] == approx(75)
+    with pytest.raises(RulesError, match="not the one that was solved for"):
+        best.moves(wager(5 if how else -2))
+    paid = 3
+    assert best.best(wager(5)) == ("bet",) and best[wager(-2)] == approx(96)
+
+
+def test_a_utility_that_has_changed_is_not_asked():
+    power = 1
+    best = solve(with_utility(with_horizon(wager(), 2), lambda total: total**power))
+    power = 2
+    with pytest.raises(RulesError, match="not the one that was solved for"):
+        best.moves(wager(), steps_left=2, total=100)
 
 
 @game
