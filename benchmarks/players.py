@@ -4,7 +4,7 @@ import sys
 
 from timing import peak_megabytes, report, timed
 
-from symgame import dice, game, games, next_player, roll, solve
+from symgame import dice, die, game, games, next_player, roll, solve
 
 
 @game(players=5)
@@ -19,9 +19,24 @@ def left_center_right(chips=(3, 3, 3, 3, 3)):
     return next_player(left_center_right(after))
 
 
+@game(players=5)
+def die_by_die(chips=(3, 3, 3, 3, 3)):
+    """The same game, with a node for each die."""
+    if sum(map(bool, chips)) == 1:
+        return [bool(own) for own in chips]
+    held = list(chips)
+    for _ in range(min(chips[0], 3)):
+        face = roll(die(6))
+        held[0] -= face <= 3
+        held[1] += face == 1
+        held[-1] += face == 3
+    return next_player(die_by_die((*held[1:], held[0])))
+
+
 CASES = {
     "pig": ("Pig for three, to 25", games.pig_for(3, goal=25), 30),
     "lcr": ("Left, Center, Right for five", left_center_right(), 10),
+    "singly": ("The same, die by die", die_by_die(), 10),
 }
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from symgame.errors import FormatError, TooLargeError
 from symgame.exploring.game_tree import MAX_DEPTH, MAX_NODES, Amounts, GameTree, Offer, TreeNode
 from symgame.formats.lines import Lines, require_text
 from symgame.formats.numerals import plain, read_rational
-from symgame.numbers.reading import Number, show
+from symgame.numbers.reading import Number, show, to_sympy
 from symgame.rules.payoffs import MAX_PLAYERS
 
 T = TypeVar("T")
@@ -244,7 +244,7 @@ class _TreeParser:
             return Offer(player, labels, seen=(number,))
         if sum(chances) != 1 or min(chances) < 0:
             raise FormatError(
-                f"The chances {show(list(chances))} "
+                f"The chances {show([*map(to_sympy, chances)])} "
                 + ("include a negative one." if min(chances) < 0 else "do not sum to 1."),
                 "A decimal means exactly what it says, so write a third as 1/3.",
             )

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from symgame.algorithms.attractors import OUT
 from symgame.errors import RulesError, SeveralEquilibriaError, SymgameError
 from symgame.exploring.sparse_game import SparseGame
+from symgame.methods.arithmetic import ACCURACY
 from symgame.methods.result import Result
 from symgame.methods.total.sums import drop_forced_out
 from symgame.native.jit import Runner
@@ -90,9 +91,13 @@ def refuse_ties(
             errors = [
                 a + b for a, b in zip(error_of(node, first), error_of(node, move), strict=True)
             ]
-            if len(errors) == 2:
+            if len(errors) == 2 and any(errors):
                 # Between two, what one loses the other may gain, and see more sharply in floats.
-                errors = [2 * sum(errors)] * 2
+                # That excuses no more than the accuracy which is promised to the other.
+                errors = [
+                    max(own, min(2 * sum(errors), ACCURACY * max(1, abs(x))))
+                    for own, x in zip(errors, worths[first], strict=True)
+                ]
             if any(_differences(worths[first], worths[move], errors)):
                 raise _refusal(
                     game,

@@ -80,7 +80,7 @@ def quitters():
 @pytest.mark.parametrize(
     ("start", "value"),
     [
-        (pig(), over(95376961, 60466176, 24766560, 10144225)),
+        pytest.param(pig(), over(95376961, 60466176, 24766560, 10144225), marks=pytest.mark.slow),
         (pig(goal=4, faces=(0, 1)), over(165649, 62400, 54792, 48457)),
         (pig(goal=4, faces=(0, 1), may_pass=True), over(165649, 62400, 54792, 48457)),
         (games.truel(), (R(25, 63), R(8, 21), R(2, 9))),
@@ -98,7 +98,7 @@ def test_known_values_in_fractions_and_in_floats(start, value):
     for low, true, high in zip(rounded.bounds[0], value, rounded.bounds[1], strict=True):
         assert R(low) <= true <= R(high) < low + 1e-12
     assert 0 <= rounded.regret < 1e-12
-    assert exact.verify(sample=20) and rounded.verify(sample=20)
+    assert exact.verify() and rounded.verify()
 
 
 def test_the_worst_shot_passes_and_the_first_spinner_stays_from_14():
@@ -124,6 +124,16 @@ def test_a_kingmaker_needs_a_rule_for_ties(exact):
         solve(kingmaker(), exact=exact)
     with pytest.raises(SymgameError, match="'first', 'last' or 'split'"):
         solve(kingmaker(), ties="random")
+
+
+@pytest.mark.parametrize("own, other", [(10**17, 1), (10**9, 1e-6)])
+def test_a_large_payoff_in_floats_hides_no_tie_that_matters_to_the_other(own, other):
+    @game(players=2)
+    def tip():
+        return own, other * choose([1, 0])
+
+    with pytest.raises(SymgameError, match="indifferent"):
+        solve(tip(), exact=False)
 
 
 def test_a_tie_that_only_a_look_up_meets_refuses_only_that():

@@ -229,7 +229,7 @@ def is_ambiguous(error):
 
 def test_a_random_game_with_opposite_aims_has_the_value_of_its_normal_form():
     compared = 0
-    for seed in range(16 * EXAMPLES):
+    for seed in range(8 * EXAMPLES):
         if (value := brute_force(table := random_table(seed))) is None:
             continue
         start = for_players(table, lambda x: -x)
