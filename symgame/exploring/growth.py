@@ -19,6 +19,7 @@ import sympy
 
 from symgame.exploring.sparse_game import SparseGame
 from symgame.models.model import Model, Node
+from symgame.models.purity import putting_back
 from symgame.models.replay import Phase
 from symgame.numbers.lookalikes import TypedTuple, typed
 from symgame.numbers.progressions import ANYTHING, NotUniform, Progression, Trial
@@ -41,9 +42,11 @@ def latest_routes(game: SparseGame) -> list[RouteEnd]:
 
 def keeps_growing(model: Model, routes: Sequence[RouteEnd], limit: int) -> bool:
     """Tell whether a stretch of some routes proves that there are over so many positions."""
-    with _tracing({phase for route in routes for node, _, _ in route for phase in _phase_of(node)}):
-        proved = next((x for x in _stretches(model, routes) if x.repeats(limit)), None)
-    return proved is not None and proved.is_there(limit)
+    phases = {phase for route in routes for node, _, _ in route for phase in _phase_of(node)}
+    with putting_back(*(phase.rule for phase in phases)):
+        with _tracing(phases):
+            proved = next((x for x in _stretches(model, routes) if x.repeats(limit)), None)
+        return proved is not None and proved.is_there(limit)
 
 
 def _stretches(model: Model, routes: Sequence[RouteEnd]) -> Iterator[_Stretch]:

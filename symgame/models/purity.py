@@ -11,18 +11,23 @@ import inspect
 import pickle
 import random
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import islice
+from operator import is_
 from types import CodeType, FrameType, MethodType, TracebackType
 from typing import Any, Generic, TypeVar
 
 from symgame.errors import RulesError, StrategyError, SymgameError
 from symgame.models.model import Model, Node
-from symgame.rules.reach import Snapshot
+from symgame.rules.reach import Snapshot, within_reach
 from symgame.rules.specs import NodeSpec
 
 T = TypeVar("T")
+
+_CONTAINERS = frozenset([list, deque, set, dict, Counter, defaultdict])
 
 # A proof compares the rules as they are now with what was solved, so it runs them even if changed.
 proving: ContextVar[bool] = ContextVar("proving", default=False)
@@ -133,6 +138,29 @@ def is_pure(run: Callable[[], object]) -> bool:
         if random_state() == before:
             return True
     return False
+
+
+@contextmanager
+def putting_back(*roots: Any) -> Iterator[None]:
+    """Restore the containers that some rules reach, after runs that may be stopped at any line.
+
+    Rules may take a card from a global deck, and return it before they end.
+    """
+    held = [(x, _items(x)) for x in within_reach(roots) if type(x) in _CONTAINERS]
+    try:
+        yield
+    finally:
+        for container, items in held:
+            if len(now := _items(container)) != len(items) or not all(map(is_, now, items)):
+                container.clear()
+                if isinstance(container, dict):
+                    dict.update(container, zip(items, items[len(items) // 2 :], strict=False))
+                else:
+                    (container.update if type(container) is set else container.extend)(items)
+
+
+def _items(container: Any) -> list[Any]:
+    return [*container, *container.values()] if isinstance(container, dict) else [*container]
 
 
 def refuse_cached_helpers(trace: TracebackType | None, cleared: set[tuple[int, int]]) -> None:

@@ -33,6 +33,7 @@ from symgame.runtime.memory import sparing_collector
 from symgame.runtime.options import Options
 
 _FEW = 300  # positions whose graph costs little, and answers everything at once
+_CALLS = 4  # that each of those may make, on average
 _CALL_COST = 8  # positions of a graph that take as long to solve as one call alone
 
 
@@ -41,11 +42,16 @@ def solve_recursion(question: Question, survey: Survey) -> RecursionAnswers | Su
     model, options = question.model, question.options
     assert isinstance(model, RulesModel)
     values: dict[Node, Any] = {}
+    calls = 0
     # The graph meets any fault again, by its shortest route.
     with options.bar("solving", unit="positions") as bar, sparing_collector():  # noqa: SIM117
         with suppress(NeedsGraph, Asked, Exception):
-            values = (values_by_calls if has_wide_rolls(model) else values_of)(model, options, bar)
-    return Survey() if len(values) < _FEW else RecursionAnswers(model, values, options)
+            if has_wide_rolls(model):
+                values = values_by_calls(model, options, bar)
+            else:
+                values, calls = values_of(model, options, bar)
+    is_small = len(values) < _FEW and calls < _CALLS * _FEW
+    return Survey() if is_small else RecursionAnswers(model, values, options)
 
 
 class RecursionAnswers(NodeAnswers):

@@ -10,28 +10,28 @@ from fractions import Fraction
 from operator import mul
 from typing import Any
 
-from symgame.methods.recursion.worths import NeedsGraph, exactly, finite, give_up
+from gmpy2 import mpq
+
+from symgame.methods.recursion.worths import NeedsGraph, Ratio, Worth, exactly, finite, give_up
 from symgame.models.chance import Weighing
 from symgame.numbers.lookalikes import parts_of
 from symgame.rules.specs import HIGH, MAX, listed
+from symgame.runtime.frames import Frame, current
 
 # Labels that may be followed: at first, and for each distinct roll. Where rolls repeat more often
 # than that, compiled rules are quicker.
 _FREE_EDGES, _EDGES_PER_ROLL = 2_000, 50
 _MOST_IN_A_CALL, _MOST_OPEN = 100, 50_000
-_READ = frozenset([int, str, bool])
+_READ, _TEXT = frozenset([int, str, bool]), frozenset([str])
+_SIDES = True, False
 
 
 class Urn:
     """Stands in for what `weighted` gives, and can only be rolled."""
 
-    __slots__ = ("weights",)
-
-    def __init__(self, weights: dict[Any, Any]) -> None:
-        if type(weights) is not dict or min(weights.values()) < 0 or not any(weights.values()):
-            raise NeedsGraph
-        self.weights = weights.copy()
-
+    __slots__ = ("labels", "weights")
+    labels: tuple[Any, ...]
+    weights: tuple[Any, ...]
     __bool__ = __eq__ = __hash__ = __repr__ = give_up
 
 
@@ -41,78 +41,113 @@ class Asks:
     def __init__(self) -> None:
         # Each has its labels, their weights or else `max` or `min`, and their values so far.
         self.open: list[tuple[Sequence[Any], Any, list[Any]]] = []
-        self.at = self._edges = 0
-        self.interner = Weighing(exact=True)
+        self.at, self._credit = 0, _FREE_EDGES
+        self.frame = Frame(Weighing(exact=True))
         self._rolls: set[Any] = set()
+        self._choices: dict[tuple[Any, ...], tuple[Sequence[Any], Any]] = {}  # among words
+
+    def weighted(self, weights: Any) -> Urn:
+        """Stand in for `weighted`."""
+        if type(weights) is not dict:
+            raise NeedsGraph
+        urn, labels, shares = Urn(), (*weights,), (*weights.values(),)
+        for share in shares:
+            if type(share) is not int or share <= 0:
+                read = {x: number for x, w in weights.items() if (number := finite(w))}
+                labels, shares = (*read,), (*read.values(),)
+                if min(shares, default=0) < 0:
+                    raise NeedsGraph
+                break
+        if not (labels and _READ.issuperset(map(type, weights))):
+            raise NeedsGraph
+        urn.labels, urn.weights = labels, shares
+        return urn
 
     def roll(self, outcomes: Any) -> Any:
         """Stand in for `roll`."""
-        if hasattr(outcomes, "__next__"):  # which may itself roll
+        if type(outcomes) is not Urn and hasattr(outcomes, "__next__"):  # which may itself roll
             outcomes = listed(outcomes, "roll", "outcomes", "a list")
-        if self.at < len(self.open):
-            return self._answer()
-        if type(outcomes) is Urn or (
-            type(outcomes) is dict and _READ.issuperset(map(type, outcomes))
-        ):
-            given: Any = outcomes.weights if type(outcomes) is Urn else outcomes
-            chances = {x: w if type(w) is int else finite(w) for x, w in given.items() if w}
-            is_whole = given is not outcomes or sum(chances.values()) == 1
-            if not (is_whole and min(chances.values()) > 0 and _READ.issuperset(map(type, given))):
+        if (at := self.at) < len(self.open):
+            self.at, (labels, _, values) = at + 1, self.open[at]
+            return labels[len(values)]
+        if type(outcomes) is dict and _READ.issuperset(map(type, outcomes)):
+            outcomes = self.weighted(outcomes)
+            if sum(outcomes.weights) != 1:
                 raise NeedsGraph
-            return self._begin((*chances,), (*chances.values(),))
-        spec = self.interner.roll(outcomes)
+        if type(outcomes) is Urn:
+            return self._begin(outcomes.labels, outcomes.weights)
+        spec = self.frame.interner.roll(outcomes)
         if {*map(type, spec.chances)} != {int}:
             raise NeedsGraph
         return self._begin(_checked(spec.labels), spec.chances)
 
     def flip(self, p: Any = Fraction(1, 2)) -> Any:
         """Stand in for `flip`."""
-        if self.at < len(self.open):
-            return self._answer()
-        heads = finite(p)
-        if 0 < heads < 1:
-            return self._begin((True, False), (heads, 1 - heads))
-        return self._begin((heads == 1,), (1,)) if heads in (0, 1) else give_up()
+        if (at := self.at) < len(self.open):
+            self.at, (labels, _, values) = at + 1, self.open[at]
+            return labels[len(values)]
+        heads, total = (p._value if type(p) is Ratio else finite(p)).as_integer_ratio()
+        if 0 < heads < total:
+            return self._begin(_SIDES, (heads, total - heads))
+        return self._begin((heads > 0,), (1,)) if heads in (0, total) else give_up()
 
     def choose(self, options: Any, by: Any = MAX) -> Any:
         """Stand in for `choose`."""
-        if hasattr(options, "__next__"):
+        is_listed = type(options) is list or type(options) is tuple
+        if not is_listed and hasattr(options, "__next__"):
             options = listed(options, "choose", "options", "a list")
-        if self.at < len(self.open):
-            return self._answer()
-        spec = self.interner.choose(options, by)
-        return self._begin(_checked(spec.labels), max if spec.owner == HIGH else min)
-
-    def _answer(self) -> Any:
-        labels, _, values = self.open[self.at]
-        self.at += 1
-        return labels[len(values)]
+        if (at := self.at) < len(self.open):
+            self.at, (labels, _, values) = at + 1, self.open[at]
+            return labels[len(values)]
+        key = (by, *options) if is_listed and _TEXT.issuperset(map(type, options)) else ()
+        if not (found := key and self._choices.get(key)):
+            spec = self.frame.interner.choose(options, by)
+            found = self._choices[key] = _checked(spec.labels), max if spec.owner == HIGH else min
+        return self._begin(*found)
 
     def _begin(self, labels: Sequence[Any], weights: Any) -> Any:
-        self._rolls.add(weights)
         self.open.append((labels, weights, []))
         self.at += 1
-        self._edges += len(labels)
-        if self._edges > _FREE_EDGES + _EDGES_PER_ROLL * len(self._rolls) or self.at > _MOST_OPEN:
+        self._credit -= len(labels)
+        # Hashing takes time, so a roll earns its credit only when some is needed.
+        if self._credit < _FREE_EDGES and weights not in self._rolls:
+            self._rolls.add(weights)
+            self._credit += _EDGES_PER_ROLL
+        # Under another frame, a `@chance` function has been handed one of the copied functions.
+        if self._credit < 0 or self.at > _MOST_OPEN or current.get() is not self.frame:
             raise NeedsGraph
         return labels[0]
 
     def finish(self, first: int, result: Any, run: Callable[..., Any], state: Any) -> Any:
         """Return the value of a call whose asks start at `first`, given its first run's result."""
-        opened, value = self.open, exactly(result)
-        while len(opened) > first:
-            labels, weights, values = opened[-1]
-            values.append(value)
-            if len(opened) - first > _MOST_IN_A_CALL or value != value:
+        opened = self.open
+        while True:
+            value = result._value if type(result) is Worth else None
+            if type(value) is not mpq:
+                value = exactly(result)
+            # A run asks less than the last one did if a helper's cache has answered instead.
+            if not self.at == len(opened) <= first + _MOST_IN_A_CALL:
                 raise NeedsGraph
-            if len(values) < len(labels):
-                self.at = first
-                value = exactly(run(*state))
-            elif type(opened.pop()[1]) is tuple:
-                value = sum(map(mul, values, weights)) / sum(weights)
+            while len(opened) > first:
+                labels, weights, values = opened[-1]
+                values.append(value)
+                if len(values) < len(labels):
+                    break
+                opened.pop()
+                if type(weights) is not tuple:
+                    value = weights(values)
+                    continue
+                if len(values) == 2:
+                    a, b = weights
+                    value = (values[0] * a + value * b) / (a + b)
+                else:
+                    value = sum(map(mul, values, weights)) / sum(weights)
+                if type(value) is not mpq and value != value:
+                    raise NeedsGraph
             else:
-                value = weights(values)
-        return value
+                return value
+            self.at = first
+            result = run(*state)
 
 
 def _checked(labels: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -6,34 +6,35 @@ depend on, whereas a graph pays for each distinct one. A cycle, or any fault, ra
 
 from __future__ import annotations
 
-import dis
 import enum
+import math
 from fractions import Fraction
 from functools import wraps
 from itertools import repeat
-from types import FunctionType
+from time import thread_time
 from typing import Any
 
 from gmpy2 import mpq
 
-from symgame.compiler.vetting import Vetting, is_library, rule_of
+from symgame.compiler.vetting import Vetting, rule_of
 from symgame.errors import TooLargeError
 from symgame.exploring.explorer import explore_within
 from symgame.exploring.limits import Swelling
-from symgame.methods.recursion.asks import Asks, Urn, holds_functions
+from symgame.methods.recursion.asks import Asks, holds_functions
+from symgame.methods.recursion.noticing import may_notice, may_undo, tests_classes
 from symgame.methods.recursion.suiting import suits_a_graph
 from symgame.methods.recursion.worths import NeedsGraph, Worth, exactly, extreme, ratio
 from symgame.models.model import Node
+from symgame.models.purity import putting_back
 from symgame.models.replay import Phase, RulesModel, _with_settings
 from symgame.rules.asking import choose, flip, roll
 from symgame.rules.decorator import _is_plain
 from symgame.rules.dice import weighted
 from symgame.rules.rebinding import Rebinding, stand_in
 from symgame.runtime import memory
-from symgame.runtime.frames import Frame, current
+from symgame.runtime.frames import current
 from symgame.runtime.options import Options
 from symgame.runtime.progress import Progress
-from symgame.runtime.source import codes_in
 
 State = tuple[Any, ...]
 
@@ -41,19 +42,23 @@ _NESTED = 500  # calls on Python's stack, however high its limit has been set
 # Calls that wait for others. Rules may call what they multiply by 0, and that need never end.
 _DEEPEST = 50_000
 _CALM, _WEIGHED = 16, 4096  # positions between two looks at their size, and at the memory
-_SAMPLED = 1_000  # positions after which it is asked whether a graph would be quicker
-_TELLING = frozenset([dis.opmap["PUSH_EXC_INFO"], dis.opmap["MATCH_CLASS"]])
+# Positions, and seconds, after each of which it is asked whether a graph would be quicker.
+_SAMPLED, _PATIENCE = 1_000, 0.05
+_WATCHED = 2_000  # items of the containers that can be looked over at every position
 
 
-def values_of(model: RulesModel, options: Options, bar: Progress) -> dict[Node, Any]:
-    """Return the value of each position that the start's rests on, or raise."""
+def values_of(model: RulesModel, options: Options, bar: Progress) -> tuple[dict[Node, Any], int]:
+    """Return the value of each position that the start's rests on, and the count of calls."""
+    start = model.state(model.start)
     evaluation = _Evaluation(model, options, bar, may_be_narrow=True)
     try:
-        return evaluation.values()
+        with putting_back(start):
+            return evaluation.values()
     except (NeedsGraph, Exception):
         if not evaluation.is_narrow:
             raise
-    return _Evaluation(model, options, bar, may_be_narrow=False).values()
+    with putting_back(start):
+        return _Evaluation(model, options, bar, may_be_narrow=False).values()
 
 
 class _Copy(Rebinding):
@@ -72,9 +77,15 @@ class _Copy(Rebinding):
         if rule_of(value) and id(value) not in self._copies:
             self._copies[id(value)] = value, self._evaluation.valuer(self.phase, value)
         made = self._evaluation.stand_ins.get(id(value)) or super().copy(value)
+        if made is not value and hasattr(value, "cache_info") and self._evaluation.may_ask:
+            raise NeedsGraph  # the copy has no cache, and replay may refuse one that rolls
         if made is not value and isinstance(made, list | dict):
             self._evaluation.vetting.watch(made)
         return made
+
+    def _is_users(self, space: dict[str, Any]) -> bool:
+        """Copy two more modules, for `symgame.roll` and `fractions.Fraction`."""
+        return space.get("__name__") in ("symgame", "fractions") or super()._is_users(space)
 
 
 class _Evaluation:
@@ -89,31 +100,38 @@ class _Evaluation:
         self._model, self._options, self._bar = model, options, bar
         self._copies: dict[Phase, _Copy] = {}
         self._waiting: list[tuple[_Copy, State]] = []
-        self._ceiling = self._count = self._looked = self._due = 0
+        self._ceiling = self._count = self._looked = self._due = self._calls = 0
         self.asks = asks = Asks()
-        self._frame = Frame(asks.interner)
+        self._frame = asks.frame
         self._swelling = Swelling(start := model.state(model.start), options.max_states)
         self.vetting = Vetting()
         self.vetting.admit(start)
         reached = self.vetting.admitted()
-        if any(map(_may_tell, reached)) or holds_functions(start._state):
+        self.may_ask = any(map(self.vetting.is_admitted, (roll, flip, choose)))
+        # A change that is undone before its call returns would be seen by the calls in between.
+        watched = [x for x in reached if self.vetting.is_watched(x)]
+        self._is_wary = bool(watched) and any(map(may_undo, reached))
+        is_long = self._is_wary and sum(map(len, watched)) > _WATCHED
+        if is_long or any(map(may_notice, reached)) or holds_functions(start._state):
             raise NeedsGraph
-        self.is_narrow = may_be_narrow and any(
-            x is Fraction or x is weighted or type(x) is Fraction for x in reached
+        self.is_narrow = (
+            may_be_narrow
+            and any(x is Fraction or x is weighted or type(x) is Fraction for x in reached)
+            and not any(map(tests_classes, reached))
         )
-        pairs: list[Any] = [(max, extreme(max)), (min, extreme(min))]
-        pairs += (roll, asks.roll), (flip, asks.flip), (choose, asks.choose)
-        self.stand_ins: dict[int, Any] = {id(x): stand_in(x, twin) for x, twin in pairs}
+        self.stand_ins: dict[int, Any] = {id(x): stand_in(x, extreme(x)) for x in (max, min)}
+        self.stand_ins |= {id(roll): asks.roll, id(flip): asks.flip, id(choose): asks.choose}
         if self.is_narrow:
-            self.stand_ins |= {id(Fraction): ratio, id(weighted): Urn}
+            self.stand_ins |= {id(Fraction): ratio, id(weighted): asks.weighted}
         # Without such classes, arguments that are equal as they are spelt give one position.
         self._has_lookalikes = any(
             isinstance(x, type) and x is not tuple and issubclass(x, tuple | enum.Enum)
             for x in reached
         )
+        self._began, self._patience = thread_time(), _PATIENCE
 
-    def values(self) -> dict[Node, Any]:
-        """Return each position's value, or raise `NeedsGraph` or what the rules raise."""
+    def values(self) -> tuple[dict[Node, Any], int]:
+        """Return what `values_of` does, or raise."""
         phase, state = self._model.start
         waiting = self._waiting
         waiting.append((self._copy(phase), state))
@@ -139,7 +157,7 @@ class _Evaluation:
             found.update(zip(nodes, map(exactly, copy.worths.values()), strict=True))
         found.update({node: float(x) for node, x in found.items() if type(x) is not mpq})
         self._copies.clear()
-        return found
+        return found, self._calls
 
     def _copy(self, phase: Phase) -> _Copy:
         if phase not in self._copies:
@@ -156,6 +174,7 @@ class _Evaluation:
         @wraps(function)
         def call(*state: Any, **named: Any) -> Worth:
             nonlocal usual, worths
+            self._calls += 1
             if not named:
                 if (worth := worths.get(state)) is not None:
                     return worth
@@ -184,6 +203,8 @@ class _Evaluation:
         self._count += 1
         if self._count > self._due:
             self._look(copy.phase, state)
+        if self._is_wary and self.vetting.has_changed():
+            raise NeedsGraph
         callers = asks.at
         asks.at = first = len(asks.open)
         try:
@@ -191,7 +212,9 @@ class _Evaluation:
             if type(worth) is not Worth or asks.at > first:
                 value, worth = asks.finish(first, worth, copy.run, state), Worth()
                 worth._value = value
-        except StopIteration:  # which would only end a loop of the caller's
+        except (RecursionError, TooLargeError):
+            raise
+        except Exception:  # which the caller must not catch, nor take for the end of a loop
             raise NeedsGraph from None
         asks.at, copy.worths[state] = callers, worth
         waiting.pop()
@@ -202,9 +225,12 @@ class _Evaluation:
         count, before, swelling = self._count, self._looked, self._swelling
         fault = swelling.fault(self._model.state((phase, state)), count - before, ())
         is_over = fault or count > self._options.max_states
-        if before < _SAMPLED <= count:
+        spent = thread_time() - self._began if before < _SAMPLED else 0
+        if before < _SAMPLED <= count or spent > self._patience:
+            self._patience = math.inf
             met = [(phase, state) for phase, x in self._copies.items() for state in x.worths]
-            is_over = is_over or suits_a_graph(self._model, met) or self._keeps_growing()
+            pace = spent / (self._calls + 1)
+            is_over = is_over or suits_a_graph(self._model, met, pace) or self._keeps_growing()
         if is_over or self.vetting.has_changed(is_urgent=False):
             self.is_narrow = False  # they are not the cause, so there is no second try
             raise NeedsGraph
@@ -221,14 +247,3 @@ class _Evaluation:
         except TooLargeError:
             return True
         return False
-
-
-def _may_tell(thing: Any) -> bool:
-    """Tell whether something could notice a stand-in: by asking for types, or by catching."""
-    function = getattr(thing, "__wrapped__", thing)
-    if is_library(thing) or type(function) is not FunctionType:
-        return any(thing is x for x in (type, isinstance, issubclass, hasattr, getattr))
-    return any(
-        "__class__" in code.co_names or not _TELLING.isdisjoint(code.co_code[::2])
-        for code in codes_in(function.__code__)
-    )

@@ -26,6 +26,7 @@ _VARIED = 4  # distinct rolls among them, which suggest that chances follow the 
 _WIDE = 200  # paths of one call
 _TRIED = 2_000  # edges of compiled rules
 _POSITIONS = 12  # whose calls are compared
+_EDGE, _NOVEL_EDGE = 12e-6, 150e-6  # seconds that a graph may take, with known numbers and new ones
 
 
 def is_recursion(model: RulesModel) -> bool:
@@ -49,7 +50,9 @@ def _first_asks(model: RulesModel) -> list[NodeSpec] | None:
     with suppress(Exception):  # exploring will meet it again, and tell where
         for node in islice(nodes, _NODES):
             specs.append(spec := model.spec(node))
-            if moves := range(min(_MOVES, len(spec.labels))):
+            # The first terms of a sum are often the games that are nearly over.
+            step = max(1, spec.written * len(spec.labels) // _MOVES)
+            if moves := range(0, len(spec.labels), step)[:_MOVES]:
                 nodes += [x for x in model.expand(node, spec, moves)[1] if x not in nodes]
     asks = [x for x in specs if len(x.labels) > 1 and not x.written]
     return asks if len(specs) == _NODES else None
@@ -59,10 +62,11 @@ def _are_varied(asks: list[NodeSpec]) -> bool:
     return len({x.chances for x in asks if x.kind == CHANCE}) >= _VARIED
 
 
-def suits_a_graph(model: RulesModel, positions: Sequence[Node]) -> bool:
-    """Tell whether calls are long sums with the same numbers, and the compiler takes them.
+def suits_a_graph(model: RulesModel, positions: Sequence[Node], pace: float) -> bool:
+    """Tell whether calls are slow, or long sums with the same numbers, and the compiler takes them.
 
-    A graph reduces each sum's fraction once, and its floats rule out most sums in a `max`.
+    A graph reduces each sum's fraction once, and its floats rule out most sums in a `max`. Compiled
+    rules also remember what their helpers return. `pace` is the seconds for each call so far.
     """
     met: set[object] = set()
     novel = edges = nodes = 0
@@ -75,7 +79,9 @@ def suits_a_graph(model: RulesModel, positions: Sequence[Node]) -> bool:
             edges, nodes = edges + len(affines), nodes + 1
         novel += len(met) > count
     has_choices = any(isinstance(x, NodeSpec) and x.kind == CHOICE for x in met)
-    if 3 * novel > _POSITIONS or edges < max(1, (3 if has_choices else 6) * nodes):
+    is_long = 3 * novel <= _POSITIONS and edges >= max(1, (3 if has_choices else 6) * nodes)
+    is_slow = edges > 0 and pace > _EDGE + _NOVEL_EDGE * max(0, novel - 4) / _POSITIONS
+    if not (is_long or is_slow):
         return False
     with suppress(Unsupported):
         next(stretches(machine_for(model), MAX_STATES, _TRIED))

@@ -1,6 +1,7 @@
 """Recursions that are valued with no graph, against closed forms, `@cache` and replay."""
 
 import copy
+import fractions
 import functools
 import linecache
 import math
@@ -23,7 +24,8 @@ from symgame.methods.recursion import answers, evaluation, suiting
 from symgame.models.any_game import model_of
 
 NAMES = {**vars(symgame), "Fraction": Fraction, "math": math, "sympy": sympy}
-NAMES |= {"Gain": namedtuple("Gain", "size")}
+NAMES |= {"Gain": namedtuple("Gain", "size"), "symgame": symgame, "fractions": fractions}
+NAMES |= {"cache": functools.cache}
 NAMES |= {"ODDS": [Fraction(1, 3), Fraction(3, 4), 2], "THIRD": Fraction(1, 3)}
 
 
@@ -37,10 +39,11 @@ def start_of(source):
 def outcome(start, max_states):
     try:
         solution = solve(start, max_states=max_states)
-        values = solution.value, solution.values()
     except Exception as error:
         return False, (type(error), str(error))
-    return solution._answers.method == "recursion", values
+    is_valued = solution._answers.method == "recursion"
+    has_values = is_valued or not solution._answers.graph().has_secrets
+    return is_valued, (solution.value, has_values and solution.values())
 
 
 def is_valued(source, max_states=3_000):
@@ -122,7 +125,7 @@ def test_many_more_random_recursions():
         "len(str(f(n - 1)))",
         "f(n - 1).n",
         "getattr(f(n - 1), 'n', 7)",
-        "isinstance(THIRD, Fraction) + f(n - 1)",
+        "(type(THIRD) == Fraction) + f(n - 1)",
         "max([n - 1, n - 2], key=f)",
         "roll({f(n - 1): 0.5, f(n - 2): 0.5})",
         "roll([None, 1]) or f(n - 1)",
@@ -158,6 +161,9 @@ def test_rules_that_change_a_global_are_left_to_the_graph():
         "(Fraction(n, 10) == 0.1) + f(n - 1)",
         "f(n - 1, Fraction(k) / 2)",
         "f(n - 1, k * 0.1) * 0.3",
+        "isinstance(THIRD, Fraction) + isinstance(f(n - 1), Fraction | int) + f(n - 1)",
+        "symgame.flip(fractions.Fraction(1, n)) + symgame.roll([1, 2]) * f(n - 1)",
+        "roll(weighted({1: 0.1, 2: True, 3: 0})) + flip(n == 2) + f(n - 1)",
         "min(f(n - 1) + math.inf, math.inf if n == 2 else f(n - 2))",
     ],
 )
@@ -175,6 +181,80 @@ def f(n, k):
     return g((3,)) + g((3,)) + 10 * g(Gain(3))
 """
     assert is_valued(source)
+
+
+HELPERS = """
+SEEN = []
+def marked(n):
+    if n != 3:
+        return f(n - 1) + len(SEEN)
+    SEEN.append(n)
+    worth = f(n - 1)
+    SEEN.pop()
+    return worth
+def hit():
+    return roll([1, 2, 6])
+@chance
+def better(attempt):
+    return max(attempt(), attempt())
+@cache
+def once(attempt):
+    return attempt()
+@cache
+def step(n):
+    return hit() + f(n - 1)
+"""
+
+
+@pytest.mark.parametrize(
+    "returned",
+    ["marked(n)", "roll(better(lambda: hit())) + f(n - 1)", "once(hit) + f(n - 1)", "step(n)"],
+)
+def test_helpers_that_would_see_the_order_of_work_are_left_to_the_graph(returned):
+    assert not is_valued(HELPERS + RULES.format("k", returned))
+
+
+def test_a_count_that_is_put_back_after_each_call_is_left_as_it_was():
+    deck = {"high": 2, "low": 1}
+
+    @game
+    def f(n):
+        deck["high"] -= 1
+        worth = f(n - 1) + deck["high"] if n else 0
+        deck["high"] += 1
+        return worth
+
+    assert solve(f(400)).value == 400 and deck == {"high": 2, "low": 1}
+
+
+@pytest.mark.parametrize(
+    ("tried", "caught", "valued"),
+    [
+        ("Fraction(1, n - 2) * f(n - 1)", "ZeroDivisionError", True),
+        ("ODDS[n] + f(n - 1)", "(KeyError, IndexError)", True),
+        ("f(n - 1) + g((n - 3,))", "IndexError", False),
+        ("int(THIRD) + f(n - 1)", "TypeError", False),
+        ("int(THIRD) + f(n - 1)", "", False),
+    ],
+)
+def test_rules_catch_only_their_own_errors(tried, caught, valued):
+    helper = f"def tried(n):\n try: return {tried}\n except {caught}: return 5 + f(n - 1)\n"
+    assert is_valued(helper + RULES.format("k", "tried(n)")) == valued
+
+
+def test_few_positions_with_long_sums_need_no_graph():
+    @game
+    def steps(n):
+        return 1 + sum(Fraction(1, n) * steps(k) for k in range(n)) if n else 0
+
+    found = solve(steps(60))
+    assert found._answers.method == "recursion"
+    assert found.value == sum(Fraction(1, k) for k in range(1, 61))
+
+
+def test_slow_calls_are_left_to_the_compiler():
+    model = model_of(start_of(RULES.format("k", "(f(n - 1, k) + f(n - 1, k + 1)) / 2")))
+    assert [suiting.suits_a_graph(model, [model.start], x) for x in (1e-6, 1e-3)] == [False, True]
 
 
 def test_a_fault_further_on_cannot_be_caught():
