@@ -185,7 +185,8 @@ def _crossings(
     for start in range(0, len(above), _BLOCK):
         shared = counted[above[start : start + _BLOCK]] @ lower
         pairs = np.argwhere(shared >= dimension - 2)
-        effort.spend(3 + len(pairs) / _PAIRS_PER_STEP + shared.size / _ENTRIES_PER_STEP)
+        tested = 10 * shared.size + len(pairs) * len(rays) / 4  # a pair's test reads every ray
+        effort.spend(3 + len(pairs) / _PAIRS_PER_STEP + tested / _ENTRIES_PER_STEP)
         for a, b in pairs.tolist():
             i, j, common = above[start + a], below[b], -1
             for plane in compress(compress(members, planes[i]), compress(planes[j], planes[i])):
