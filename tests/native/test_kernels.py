@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from symgame import EndlessPlayError, choose, dice, die, game, games, roll, solve, yahtzee
-from symgame.compiler import machine
+from symgame.compiler import machine, templates
 from symgame.compiler.vm import layout as L
+from symgame.compiler.vm import templates as T
 from symgame.compiler.vm.searches import serve
 from symgame.exploring.compiled_graph import explore_compiled
 from symgame.models.any_game import model_of
@@ -117,7 +118,33 @@ def keeping(hand=(), owed=-7, word="ab"):
     return keeping((*hand, kept)[-2:], owed * -kept + seen.get(2, 5), word[1:] + word[0])
 
 
-@pytest.mark.parametrize("start", [games.pig(goal=6), games.ur(pieces=1), keeping()])
+@game
+def sorting(n=0, pair=(0, 1), long=2**40):
+    """Comparisons, bits, changes in place, a long integer, and a return with no roll."""
+    if n % 3 == 2:
+        return sorting(n + 1, pair, long) if n < 9 else long % 7
+    cards, seen, counts = [*pair, n, roll([0, 1, 2])], {n}, {n: 1, 0: 2}
+    cards[n % 2] = (n & 1 | n << 1) ^ 1
+    cards.remove(n)
+    cards.append(sum(cards))
+    seen.add(cards[0])
+    seen.discard(1)
+    counts[cards[1]] = sum(i * x * y for i, (x, y) in enumerate(zip(cards, pair, strict=False)))
+    low = min(pair, (cards[-1] % 3, n % 2)) if counts != {0: 2, 1: n} else max([pair, pair[::-1]])
+    more = len(seen) + sum(x * y for x, y in counts.items()) + (pair == low) + (n in cards)
+    return sorting(n + 1, low, long + more % 2)
+
+
+@game
+def adding(a=5, b=5):
+    """Sums in which a call comes twice."""
+    return (adding(a - 1, b) + adding(b - 1, a)) / 2 if a > 0 < b else a
+
+
+STARTS = [games.pig(goal=6), games.ur(pieces=1), keeping(), sorting(), adding()]
+
+
+@pytest.mark.parametrize("start", STARTS)
 @pytest.mark.parametrize("whole", [True, False], ids=["graph", "calls"])
 def test_the_virtual_machine(start, whole, monkeypatch):
     monkeypatch.setattr(machine, "EXPAND_AFTER", 2)
@@ -132,6 +159,33 @@ def test_the_virtual_machine(start, whole, monkeypatch):
             vm.limit(10_000)
             for position in range(10):
                 assert vm.run(position, L.RESUME_CALL) == L.DONE
+        return [array.tobytes() for array in vm.memory.arrays.values()]
+
+    assert memory_after(jit.Runner().c_function(serve)) == memory_after(serve)
+
+
+@game
+def battle(attackers, defenders):
+    if not attackers or defenders <= 0:
+        return attackers
+    won = roll(die(min(attackers, 3))) > roll(die(2))
+    return battle(attackers - (not won), defenders - won)
+
+
+def test_the_templates_of_the_virtual_machine(monkeypatch):
+    monkeypatch.setattr(templates, "_WIDE", 1)
+
+    def memory_after(server):
+        vm = machine.Machine(model_of(battle(5, 4)), server)
+        vm.limit(10_000)
+        recorder = templates.Templates(vm)
+        for position in [*range(25)] * 2:
+            status = vm.run(position, L.RESUME_CALL)
+            vm.comparison.settle(vm)
+            if status == L.WIDE:
+                recorder.record(position)
+        steps = [x for children in recorder._children.values() for x in children.items()]
+        assert any(vm.memory.views[L.CODE][at + T.IS_TRIED] for x, at in steps if x[0] == L.RETURN)
         return [array.tobytes() for array in vm.memory.arrays.values()]
 
     assert memory_after(jit.Runner().c_function(serve)) == memory_after(serve)
