@@ -41,7 +41,7 @@ from symgame.numbers.lookalikes import (
 from symgame.numbers.reading import Number, show
 from symgame.rules.decorator import _is_plain
 from symgame.rules.dice import key_of
-from symgame.rules.reach import Snapshot
+from symgame.rules.reach import Snapshot, within_reach
 from symgame.rules.specs import CHANCE, FAILED, MAX_OUTCOMES, NodeSpec, SpecInterner
 from symgame.runtime.frames import OUTSIDE, Asked, Frame, current
 from symgame.runtime.memory import sparing_collector, with_stack_room
@@ -54,6 +54,7 @@ Waiting = list[tuple["_Call", Any]]  # each call with its `_paths`
 
 _LAST = "last roll"  # ends a path that returns the outcome of a roll; its distribution follows
 _INTEGERS = frozenset([int])
+_CACHES = functools._lru_cache_wrapper, functools.cached_property
 _MAX_ROLLS, _MAX_DEPTH = 1_000, 20_000  # in one call, and of calls within calls
 _NESTED = 16  # calls within calls that wait on Python's own stack
 _PROBE_AT, _PROBES = 50_000, 12
@@ -103,6 +104,7 @@ class Chance:
         self.run = function
         self.tails: set[int] = set()
         self.uncached: set[tuple[int, int]] = set()
+        self.has_caches = True  # among its helpers, which only a stopped roll can show to be wrong
         # Of all that `known` rests on: the function, and any arguments that have code of their own.
         self.snapshots: list[Snapshot] = []
         _EVERY.add(self)
@@ -147,6 +149,7 @@ class Chance:
             self.snapshots.append(snapshot := Snapshot(self.function))
             self.run = refusing_draws(self.function, snapshot.generators, drawing)
             self.tails, self.uncached = tail_rolls(self.run), set()
+            self.has_caches = any(isinstance(x, _CACHES) for x in within_reach([self.function]))
         given = parts_of((*call.arguments, *call.named.values()))
         if functions := [x for x in given if callable(x)]:
             self.snapshots.append(Snapshot(*functions))
@@ -250,23 +253,27 @@ class _ChanceFrame(Frame):
 
     def within(self, call: _Call) -> Distribution:
         """Find a new call while its caller waits; or else stop that, and leave word in `needs`."""
-        needs, caller = self.needs, (self.owner, self.script, self.asked, self.refusal)
+        needs, caller = self.needs, (self.owner, self.script, self.asked, self.refusal, self.ahead)
         found, waiting = None, None
         if self._room > 0 and not needs:
             self._room -= 1
             try:
-                ran = _run(call, self, ())
-                if ran[0] is None and type(ran[1]) is int and not _is_audited(call):
+                # A first run goes on past its rolls, unless it may have a cache to be refused.
+                is_audited = _is_audited(call)
+                is_wary = is_audited or call.owner.has_caches or call.key is not call.arguments
+                ahead: list[Any] | None = None if is_wary else []
+                ran = _run(call, self, (), ahead)
+                if ran[0] is None and type(ran[1]) is int and not (ahead or is_audited):
                     found = _certain(ran[1])
                 else:
                     try:
-                        waiting = [(call, work := _paths(call, self, ran)), *next(work)]
+                        waiting = [(call, work := _paths(call, self, ran, ahead)), *next(work)]
                     except StopIteration as done:
                         found = done.value
             except Exception:  # which is met again, out of the caller's reach
                 self._room = -_NESTED
             self._room += 1
-            self.owner, self.script, self.asked, self.refusal = caller
+            self.owner, self.script, self.asked, self.refusal, self.ahead = caller
             self.needs = self.last = None
         if found is not None:
             call.owner.known[call.key] = found
@@ -332,9 +339,9 @@ def _with_all_it_needs(call: _Call, frame: _ChanceFrame) -> Distribution:
             begun.add((needed.owner, needed.key))
 
 
-def _run(call: _Call, frame: _ChanceFrame, path: Path) -> Ran:
+def _run(call: _Call, frame: _ChanceFrame, path: Path, ahead: list[Any] | None = None) -> Ran:
     """Run a call along a path. Return what stopped it, or else `None` and its outcome."""
-    frame.script, frame.owner = iter(path), call.owner
+    frame.script, frame.owner, frame.ahead = iter(path), call.owner, ahead
     frame.asked = frame.needs = frame.last = result = None
     run = call.owner.run
     try:
@@ -359,7 +366,7 @@ def _run(call: _Call, frame: _ChanceFrame, path: Path) -> Ran:
 
 
 def _paths(
-    call: _Call, frame: _ChanceFrame, begun: Ran | None = None
+    call: _Call, frame: _ChanceFrame, begun: Ran | None = None, ahead: list[Any] | None = None
 ) -> Generator[Waiting, None, Distribution]:
     """Go depth first through a call's paths, and yield each call that must be found first."""
     pending: list[tuple[Path, Number, int]] = [((), 1, 1)]
@@ -368,7 +375,15 @@ def _paths(
     scale, ended, is_audited = 1, 0, _is_audited(call)
     while pending:
         path, weight, total = pending.pop()
-        ran = begun if begun and not path else _run(call, frame, path)
+        ran, begun = begun or _run(call, frame, path), None
+        while ahead:  # the rolls whose first outcomes that run has taken
+            if type(spec := ahead.pop(0)) is not _Roll or spec.kind != CHANCE:
+                ran = spec, None
+                break
+            total *= spec.total
+            steps = zip(spec.labels[:0:-1], spec.chances[:0:-1], strict=True)
+            pending += [((*path, x), weight * share, total) for x, share in steps]
+            path, weight = (*path, spec.labels[0]), weight * spec.chances[0]
         while type(ran[0]) is list:
             yield ran[0]
             ran = _run(call, frame, path)

@@ -28,6 +28,7 @@ from symgame.runtime.frames import current
 
 Maker = TypeVar("Maker", bound=Callable[..., Any])
 
+_new = object.__new__
 _PLAIN = frozenset([int, str])
 _SCALARS = frozenset([int, str, range, Fraction, float])
 
@@ -232,9 +233,21 @@ def weighted(weights: Mapping[Any, Any]) -> Distribution:
     Distribution({'hit': 3/4, 'miss': 1/4})
     """
     # A `@chance` function gains nothing from getting the same object again.
-    if type(weights) is dict and current.get().takes_whole and _is_an_urn(weights):  # noqa: SIM102
-        if weights and min(weights.values()) > 0:
-            return Distribution._counted(weights.copy())
+    if type(weights) is dict and current.get().takes_whole:
+        total, has_zeros = 0, False
+        for outcome, count in weights.items():
+            if type(count) is not int or (type(outcome) is not int and type(outcome) is not str):
+                break
+            if count > 0:
+                total += count
+            elif not (has_zeros := count == 0):
+                break
+        else:
+            if total:
+                urn = _new(Distribution)
+                urn._weights = {x: n for x, n in weights.items() if n} if has_zeros else {**weights}
+                urn._total = total
+                return urn
     return _weighted(weights)
 
 

@@ -1,5 +1,6 @@
 """`@chance`: its distributions, its cache, and what it refuses."""
 
+import functools
 import itertools
 import math
 import pickle
@@ -22,6 +23,7 @@ from symgame import (
     game,
     roll,
     solve,
+    weighted,
 )
 
 p = Symbol("p")
@@ -170,3 +172,32 @@ def test_bad_functions_get_advice(message):
 def test_a_distribution_that_is_returned_is_rolled():
     assert chance(lambda: die(6))() == die(6)
     assert chance(lambda: die(6) if roll(die(6)) == 1 else 6)()[6] == Rational(31, 36)
+
+
+def test_calls_past_the_audited_ones_run_on_past_their_rolls():
+    @chance
+    def urn(draws, red, blue):
+        if not draws:
+            return red
+        is_red = roll(weighted({0: blue, 2: 0, 1: red}))
+        assume(flip(Fraction(1, 3)) or roll([1, 2]) == 1)
+        return roll(urn(draws - 1, red + is_red, blue + 1 - is_red))
+
+    assert urn(40, 1, 1) == {red: Fraction(1, 41) for red in range(1, 42)}
+
+
+def test_a_late_call_of_a_cached_helper_that_rolls_is_refused():
+    @functools.cache
+    def once():
+        return roll([1, 2])
+
+    @chance
+    def inner(n):
+        return once() if n == 299 else n
+
+    @chance
+    def outer():
+        return roll(inner(roll(range(300))))
+
+    with pytest.raises(RulesError, match="its cache would repeat"):
+        outer()
