@@ -483,10 +483,13 @@ class Solution(Viewable):
                 "differences cannot compare a game with players= and one without.",
                 "Write both with players=, or price the other's way with mistakes.",
             )
-        own, other, player = self._judged(player)[0], *other._judged(player)
-        judged = judged_player(own._listed("differences"), player)
+        own, seat = self._judged(player)
+        judged = judged_player(own._listed("differences"), seat)
+        player = (
+            self._answers.judged(player) if isinstance(self._answers, PlayerAnswers) else judged
+        )
         follow = functools.partial(own.mistakes, player=judged)
-        return differences(own._answers, other._answers, judged, follow)
+        return differences(own._answers, other._answers, (judged, player), follow)
 
     def _judged(self, player: int | None) -> tuple[Solution, int | None]:
         """Return the game in which a player is judged; with `players=`, one of their own."""

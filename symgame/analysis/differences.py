@@ -8,6 +8,7 @@ from typing import Any
 from symgame.analysis.positions import named_arguments, phase_of
 from symgame.errors import SymgameError
 from symgame.methods.answers import FREE, Answers, Choice
+from symgame.methods.players.answers import PlayerAnswers
 from symgame.methods.table.answers import TableAnswers
 from symgame.methods.total.answers import NodeAnswers
 from symgame.models.model import arguments_of, layers
@@ -36,11 +37,15 @@ class _Variant:
     def __init__(self, answers: Answers, player: int) -> None:
         with answers.lock:
             found = list(answers.choices())
-        # If seats change and both play alike, a decision is listed once for the two players.
-        is_shared = answers.strategies[0] is answers.strategies[1] and any(
-            (x.by is MIN) != x.player for _, x in found
-        )
-        self.decisions = [pair for pair in found if is_shared or pair[1].player == player]
+        if isinstance(answers, PlayerAnswers):
+            faces = answers.faces(player, None)
+            self.decisions = [pair for pair in found if faces(pair[1])]
+        else:
+            # If seats change and both play alike, a decision is listed once for the two players.
+            is_shared = answers.strategies[0] is answers.strategies[1] and any(
+                (x.by is MIN) != x.player for _, x in found
+            )
+            self.decisions = [pair for pair in found if is_shared or pair[1].player == player]
         samples = {phase_of(decision.state): decision for _, decision in self.decisions}
         self.phases = set(samples)
         self.names = {name for decision in samples.values() for name in _arguments(decision)}
@@ -64,6 +69,8 @@ def _way(other: Answers, choice: Choice, theirs: Decision, mine: Decision) -> di
     played = {move: p for i, p in chances.items() if (move := theirs.options[i]) in mine.options}
     if not played:
         worths = {move: x for move, x in other.worths(choice).items() if move in mine.options}
+        if isinstance(other, PlayerAnswers):
+            worths = {move: x[other.chooser(choice)] for move, x in worths.items()}
         top = (min if theirs.by is MIN else max)(worths.values())
         played = {move: 1 for move, worth in worths.items() if worth == top}
     if len(played) == 1:
@@ -107,15 +114,19 @@ def _listed(answers: Answers) -> Answers:
 
 
 def differences(
-    answers: Answers, other: Answers, player: int, mistakes: Callable[[Strategy], Table]
+    answers: Answers,
+    other: Answers,
+    players: tuple[int, int],
+    mistakes: Callable[[Strategy], Table],
 ) -> Table:
     """Return a row for each of a player's decisions at which `other` makes a move that loses.
 
-    `mistakes` follows a strategy for that player. Where `other` has no decision, play is best.
+    `players` has that player's number in each game, and `mistakes` follows a strategy for them.
+    Where `other` has no decision, play is best.
     """
     answers, other = _listed(answers), _listed(other)
-    own = _Variant(answers, player)
-    if not (ways := _ways(own, other, player)):
+    own = _Variant(answers, players[0])
+    if not (ways := _ways(own, other, players[1])):
         raise SymgameError(
             f"{answers.heading()} and {other.heading()} have no decision in common.",
             "Decisions match by the names and values of their arguments, by what was seen, and "

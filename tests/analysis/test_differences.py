@@ -103,6 +103,18 @@ def test_any_of_several_players_can_be_compared():
         best.differences(solve(offer(cash=3)))
 
 
+def test_a_decision_counts_even_if_the_variants_players_never_lead_there():
+    @game(players=2)
+    def entry(*, fight):
+        if choose(["out", "in"]) == "out":
+            return 1, 3
+        return (0, fight) if choose(["fight", "share"], by=1) == "fight" else (2, 1)
+
+    # Where fighting pays, nobody enters. Here they do, and a fight costs 1.
+    found = solve(entry(fight=0)).differences(solve(entry(fight=2)), player=1)
+    assert brief(found) == [(("in",), ("share",), ("fight",), 1, 1)]
+
+
 def test_what_cannot_be_compared_is_refused():
     p, best = Symbol("p"), solve(coins(3, goal=2))
     ranged, poker = solve(coins(2, goal=2, heads=p), over=(p, 0, 1)), solve(kuhn_poker())

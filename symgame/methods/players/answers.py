@@ -101,8 +101,8 @@ class PlayerAnswers(NodeAnswers):
         return sympy.Max(*gains)
 
     def best_reply(self, player: object) -> NodeAnswers:
-        """Return a player's own game against the others' play: by default 0's, if 0 chooses."""
-        number = self._only_chooser() if player is None else read_seat(player, self.players)
+        """Return a player's own game against the others' play."""
+        number = self.judged(player)
         if self.strategies[min(number, 1)] is not None:
             raise SymgameError(
                 "Play is measured against best play, and here a given strategy made the choices.",
@@ -123,7 +123,10 @@ class PlayerAnswers(NodeAnswers):
             self._replies[player, is_free] = NodeAnswers(solve_sparse(game))
         return self._replies[player, is_free]
 
-    def _only_chooser(self) -> int:
+    def judged(self, player: object) -> int:
+        """Return a player's number: by default 0, or that of the only one who chooses."""
+        if player is not None:
+            return read_seat(player, self.players)
         owners = {spec.owner - PLAYER for spec in self.graph().specs if spec.is_decision}
         return owners.pop() if len(owners) == 1 and not self._turns() else 0
 
