@@ -118,7 +118,7 @@ class _Values:
         """Add the value for some n, or raise an error that names it."""
         if n in self.known:
             return
-        before = time.process_time()
+        cpu, wall = time.process_time(), time.perf_counter()
         try:
             with sparing_collector():  # whose pauses would count as the cost of this n
                 made = self._make(n)
@@ -132,7 +132,8 @@ class _Values:
                 f"guess_formula failed at n = {n}: {type(error).__name__}: {error}",
                 "The function must give a game or an exact number for each n from start on.",
             ) from error
-        timed, counted = (time.process_time() - before) * _CHEAP, _LEAST_WORK
+        seconds = time.process_time() - cpu or time.perf_counter() - wall  # the first may be coarse
+        timed, counted = seconds * _CHEAP, _LEAST_WORK
         self.known[n] = value = _exact(made.value if isinstance(made, Solution) else made, n)
         if isinstance(made, Solution):
             counted += made._answers.size()[0] * (1 + value.height_bits() // 2_000)

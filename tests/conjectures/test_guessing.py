@@ -123,6 +123,7 @@ def test_the_puzzles_have_their_published_formulas(make, formula, valid_from):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_each_kind_of_closed_form_is_found_from_its_values(formula):
     assert agree(guess_formula(lambda k: formula.subs(n, k)), formula)
 
@@ -136,6 +137,7 @@ def test_derangements_have_only_a_recurrence():
 
 
 @pytest.mark.parametrize("make", [lambda k: secretary(of=k), longest_run, birthday_wait])
+@pytest.mark.slow
 def test_puzzles_with_no_formula_get_none(make):
     with pytest.raises(SymbolicError, match=r"n = 1 to 40, which begin (1|1/2|2), "):
         guess_formula(make)
@@ -166,7 +168,9 @@ def test_a_game_is_checked_at_the_same_n_however_the_clock_runs(monkeypatch):
     found = set()
     for ticks in [0], [0.001, 0.02, 0.05]:
         clock = itertools.accumulate(itertools.cycle(ticks))
-        monkeypatch.setattr(guessing, "time", SimpleNamespace(process_time=clock.__next__))
+        monkeypatch.setattr(
+            guessing, "time", SimpleNamespace(process_time=clock.__next__, perf_counter=float)
+        )
         found.add(guess_formula(lambda k: coupons(kinds=k)).confirmed)
     assert len(found) == 1
 

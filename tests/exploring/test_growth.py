@@ -113,6 +113,8 @@ def test_growth_is_proved_without_exploring_up_to_the_limit(call, monkeypatch):
 
 
 def test_a_history_that_branches_is_refused_while_it_is_short(monkeypatch):
+    monkeypatch.setattr(limits, "_PROBED_BYTES", 50_000)
+
     @game
     def tosses(seen="", *, most):
         is_over = seen.endswith("HTH") or len(seen) == most

@@ -73,7 +73,7 @@ def read_bounded(records: Records, options: Options) -> BoundedAnswers:
     question = Question(model, options, *strategies, tolerance=tolerance, within=within)
     frontier = {row.state for row in model.graph.values() if {*row.targets} == {None}}
     answers = BoundedAnswers(question, frontier)
-    close = {"rel_tol": 2 * tolerance + 1e-15, "abs_tol": 2 * tolerance}  # machines round their way
-    if worth is None or not math.isclose(to_float(answers.value), to_float(worth), **close):
+    value, gap = to_float(answers.value), 2 * float(tolerance or 0) + 1e-15  # machines round apart
+    if worth is None or not math.isclose(value, to_float(worth), rel_tol=gap, abs_tol=gap):
         raise FormatError(f"The file's game is worth {show(answers.value)}, not {show(worth)}.")
     return answers

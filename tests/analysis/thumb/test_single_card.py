@@ -152,6 +152,7 @@ def test_a_cell_that_is_never_reached_gets_the_move_that_loses_least():
 
 
 @pytest.mark.parametrize("exact", [True, False])
+@pytest.mark.slow
 def test_a_card_of_pig_plays_either_seat_and_survives_copying(exact, tmp_path):
     start = small_pig(goal=13)
     best = solve(start, exact=exact)

@@ -48,7 +48,10 @@ def random_rules(seed):
     return rules
 
 
-@pytest.mark.parametrize("seed", range(12 * EXAMPLES))
+@pytest.mark.parametrize(
+    "seed",
+    [pytest.param(x, marks=[pytest.mark.slow] * (6 <= x < 12)) for x in range(12 * EXAMPLES)],
+)
 def test_the_true_value_is_inside_the_bounds(seed):
     rules, rng = random_rules(seed), random.Random(seed)
     whole = solve(rules(0))
