@@ -8,28 +8,32 @@ positions. A goal or a wall on the way makes the run fail, so a game that fits i
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from fractions import Fraction
 from functools import partial
 from itertools import count, islice
+from types import FunctionType
 from typing import Any, TypeAlias
 
 import sympy
 
 from symgame.exploring.sparse_game import SparseGame
-from symgame.models.model import Model, Node
+from symgame.models.model import Model, Node, Wrapper
+from symgame.models.played import Played
 from symgame.models.purity import putting_back
 from symgame.models.replay import Phase
 from symgame.numbers.lookalikes import TypedTuple, typed
 from symgame.numbers.progressions import ANYTHING, NotUniform, Progression, Trial
-from symgame.rules.asking import flip, roll
-from symgame.rules.dice import weighted
+from symgame.rules.asking import choose, flip, roll
+from symgame.rules.dice import die, weighted
+from symgame.rules.reach import names_in
 from symgame.rules.rebinding import Rebinding, stand_in
 from symgame.rules.specs import NodeSpec
 
 RouteEnd: TypeAlias = list[tuple[Node, NodeSpec, int]]  # sources and move indices, last first
 
+_FAR_IF_WIDE = 100  # since a far position would take long to list what it offers
 _EDGES = 24  # in the longest stretch that is tried
 
 
@@ -44,9 +48,13 @@ def keeps_growing(model: Model, routes: Sequence[RouteEnd], limit: int) -> bool:
     """Tell whether a stretch of some routes proves that there are over so many positions."""
     phases = {phase for route in routes for node, _, _ in route for phase in _phase_of(node)}
     with putting_back(*(phase.rule for phase in phases)):
-        with _tracing(phases):
+        with _tracing(phases, _is_played(model)):
             proved = next((x for x in _stretches(model, routes) if x.repeats(limit)), None)
-        return proved is not None and proved.is_there(limit)
+        return proved is not None and proved.is_there()
+
+
+def _is_played(model: Model) -> bool:
+    return isinstance(model, Played) or (isinstance(model, Wrapper) and _is_played(model.inner))
 
 
 def _stretches(model: Model, routes: Sequence[RouteEnd]) -> Iterator[_Stretch]:
@@ -75,6 +83,7 @@ class _Stretch:
     second: Node
     moves: Sequence[int]
     counter: int | None = None
+    far: int = 0  # stretches to a position that is run with real integers
 
     def repeats(self, limit: int) -> bool:
         """Tell whether the moves lead on in the same way so many times."""
@@ -84,16 +93,16 @@ class _Stretch:
             with suppress(Exception, NotUniform):
                 end = self._end(self._node(term, partial(Progression, trial, None)))
                 is_proved = end == self._node(term, lambda: ANYTHING, 1)
-            trial.is_over = True
+            trial.is_over, self.far = True, _FAR_IF_WIDE if trial.has_widened else limit
             if is_proved or (end is None and self.counter is None):
                 return is_proved and not trial.has_failed
         return False
 
-    def is_there(self, limit: int) -> bool:
+    def is_there(self) -> bool:
         """Try real integers too, since `type` and `is` can tell a progression from one."""
 
         def term(start: int, step: int) -> int:
-            return start + limit * step
+            return start + self.far * step
 
         # An error so far off, as for a float that is too long, is no end of play.
         with suppress(Exception):
@@ -145,12 +154,12 @@ def _phase_of(node: Node) -> Iterator[Phase]:
 
 
 @contextmanager
-def _tracing(phases: set[Phase]) -> Iterator[None]:
+def _tracing(phases: set[Phase], is_played: bool) -> Iterator[None]:
     """Run copies of some rules for a while, in which chances may be progressions."""
     before = {phase: phase.run for phase in phases}
     try:
         for phase, run in before.items():
-            if not phase.hand_in and (copy := _Tracing(run, ())).is_needed:
+            if not phase.hand_in and (copy := _Tracing(run, is_played)).is_needed:
                 phase.run = copy.rules
         yield
     finally:
@@ -158,11 +167,11 @@ def _tracing(phases: set[Phase]) -> Iterator[None]:
             phase.run = run
 
 
-class _Urn:
-    """Weights that follow a progression. The rules can only roll them."""
+@dataclasses.dataclass(frozen=True, eq=False)
+class _Offer:
+    """Outcomes or moves that every term of a progression has. The rules cannot look at them."""
 
-    def __init__(self, weights: Mapping[Any, Any]) -> None:
-        self._weights = {x: w.as_weight() if _varies(w) else w for x, w in weights.items()}
+    _common: Any
 
 
 def _varies(*numbers: Any) -> bool:
@@ -170,13 +179,27 @@ def _varies(*numbers: Any) -> bool:
 
 
 def _weighted(weights: Any, otherwise: Callable[[Any], Any] = weighted) -> Any:
-    is_urn = type(weights) is dict and _varies(*weights.values())
-    return _Urn(weights) if is_urn else otherwise(weights)
+    if type(weights) is not dict or not _varies(*weights.values()):
+        return otherwise(weights)
+    return _Offer(weighted({x: w.as_weight() if _varies(w) else w for x, w in weights.items()}))
+
+
+def _sized(make: Callable[..., Any], most: int) -> Callable[..., Any]:
+    def offer(*sizes: Any) -> Any:
+        if len(sizes) > most or not _varies(sizes[-1]):
+            return make(*sizes)
+        return _Offer(make(*sizes[:-1], sizes[-1].as_size()))
+
+    return offer
 
 
 def _roll(outcomes: Any, **named: Any) -> Any:
     outcomes = _weighted(outcomes, lambda same: same)
-    return roll(weighted(outcomes._weights) if type(outcomes) is _Urn else outcomes, **named)
+    return roll(outcomes._common if type(outcomes) is _Offer else outcomes, **named)
+
+
+def _choose(options: Any, *more: Any, **named: Any) -> Any:
+    return choose(options._common if type(options) is _Offer else options, *more, **named)
 
 
 def _flip(p: Any = Fraction(1, 2), **named: Any) -> bool:
@@ -190,13 +213,26 @@ def _dividing(kind: Any) -> Callable[..., Any]:
     return make
 
 
-_TWINS: dict[Any, Any] = {flip: _flip, roll: _roll, weighted: _weighted}
+_TWINS: dict[Any, Any] = {flip: _flip, roll: _roll, choose: _choose, weighted: _weighted}
+_TWINS |= {die: _sized(die, 1), range: _sized(range, 2)}
 _TWINS |= {kind: _dividing(kind) for kind in (Fraction, sympy.Rational)}
 _STAND_INS = {id(original): stand_in(original, twin) for original, twin in _TWINS.items()}
 
 
 class _Tracing(Rebinding):
+    def __init__(self, rules: Any, is_played: bool) -> None:
+        self._is_played = is_played
+        super().__init__(rules, ())
+
+    def _function(self, function: FunctionType) -> FunctionType:
+        made = super()._function(function)
+        if "range" in names_in(function.__code__):
+            made.__globals__.setdefault("range", self.copy(range))
+        return made
+
     def copy(self, value: Any) -> Any:
+        if value is choose and self._is_played:  # a strategy must see all the moves
+            return value
         self.is_needed |= id(value) in _STAND_INS
         return _STAND_INS.get(id(value)) or super().copy(value)
 

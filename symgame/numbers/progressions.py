@@ -48,6 +48,7 @@ class Trial:
 
     last: int
     has_failed: bool = False  # even if the code went on
+    has_widened: bool = False  # whether a progression was the size of a roll or a choice
     is_over: bool = False  # after which a progression that was kept is an ordinary object
 
     def fail(self) -> NoReturn:
@@ -160,6 +161,12 @@ class Progression:
         if any(self._trial.signs(gap) != {1} for gap in gaps):
             self._trial.fail()
         return Fraction(int(top[0]), int(bottom[0]))
+
+    def as_size(self) -> int:
+        """Return the first term, if all are whole and none is less; or fail."""
+        top, _, kind = self._ratio or self._trial.fail()
+        self._trial.has_widened = True
+        return int(top[0]) if kind == WHOLE and self >= int(top[0]) else self._trial.fail()
 
     __add__ = __radd__ = _arithmetic(lambda a, b, c, d: (a * d + c * b, b * d))
     __sub__ = _arithmetic(lambda a, b, c, d: (a * d - c * b, b * d))

@@ -79,6 +79,27 @@ DRAWS = [
 
 
 @game
+def gambler(purse=3):
+    if purse == 0:
+        return purse
+    stake = choose(range(1, purse + 1))
+    return gambler(purse + stake if flip() else purse - stake)
+
+
+@game
+def growing_die(faces=2):
+    return faces if roll(die(faces)) == 1 else growing_die(faces + 1)
+
+
+def test_a_strategy_that_needs_many_moves_to_stop_is_not_refused():
+    @game
+    def ladder(rung=1):
+        return rung if choose(range(rung)) == 499 else ladder(rung + 1)
+
+    assert evaluate(ladder(), lambda d: 499 * (499 in d.options), max_states=600).value == 500
+
+
+@game
 def stairs(height=0, step=1):
     return height if flip() else stairs(height + step, step + 1)
 
@@ -92,6 +113,8 @@ def drunkard(x=1, y=0):
     "call",
     [
         *(lambda draw=draw: solve(urn(draw=draw), max_states=20_000) for draw in DRAWS),
+        lambda: solve(gambler(), max_states=20_000),
+        lambda: solve(growing_die(), max_states=20_000),
         lambda: solve(stairs(), max_states=20_000),
         lambda: solve(drunkard(), max_states=20_000),
         lambda: solve(ruin(3), max_states=20_000),
