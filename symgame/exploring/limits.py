@@ -78,10 +78,10 @@ def _size(value: Any) -> int:
 
 def _towards_larger(
     model: Model, nodes: Iterable[Node], size: Callable[[Any], int]
-) -> Iterator[list[tuple[Node, dict[str, int]]]]:
-    """Search on from the largest state. Yield each step's new nodes, and their arguments' sizes."""
+) -> Iterator[tuple[int, list[tuple[Node, dict[str, int]]]]]:
+    """Search on from the largest state. Yield each step's width, and its new nodes with sizes."""
     queue: list[tuple[int, int, Node]] = []
-    met: dict[Node, int] = {}
+    met, width = dict[Node, int](), 0
     with suppress(Exception):  # a fault of the rules further on is not the cause
         while True:
             found = []
@@ -90,11 +90,11 @@ def _towards_larger(
                     sizes = {name: size(x) for name, x in arguments_of(model.state(node)).items()}
                     heapq.heappush(queue, (-sum(sizes.values()), -count, node))  # newest first
                     found.append((node, sizes))
-            yield found
+            yield width, found
             if not queue:
                 return
             spec = model.spec(node := heapq.heappop(queue)[2])
-            places = range(len(spec.labels) - 1, -1, -(len(spec.labels) // 8 + 1))
+            places = range((width := len(spec.labels)) - 1, -1, -(width // 8 + 1))
             nodes = model.expand(node, spec, places)[1] if places else ()
 
 
@@ -109,7 +109,7 @@ def swells(model: Model, first: Node, latest: Sequence[Node], max_states: int) -
     """
     swelling, idle = Swelling(model.state(first), max_states), 0
     largest = sum(map(_bytes, arguments_of(model.state(first)).values())) + 4
-    for found in _towards_larger(model, latest, _bytes):
+    for _, found in _towards_larger(model, latest, _bytes):
         for node, sizes in found:
             if sum(sizes.values()) > largest:
                 largest, idle = sum(sizes.values()), -_PATIENCE
@@ -126,8 +126,9 @@ def _unbounded(model: Model, nodes: Sequence[Node]) -> set[str]:
     Breadth first, even a bounded score rises right up to the limit. In this search it levels off.
     """
     largest, records = Counter[str](), list[Counter[str]]()
+    spent = 0
     weight = sum(map(sys.getsizeof, arguments_of(model.state(nodes[-1])).values()))
-    for found in _towards_larger(model, nodes, _size):
+    for width, found in _towards_larger(model, nodes, _size):
         for _, sizes in found:
             largest |= Counter(sizes)
         records.append(largest.copy())
@@ -135,7 +136,7 @@ def _unbounded(model: Model, nodes: Sequence[Node]) -> set[str]:
             return set(largest)
         if exploding := {x for x in largest if largest[x] > 1000 * (records[0][x] + 1)}:
             return exploding
-        if len(records) * max(weight, 500) >= _PROBED_BYTES:
+        if (spent := spent + max(weight, 500, 20 * width)) >= _PROBED_BYTES:
             break
     else:
         return set()
