@@ -189,7 +189,7 @@ class Varies(str):
     answers: tuple[Any, ...] = ()
 
 
-class Card(Table):
+class StrategyCard(Table):
     """A table of one answer by two axes. With no column axis, `_axes[1]` is `None`."""
 
     __slots__ = ("_axes", "_shows")
@@ -197,7 +197,7 @@ class Card(Table):
     _shows: str  # "best", "value", "mix", "moves", a single card's "move", or a function's name
 
 
-AnyCard = TypeVar("AnyCard", bound=Card)
+AnyCard = TypeVar("AnyCard", bound=StrategyCard)
 
 
 class Axes:
@@ -231,7 +231,7 @@ class Axes:
         return made
 
 
-def card(sheet: Sheet, rows: Any, columns: Any, shows: Any, where: Question | None) -> Card:
+def card(sheet: Sheet, rows: Any, columns: Any, shows: Any, where: Question | None) -> StrategyCard:
     """Return the card whose cells sum up the decisions that have the same labels."""
     shows = ("mix" if sheet.must_mix else "best") if shows is None else shows
     word = shows.strip().lower() if isinstance(shows, str) else None
@@ -264,7 +264,7 @@ def card(sheet: Sheet, rows: Any, columns: Any, shows: Any, where: Question | No
         cells.setdefault(key, []).append(answer)
     agreed = {key: _cell(answers, word == "best") for key, answers in cells.items()}
     name = _title(shows, "cell")
-    return axes.lay_out(Card, agreed, word or name + "()" * (name in ("move", "moves")))
+    return axes.lay_out(StrategyCard, agreed, word or name + "()" * (name in ("move", "moves")))
 
 
 def _title(axis: Any, otherwise: str) -> str:

@@ -213,12 +213,12 @@ class SecretWalk(Walk):
         (affine,), (to,) = self.model.expand(history, spec, [index])
         if (edge := self.model.edge(history, index)) is None:
             return Step(None, None, affine, to)
-        own = self.model.views.spec(history.spot)
+        own = self.model.views.spec(history.vertex)
         if own.sides:
             pair = own.sides[0].labels[history.half], label
             by_player = pair if place.seat == 1 else pair[::-1]
             return Step("both", pair, affine, to, () if edge.public else (0, 1), by_player)
-        swapped = (place.seat != 1) ^ (history.spot & 1)  # player 1 is MAX at the root
+        swapped = (place.seat != 1) ^ (history.vertex & 1)  # player 1 is MAX at the root
         unseen_by = [x for x in (0, 1) if not (edge.public or edge.private[x ^ swapped])]
         if spec.kind == CHOICE:
             return Step(player_at(spec.owner, place.seat), label, affine, to, unseen_by)

@@ -25,7 +25,7 @@ from flint import fmpq, fmpq_poly
 
 from symgame.checking.exact import Hint, refusal
 from symgame.checking.formulas import Shown
-from symgame.checking.line import Gap, Interval, Line, Steps, joint_steps
+from symgame.checking.line import Cut, Interval, Line, Steps, joint_steps
 from symgame.checking.ratios import Ratio, Undecided
 from symgame.checking.roots import indexed_root, read_root
 from symgame.checking.support import Moves, SupportChecker, Value, is_worth
@@ -116,11 +116,11 @@ class _RangeChecker:
         self.whole = whole = Interval.between(read_root(low), read_root(high), True, True)
         roots = [indexed_root(fmpq_poly(list(terms)), index) for terms, index in claim.breaks]
         self.values = [
-            Steps(whole, [(Gap(roots[i], above), self._read(x)) for (i, above), x in pieces])
+            Steps(whole, [(Cut(roots[i], above), self._read(x)) for (i, above), x in pieces])
             for pieces in claim.values
         ]
         self.moves = [
-            Steps(whole, [(Gap(roots[i], above), x) for (i, above), x in pieces])
+            Steps(whole, [(Cut(roots[i], above), x) for (i, above), x in pieces])
             for pieces in claim.moves
         ]
         # The graph changes only where one of the game's numbers has a zero or a pole.

@@ -61,13 +61,13 @@ class _Trap:
 
     settings = takes_whole = None
     hashed = ()  # which dice look at
-    is_sprung = False
+    was_touched = False
 
     def __init__(self, players: int | None) -> None:
         self.players = players
 
     def __getattr__(self, name: str) -> NoReturn:
-        self.is_sprung = True
+        self.was_touched = True
         raise Asked
 
 
@@ -155,7 +155,7 @@ class Machine:
         self.extremes = self.program.register() if model.has_inner_choices else None
         self.deadline = math.inf  # by `perf_counter`, at which a run pauses
         self.fills = 0
-        self.is_spoilt = False  # whether only replay should go on
+        self.needs_replay = False  # whether only replay should go on
         self._numbers: dict[Any, int] = {IDENTITY: 0}  # in the three lists
         self._trap: Any = _Trap(model.players)
         stop = Fragment(self.program, None, None, ("", 0))
@@ -222,7 +222,7 @@ class Machine:
         try:
             self.vetting.admit((rule.decorated, *phase.values))
         except Exception:
-            self.is_spoilt = True  # replay of this phase might change what others have read
+            self.needs_replay = True  # replay of this phase might change what others have read
             raise
         definition = definition_of(function)
         if rule.decorated is None or hasattr(function, "__wrapped__"):
@@ -305,7 +305,7 @@ class Machine:
                 except Unsupported as refusal:
                     self._collapse(site, refusal.at(site.where))
                 if self.fills > _FREE_FILLS + vm[L.EDGE_COUNT] // 2:
-                    self.is_spoilt = True
+                    self.needs_replay = True
                     worst = max(self.program.sites.values(), key=lambda site: site.fills)
                     raise Unsupported("seldom gets the same values twice", worst.where)
         finally:
@@ -315,7 +315,7 @@ class Machine:
     def _collapse(self, site: Site, refusal: Unsupported) -> None:
         """Give a site's parent back to Python, and start the edge again."""
         parent = site.parent
-        if parent is None or parent.has_effects or self.is_spoilt:
+        if parent is None or parent.has_effects or self.needs_replay:
             raise refusal
         self.program.patch(parent, L.LOOKUP)
         self.memory.vm[L.PC] = self.memory.vm[L.ANSWER] = L.NOTHING
@@ -359,7 +359,7 @@ class Machine:
             each.has_effects = True
             self.program.patch(each, L.JUMP)
         may_change = site.may_change or (self.vetting.helpers_may_change)
-        trap.is_sprung, copied = False, codes.copied
+        trap.was_touched, copied = False, codes.copied
         copied.clear()
         try:
             is_only_read = not (site.changes or site.is_expression)
@@ -379,9 +379,9 @@ class Machine:
             finally:
                 current.reset(token)
                 if may_change and self.vetting.has_changed(is_urgent=site.fills < 4):
-                    self.is_spoilt = True
+                    self.needs_replay = True
                     raise Unsupported("changes a global")
-            if not trap.is_sprung:
+            if not trap.was_touched:
                 for i in range(site.changes, len(given)) if copied and may_change else ():
                     if (
                         not codes.flags(operands[i]) & L.FROZEN
@@ -399,7 +399,7 @@ class Machine:
         except (Asked, Exception) as error:
             if isinstance(error, MemoryError):
                 raise
-            if not trap.is_sprung:
+            if not trap.was_touched:
                 # Python's own `max` refuses calls, which code may then take.
                 refusal = NeedsCode if isinstance(error, RulesError) else Unsupported
                 raise refusal(f"raises {type(error).__name__}") from error

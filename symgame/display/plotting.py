@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from symgame.analysis.cards import Card
+from symgame.analysis.cards import StrategyCard
 from symgame.analysis.thumb.rule import RuleOfThumb
 from symgame.display.diagram.select import select_nodes
 from symgame.distributions.distribution import Distribution
@@ -120,7 +120,9 @@ def _draw(canvas: Canvas, data: object, kind: str | None, x: Hashable) -> None:
         True
     }:
         distribution_plots.draw(canvas, data, kind, x)
-    elif isinstance(data, Mapping) and {isinstance(x, Card) for x in data.values()} == {True}:
+    elif isinstance(data, Mapping) and {isinstance(x, StrategyCard) for x in data.values()} == {
+        True
+    }:
         card_plots.draw(canvas, data, kind, x)
     elif isinstance(data, Mapping) and data:
         mapping_plots.draw(canvas, data, kind, x)
@@ -132,7 +134,7 @@ def _draw(canvas: Canvas, data: object, kind: str | None, x: Hashable) -> None:
         raise _refusal(data)
     elif not data.rows:
         raise FormatError("The table has no rows, so there is nothing to plot.", _PLOTS)
-    elif isinstance(data, Card):
+    elif isinstance(data, StrategyCard):
         card_plots.draw(canvas, {None: data}, kind, x)
     elif isinstance(data.columns, ChartColumns):
         data.columns.draw(canvas, data, kind, x)

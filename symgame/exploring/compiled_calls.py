@@ -53,7 +53,7 @@ class CompiledCalls:
         machine = self.machine
         if not self._successor:
             self._expand(position)
-            if machine.is_spoilt or self._debt > _PATIENCE + machine.memory.vm[L.EPOCH] // 8:
+            if machine.needs_replay or self._debt > _PATIENCE + machine.memory.vm[L.EPOCH] // 8:
                 self._successor = ReplayedCalls(self.model, self._max_nodes, machine.nodes())
                 self._successor.adopt(self.specs, self.affines)
                 self.specs, self.affines = self._successor.specs, self._successor.affines
@@ -93,7 +93,7 @@ class CompiledCalls:
         alone = ReplayedCalls(self.model, self._max_nodes, [machine.node(position)])
         alone.audit_credit = 0  # rules that may be impure go to a successor, which audits them
         alone.expand(0)
-        machine.is_spoilt |= machine.vetting.has_changed(is_urgent=False)
+        machine.needs_replay |= machine.vetting.has_changed(is_urgent=False)
         call = alone.buffer
         count = int(call.counts[NODES])
         edges = call.indptr[count]

@@ -15,7 +15,7 @@ from symgame.compiler.source import warn_if_bug
 from symgame.errors import TooLargeError
 from symgame.exploring.conditioning import condition
 from symgame.exploring.growth import keeps_growing, latest_routes
-from symgame.exploring.limits import Swelling, swells, too_large
+from symgame.exploring.limits import SizeGuard, outgrowth, too_large
 from symgame.exploring.sources import compiled_game, rules_to_compile
 from symgame.exploring.sparse_game import SparseGame
 from symgame.models.model import Model, Node
@@ -125,13 +125,13 @@ class _Explorer:
 
     def _run(self, bar: Progress) -> None:
         nodes, model = self.nodes, self.model
-        swelling = Swelling(model.state(nodes[0]), self.max_states)
+        size_guard = SizeGuard(model.state(nodes[0]), self.max_states)
         done, checked, next_look = 0, 0, _FIRST_LOOK
         audit = Audit(self._expand_again)
         while done < len(nodes):
             known = len(nodes)
             # A size can explode in a few steps, so a narrow game runs ahead only while calm.
-            ahead = _AHEAD if done > _STRETCH and swelling.is_calm else 0
+            ahead = _AHEAD if done > _STRETCH and size_guard.is_calm else 0
             self._expand(range(done, done + min(_BATCH, max(known - done, ahead))))
             if model.is_abandoned:
                 return
@@ -143,7 +143,7 @@ class _Explorer:
             # Away from the start, payoffs may be the long values of parts solved before.
             newest = next(reversed(self.specs)).payoff, *next(reversed(self.affines))
             amounts = newest if nodes[0] is model.start else ()
-            if fault := swelling.fault(model.state(nodes[-1]), len(nodes) - known, amounts):
+            if fault := size_guard.fault(model.state(nodes[-1]), len(nodes) - known, amounts):
                 raise too_large(fault, model, nodes, list(self.specs))
             done = len(self.spec)
             if self.may_compile and self._is_time_to_compile():
@@ -154,7 +154,7 @@ class _Explorer:
                 continue
             audit.review(range(checked, done), self._latest(range(checked, done)))
             if checked.bit_length() < done.bit_length():
-                self._dive(nodes[-1])
+                self._follow_long_call(nodes[-1])
             if checked // _WEIGHED < done // _WEIGHED:
                 memory.require(_BYTES * len(nodes), f"{len(nodes):,} nodes")
             bar.advance(done - checked)
@@ -167,7 +167,7 @@ class _Explorer:
         if waiting and keeps_growing(model, latest_routes(self.game()), self.max_states):
             what = f"more than {self.max_states:,} {'positions' if self.small else 'nodes'}"
         elif goes_deep and waiting > _AHEAD:
-            what = swells(model, nodes[0], nodes[-_AHEAD:], self.max_states)
+            what = outgrowth(model, nodes[0], nodes[-_AHEAD:], self.max_states)
         if what:
             raise too_large(what, model, nodes, list(self.specs))
 
@@ -276,7 +276,7 @@ class _Explorer:
         if not same:
             raise impure(model.describe(node))
 
-    def _dive(self, node: Node) -> None:
+    def _follow_long_call(self, node: Node) -> None:
         """Follow a long call depth first: breadth first, a branching loop fills memory."""
         model = self.model
         if len(model.seen(node)) < 4:

@@ -164,7 +164,9 @@ def _sightings(
     """Return what an edge tells player 0 and player 1; if `tells`, also that a subgame begins."""
     told: list[_Sightings] = [[], []]
     if edge := model.edge(at, move):
-        step = -1 if swapped != bool(at.spot & 1) else 1  # from the subgame's sides to the players
+        step = (
+            -1 if swapped != bool(at.vertex & 1) else 1
+        )  # from the subgame's sides to the players
         for own, private in zip(told, edge.private[::step], strict=True):
             if event := edge.public or private:
                 own.append((event, (event[2][::step] if event[0] == "together" else event[2],)))

@@ -38,7 +38,7 @@ def bits_of(value: Any) -> int:
     return 0
 
 
-class Swelling:
+class SizeGuard:
     """Watches for growth that would exhaust time or memory long before `max_states`.
 
     That is a history that lengthens, or a stake that doubles: Python hashes all the powers of 2
@@ -102,18 +102,18 @@ def _bytes(value: Any) -> int:
     return bits_of(value) // 8 or sys.getsizeof(value) * isinstance(value, Sized)
 
 
-def swells(model: Model, first: Node, latest: Sequence[Node], max_states: int) -> str:
-    """Return what `Swelling` would, by going depth first for as long as the state swells.
+def outgrowth(model: Model, first: Node, latest: Sequence[Node], max_states: int) -> str:
+    """Return what `SizeGuard` would, by going depth first for as long as the state swells.
 
     Breadth first, a history that branches fills `max_states` while it is still short.
     """
-    swelling, idle = Swelling(model.state(first), max_states), 0
+    size_guard, idle = SizeGuard(model.state(first), max_states), 0
     largest = sum(map(_bytes, arguments_of(model.state(first)).values())) + 4
     for _, found in _towards_larger(model, latest, _bytes):
         for node, sizes in found:
             if sum(sizes.values()) > largest:
                 largest, idle = sum(sizes.values()), -_PATIENCE
-            if model.is_position(node) and (fault := swelling.fault(model.state(node), 1, ())):
+            if model.is_position(node) and (fault := size_guard.fault(model.state(node), 1, ())):
                 return fault
         if (idle := idle + 1) > 0:
             break

@@ -44,7 +44,7 @@ DONE, LOADED, KEPT_NODES, KEPT_EDGES = range(4)
 FINISHED, NEEDS_CALL, NEEDS_ROOM = range(3)
 
 
-class _Kept(NamedTuple):
+class _StoredCalls(NamedTuple):
     """Calls, one after another. A target is a position's number, or `~n` for the node n here."""
 
     at: Any
@@ -118,7 +118,7 @@ class _Search:
     def __init__(self, model: Played, source: CompiledCalls) -> None:
         self._model, self._source, self._runner = model, source, Runner()
         columns = (np.zeros(1024, kind) for kind in (np.int32, np.int64, np.int32, np.int32))
-        self.kept = _Kept(np.zeros(4, np.int64), *columns)
+        self.kept = _StoredCalls(np.zeros(4, np.int64), *columns)
         self.count, self.done, self.edges = 1, 0, 0  # nodes met, nodes with edges, and those edges
         self._numbers = np.array([1, 0], np.int32)  # by key, 1 + the number of its node, or 0
         self._origins = np.array([[0, -1, 0]], np.int32)  # as `Nodes` has them
@@ -174,7 +174,7 @@ class _Search:
                 nodes = source.buffer.counts[NODES]
                 ends = at[KEPT_NODES] + nodes, at[KEPT_EDGES] + source.buffer.indptr[nodes]
                 lengths = np.repeat(ends, 2).tolist()
-                self.kept = _Kept(at, *map(_with_room, self.kept[1:], lengths))
+                self.kept = _StoredCalls(at, *map(_with_room, self.kept[1:], lengths))
                 continue
             with _faults_left_to_replay():  # a call may fail only after a move that is not made
                 source.expand(int(positions[at[DONE]]))

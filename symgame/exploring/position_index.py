@@ -33,7 +33,7 @@ def _as_integer(value: Any) -> int | None:
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class ArgumentValues:
     """The values of one argument: sorted integers, and then all the others."""
 
     integers: NDArray[np.int64]
@@ -63,7 +63,7 @@ class PositionIndex:
     """`keys` has a row for each word and a column for each position, in lexical order."""
 
     phases: Mapping[Any, int]
-    columns: Sequence[Column]
+    columns: Sequence[ArgumentValues]
     keys: NDArray[np.int64]
 
     @classmethod
@@ -116,7 +116,7 @@ class PositionIndex:
         return int(low) if low < high else None
 
 
-def word_of_each_digit(phases: int, columns: Sequence[Column]) -> list[int]:
+def word_of_each_digit(phases: int, columns: Sequence[ArgumentValues]) -> list[int]:
     """Return the word of a key that holds the phase, and that which holds each column."""
     words, room = [0], phases
     for column in columns:
@@ -132,13 +132,15 @@ def _chunks(source: CallSource, count: int) -> Iterator[tuple[slice, Arguments]]
         yield slice(low, high), source.arguments(low, high)
 
 
-def _read_column(codes: NDArray[np.int64], values: Sequence[Any]) -> tuple[Column, NDArray[Any]]:
+def _read_column(
+    codes: NDArray[np.int64], values: Sequence[Any]
+) -> tuple[ArgumentValues, NDArray[Any]]:
     """Return the column that has some codes, and the digit of each. Equal values share one."""
     is_plain = (codes % 2 == 0) & (abs(codes) < 2**61)
     rest = [values[code // 2] if code % 2 else code // 2 for code in codes[~is_plain].tolist()]
     alike = np.array([x for x in map(_as_integer, rest) if x is not None], np.int64)
     others = {as_stored(x): x for x in rest if _as_integer(x) is None}
-    column = Column(np.union1d(codes[is_plain] // 2, alike), list(others.values()))
+    column = ArgumentValues(np.union1d(codes[is_plain] // 2, alike), list(others.values()))
     digits = column.integers.searchsorted(codes // 2)
     digits[~is_plain] = np.array([column.rank(value) for value in rest], np.int64)
     return column, digits

@@ -29,14 +29,14 @@ Chance: TypeAlias = Any  # a gmpy2.mpq
 MAX_STEPS = 10_000_000
 
 
-class Weights(NamedTuple):
+class WholeChances(NamedTuple):
     """Chances as whole numbers over one total, so that they can weigh symbols as well."""
 
     weights: tuple[int, ...]
     total: int
 
     @classmethod
-    def of(cls, chances: list[Chance]) -> Weights:
+    def of(cls, chances: list[Chance]) -> WholeChances:
         """Put chances over their least common denominator."""
         total = math.lcm(*{int(chance.denominator) for chance in chances})
         return cls(tuple(int(chance * total) for chance in chances), total)
@@ -130,17 +130,19 @@ class ConstantGoals:
             if move in moves and move != goal
         )
 
-    def _first_weights(self, goal: Combination, casts: int) -> Weights:
+    def _first_weights(self, goal: Combination, casts: int) -> WholeChances:
         """Return the chances of `first_move`, in its order."""
-        return Weights.of(list(self.first_move(goal, casts).values()))
+        return WholeChances.of(list(self.first_move(goal, casts).values()))
 
-    def _success_weights(self, goal: Combination, casts: int) -> Weights:
+    def _success_weights(self, goal: Combination, casts: int) -> WholeChances:
         """Return the chances of ending on a goal, by date."""
-        return Weights.of([self.probability(goal, casts, t, goal) for t in range(1, casts + 1)])
+        return WholeChances.of(
+            [self.probability(goal, casts, t, goal) for t in range(1, casts + 1)]
+        )
 
-    def _failure_weights(self, goal: Combination, casts: int) -> Weights:
+    def _failure_weights(self, goal: Combination, casts: int) -> WholeChances:
         """Return the chances of missing a goal, by final combination; that takes every cast."""
-        return Weights.of(
+        return WholeChances.of(
             [
                 mpq(0) if final == goal else self.probability(goal, casts, casts, final)
                 for final in every(len(goal), self._faces)

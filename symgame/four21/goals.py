@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypeAlias
 import sympy
 
 from symgame.four21.combinations import every, plus, ways
-from symgame.four21.constant_goals import Weights, constant_goals
+from symgame.four21.constant_goals import WholeChances, constant_goals
 from symgame.four21.fate_trees import offered
 from symgame.four21.notation import Combination
 from symgame.four21.payoffs import Ending, check_exact, greatest, has_formulas, pruned_stops
@@ -33,7 +33,7 @@ class Drive(NamedTuple):
     worth: Worth
 
 
-def expectation(chances: Weights, worths: Iterable[Worth]) -> Worth:
+def expectation(chances: WholeChances, worths: Iterable[Worth]) -> Worth:
     """Return the sum of some worths, each times its chance."""
     return sum(map(mul, chances.weights, worths)) / chances.total
 
@@ -140,9 +140,9 @@ def _finals(size: Size, kept: Combination) -> list[Combination]:
 
 
 @lru_cache(maxsize=64)
-def one_cast(dice: int, faces: int) -> Weights:
+def one_cast(dice: int, faces: int) -> WholeChances:
     """Return the chance of each combination, in order."""
-    return Weights(tuple(map(ways, every(dice, faces))), faces**dice)
+    return WholeChances(tuple(map(ways, every(dice, faces))), faces**dice)
 
 
 @lru_cache(maxsize=2**17)

@@ -31,7 +31,7 @@ Terms = dict[Expression, Number]
 Key = TypeVar("Key")
 
 
-class Part(NamedTuple):
+class Subexpression(NamedTuple):
     """An operation or a constant. Each target is a position, or the index of another part."""
 
     spec: NodeSpec
@@ -70,9 +70,9 @@ class Written:
     """The parts of an expression. It is worth `affine` of `top`, usually the first part."""
 
     def __init__(self, expression: Compound, interner: SpecInterner) -> None:
-        self.parts: list[Part] = []
+        self.parts: list[Subexpression] = []
         self._interner = interner
-        self._pending: list[tuple[Extreme, Part, bool]] = []
+        self._pending: list[tuple[Extreme, Subexpression, bool]] = []
         self._places: dict[int, int] = {}  # of each `max` and `min`, by its `id`
         self._weights: dict[int, Number] = {}
         self._numbers: dict[int, int] = {}  # of each inner `max` and `min`, by its place
@@ -229,7 +229,7 @@ class Written:
         return self._places[id(atom)]
 
     def _new(self, spec: NodeSpec) -> int:
-        self.parts.append(Part(spec, [], []))
+        self.parts.append(Subexpression(spec, [], []))
         return len(self.parts) - 1
 
 

@@ -69,7 +69,7 @@ class Trial:
 WHOLE, FRACTION, FLOAT = range(3)
 
 
-class Ratio(NamedTuple):
+class PolynomialRatio(NamedTuple):
     """Two polynomials in k, of which the second is above 0."""
 
     top: Any
@@ -77,7 +77,7 @@ class Ratio(NamedTuple):
     kind: int = WHOLE
 
 
-def _ratio_of(number: Any) -> Ratio | None:
+def _ratio_of(number: Any) -> PolynomialRatio | None:
     if type(number) is Progression:
         return number._ratio
     if isinstance(number, Rational):
@@ -87,7 +87,7 @@ def _ratio_of(number: Any) -> Ratio | None:
         (top, bottom), kind = number.as_integer_ratio(), FLOAT
     else:
         return None
-    return Ratio(fmpz_poly([top]), fmpz_poly([bottom]), kind)
+    return PolynomialRatio(fmpz_poly([top]), fmpz_poly([bottom]), kind)
 
 
 def _arithmetic(combine: Callable[..., tuple[Any, Any] | None], of_wholes: int = WHOLE) -> Any:
@@ -107,7 +107,7 @@ def _arithmetic(combine: Callable[..., tuple[Any, Any] | None], of_wholes: int =
             top, bottom = -top, -bottom
         if kind == WHOLE and top.degree() <= 0:
             return int(top[0])
-        return Progression(trial, Ratio(top, bottom, kind))
+        return Progression(trial, PolynomialRatio(top, bottom, kind))
 
     return method
 
@@ -143,13 +143,13 @@ class Progression:
 
     __slots__ = ("_ratio", "_trial")
 
-    def __init__(self, trial: Trial, ratio: Ratio | None) -> None:
+    def __init__(self, trial: Trial, ratio: PolynomialRatio | None) -> None:
         self._trial, self._ratio = trial, ratio
 
     @classmethod
     def arithmetic(cls, trial: Trial, first: int, step: int) -> Progression:
         """Return `first + k * step`."""
-        return cls(trial, Ratio(fmpz_poly([first, step])))
+        return cls(trial, PolynomialRatio(fmpz_poly([first, step])))
 
     def as_weight(self, below: int | None = None) -> Fraction:
         """Return the first term, if all are above 0, and perhaps below some number; or fail.

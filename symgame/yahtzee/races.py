@@ -30,7 +30,7 @@ class _Stage(NamedTuple):
     left: tuple[int, int]
 
 
-class _Chances(NamedTuple):
+class _LeadChances(NamedTuple):
     # For each pair of anchors (low, high, zero): a lead from low to high has its chance at
     # values[zero + lead]. Any lower lead that can arise is lost, and any higher one won.
     windows: np.ndarray
@@ -46,7 +46,7 @@ class Race:
     def __init__(self, mine: Anchors, theirs: Anchors, goal: Goal) -> None:
         self._players, self._goal = (mine, theirs), goal
         self._stages = list(_stages(mine.turns, theirs.turns))
-        self._solved: dict[tuple[int, int], _Chances] = {}
+        self._solved: dict[tuple[int, int], _LeadChances] = {}
         self._movers = {stage.left: stage.mover for stage in self._stages}
 
     def reachable(self) -> int:
@@ -80,10 +80,10 @@ class Race:
         """Work back from the end of the game."""
         from symgame.yahtzee import cores, float_kernels
 
-        def blank(left: tuple[int, int]) -> _Chances:
+        def blank(left: tuple[int, int]) -> _LeadChances:
             windows, size = self._windows(left)
             # The kernel reads whole lanes, even at the end.
-            self._solved[left] = _Chances(windows, np.zeros(size + LANES))
+            self._solved[left] = _LeadChances(windows, np.zeros(size + LANES))
             return self._solved[left]
 
         following = blank((0, 0))
@@ -139,5 +139,5 @@ def _stages(mine: int, theirs: int) -> Iterator[_Stage]:
     yield _Stage(0, (0, 0))
 
 
-def _mover_first(chances: _Chances, mover: int) -> _Chances:
-    return _Chances(np.ascontiguousarray(chances.windows.swapaxes(0, mover)), chances.values)
+def _mover_first(chances: _LeadChances, mover: int) -> _LeadChances:
+    return _LeadChances(np.ascontiguousarray(chances.windows.swapaxes(0, mover)), chances.values)

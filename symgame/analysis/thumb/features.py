@@ -54,7 +54,7 @@ class Feature(NamedTuple):
         return self.part(f"{{}}.{name}", lambda x: getattr(x, name, ABSENT), guard)
 
 
-class Column(NamedTuple):
+class FeatureColumn(NamedTuple):
     """Test `t` asks for a `codes` of at least `t` if `is_ordered`, and else for one in `sets[t]`.
 
     Code 0 stands for every other value, and passes no test.
@@ -129,7 +129,9 @@ def named_features(
         yield found._replace(name=plain(name))
 
 
-def columns_of(feature: Feature, rows: int, writer: Writer, depth: int = 0) -> Iterator[Column]:
+def columns_of(
+    feature: Feature, rows: int, writer: Writer, depth: int = 0
+) -> Iterator[FeatureColumn]:
     """Yield the columns that vary. Values past `rows` show only what the code must cope with."""
     try:
         distinct = dict.fromkeys(feature.values)
@@ -159,7 +161,7 @@ def columns_of(feature: Feature, rows: int, writer: Writer, depth: int = 0) -> I
     if numbers:
         numbers.sort()
         guarded = (*guards, f"isinstance({code}, Real)") if others else guards
-        yield Column(
+        yield FeatureColumn(
             *codes(numbers), lambda t: writer.at_least(name, code, guarded, numbers[t - 1]), True
         )
     if others:
@@ -177,7 +179,7 @@ def columns_of(feature: Feature, rows: int, writer: Writer, depth: int = 0) -> I
             chosen = [test] if sets is None else np.flatnonzero(sets[test]).tolist()
             return writer.one_of(name, code, guards, [others[i - 1] for i in chosen], present)
 
-        yield Column(*codes(others), condition, False, sets)
+        yield FeatureColumn(*codes(others), condition, False, sets)
 
 
 def _parts(whole: Feature, values: list[Any], writer: Writer) -> Iterator[Feature]:

@@ -16,8 +16,8 @@ from symgame.analysis.cards import Question, ask_about
 from symgame.analysis.mistakes import decision_at, judged_player
 from symgame.analysis.thumb.computed import ComputedMove, named_move, read_moves, top_ups
 from symgame.analysis.thumb.features import (
-    Column,
     Feature,
+    FeatureColumn,
     columns_of,
     named_features,
     read_features,
@@ -195,7 +195,7 @@ def find_rule(
     return RuleOfThumb(branches, source, *pricer.worth(moves, search.price(tree)), curve)
 
 
-def _is_stricter(test: Test, other: Test, columns: Sequence[Column]) -> bool:
+def _is_stricter(test: Test, other: Test, columns: Sequence[FeatureColumn]) -> bool:
     return test[0] == other[0] and columns[test[0]].is_ordered and test[1] > other[1]
 
 

@@ -18,9 +18,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symgame.analysis.thumb.computed import ComputedMove
-from symgame.analysis.thumb.features import Column
+from symgame.analysis.thumb.features import FeatureColumn
 from symgame.analysis.thumb.pricing import Price, Pricer
-from symgame.analysis.thumb.trees import Region, Split, Tree, actions_of, leaves, pruned
+from symgame.analysis.thumb.trees import RowSet, Split, Tree, actions_of, leaves, pruned
 from symgame.errors import warn
 
 MAX_LEAVES = 64
@@ -70,7 +70,10 @@ class Search:
     """Finds trees whose tests are those of `columns`, and whose leaves number `actions`."""
 
     def __init__(
-        self, pricer: Pricer, columns: Sequence[Column], computed: Sequence[ComputedMove] = ()
+        self,
+        pricer: Pricer,
+        columns: Sequence[FeatureColumn],
+        computed: Sequence[ComputedMove] = (),
     ) -> None:
         self._pricer, self._columns, self._computed, game = pricer, columns, computed, pricer.game
         specs, self._offer = np.unique(game.spec[pricer.nodes], return_inverse=True)
@@ -134,7 +137,7 @@ class Search:
             self._prices[tree] = self._pricer.price(self.moves(tree))
         return self._prices[tree]
 
-    def _region(self, costs: NDArray[Any]) -> Region:
+    def _region(self, costs: NDArray[Any]) -> RowSet:
         """Return all the rows, given the costs of their edges; of too many, a weighted sample."""
         each = (costs[self._first + picks[self._group]] for picks in self._picks)
         table = np.column_stack([np.bincount(self._cell, column) for column in each])
@@ -145,7 +148,7 @@ class Search:
         if shares.sum() > most:
             shares = np.minimum(1, stakes * (most / stakes.sum()))
         kept = np.random.default_rng(0).random(len(shares)) < shares
-        return Region(self._columns, self._rows[kept], table[kept] / shares[kept, None])
+        return RowSet(self._columns, self._rows[kept], table[kept] / shares[kept, None])
 
     def trees(self, size: int, is_one_feature: bool) -> Iterator[Tree]:
         """Yield the best tree found with at most 1, 2, ... leaves, until one loses nothing."""

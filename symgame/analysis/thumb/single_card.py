@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from symgame.analysis.cards import Axes, Card, Question, Sheet, ask_about
+from symgame.analysis.cards import Axes, Question, Sheet, StrategyCard, ask_about
 from symgame.analysis.mistakes import decision_at, judged_player
 from symgame.analysis.thumb.cells import CellSearch
 from symgame.analysis.thumb.rule import audit, no_decision, pricer_for
@@ -55,7 +55,7 @@ class _Reader(Picklable):
         )
 
 
-class SingleCard(Card):
+class SingleCard(StrategyCard):
     """A card that is a strategy, with the `value` and the `loss` that a rule of thumb has."""
 
     __slots__ = ("_reader", "loss", "value")

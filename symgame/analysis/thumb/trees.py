@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from symgame.analysis.thumb.features import Column
+from symgame.analysis.thumb.features import FeatureColumn
 
 Test: TypeAlias = tuple[int, int]  # a column, and one of its tests
 
@@ -38,7 +38,7 @@ def leaves(tree: Tree) -> int:
     return leaves(tree.yes) + leaves(tree.no) if isinstance(tree, Split) else 1
 
 
-def actions_of(tree: Tree, columns: Sequence[Column], rows: NDArray[Any]) -> NDArray[Any]:
+def actions_of(tree: Tree, columns: Sequence[FeatureColumn], rows: NDArray[Any]) -> NDArray[Any]:
     """Return the action that a tree takes at some rows."""
     if not isinstance(tree, Split):
         return np.full(len(rows), tree, np.int32)
@@ -48,12 +48,12 @@ def actions_of(tree: Tree, columns: Sequence[Column], rows: NDArray[Any]) -> NDA
     return actions
 
 
-def passing(test: Test, columns: Sequence[Column], rows: NDArray[Any]) -> NDArray[Any]:
+def passing(test: Test, columns: Sequence[FeatureColumn], rows: NDArray[Any]) -> NDArray[Any]:
     """Tell which of some rows pass a test."""
     return columns[test[0]].passes(test[1], columns[test[0]].codes[rows])
 
 
-def pruned(tree: Tree, columns: Sequence[Column], rows: NDArray[Any]) -> Tree:
+def pruned(tree: Tree, columns: Sequence[FeatureColumn], rows: NDArray[Any]) -> Tree:
     """Return a tree without the splits that change nothing."""
     if not isinstance(tree, Split):
         return tree
@@ -71,20 +71,20 @@ def _impurity(costs: NDArray[Any]) -> Any:
         return 1 / (1 / costs).sum(axis=-1)
 
 
-class Region:
+class RowSet:
     """Some rows, with what each action costs at each. Every row has an action that costs 0."""
 
     def __init__(
         self,
-        columns: Sequence[Column],
+        columns: Sequence[FeatureColumn],
         rows: NDArray[Any],
         costs: NDArray[Any],
-        parent: Region | None = None,
+        parent: RowSet | None = None,
     ) -> None:
         self._columns, self._rows, self._costs = columns, rows, costs
         self._tried: Sequence[int] = parent._screened if parent else range(len(columns))
-        self._known: dict[bytes, Region] = parent._known if parent else {}
-        self._sides: dict[Test, list[Region]] = {}
+        self._known: dict[bytes, RowSet] = parent._known if parent else {}
+        self._sides: dict[Test, list[RowSet]] = {}
         self._fits: dict[int, Tree] = {}
         totals = costs.sum(axis=0)
         self.action, self.cost = int(totals.argmin()), float(totals.min())
@@ -101,17 +101,17 @@ class Region:
         self._known.clear()
         self._sides.clear()
 
-    def sides(self, test: Test) -> list[Region]:
+    def sides(self, test: Test) -> list[RowSet]:
         """Return the regions that pass and that fail a test."""
         if test not in self._sides:
             yes = passing(test, self._columns, self._rows)
             self._sides[test] = [self._subregion(yes), self._subregion(~yes)]
         return self._sides[test]
 
-    def _subregion(self, chosen: NDArray[Any]) -> Region:
+    def _subregion(self, chosen: NDArray[Any]) -> RowSet:
         rows = self._rows[chosen]
         if (key := rows.tobytes()) not in self._known:
-            self._known[key] = Region(self._columns, rows, self._costs[chosen], self)
+            self._known[key] = RowSet(self._columns, rows, self._costs[chosen], self)
         return self._known[key]
 
     def _totals(self, costs: NDArray[Any]) -> Iterator[tuple[int, Any, Any, Any]]:
@@ -167,7 +167,7 @@ class Region:
             tips.remove(tip)
             tips += tip.sides(tests[tip])
 
-        def tree(region: Region) -> Tree:
+        def tree(region: RowSet) -> Tree:
             if region not in tests:
                 return region.action
             return Split(tests[region], *map(tree, region.sides(tests[region])))

@@ -33,7 +33,7 @@ Ask: TypeAlias = Callable[[Decision, Node], Mapping[int, Number]]
 Prove: TypeAlias = Callable[[Model], Callable[[Node], tuple[Any, Any]]]
 
 
-class Claim(NamedTuple):
+class RootClaim(NamedTuple):
     """With these roles, the root's value lies from `low` to `high`."""
 
     root: Node
@@ -42,7 +42,7 @@ class Claim(NamedTuple):
     high: Any
 
 
-class Checker:
+class SubgameChecker:
     """`limit` is on the histories of one subgame."""
 
     def __init__(self, model: Model, ask: Ask, prove: Prove, limit: int) -> None:
@@ -50,7 +50,7 @@ class Checker:
         self._trees: dict[Node, Tree] = {}
         self._values: dict[Key, Any] = {}
 
-    def check(self, claims: Sequence[Claim], advance: Callable[[], None]) -> None:
+    def check(self, claims: Sequence[RootClaim], advance: Callable[[], None]) -> None:
         """Prove some claims, or raise."""
         for claim in claims:
             if (value := self._induce((claim.root, claim.roles, None))) is None:
@@ -59,12 +59,12 @@ class Checker:
                 raise self._refusal(claim, value)
             advance()
 
-    def _refusal(self, claim: Claim, value: Any) -> Exception:
+    def _refusal(self, claim: RootClaim, value: Any) -> Exception:
         fault = "with the strategies" if None not in claim.roles else "by a best reply"
         found = f"{float(value):.12g}" if not is_symbolic(value) else show(value)
         return fails(self._model, claim.root, f"comes to {found} {fault}, and not to its value")
 
-    def _check_cycles(self, claims: Sequence[Claim]) -> None:
+    def _check_cycles(self, claims: Sequence[RootClaim]) -> None:
         for exact in dict.fromkeys([self._model.exact, True]):  # floats may be too coarse to tell
             keys = [(claim.root, claim.roles, None) for claim in claims]
             bounds = self._prove(_OnePlayer(self._model, keys, self._rows, exact))
@@ -160,7 +160,7 @@ class Checker:
         return reach
 
 
-def _holds(claim: Claim, low: Any, high: Any) -> bool:
+def _holds(claim: RootClaim, low: Any, high: Any) -> bool:
     if is_symbolic(low) or is_symbolic(claim.low):
         gap = sympy.sympify(low) - claim.low
         return bool(sympy.cancel(gap) == 0 or sympy.simplify(gap) == 0)

@@ -172,7 +172,7 @@ def _select_histories(
 
     def note(node: Node, spec: NodeSpec) -> str:
         if spec.offered is None:
-            return _audience(answers.subgames.spec(node[0].spot))
+            return _audience(answers.subgames.spec(node[0].vertex))
         seen = chain.unplayed.decision(node, spec.offered, 0).seen
         return f"has seen {short_label(seen, 28) if seen else 'nothing'}"
 

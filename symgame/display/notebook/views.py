@@ -12,7 +12,7 @@ from typing import Any
 import networkx as nx
 import sympy
 
-from symgame.analysis.cards import Card, MoveValues
+from symgame.analysis.cards import MoveValues, StrategyCard
 from symgame.analysis.equilibria import Equilibria
 from symgame.analysis.explaining import Explanation
 from symgame.analysis.outcomes import Visits
@@ -37,11 +37,11 @@ from symgame.tables.table import Table, is_constant, is_number, label_indices
 _ROWS, _COLUMNS, _EDGES = 30, 16, 10
 
 
-class Gap:
+class Omission:
     """Stands for the cells that a view leaves out."""
 
 
-GAP = Gap()
+GAP = Omission()
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def state_table_view(table: StateTable) -> View:
 
 
 @view_of.register
-def card_view(card: Card) -> View:
+def card_view(card: StrategyCard) -> View:
     """Show a card under the names of its axes, since its columns hold only their labels."""
     (rows, columns), shown = card._axes, "best move" if card._shows == "best" else card._shows
     heading = "" if columns is None else f"{shown}, by {rows} (down) and {columns} (across)"

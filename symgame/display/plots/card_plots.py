@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any, TypeAlias
 
-from symgame.analysis.cards import Card, Varies
+from symgame.analysis.cards import StrategyCard, Varies
 from symgame.analysis.thumb.single_card import Fallback
 from symgame.analysis.thumb.writing import plain
 from symgame.display.canvas import Canvas, as_float, pick
@@ -26,7 +26,7 @@ _PANELS, _LINES = 6, 28
 _SPACED = 50  # rows or columns that a side may always grow to, so as to keep its gaps to scale
 
 
-def draw(canvas: Canvas, cards: Mapping[Any, Card], kind: str | None, x: Hashable) -> None:
+def draw(canvas: Canvas, cards: Mapping[Any, StrategyCard], kind: str | None, x: Hashable) -> None:
     """Draw the rows against the columns; with no columns, the answers against the rows."""
     (rows, columns), shows = _in_common(list(cards.values()))
     name, of_moves = _NAMES.get(shows, shows), shows in ("best", "move")
@@ -93,7 +93,7 @@ def _by_player(titles: list[str], panels: list[_Cells]) -> tuple[list[str], list
     return [title for title, _ in found], [cells for _, cells in found]
 
 
-def _in_common(cards: Sequence[Card]) -> tuple[tuple[str, str | None], str]:
+def _in_common(cards: Sequence[StrategyCard]) -> tuple[tuple[str, str | None], str]:
     """Return the axes that the cards have, and what they show."""
     axes, shown = {card._axes for card in cards}, {card._shows for card in cards}
     shown -= {"best"} if "move" in shown else set()
@@ -108,7 +108,7 @@ def _in_common(cards: Sequence[Card]) -> tuple[tuple[str, str | None], str]:
     return axes.pop(), shown.pop()
 
 
-def _cells(card: Card) -> _Cells:
+def _cells(card: StrategyCard) -> _Cells:
     """Return a card's cells. A single card's move becomes a tuple, as best moves are."""
     labels = card.columns[1:] if card._axes[1] or card._shows == "moves" else [""]
     return {

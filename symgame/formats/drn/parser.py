@@ -34,7 +34,7 @@ _NUMERIC = re.compile(r"[(<]?[-+]?\.?\d[-+\d./eE]*[)>]?")
 _CUT = "The file may have been cut short."
 
 
-class Action(NamedTuple):
+class DrnAction(NamedTuple):
     """One way to leave a state."""
 
     line: int
@@ -43,13 +43,13 @@ class Action(NamedTuple):
     successors: dict[int, Number]
 
 
-class State(NamedTuple):
+class DrnState(NamedTuple):
     """A state's labels and rewards, and its actions."""
 
     line: int
     labels: tuple[str, ...]
     rewards: tuple[Number, ...]
-    actions: list[Action]
+    actions: list[DrnAction]
 
 
 class Drn:
@@ -72,7 +72,7 @@ class Drn:
         self.reward_names: list[str] = []
         self.unnamed_reward = ""
         self.section_lines: dict[str, int] = {}
-        self.states: list[State] = []
+        self.states: list[DrnState] = []
         texts = self._texts()
         self._read_header(texts)
         self._read_model(texts)
@@ -182,7 +182,7 @@ class Drn:
         self._check_chances(action)
         self._require_action()
 
-    def _read_entry(self, word: str, name: str, rewards: str, rest: str) -> Action | None:
+    def _read_entry(self, word: str, name: str, rewards: str, rest: str) -> DrnAction | None:
         states, line = self.states, self._lines.number
         if word.lower() == "state":
             self._require_action()
@@ -191,7 +191,7 @@ class Drn:
             if len(states) == self._counts["nr_states"]:
                 raise FormatError(f"State {name} is one too many: @nr_states is {len(states)}.")
             labels = self._labels(rest, has_rewards=bool(rewards))
-            states.append(State(line, labels, self._rewards(rewards), []))
+            states.append(DrnState(line, labels, self._rewards(rewards), []))
             return None
         if rest.strip():
             raise FormatError(
@@ -204,7 +204,7 @@ class Drn:
             raise FormatError("A state of a DTMC has a second action.", "Write @type: MDP.")
         self._actions += 1
         self._check_size(self._actions, "has more", "nr_choices")
-        states[-1].actions.append(Action(line, name.strip('"'), self._rewards(rewards), {}))
+        states[-1].actions.append(DrnAction(line, name.strip('"'), self._rewards(rewards), {}))
         return states[-1].actions[-1]
 
     def _labels(self, text: str, has_rewards: bool) -> tuple[str, ...]:
@@ -227,7 +227,7 @@ class Drn:
                 "A state where nothing happens has one action, which leads back to it.",
             )
 
-    def _check_chances(self, action: Action | None) -> None:
+    def _check_chances(self, action: DrnAction | None) -> None:
         row, self._row = self._row, []
         if (
             action is None

@@ -11,7 +11,7 @@ import sympy
 
 from symgame.errors import FormatError
 from symgame.exploring.game_graph import GameGraph
-from symgame.formats.drn.parser import Drn, State
+from symgame.formats.drn.parser import Drn, DrnState
 from symgame.formats.lines import FilePath, Lines, reading
 from symgame.models.model import Midway
 from symgame.numbers.reading import (
@@ -124,7 +124,7 @@ def _earnings(drn: Drn, reward: Any, lines: Lines) -> list[list[Number]]:
     ]
 
 
-def _moves(state: State) -> list[Any]:
+def _moves(state: DrnState) -> list[Any]:
     """Return the names of a state's actions, or their indices if the names do not differ."""
     names = [action.name for action in state.actions]
     moves = [int(x) if x.isascii() and x.isdigit() and len(x) < 20 else x for x in names]

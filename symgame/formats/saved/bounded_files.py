@@ -12,7 +12,7 @@ from typing import Any
 
 from symgame.errors import FormatError
 from symgame.formats.saved.codec import decode_number, encode_number
-from symgame.formats.saved.envelope import Records, framed, misplaced, pick
+from symgame.formats.saved.envelope import RecordReader, framed, misplaced, pick
 from symgame.formats.saved.game_reader import SavedModel
 from symgame.formats.saved.game_writer import GameWriter, Row
 from symgame.methods.answers import FREE, Question
@@ -52,7 +52,7 @@ def bounded_lines(answers: BoundedAnswers) -> Iterator[str]:
     return framed(header, writer.records(), [*records, ["worth", encode_number(answers.value)]])
 
 
-def read_bounded(records: Records, options: Options) -> BoundedAnswers:
+def read_bounded(records: RecordReader, options: Options) -> BoundedAnswers:
     """Return the solution that a file holds."""
     header = records.header
     model, worth = SavedModel(records, exact=header["numbers"] != "float"), None

@@ -52,7 +52,7 @@ def _line(record: Any) -> str:
     return line
 
 
-class Records:
+class RecordReader:
     """Reads what `framed` wrote: `header`, then all of `game()`, then all of `values()`."""
 
     def __init__(self, lines: Lines, max_states: int) -> None:

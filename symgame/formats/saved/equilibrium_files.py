@@ -8,7 +8,7 @@ from typing import Any
 
 from symgame.errors import FormatError
 from symgame.formats.saved.codec import decode_rational, encode, encode_number
-from symgame.formats.saved.envelope import Records, framed, misplaced
+from symgame.formats.saved.envelope import RecordReader, framed, misplaced
 from symgame.formats.saved.game_reader import SavedModel
 from symgame.formats.saved.game_writer import GameWriter
 from symgame.formats.saved.secret_files import read_mixes
@@ -27,7 +27,7 @@ def equilibrium_lines(answers: ExtremeAnswers) -> Iterator[str]:
     return framed(header | game.header(), game.records(), records)
 
 
-def read_equilibrium(records: Records, options: Options) -> ExtremeAnswers:
+def read_equilibrium(records: RecordReader, options: Options) -> ExtremeAnswers:
     """Return the solution that a file holds."""
     model = SavedModel(records, exact=records.header["numbers"] == "exact")
     match next(lines := iter(records.values()), ["end"]):

@@ -16,7 +16,7 @@ from symgame.errors import FormatError, RulesError, StrategyError
 from symgame.exploring.sparse_game import SparseGame
 from symgame.formats.numerals import read_rational
 from symgame.formats.saved.codec import decode, decode_amount, decode_number, encode, players_in
-from symgame.formats.saved.envelope import Records, misplaced, pick
+from symgame.formats.saved.envelope import RecordReader, misplaced, pick
 from symgame.formats.saved.loaded_types import saved_position
 from symgame.models.graph_model import GraphModel
 from symgame.models.model import Edges, Midway, Model, Node, layers
@@ -50,7 +50,7 @@ class _Row(NamedTuple):
 class SavedModel(GraphModel):
     """A file's nodes, under the keys that `explore` would give them, so look-ups work the same."""
 
-    def __init__(self, records: Records, exact: bool) -> None:
+    def __init__(self, records: RecordReader, exact: bool) -> None:
         self.exact = exact
         self.graph: dict[Node, _Row] = {}
         self.keys: list[Node] = []
@@ -71,7 +71,7 @@ class SavedModel(GraphModel):
         self._read_game(records)
         self.start = self.keys[0]
 
-    def _read_game(self, records: Records) -> None:
+    def _read_game(self, records: RecordReader) -> None:
         states: list[Any] = []
         specs: list[NodeSpec] = []
         affines, size = [IDENTITY], records.nodes

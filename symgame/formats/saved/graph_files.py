@@ -10,7 +10,7 @@ import networkx as nx
 from symgame.errors import FormatError, SymgameError
 from symgame.exploring.game_graph import GameGraph
 from symgame.formats.saved.codec import decode, decode_fields, encode, to_json
-from symgame.formats.saved.envelope import Records, framed, misplaced, pick, refuse_twins
+from symgame.formats.saved.envelope import RecordReader, framed, misplaced, pick, refuse_twins
 from symgame.models.graph_model import GraphModel
 from symgame.numbers.reading import as_number, show, to_sympy
 from symgame.rules.specs import END
@@ -83,7 +83,7 @@ def _attributes(attributes: Mapping[Any, Any]) -> dict[str, Any]:
     return fields
 
 
-def read_graph(records: Records) -> GameGraph:
+def read_graph(records: RecordReader) -> GameGraph:
     """Return the graph that a file holds."""
     graph, start, lines = GameGraph(), None, records.lines
     shared: list[dict[str, Any]] = []

@@ -19,7 +19,7 @@ MAX_DIGITS = 500_000_000
 _SAMPLES = 16
 
 
-class Entry(NamedTuple):
+class SavedValue(NamedTuple):
     """One node's value, and at a choice the indices of its best moves and of the strategy's."""
 
     value: Any
@@ -27,7 +27,7 @@ class Entry(NamedTuple):
     strategy: Sequence[int]
 
 
-def rational_entries(result: Result, max_digits: int, bar: Progress) -> list[Entry]:
+def rational_entries(result: Result, max_digits: int, bar: Progress) -> list[SavedValue]:
     """Return each node's entry, ready for JSON; refuse early if the fractions are too long."""
     size = len(result.game)
     if len(encode_number(result.value(0))) * size > max_digits:
@@ -46,7 +46,7 @@ def rational_entries(result: Result, max_digits: int, bar: Progress) -> list[Ent
             text = encode_number(value if scale == 1 or type(value) is float else value / scale)
             if (digits := digits + len(text)) > max_digits:
                 raise _too_long(max_digits)
-            entries[node] = Entry(text, best.get(node, ()), strategy.get(node, ()))
+            entries[node] = SavedValue(text, best.get(node, ()), strategy.get(node, ()))
         bar.advance(len(scaled))
     return entries
 
@@ -58,11 +58,11 @@ def _too_long(max_digits: int) -> TooLargeError:
     )
 
 
-def entries_of(result: Result, write: Callable[[int], Any]) -> Iterator[Entry]:
+def entries_of(result: Result, write: Callable[[int], Any]) -> Iterator[SavedValue]:
     """Yield each node's entry, with what `write` gives for the node as its value."""
     for node, kind in enumerate(result.game.kind.tolist()):
         moves = (result.best(node), list(result.policy(node))) if kind == CHOICE else ((), ())
-        yield Entry(write(node), *moves)
+        yield SavedValue(write(node), *moves)
 
 
 def write_float(result: Result, node: int) -> list[Any]:
@@ -82,7 +82,10 @@ def read_float(item: Any) -> tuple[float, float]:
 
 
 def stored_result(
-    game: SparseGame, entries: Sequence[Entry], arithmetic: Arithmetic, certificate: Certificate
+    game: SparseGame,
+    entries: Sequence[SavedValue],
+    arithmetic: Arithmetic,
+    certificate: Certificate,
 ) -> Result:
     """Return the result that a file's entries claim. Nothing is solved, or proved."""
     values, best, strategy = zip(*entries, strict=True)

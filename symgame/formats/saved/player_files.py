@@ -15,7 +15,7 @@ import sympy
 from symgame.errors import FormatError
 from symgame.exploring.explorer import explore_sparse
 from symgame.formats.saved.codec import decode_number, encode_number
-from symgame.formats.saved.envelope import Records, framed, misplaced, pick
+from symgame.formats.saved.envelope import RecordReader, framed, misplaced, pick
 from symgame.formats.saved.game_reader import SavedModel
 from symgame.formats.saved.game_writer import GameWriter
 from symgame.methods.arithmetic import ACCURACY
@@ -39,7 +39,7 @@ def player_lines(answers: PlayerAnswers) -> Iterator[str]:
     return framed(header | {"ties": answers.ties, "tolerance": tolerance}, game.records(), records)
 
 
-def read_players(records: Records, options: Options) -> PlayerAnswers:
+def read_players(records: RecordReader, options: Options) -> PlayerAnswers:
     """Return the solution that a file holds."""
     header = records.header
     model = SavedModel(records, exact=header["numbers"] != "float")

@@ -10,7 +10,7 @@ from symgame.exploring.game_graph import GameGraph
 from symgame.exploring.sparse_game import SparseGame
 from symgame.formats.lines import FilePath, file_name, reading, write_lines
 from symgame.formats.saved.bounded_files import bounded_lines, read_bounded
-from symgame.formats.saved.envelope import Records
+from symgame.formats.saved.envelope import RecordReader
 from symgame.formats.saved.equilibrium_files import equilibrium_lines, read_equilibrium
 from symgame.formats.saved.graph_files import graph_lines, read_graph
 from symgame.formats.saved.matching import require_same_game
@@ -171,7 +171,7 @@ def load(
 def _load_text(path: FilePath, options: Options) -> Solution | GameGraph:
     with reading(path) as lines, sparing_collector():
         try:
-            records = Records(lines, options.max_states)
+            records = RecordReader(lines, options.max_states)
             match records.header:
                 case {"holds": "graph"}:
                     return read_graph(records)

@@ -18,7 +18,7 @@ from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.sparse_game import SparseGame
 from symgame.exploring.stored import Stored
 from symgame.formats.saved.codec import decode, decode_rational, encode, encode_number
-from symgame.formats.saved.envelope import Records, framed, misplaced, pick
+from symgame.formats.saved.envelope import RecordReader, framed, misplaced, pick
 from symgame.formats.saved.game_reader import SavedModel
 from symgame.formats.saved.game_writer import GameWriter
 from symgame.methods.answers import FREE, Question
@@ -26,7 +26,7 @@ from symgame.methods.nash.scored import ScoredAnswers, given_play
 from symgame.methods.secrets.answers import SecretAnswers
 from symgame.methods.secrets.equilibrium import EquilibriumAnswers
 from symgame.methods.secrets.given import GivenAnswers
-from symgame.methods.secrets.induction import Equilibrium
+from symgame.methods.secrets.induction import SubgameEquilibrium
 from symgame.methods.secrets.lookups import Finder, InformationSet
 from symgame.models.model import Model, Node
 from symgame.models.secrets.scores import opposed
@@ -81,7 +81,7 @@ def _best_play(answers: EquilibriumAnswers) -> Iterator[Any]:
 
 
 def _given_play(answers: GivenAnswers, game: SparseGame, follows: list[int]) -> Iterator[Any]:
-    roots = Equilibrium(game, answers.subgames).successors
+    roots = SubgameEquilibrium(game, answers.subgames).successors
     yield ["root", 0, *dict.fromkeys(encode_number(to_mpq(_exact(x))) for x in answers.bounds())]
     for node, player in product(roots, follows):
         for choice in answers.finder.choices(game.nodes[node]):
@@ -96,7 +96,7 @@ def _exact(number: Any) -> Any:
     return number if isinstance(number, float) else as_number(number)
 
 
-def read_secrets(records: Records, options: Options) -> SecretAnswers | ScoredAnswers:
+def read_secrets(records: RecordReader, options: Options) -> SecretAnswers | ScoredAnswers:
     """Return the solution that a file holds."""
     model = SavedModel(records, exact=records.header["numbers"] == "exact")
     if model.players is None:
@@ -111,12 +111,14 @@ def read_secrets(records: Records, options: Options) -> SecretAnswers | ScoredAn
     return ScoredAnswers(question, [part], sums)
 
 
-def _read_play(records: Records, model: Model, keys: list[Node], options: Options) -> SecretAnswers:
+def _read_play(
+    records: RecordReader, model: Model, keys: list[Node], options: Options
+) -> SecretAnswers:
     if (follows := records.header.get("follows")) not in ([], [1], [0, 1]):
         raise FormatError("The header does not say who follows a given strategy.")
     bounds, mixes = read_mixes(records.values(), keys)
     game = explore_sparse(model, options)
-    found = Equilibrium(game, Subgames(Stored(game), options))
+    found = SubgameEquilibrium(game, Subgames(Stored(game), options))
     if not follows:
         return EquilibriumAnswers(_fill(found, bounds, mixes))
     by_state = {(model.state(key[0]), *key[1:]): mix for key, mix in mixes.items()}
@@ -162,7 +164,9 @@ def read_mixes(records: Iterable[Any], keys: list[Node]) -> tuple[dict[Any, Any]
     return bounds, mixes
 
 
-def _fill(found: Equilibrium, bounds: dict[Any, Any], mixes: dict[Any, Any]) -> Equilibrium:
+def _fill(
+    found: SubgameEquilibrium, bounds: dict[Any, Any], mixes: dict[Any, Any]
+) -> SubgameEquilibrium:
     game = found.game
     finder = Finder(found.subgames, ())
     for node in found.successors:

@@ -13,10 +13,10 @@ from symgame.exploring.sparse_game import SparseGame
 from symgame.formats.saved import formula_values as formulas
 from symgame.formats.saved import numeric_values as numeric
 from symgame.formats.saved.codec import decode_rational, encode_number
-from symgame.formats.saved.envelope import Records, framed, misplaced, pick
+from symgame.formats.saved.envelope import RecordReader, framed, misplaced, pick
 from symgame.formats.saved.game_reader import SavedModel
 from symgame.formats.saved.game_writer import GameWriter
-from symgame.formats.saved.numeric_values import Entry
+from symgame.formats.saved.numeric_values import SavedValue
 from symgame.methods.arithmetic import Floats, Rationals
 from symgame.methods.average.answers import AverageAnswers
 from symgame.methods.average.multichain import BIAS, DELAY, GAIN
@@ -36,7 +36,7 @@ def solution_lines(answers: NodeAnswers, max_digits: int) -> Iterator[str]:
     result = answers.listed()
     game, arithmetic, options = GameWriter(result.game), result.arithmetic, result.game.options
 
-    def value_records(entries: Iterable[Entry]) -> Iterator[Any]:
+    def value_records(entries: Iterable[SavedValue]) -> Iterator[Any]:
         for node, (value, best, strategy) in enumerate(entries):
             moves = (list(best), list(strategy)) if best else ()
             yield ["value", *game.address(node), value, *moves]
@@ -64,7 +64,7 @@ def solution_lines(answers: NodeAnswers, max_digits: int) -> Iterator[str]:
             bar.advance()
 
 
-def _average_entries(result: AverageResult, max_digits: int) -> list[Entry]:
+def _average_entries(result: AverageResult, max_digits: int) -> list[SavedValue]:
     """Return entries whose values are a gain, a bias and a delay: exact, also for floats."""
     write = formulas.write_formula if result.game.is_symbolic else encode_number
     terms = [result.terms[level] for level in (GAIN, BIAS, DELAY)]
@@ -86,7 +86,7 @@ def _read_terms(read: Callable[[Any], Any], item: Any) -> list[Any]:
     return terms
 
 
-def read_solution(records: Records, options: Options) -> NodeAnswers:
+def read_solution(records: RecordReader, options: Options) -> NodeAnswers:
     """Return the solution that a file holds."""
     numbers, is_average = records.header["numbers"], records.header["holds"] == "average"
     model = SavedModel(records, exact=numbers != "float")
@@ -123,7 +123,7 @@ def _read_entries(
     game: SparseGame,
     node_of: Callable[[Any, Any], int],
     read: Callable[[Any], Any],
-) -> list[Entry]:
+) -> list[SavedValue]:
     entries: list[Any] = [None] * len(game)
     for record in records:
         if len(record) < 4 or record[0] != "value":
@@ -135,11 +135,11 @@ def _read_entries(
         spec = game.spec_of(node)
         match moves:
             case [] if spec.kind != CHOICE:
-                entries[node] = Entry(read(value), (), ())
+                entries[node] = SavedValue(read(value), (), ())
             case [[_, *_] as best, [_, *_] as strategy] if spec.kind == CHOICE:
                 for move in best + strategy:
                     pick(spec.labels, move, "move")
-                entries[node] = Entry(read(value), best, strategy)
+                entries[node] = SavedValue(read(value), best, strategy)
             case _:
                 raise FormatError("A choice, and only a choice, has best moves and a strategy.")
     if None in entries:

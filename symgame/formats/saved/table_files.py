@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from symgame.checking.table import check_table, reached_positions, spot_check
 from symgame.errors import FormatError, SymgameError, TooLargeError
-from symgame.exploring.position_index import Column, PositionIndex, word_of_each_digit
+from symgame.exploring.position_index import ArgumentValues, PositionIndex, word_of_each_digit
 from symgame.exploring.sources import call_source
 from symgame.formats.lines import FilePath, file_name, write_bytes
 from symgame.formats.saved.codec import decode, encode, from_json, to_json
@@ -238,7 +238,7 @@ def _read_index(about: Any, integers: Any, keys: Any) -> tuple[Any, PositionInde
             for column in described:
                 match column:
                     case [int(count), list(others)] if 0 <= count <= len(integers):
-                        columns.append(Column(integers[:count], list(map(decode, others))))
+                        columns.append(ArgumentValues(integers[:count], list(map(decode, others))))
                         integers = integers[count:]
             named = _PhasesByName(
                 {typed(decode(phase)): digit for digit, phase in enumerate(phases)}

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import gmpy2
 
 from symgame.errors import RulesError, TooLargeError
-from symgame.exploring.limits import Swelling
+from symgame.exploring.limits import SizeGuard
 from symgame.exploring.symbol_tests import symbols_in
 from symgame.methods.bounded.cutoff import CutOffPair, refuse_symbols
 from symgame.methods.bounded.promise import Range
@@ -194,7 +194,7 @@ class Narrowing:
         explored, known = (set(last.explored), last.rough) if last else (set(), {})
         size = len(last.sides[1].game) if last else 0
         room = min(max(size, _FIRST_ROUND), (limit - size + 1) // 2)
-        swelling = Swelling(model.state(root), limit)
+        size_guard = SizeGuard(model.state(root), limit)
         audit = Audit[Node](lambda x, _: model.audit(x, range(len(model.spec(x).labels))))
         order, passed, new, fault = count(), set(), set[Node](), ""
         queue = [(False, 0.0, 0, 0.0, root)]  # what is explored comes first
@@ -202,7 +202,7 @@ class Narrowing:
             *_, cost, position = heapq.heappop(queue)
             if self.frontier and model.state(position) in self.frontier:
                 continue
-            fault, call = swelling.fault(model.state(position), 1, ()), [(cost, position)]
+            fault, call = size_guard.fault(model.state(position), 1, ()), [(cost, position)]
             while call and len(new) <= limit:
                 cost, node = call.pop()
                 if node in passed:

@@ -30,7 +30,7 @@ from symgame.rules.specs import END, NodeSpec
 
 
 @dataclass(frozen=True, eq=False)
-class View(SparseGame):
+class DerivedGame(SparseGame):
     """A game made from another, whose nodes messages name as that game does."""
 
     origin: SparseGame
@@ -43,7 +43,7 @@ class View(SparseGame):
         numbers: Sequence[int],
         specs: Sequence[NodeSpec],
         edges: Sequence[Sequence[tuple[AffineMap, int]]],
-    ) -> View:
+    ) -> DerivedGame:
         """Make one from each node's spec, and the affine map and the target of each edge."""
         distinct: dict[NodeSpec, int] = {}
         affines: dict[AffineMap, int] = {IDENTITY: 0}
@@ -102,7 +102,7 @@ class SupportInterval:
                 [((a, b), to) if self.sign(b) else ((a, 1), len(game)) for (a, b), to in out]
             )
         numbers = [*range(len(game)), 0]
-        self.game = View.of(game, numbers, [*specs, NodeSpec(END)], [*edges, []])
+        self.game = DerivedGame.of(game, numbers, [*specs, NodeSpec(END)], [*edges, []])
         for nodes, _ in all_components(self.game, [0]).each() if self.faults else ():
             for node in self.faults.keys() & nodes:
                 raise self.faults[node]

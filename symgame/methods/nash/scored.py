@@ -13,7 +13,7 @@ from functools import partial
 from typing import Any
 
 from symgame.checking.secrets.histories import exactly
-from symgame.checking.secrets.replies import Claim
+from symgame.checking.secrets.replies import RootClaim
 from symgame.errors import SeveralEquilibriaError, SymgameError
 from symgame.exploring.constant_sums import constant_sums
 from symgame.exploring.explorer import explore_sparse
@@ -209,5 +209,5 @@ class ScoredAnswers(NashAnswers):
             model = Scored(self.model, *_WEIGHTS[player])
             low, high = (exactly(x if isinstance(x, float) else as_number(x)) for x in ends)
             roles, low, high = ((0, None), -high, -low) if player else ((None, 1), low, high)
-            claims = [Claim(model.start, x, low, high) for x in (roles, (0, 1))]
+            claims = [RootClaim(model.start, x, low, high) for x in (roles, (0, 1))]
             check_claims(model, claims, self.answer, self.options)

@@ -38,7 +38,7 @@ class Review(NamedTuple):
     safe: list[Sequence[int]]
 
 
-class Replies:
+class ReplySearch:
     """The search among some `nodes`, a cycle or else nodes that do not lead to each other."""
 
     def __init__(

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from symgame.algorithms.scc import FEEDBACK, Components
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.players.newton import BATCH, Newton
-from symgame.methods.players.replies import Replies
+from symgame.methods.players.replies import ReplySearch
 from symgame.methods.players.shares import Known, players_of
 from symgame.methods.total.kernels import ULP
 from symgame.numbers.reading import to_float, to_mpq
@@ -48,7 +48,7 @@ def search(
             left = newton.settle(batch, is_cycle) if newton else batch
             cuts = np.flatnonzero(np.diff(rank[left]) * is_cycle) + 1
             for nodes in np.split(left, cuts) if len(left) else ():
-                replies = Replies(game, nodes, played, known, ties)
+                replies = ReplySearch(game, nodes, played, known, ties)
                 profile, review = replies.search(is_cycle)
                 result, shares = replies.play(profile), range(1, 1 + len(nodes) * players)
                 for node, moves in zip(replies.choices, review.best, strict=True):

@@ -12,7 +12,14 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from symgame.methods.recursion.worths import NeedsGraph, Ratio, Worth, exactly, finite, give_up
+from symgame.methods.recursion.worths import (
+    NeedsGraph,
+    RulesFraction,
+    Worth,
+    exactly,
+    finite,
+    give_up,
+)
 from symgame.models.chance import Weighing
 from symgame.numbers.lookalikes import parts_of
 from symgame.rules.specs import HIGH, MAX, listed
@@ -86,7 +93,7 @@ class Asks:
         if (at := self.at) < len(self.open):
             self.at, (labels, _, values) = at + 1, self.open[at]
             return labels[len(values)]
-        heads, total = (p._value if type(p) is Ratio else finite(p)).as_integer_ratio()
+        heads, total = (p._value if type(p) is RulesFraction else finite(p)).as_integer_ratio()
         if 0 < heads < total:
             return self._begin(_SIDES, (heads, total - heads))
         return self._begin((heads > 0,), (1,)) if heads in (0, total) else give_up()

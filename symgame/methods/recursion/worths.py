@@ -1,9 +1,9 @@
 """The numbers that a private copy of the rules computes with, in GMP's fractions.
 
 A `Worth` stands for a call. It takes just the operations that a position takes, and reads their
-other operands in the same way, so no rule can learn its number. A `Ratio` stands for a `Fraction`,
-and takes only exact arithmetic and comparisons. Anything else raises. So for as long as nothing is
-raised, the rules take the same path as in replay.
+other operands in the same way, so no rule can learn its number. A `RulesFraction` stands for a
+`Fraction`, and takes only exact arithmetic and comparisons. Anything else raises. So for as long as
+nothing is raised, the rules take the same path as in replay.
 
 An infinity is an `mpfr`, and a sum with no clear value is its `nan`. Each operator is written out,
 since one more call would cost as much as the arithmetic.
@@ -34,7 +34,7 @@ def give_up(*_: object) -> NoReturn:
 def exactly(operand: Any) -> Any:
     """Return the value of a `Worth`, or of a number as replay reads it."""
     kind = type(operand)
-    if kind is Worth or kind is Ratio:
+    if kind is Worth or kind is RulesFraction:
         value = operand._value
         return value if type(value) is mpq or value == value else give_up()
     if kind is int:
@@ -47,7 +47,7 @@ def exactly(operand: Any) -> Any:
 
 def finite(operand: Any) -> Any:
     """Do as `exactly` does, for what must be a fraction and no `Worth`."""
-    if type(operand) is Ratio:
+    if type(operand) is RulesFraction:
         return operand._value
     return x if type(operand) is not Worth and type(x := exactly(operand)) is mpq else give_up()
 
@@ -101,18 +101,18 @@ def _rational(operand: Any) -> Any:
     kind = type(operand)
     if kind is int or kind is bool:
         return operand
-    return exactly(operand) if kind is Ratio or kind is Fraction else give_up()
+    return exactly(operand) if kind is RulesFraction or kind is Fraction else give_up()
 
 
 def _arithmetic(apply: Callable[[Any, Any], Any], takes_worths: bool) -> tuple[Any, Any]:
-    def forward(self: Ratio, other: Any) -> Any:
+    def forward(self: RulesFraction, other: Any) -> Any:
         kind = type(other)
-        made: Any = Worth() if kind is Worth and takes_worths else Ratio()
+        made: Any = Worth() if kind is Worth and takes_worths else RulesFraction()
         made._value = apply(self._value, other._value if kind is type(made) else _rational(other))
         return made
 
-    def reflected(self: Ratio, other: Any) -> Ratio:
-        made = Ratio()
+    def reflected(self: RulesFraction, other: Any) -> RulesFraction:
+        made = RulesFraction()
         made._value = apply(other if type(other) is int else _rational(other), self._value)
         return made
 
@@ -123,7 +123,7 @@ def _comparison(compare: Callable[[Any, Any], Any]) -> Any:
     return lambda self, other: compare(self._value, _rational(other))
 
 
-class Ratio:
+class RulesFraction:
     """A `Fraction` that the rules have made, or hold as a constant."""
 
     __slots__ = ("_value",)
@@ -136,8 +136,8 @@ class Ratio:
     def __neg__(self) -> Any:
         return self * -1
 
-    def __pow__(self, exponent: Any) -> Ratio:
-        made = Ratio()
+    def __pow__(self, exponent: Any) -> RulesFraction:
+        made = RulesFraction()
         made._value = self._value**exponent if type(exponent) is int else give_up()
         return made
 
@@ -150,9 +150,9 @@ class Ratio:
     __hash__ = __repr__ = __reduce__ = give_up
 
 
-def ratio(numerator: Any = 0, denominator: Any = None) -> Ratio:
+def ratio(numerator: Any = 0, denominator: Any = None) -> RulesFraction:
     """Stand in for `Fraction`."""
-    made = Ratio()
+    made = RulesFraction()
     if type(numerator) is int and type(denominator) is int:
         made._value = mpq(numerator, denominator)
     else:

@@ -210,8 +210,8 @@ class SecretAnswers(Picklable, ABC):
         found, seat = self.finder.after(node, seen), sign_of(affine[1])
         subgame = self.subgames.subgame(found[0].root)
         found.sort(key=lambda choice: choice.side)
-        spots = [subgame.sure[subgame.sets[x.side][x.number].view] for x in found]
-        if len(spots) != 2 or spots[0] is None or spots[0] != spots[1]:
+        vertices = [subgame.sure[subgame.sets[x.side][x.number].view] for x in found]
+        if len(vertices) != 2 or vertices[0] is None or vertices[0] != vertices[1]:
             raise RulesError(
                 "payoffs needs a together with no secret pending, and there is none at "
                 f"{Decision(self.model.state(node), seen, (), 0)}.",

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from symgame.checking.replay import check_replay
-from symgame.checking.secrets.replies import Claim
+from symgame.checking.secrets.replies import RootClaim
 from symgame.errors import SymgameError, warn
 from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.sparse_game import SparseGame
@@ -14,7 +14,7 @@ from symgame.exploring.stored import Stored
 from symgame.methods.answers import FREE, Question, Survey
 from symgame.methods.arithmetic import is_accurate
 from symgame.methods.secrets.answers import SecretAnswers
-from symgame.methods.secrets.induction import Equilibrium, find_equilibrium, float_below
+from symgame.methods.secrets.induction import SubgameEquilibrium, find_equilibrium, float_below
 from symgame.methods.secrets.lookups import InformationSet
 from symgame.methods.secrets.proving import check_claims
 from symgame.methods.secrets.trembles import Reply, complete
@@ -39,11 +39,11 @@ class EquilibriumAnswers(SecretAnswers):
 
     method, strategies = "secrets", FREE
 
-    def __init__(self, found: Equilibrium) -> None:
+    def __init__(self, found: SubgameEquilibrium) -> None:
         self.parts = [found]  # and then those of positions that play never reaches
         super().__init__(found.game, found.subgames)
 
-    def _part(self, root: Node) -> tuple[Equilibrium, int]:
+    def _part(self, root: Node) -> tuple[SubgameEquilibrium, int]:
         for part in self.parts:
             if (node := part.game.index.get(root)) is not None and node in part.successors:
                 return part, node
@@ -105,7 +105,7 @@ class EquilibriumAnswers(SecretAnswers):
         ):
             check_replay(game, count, bar.advance)
         claims = [
-            Claim(game.nodes[node], roles, *found.bounds(node))
+            RootClaim(game.nodes[node], roles, *found.bounds(node))
             for node in reversed(found.successors)
             for roles in ((None, 0), (0, None))
         ]

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from symgame.checking.secrets.histories import exactly
-from symgame.checking.secrets.replies import Claim, Roles
+from symgame.checking.secrets.replies import Roles, RootClaim
 from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.sparse_game import SparseGame
 from symgame.exploring.symbol_tests import refuse_symbol_tests
@@ -91,7 +91,7 @@ class GivenAnswers(SecretAnswers):
             roots = ((root, -1 if side else 1) for root, side, _ in self.game.nodes)
         else:
             roots = (
-                (self.subgames.root(history.views[0]), -seat if history.spot & 1 else seat)
+                (self.subgames.root(history.views[0]), -seat if history.vertex & 1 else seat)
                 for history, seat in self.game.nodes
             )
         return iter(dict.fromkeys(roots))
@@ -176,5 +176,5 @@ class GivenAnswers(SecretAnswers):
         cases: list[Roles] = [(0, 1)]
         if self.strategies[0] is None:  # in floats, a reply may play a move that is nearly best
             cases = [(None, 1), (0, 1)] if self.model.exact else [(None, 1)]
-        claims = [Claim(self.model.start, roles, *map(exactly, bounds)) for roles in cases]
+        claims = [RootClaim(self.model.start, roles, *map(exactly, bounds)) for roles in cases]
         check_claims(self.model, claims, self.answer, self.game.options)

@@ -42,7 +42,7 @@ _FINE = 2**256  # where doubles are too coarse, bounds are multiples of 1 / _FIN
 _REDONE = 1_000_000  # the most edges that are solved again in that way
 
 
-class Equilibrium:
+class SubgameEquilibrium:
     """The roots of a game, which are the nodes that play can reach with no secret pending.
 
     `low`, `high` and `found` are by the game's node numbers, and are filled by a solver or a file.
@@ -92,10 +92,10 @@ class Equilibrium:
         return self.batches.mixes(node)
 
 
-def find_equilibrium(game: SparseGame, subgames: Subgames) -> Equilibrium:
+def find_equilibrium(game: SparseGame, subgames: Subgames) -> SubgameEquilibrium:
     """Solve a game with secrets or simultaneous moves, exactly or with bounds as its model says."""
     with sparing_collector():
-        found = Equilibrium(game, subgames)
+        found = SubgameEquilibrium(game, subgames)
         induction = _Induction(found)
         if game.model.exact:
             induction.run(None)
@@ -111,7 +111,7 @@ def find_equilibrium(game: SparseGame, subgames: Subgames) -> Equilibrium:
 
 
 class _Induction:
-    def __init__(self, found: Equilibrium) -> None:
+    def __init__(self, found: SubgameEquilibrium) -> None:
         self._found, self._game = found, found.game
         self._affines = [(to_mpq(a), to_mpq(b)) for a, b in found.game.affines]
         self._below: Callable[[Any], Any] | None = None

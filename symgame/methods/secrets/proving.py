@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from symgame.checking.secrets.histories import exactly
-from symgame.checking.secrets.replies import Checker, Claim
+from symgame.checking.secrets.replies import RootClaim, SubgameChecker
 from symgame.exploring.explorer import explore_sparse
 from symgame.methods.dispatch import solve_sparse
 from symgame.models.model import Model, Node
@@ -20,7 +20,7 @@ _SLACK = 4  # the checker merges fewer histories than the solver, and lists more
 
 
 def check_claims(
-    model: Model, claims: Sequence[Claim], strategy: Strategy, options: Options
+    model: Model, claims: Sequence[RootClaim], strategy: Strategy, options: Options
 ) -> None:
     """Prove some claims about a strategy, or raise."""
     roomy = Options(_SLACK * options.max_states + 1000, options.progress)
@@ -42,4 +42,4 @@ def check_claims(
         return bounds
 
     with options.bar("verifying", len(claims), "claims") as bar, sparing_collector():
-        Checker(model, answer, prove, roomy.max_states).check(claims, bar.advance)
+        SubgameChecker(model, answer, prove, roomy.max_states).check(claims, bar.advance)

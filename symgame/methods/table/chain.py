@@ -20,7 +20,7 @@ from symgame.exploring.calls import Call
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.arithmetic import Floats
 from symgame.methods.result import Policy, Result, uniform_over
-from symgame.methods.table.backups import Interval, chances_of, in_floats, in_fractions
+from symgame.methods.table.backups import Enclosure, chances_of, in_floats, in_fractions
 from symgame.methods.table.lookups import CUT_OFF, TableLookups
 from symgame.methods.table.reading import TableReader
 from symgame.methods.total.numeric import FloatCertificate
@@ -53,7 +53,7 @@ class _Contracted(SparseGame):
         return f"Reached by: play up to {self.describe(node)}."
 
 
-class _Moves(NamedTuple):
+class _MovesPlayed(NamedTuple):
     best: Sequence[int]
     policy: Policy
 
@@ -73,7 +73,7 @@ class _Follower:
         # The spec, the affine maps and the targets of each node that waits to be written.
         self._edges: dict[int, tuple[NodeSpec, Sequence[AffineMap], Sequence[int]]] = {}
         self._rolls: dict[tuple[object, ...], NodeSpec] = {}
-        self._moves: dict[int, _Moves] = {}
+        self._moves: dict[int, _MovesPlayed] = {}
 
     def run(self) -> Result:
         specs: dict[NodeSpec, int] = {}
@@ -149,7 +149,7 @@ class _Follower:
     def _check(self, call: Call, row: Sequence[float]) -> None:
         """Refuse a call that is no longer worth what the table says."""
         if self._worths[0] != row[0] and not abs(self._worths[0] - row[0]) <= row[1]:
-            now, then = in_fractions(call, self._reader.bounds)[0][0], Interval.around(row)
+            now, then = in_fractions(call, self._reader.bounds)[0][0], Enclosure.around(row)
             if now.high < then.low or then.high < now.low:
                 raise changed_rules()
 
@@ -204,11 +204,11 @@ class _Follower:
         played = self._answers.get(node) or self._moves_at(index, node).policy
         return [(move, Floats().read(chance)) for move, chance in played.items()]
 
-    def _moves_at(self, index: int, node: Node) -> _Moves:
+    def _moves_at(self, index: int, node: Node) -> _MovesPlayed:
         if self._component is None:
-            return _Moves(self._best[index], uniform_over(self._best.__getitem__)(index))
+            return _MovesPlayed(self._best[index], uniform_over(self._best.__getitem__)(index))
         result, index = self._lookups.solved_again(node, self._component)
-        return _Moves(result.best(index), result.policy(index))
+        return _MovesPlayed(result.best(index), result.policy(index))
 
     def _strays(self, index: int, node: Node) -> bool:
         """Tell whether the judged strategy may make a move here that the table's does not."""

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from symgame.exploring.calls import CallSource
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.table import layout
-from symgame.methods.table.layout import Component, Numbers, Search
+from symgame.methods.table.layout import Component, Numbers, TarjanStacks
 from symgame.methods.total.exact import ExactValues
 from symgame.methods.total.floats import FloatValues
 from symgame.methods.total.kernels import TINY
@@ -22,7 +22,7 @@ from symgame.rules.specs import END, NodeSpec
 from symgame.runtime.options import Options
 
 
-class Positions(Sequence[Node]):
+class SourcePositions(Sequence[Node]):
     """The nodes of some of a source's positions, each made when it is asked for."""
 
     def __init__(self, source: CallSource, numbers: Any) -> None:
@@ -33,7 +33,7 @@ class Positions(Sequence[Node]):
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return Positions(self._source, self._numbers[index])
+            return SourcePositions(self._source, self._numbers[index])
         return self._source.node(int(self._numbers[index]))
 
 
@@ -48,7 +48,11 @@ class _Part(SparseGame):
 
 
 def solve_component(
-    source: CallSource, state: Search, numbers: Numbers, part: Component, route: Callable[[], str]
+    source: CallSource,
+    state: TarjanStacks,
+    numbers: Numbers,
+    part: Component,
+    route: Callable[[], str],
 ) -> bool:
     """Put the values and errors of the gathered component in its slots.
 
@@ -85,7 +89,7 @@ def solve_component(
     positions = members[np.append(member[own], np.full(len(exits), count - 1, np.int32))]
     game = _Part(
         source.model,
-        Positions(source, positions[:, layout.POSITION]),
+        SourcePositions(source, positions[:, layout.POSITION]),
         {},
         [*(source.specs[i] for i in used_specs), *(NodeSpec(END, payoff=x) for x in payoffs)],
         [source.affines[i] for i in used_affines],

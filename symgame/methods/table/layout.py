@@ -52,7 +52,7 @@ class Numbers(NamedTuple):
     traits: Any  # of each affine map
 
 
-class Search(NamedTuple):
+class TarjanStacks(NamedTuple):
     """Tarjan's two stacks, each with its calls: the nodes' specs, then `target, affine` pairs.
 
     A row of `table` is a value and its error. Until the position is solved, the error is 0 if it

@@ -12,7 +12,7 @@ from symgame.exploring.calls import Call
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.arithmetic import Floats
 from symgame.methods.result import Element, Policy, Result, uniform_over
-from symgame.methods.table.backups import BestMoves, Interval, in_floats, in_fractions
+from symgame.methods.table.backups import BestMoves, Enclosure, in_floats, in_fractions
 from symgame.methods.table.table import PositionTable
 from symgame.methods.total.kernels import TINY, ULP
 from symgame.methods.total.numeric import FloatCertificate
@@ -141,7 +141,7 @@ class _SolvedCall:
         return Result(game, Floats(), *columns, FloatCertificate(), self.enclosure, self.error)
 
     @cached_property
-    def _intervals(self) -> list[Interval]:
+    def _intervals(self) -> list[Enclosure]:
         return in_fractions(self._call, self._exits.__getitem__)[0]
 
     @cached_property
@@ -155,7 +155,7 @@ class _SolvedCall:
         low, value, high = (
             self._intervals[index]
             if self._is_inner(index)
-            else Interval.around(self._lookups.bounds(self._nodes[index]))
+            else Enclosure.around(self._lookups.bounds(self._nodes[index]))
         )
         return value, 0 if type(value) is float else max(value - low, high - value)
 

@@ -12,11 +12,11 @@ import numpy as np
 
 from symgame.compiler.comparing import Mismatch
 from symgame.exploring.calls import POSITIONS, CallSource, grown
-from symgame.exploring.limits import Swelling, too_large
+from symgame.exploring.limits import SizeGuard, too_large
 from symgame.exploring.replayed_calls import ReplayedCalls
 from symgame.methods.table import layout
-from symgame.methods.table.handover import Positions, solve_component
-from symgame.methods.table.layout import Component, Search
+from symgame.methods.table.handover import SourcePositions, solve_component
+from symgame.methods.table.layout import Component, TarjanStacks
 from symgame.methods.table.numbers import FloatNumbers
 from symgame.methods.table.search import run_search
 from symgame.methods.table.table import PositionTable
@@ -34,7 +34,7 @@ _LOOK = 0.05  # seconds between two looks at the memory
 _CALM_CALLS = 16  # calls expanded by Python between two looks at their size
 _HELP_BYTES = 100  # that the general solver takes for each word of a component
 
-# For each array that grows, its name in `Search`, and the entry that says how much of it is in use.
+# For each array that grows, its name in `TarjanStacks`, and the entry that counts what is in use.
 _GROWING = {
     layout.TABLE: ("table", None),
     layout.FRAMES: ("frames", layout.DEPTH),
@@ -56,7 +56,7 @@ class DepthFirstSolver:
         self._source = source
         self._numbers = FloatNumbers(source)
         self._at = np.zeros(layout.ENTRIES, np.int64)
-        self._state = Search(
+        self._state = TarjanStacks(
             self._at,
             np.zeros(8, float),
             table=np.zeros((1024, 2), float),
@@ -68,7 +68,7 @@ class DepthFirstSolver:
         self._part = _component(1024)
         self._runner = Runner()
         start = source.model.state(source.model.start)
-        self._swelling = Swelling(start, self._options.max_states)
+        self._size_guard = SizeGuard(start, self._options.max_states)
         self._audit = Audit[int](
             lambda n, is_suspect: audit_call(source.model, source.node(n), is_suspect)
         )
@@ -124,7 +124,7 @@ class DepthFirstSolver:
                 if self.needs_graph:
                     return False
                 self._recent.append(at[layout.PENDING])
-                if not self._swelling.is_calm or len(self._recent) >= _CALM_CALLS:
+                if not self._size_guard.is_calm or len(self._recent) >= _CALM_CALLS:
                     self._look(bar)
             elif why == layout.PAUSED:
                 self._look(bar)
@@ -166,10 +166,12 @@ class DepthFirstSolver:
         if count > self._weighed and not fault:
             newest = source.model.state(source.node(count - 1))
             amounts = source.specs[-1].payoff, *source.affines[-1]
-            fault = self._swelling.fault(newest, count - self._weighed, amounts)
+            fault = self._size_guard.fault(newest, count - self._weighed, amounts)
             self._weighed = count
         if fault:
-            raise too_large(fault, source.model, Positions(source, range(count)), source.specs)
+            raise too_large(
+                fault, source.model, SourcePositions(source, range(count)), source.specs
+            )
         if time.monotonic() >= self._due:
             memory.require(source.nbytes, self._so_far())  # room for its tables to double
             entered = int(self._at[layout.ENTERED])

@@ -23,7 +23,7 @@ from symgame.rules.strategies import Decision
 class History(NamedTuple):
     """Play since the root of a subgame."""
 
-    spot: int
+    vertex: int
     views: tuple[int, int]
     records: tuple[frozenset[int] | int, ...]  # the public ones so far; none with no secret pending
     half: int | None = None  # in a `together`, the index of MAX's move, which MIN has not seen
@@ -40,15 +40,15 @@ class Histories(Wrapper):
 
     def begin(self, node: Node) -> History:
         """Return the history at a node that both players know play to be at."""
-        spot = self.views.spot(node)
-        records = () if self.views.spec(spot).seen_by is BOTH else (spot,)
-        return History(spot, self.views.at_root(node), records)
+        vertex = self.views.vertex(node)
+        records = () if self.views.spec(vertex).seen_by is BOTH else (vertex,)
+        return History(vertex, self.views.at_root(node), records)
 
     def unwrap(self, node: History) -> Node:
-        return self.views.node(node.spot)
+        return self.views.node(node.vertex)
 
     def spec(self, node: History) -> NodeSpec:
-        spec = self.views.spec(node.spot)
+        spec = self.views.spec(node.vertex)
         if spec.kind in TURN_BASED:
             return spec
         if spec.sides:
@@ -60,11 +60,11 @@ class Histories(Wrapper):
 
     def edge(self, node: History, move_index: int) -> Edge | None:
         """Return the edge of the rules that a move takes; half a `together` takes none."""
-        if sides := self.views.spec(node.spot).sides:
+        if sides := self.views.spec(node.vertex).sides:
             if node.half is None:
                 return None
             move_index += node.half * len(sides[1].labels)
-        return self.views.edges(node.spot)[move_index]
+        return self.views.edges(node.vertex)[move_index]
 
     def expand(self, node: History, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
         affines, targets = [], []
@@ -80,10 +80,10 @@ class Histories(Wrapper):
             return self.begin(views.node(edge.to))
         first, second = history.views
         if edge.public:
-            spots, label = views.record(records[-1]).after[edge.public]
-            if spots in records:
+            vertices, label = views.record(records[-1]).after[edge.public]
+            if vertices in records:
                 raise views.carried(edge.to)
-            records += (spots,)
+            records += (vertices,)
             first, second = (views.extend(view, edge.public, label) for view in history.views)
         elif any(edge.private):
             first, second = (
@@ -95,8 +95,8 @@ class Histories(Wrapper):
         return History(edge.to, (first, second), records)
 
     def decision(self, node: History, spec: NodeSpec, player: int) -> Decision:
-        view = node.views[node.spot & 1 ^ player_at(spec.owner, 1)]
-        self.views.offer(view, spec.labels, node.spot)
+        view = node.views[node.vertex & 1 ^ player_at(spec.owner, 1)]
+        self.views.offer(view, spec.labels, node.vertex)
         return self.views.decision(view, player)
 
     def settings(self, node: History) -> Mapping[str, Any]:
@@ -105,7 +105,9 @@ class Histories(Wrapper):
 
     def seen(self, node: History) -> tuple[Any, ...]:
         """Return all that has happened in the call, whoever saw it."""
-        half = () if node.half is None else (self.views.spec(node.spot).sides[0].labels[node.half],)
+        half = (
+            () if node.half is None else (self.views.spec(node.vertex).sides[0].labels[node.half],)
+        )
         return (*super().seen(node), *half)
 
     def is_position(self, node: History) -> bool:

@@ -4,8 +4,9 @@ This is the subset construction of automata, with public events for its letters 
 its empty moves. It also finds where subgames begin: at the one call, if there is one, that every
 history with the same record comes to unless it ends first.
 
-A subgame is read from its root, where MAX is side 0 and MIN is side 1. A spot is a node and a seat:
-twice the node's number, plus 1 after an odd number of seat changes since the root.
+A subgame is read from its root, where MAX is side 0 and MIN is side 1. Play moves on the product
+of nodes and seats. A vertex of that is twice the node's number, plus 1 after an odd number of seat
+changes since the root.
 With `players=`, the sides are the root's players 0 and 1, and `next_player` changes the seats.
 """
 
@@ -43,7 +44,7 @@ _KINDS = WITH_SECRETS | {PLAYERS}
 
 
 class Edge(NamedTuple):
-    """An edge from a spot, and what it tells both sides or each alone."""
+    """An edge from a vertex, and what it tells both sides or each alone."""
 
     affine: AffineMap
     to: int
@@ -54,13 +55,13 @@ class Edge(NamedTuple):
 class Record(NamedTuple):
     """What can follow one public event, up to the next."""
 
-    spots: list[int]  # where play goes on, each before all that it leads to
+    vertices: list[int]  # where play goes on, each before all that it leads to
     meeting: int | None  # the call at which a subgame begins
-    after: dict[Event, tuple[frozenset[int], Any]]  # the next spots, and the label for `seen`
+    after: dict[Event, tuple[frozenset[int], Any]]  # the next vertices, and the label for `seen`
 
 
 class Records:
-    """Expands each node of a model once, and each set of spots once."""
+    """Expands each node of a model once, and each set of vertices once."""
 
     def __init__(self, model: Model, options: Options) -> None:
         self.model, self.options = model, options
@@ -72,144 +73,146 @@ class Records:
         self._edges: dict[int, list[Edge]] = {}
         self._records: dict[frozenset[int] | int, Record] = {}
 
-    def spot(self, node: Node) -> int:
-        """Return a node's spot, from its own seat."""
+    def vertex(self, node: Node) -> int:
+        """Return a node's vertex, from its own seat."""
         number = self._numbers.setdefault(node, len(self._nodes))
         if number == len(self._nodes):
             self._nodes.append(node)
             self._specs.append(None)
         return 2 * number
 
-    def node(self, spot: int) -> Node:
-        """Return the model's node at a spot."""
-        return self._nodes[spot >> 1]
+    def node(self, vertex: int) -> Node:
+        """Return the model's node at a vertex."""
+        return self._nodes[vertex >> 1]
 
-    def spec(self, spot: int) -> NodeSpec:
-        """Return what a spot offers."""
-        spec = self._specs[spot >> 1]
+    def spec(self, vertex: int) -> NodeSpec:
+        """Return what a vertex offers."""
+        spec = self._specs[vertex >> 1]
         if spec is None:
-            spec = self.model.spec(self.node(spot))
+            spec = self.model.spec(self.node(vertex))
             require_kind(spec, "A game with secrets", _KINDS)
-            self._specs[spot >> 1] = refuse_inner(spec)
+            self._specs[vertex >> 1] = refuse_inner(spec)
         return spec
 
-    def edges(self, spot: int) -> list[Edge]:
-        """Return the edges from a spot that is no end."""
-        if spot not in self._edges:
-            spec, seat = self.spec(spot), spot & 1
-            if spot >> 1 not in self._expanded:
-                affines, targets = self.model.expand(self.node(spot), spec)
-                self._expanded[spot >> 1] = [
-                    (affine, self.spot(to) + (affine is not IDENTITY and sign_of(affine[1]) != 1))
+    def edges(self, vertex: int) -> list[Edge]:
+        """Return the edges from a vertex that is no end."""
+        if vertex not in self._edges:
+            spec, seat = self.spec(vertex), vertex & 1
+            if vertex >> 1 not in self._expanded:
+                affines, targets = self.model.expand(self.node(vertex), spec)
+                self._expanded[vertex >> 1] = [
+                    (affine, self.vertex(to) + (affine is not IDENTITY and sign_of(affine[1]) != 1))
                     for affine, to in zip(affines, targets, strict=True)
                 ]
-            found = self._expanded[spot >> 1]
+            found = self._expanded[vertex >> 1]
             is_bare = spec.kind == CHANCE and spec.labels == ((),)  # `return position` is no event
-            is_bare = is_bare and self._is_call(spot) and self._is_call(found[0][1])
-            self._edges[spot] = [
+            is_bare = is_bare and self._is_call(vertex) and self._is_call(found[0][1])
+            self._edges[vertex] = [
                 Edge(
                     affine, to ^ seat, *((None, (None, None)) if is_bare else _told(spec, x, seat))
                 )
                 for x, (affine, to) in zip(spec.labels, found, strict=True)
             ]
-        return self._edges[spot]
+        return self._edges[vertex]
 
-    def _is_call(self, spot: int) -> bool:
-        return not self.model.seen(self.node(spot))
+    def _is_call(self, vertex: int) -> bool:
+        return not self.model.seen(self.node(vertex))
 
-    def record(self, spots: frozenset[int] | int) -> Record:
-        """Return what follows the spots that a public event leads to, or a root's one spot."""
-        if spots not in self._records:
-            if isinstance(spots, int):
-                first, meeting = [spots], self._meeting(x.to for x in self.edges(spots))
+    def record(self, vertices: frozenset[int] | int) -> Record:
+        """Return what follows the vertices that a public event leads to, or a root's one vertex."""
+        if vertices not in self._records:
+            if isinstance(vertices, int):
+                first, meeting = [vertices], self._meeting(x.to for x in self.edges(vertices))
             else:
-                meeting = self._meeting(spots)
-                first = [x for x in sorted(spots) if x != meeting and self.spec(x).kind != END]
-            self._records[spots] = self._close(first, meeting)
-        return self._records[spots]
+                meeting = self._meeting(vertices)
+                first = [x for x in sorted(vertices) if x != meeting and self.spec(x).kind != END]
+            self._records[vertices] = self._close(first, meeting)
+        return self._records[vertices]
 
-    def _unseen_steps(self, spot: int) -> list[int]:
-        """Return where play goes on from a spot with no public event."""
-        edges = self.edges(spot)
+    def _unseen_steps(self, vertex: int) -> list[int]:
+        """Return where play goes on from a vertex with no public event."""
+        edges = self.edges(vertex)
         return [] if edges[0].public else [e.to for e in edges if self.spec(e.to).kind != END]
 
-    def _meeting(self, spots: Iterable[int]) -> int | None:
-        calls = self._next_calls(x for x in spots if self.spec(x).kind != END)
+    def _meeting(self, vertices: Iterable[int]) -> int | None:
+        calls = self._next_calls(x for x in vertices if self.spec(x).kind != END)
         tried: set[frozenset[int]] = set()
         while calls and len(calls) > 1 and calls not in tried:
             tried.add(calls)
             # A history waits at a call that another may yet come to.
             later: set[int] = set()
-            for spot in (pending := list(calls)):
-                self.check_size(len(later), spot)
-                new = set(self._unseen_steps(spot)) - later
+            for vertex in (pending := list(calls)):
+                self.check_size(len(later), vertex)
+                new = set(self._unseen_steps(vertex)) - later
                 later |= new
                 pending += new
             behind = calls - later
-            if any(self.edges(spot)[0].public for spot in behind):
+            if any(self.edges(vertex)[0].public for vertex in behind):
                 return None
-            steps = (to for spot in behind for to in self._unseen_steps(spot))
+            steps = (to for vertex in behind for to in self._unseen_steps(vertex))
             calls = self._next_calls([*steps, *(calls & later)])
         return next(iter(calls)) if calls and len(calls) == 1 else None
 
-    def _next_calls(self, spots: Iterable[int]) -> frozenset[int] | None:
-        """Return the first calls from some spots on, or `None` if a public event may come first."""
-        calls, pending = set(), list(spots)
+    def _next_calls(self, vertices: Iterable[int]) -> frozenset[int] | None:
+        """Return the first calls from some vertices on; `None` if a public event may come first."""
+        calls, pending = set(), list(vertices)
         while pending:
-            spot = pending.pop()
-            if self._is_call(spot):
-                calls.add(spot)
-            elif self.edges(spot)[0].public:
+            vertex = pending.pop()
+            if self._is_call(vertex):
+                calls.add(vertex)
+            elif self.edges(vertex)[0].public:
                 return None
             else:
-                pending += self._unseen_steps(spot)
+                pending += self._unseen_steps(vertex)
         return frozenset(calls)
 
     def _close(self, first: list[int], meeting: int | None) -> Record:
-        sources: dict[int, list[int]] = {spot: [] for spot in first}
-        for spot in (pending := list(first)):
-            for to in self._unseen_steps(spot):
+        sources: dict[int, list[int]] = {vertex: [] for vertex in first}
+        for vertex in (pending := list(first)):
+            for to in self._unseen_steps(vertex):
                 if to != meeting:
                     pending += [to] * (to not in sources)
-                    sources.setdefault(to, []).append(spot)
-            self.check_size(len(sources), spot)
+                    sources.setdefault(to, []).append(vertex)
+            self.check_size(len(sources), vertex)
         try:
-            spots = list(TopologicalSorter(sources).static_order())
+            vertices = list(TopologicalSorter(sources).static_order())
         except CycleError as cycle:
             raise self.carried(cycle.args[1][0]) from None
         targets: dict[Event, list[int]] = {}
         labels: dict[Event, Any] = {}
         # A pair is spelt as from the root's seat if it can be, so that it gives no seat away.
-        for spot in sorted(spots, key=lambda spot: spot & 1):
-            for edge, label in zip(self.edges(spot), self.spec(spot).labels, strict=True):
+        for vertex in sorted(vertices, key=lambda vertex: vertex & 1):
+            for edge, label in zip(self.edges(vertex), self.spec(vertex).labels, strict=True):
                 if edge.public:
                     targets.setdefault(edge.public, []).append(edge.to)
                     labels.setdefault(edge.public, label)
-        return Record(spots, meeting, {e: (frozenset(to), labels[e]) for e, to in targets.items()})
+        return Record(
+            vertices, meeting, {e: (frozenset(to), labels[e]) for e, to in targets.items()}
+        )
 
     def passed(self) -> set[Node]:
         """Return the nodes that have been met with a secret pending."""
         return {
-            self.node(spot)
+            self.node(vertex)
             for key, record in self._records.items()
-            for spot in record.spots
-            if spot != key
+            for vertex in record.vertices
+            if vertex != key
         }
 
-    def check_size(self, count: int, spot: int) -> None:
+    def check_size(self, count: int, vertex: int) -> None:
         """Refuse so many more histories if they pass `max_states`."""
         if self.histories + count > self.options.max_states:
             raise TooLargeError(
                 f"The game has more than {self.options.max_states:,} histories with a secret "
-                f"pending, such as at {self.model.describe(self.node(spot))}.",
+                f"pending, such as at {self.model.describe(self.node(vertex))}.",
                 "Reveal secrets as soon as they no longer matter, merge outcomes with map, "
                 "cut the game off with with_horizon, or pass a larger max_states.",
             )
 
-    def carried(self, spot: int) -> TooLargeError:
-        """Return the error for a secret that is still pending when play comes back to a spot."""
+    def carried(self, vertex: int) -> TooLargeError:
+        """Return the error for a secret that is still pending when play comes back to a vertex."""
         return TooLargeError(
-            f"A secret is carried round a cycle through {self.model.describe(self.node(spot))}, "
+            f"A secret is carried round a cycle through {self.model.describe(self.node(vertex))}, "
             "so there is no end to what the players must remember.",
             "Cut the game off with with_horizon, or reveal the secret before play comes round.",
         )

@@ -64,26 +64,26 @@ class Subgame:
         self.sets: tuple[list[InfoSet], list[InfoSet]] = [], []
         self.sizes = [1, 1]  # how many sequences each side has
         self.leaves: list[Leaf] = []
-        self.sure: dict[int, int | None] = {}  # by view, the one spot that a chooser can be at
+        self.sure: dict[int, int | None] = {}  # by view, the one vertex that a chooser can be at
         self.histories = 0
         self._firsts: dict[int, int] = {}
         self._arrivals: set[tuple[int, tuple[Any, ...], int]] = set()  # side, `seen`, meeting
-        spot = views.spot(root)
-        start = {spot: {(*views.at_root(root), 0, 0, IDENTITY): ONE}}
-        if views.spec(spot).seen_by is BOTH:
-            self._advance(spot, start[spot], None, {}, {})
+        vertex = views.vertex(root)
+        start = {vertex: {(*views.at_root(root), 0, 0, IDENTITY): ONE}}
+        if views.spec(vertex).seen_by is BOTH:
+            self._advance(vertex, start[vertex], None, {}, {})
             return
-        _check_records(views, spot)
-        pending: list[tuple[Any, dict[int, _Bundle]]] = [(spot, start)]
+        _check_records(views, vertex)
+        pending: list[tuple[Any, dict[int, _Bundle]]] = [(vertex, start)]
         with sparing_collector():
             while pending:
                 key, bundles = pending.pop()
                 record = views.record(key)
                 later: dict[Any, Any] = {}
-                for spot in record.spots:
-                    self.histories += len(bundles[spot])
-                    self._advance(spot, bundles.pop(spot), record, bundles, later)
-                    views.check_size(self.histories + len(self.leaves), spot)
+                for vertex in record.vertices:
+                    self.histories += len(bundles[vertex])
+                    self._advance(vertex, bundles.pop(vertex), record, bundles, later)
+                    views.check_size(self.histories + len(self.leaves), vertex)
                 pending += reversed(later.values())
         if self._arrivals:
             self._check_meetings()
@@ -94,17 +94,18 @@ class Subgame:
         known = {(side, views.seen[x.view], x.options) for side in (0, 1) for x in self.sets[side]}
         starts = {(side, seen[:end]) for side, seen, _ in known for end in range(len(seen) + 1)}
         met = set(pending := [x for x in self._arrivals if x[:2] in starts])
-        for side, seen, spot in pending:  # which grows meanwhile
-            options = next((x.labels for who, x in views.choosers(spot) if who == side), None)
+        for side, seen, vertex in pending:  # which grows meanwhile
+            options = next((x.labels for who, x in views.choosers(vertex) if who == side), None)
             if (side, seen, options) in known:
+                where = views.model.describe(views.node(vertex))
                 raise RulesError(
-                    f"A subgame would tell the chooser at {views.model.describe(views.node(spot))} "
-                    "that play is there, but a strategy could not know it: another history has "
+                    f"A subgame would tell the chooser at {where} that play is there, "
+                    "but a strategy could not know it: another history has "
                     f"seen={show(seen)} and the same options, after fewer calls.",
                     "Let both histories make as many calls before that choice, or keep them in "
                     "one function. If the player does know, reveal it.",
                 )
-            for _, to, public, private in () if options else views.edges(spot):
+            for _, to, public, private in () if options else views.edges(vertex):
                 step = side, (*seen, told[2]) if (told := private[side]) else seen, to
                 if not public and step[:2] in starts and step not in met and views.spec(to).labels:
                     met.add(step)
@@ -112,24 +113,24 @@ class Subgame:
 
     def _advance(
         self,
-        spot: int,
+        vertex: int,
         bundle: _Bundle,
         record: Record | None,
         bundles: dict[int, _Bundle],
         later: dict[Any, Any],
     ) -> None:
-        """Move the histories at a spot along its edges, to `bundles`, or to `later` if public."""
+        """Move the histories at a vertex along its edges, to `bundles`, or to `later` if public."""
         views, extend, leaves = self.views, self.views.extend, self.leaves
-        choosers, chances = views.choosers(spot), views.spec(spot).chances
+        choosers, chances = views.choosers(vertex), views.spec(vertex).chances
         rows = []
         for (view0, view1, first, second, affine), chance in bundle.items():
             sequences = [first, second]
             for side, choice in choosers:
                 view = view1 if side else view0
-                sequences[side] = self._enter(side, view, sequences[side], choice.labels, spot)
+                sequences[side] = self._enter(side, view, sequences[side], choice.labels, vertex)
             rows.append((view0, view1, sequences[0], sequences[1], affine, chance))
         moves = product(*(range(len(choice.labels)) for _, choice in choosers))
-        for i, (step, to, public, (told0, told1)) in enumerate(views.edges(spot)):
+        for i, (step, to, public, (told0, told1)) in enumerate(views.edges(vertex)):
             shifts = [0, 0]
             for (side, _), move_index in zip(choosers, next(moves, ()), strict=True):
                 shifts[side] = move_index
@@ -138,12 +139,12 @@ class Subgame:
             step = step if step is IDENTITY else (as_element(step[0]), as_element(step[1]))
             payoff, into, may_tell = as_element(spec.payoff), None, False
             if record and spec.kind != END:
-                spots, label = record.after[public] if public else (None, None)
-                ahead = views.record(spots) if spots else record
+                vertices, label = record.after[public] if public else (None, None)
+                ahead = views.record(vertices) if vertices else record
                 # It gives nothing away if no other history goes on with the same public events.
-                may_tell = to == ahead.meeting and bool(ahead.spots)
+                may_tell = to == ahead.meeting and bool(ahead.vertices)
                 if to != ahead.meeting:
-                    group = later.setdefault(public, (spots, {}))[1] if public else bundles
+                    group = later.setdefault(public, (vertices, {}))[1] if public else bundles
                     into = group.setdefault(to, {})
             if may_tell or (self._keeps_seen and into is None):
                 news = [(told[2],) if told else () for told in (public or told0, public or told1)]
@@ -174,10 +175,12 @@ class Subgame:
                     key = view0, view1, first, second, affine
                     into[key] = into[key] + chance if key in into else chance
 
-    def _enter(self, side: int, view: int, parent: int, options: tuple[Any, ...], spot: int) -> int:
+    def _enter(
+        self, side: int, view: int, parent: int, options: tuple[Any, ...], vertex: int
+    ) -> int:
         """Return the sequence of the first move at a view."""
-        self.views.offer(view, options, spot)
-        if self.sure.setdefault(view, spot) != spot:
+        self.views.offer(view, options, vertex)
+        if self.sure.setdefault(view, vertex) != vertex:
             self.sure[view] = None
         if view not in self._firsts:
             self._firsts[view] = self.sizes[side]
@@ -232,17 +235,19 @@ def _check_records(views: Views, root: int) -> None:
     path: dict[Any, Any] = {root: iter(views.record(root).after.values())}
     while path:
         key = next(reversed(path))
-        for spots, _ in path[key]:
-            if spots in path:
-                raise views.carried(views.record(spots).spots[0])
-            if spots not in sizes:
-                path[spots] = iter(views.record(spots).after.values())
+        for vertices, _ in path[key]:
+            if vertices in path:
+                raise views.carried(views.record(vertices).vertices[0])
+            if vertices not in sizes:
+                path[vertices] = iter(views.record(vertices).after.values())
                 break
         else:
             record = views.record(path.popitem()[0])
-            ends = sum(len(spots) for spots, _ in record.after.values() if not sizes[spots])
-            below = sum(sizes[spots] for spots, _ in record.after.values())
-            sizes[key] = len(record.spots) + ends + below
+            ends = sum(
+                len(vertices) for vertices, _ in record.after.values() if not sizes[vertices]
+            )
+            below = sum(sizes[vertices] for vertices, _ in record.after.values())
+            sizes[key] = len(record.vertices) + ends + below
             views.check_size(sizes[key], root)
 
 

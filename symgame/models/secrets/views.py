@@ -31,7 +31,7 @@ class Views(Records):
 
     def at_root(self, root: Node) -> tuple[int, int]:
         """Return both sides' views where a subgame begins."""
-        first = self._views.setdefault((self.spot(root), None), len(self.seen))
+        first = self._views.setdefault((self.vertex(root), None), len(self.seen))
         if first == len(self.seen):
             self.seen += [self.model.seen(root)] * 2
             self._origins += [(root, 0), (root, 1)]
@@ -45,13 +45,13 @@ class Views(Records):
             self._origins.append(self._origins[view])
         return longer
 
-    def choosers(self, spot: int) -> list[tuple[int, NodeSpec]]:
-        """Return each side that chooses at a spot, with its choice; MAX comes first."""
-        spec = self.spec(spot)
+    def choosers(self, vertex: int) -> list[tuple[int, NodeSpec]]:
+        """Return each side that chooses at a vertex, with its choice; MAX comes first."""
+        spec = self.spec(vertex)
         choices = spec.sides or ([] if spec.owner == NATURE else [spec])
-        return [(spot & 1 ^ player_at(choice.owner, 1), choice) for choice in choices]
+        return [(vertex & 1 ^ player_at(choice.owner, 1), choice) for choice in choices]
 
-    def offer(self, view: int, options: tuple[Any, ...], spot: int) -> None:
+    def offer(self, view: int, options: tuple[Any, ...], vertex: int) -> None:
         """Note a choice, and refuse one that would give a secret away or hide a difference."""
         known = self._offers.get(view)
         if known is None:
@@ -59,18 +59,18 @@ class Views(Records):
             if other != view:
                 raise RulesError(
                     f"{self._who(view)} can tell {self._at(self._offers[other][1])} from "
-                    f"{self._at(spot)}, but a strategy could not: both have seen="
+                    f"{self._at(vertex)}, but a strategy could not: both have seen="
                     f"{show(self.seen[view])} and the same options.",
                     "The same value has come from different events, such as a roll and a move. "
                     "Give them different names.",
                 )
-            self._offers[view] = options, spot
+            self._offers[view] = options, vertex
         elif known[0] != options:
             is_order = set(known[0]) == set(options)
             raise RulesError(
                 f"{self._who(view)} has seen {show(self.seen[view])} in two histories whose "
                 f"options differ: {show(list(known[0]))} at {self._at(known[1])}, "
-                f"and {show(list(options))} at {self._at(spot)}.",
+                f"and {show(list(options))} at {self._at(vertex)}.",
                 "Their order would give a secret away, so sort them."
                 if is_order
                 else "Offer the same options in both, or reveal what they depend on.",
@@ -81,8 +81,8 @@ class Views(Records):
         name = f"player {side}" if self.model.players else "MIN" if side else "MAX"
         return f"Since {show(self.model.state(root))}, {name}"
 
-    def _at(self, spot: int) -> str:
-        return self.model.describe(self.node(spot))
+    def _at(self, vertex: int) -> str:
+        return self.model.describe(self.node(vertex))
 
     def root(self, view: int) -> Node:
         """Return the node from which a view is counted."""
