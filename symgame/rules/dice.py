@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import marshal
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -28,9 +29,11 @@ from symgame.runtime.frames import current
 
 Maker = TypeVar("Maker", bound=Callable[..., Any])
 
-_new = object.__new__
-_PLAIN = frozenset([int, str])
+_PLAIN = frozenset([int, str, bool])
 _SCALARS = frozenset([int, str, range, Fraction, float])
+# Urns and decks, whose outcomes and whole weights need no reading, and the room for their keys.
+_URNS: dict[bytes, Distribution] = {}
+_URN_BYTES = 1_000_000
 
 
 def key_of(value: Any) -> Any:
@@ -57,11 +60,6 @@ def key_of(value: Any) -> Any:
     return kind, value
 
 
-def _is_an_urn(weights: dict[Any, Any]) -> bool:
-    """Tell whether a dict has plain outcomes and whole weights, which need no reading."""
-    return _PLAIN.issuperset(map(type, weights)) and type(sum(weights.values())) is int
-
-
 def _remembered(make: Maker) -> Maker:
     """Cache a maker: replay calls it again on every path."""
     made: dict[Any, Any] = {}
@@ -75,12 +73,9 @@ def _remembered(make: Maker) -> Maker:
             for argument in arguments:
                 if type(argument) in _SCALARS:
                     continue
-                if type(argument) is dict and len(arguments) == 1 and _is_an_urn(argument):
-                    key = dict, *argument, *argument.values()
-                else:
-                    if (frame := current.get()).hashed:
-                        release(frame, arguments)
-                    key = key_of(arguments)
+                if (frame := current.get()).hashed:
+                    release(frame, arguments)
+                key = key_of(arguments)
                 break
             if named:
                 key = key, key_of(named)
@@ -232,23 +227,21 @@ def weighted(weights: Mapping[Any, Any]) -> Distribution:
     >>> weighted({"hit": 3, "miss": 1})
     Distribution({'hit': 3/4, 'miss': 1/4})
     """
-    # A `@chance` function gains nothing from getting the same object again.
-    if type(weights) is dict and current.get().takes_whole:
-        total, has_zeros = 0, False
-        for outcome, count in weights.items():
-            if type(count) is not int or (type(outcome) is not int and type(outcome) is not str):
-                break
-            if count > 0:
-                total += count
-            elif not (has_zeros := count == 0):
-                break
-        else:
-            if total:
-                urn = _new(Distribution)
-                urn._weights = {x: n for x, n in weights.items() if n} if has_zeros else {**weights}
-                urn._total = total
-                return urn
-    return _weighted(weights)
+    if type(weights) is not dict:
+        return _weighted(weights)
+    try:
+        key = marshal.dumps(weights, 2)  # the quickest key that tells types and orders apart
+    except ValueError:
+        return _weighted(weights)
+    if (urn := _URNS.get(key)) is None:
+        counts = weights.values()
+        is_read = {*map(type, counts)} == {int} and _PLAIN.issuperset(map(type, weights))
+        if not (is_read and min(counts) >= 0 and any(counts)):
+            return _weighted(weights)
+        if len(_URNS) * len(key) > _URN_BYTES:
+            _URNS.clear()
+        urn = _URNS[key] = Distribution._counted({x: n for x, n in weights.items() if n})
+    return urn
 
 
 @_remembered
@@ -257,10 +250,6 @@ def _weighted(weights: Mapping[Any, Any]) -> Distribution:
         return foreign  # type: ignore[no-any-return]
     if not isinstance(weights, Mapping):
         raise RulesError(f"weighted takes {{outcome: weight}}, not {show(weights)}.")
-    counts = weights.values()
-    is_read = {*map(type, counts)} == {int} and {*map(type, weights)} <= {int, str, bool}
-    if is_read and min(counts) >= 0 and any(counts):  # an urn or a deck, new at each position
-        return Distribution._counted({x: n for x, n in weights.items() if n})
     pairs = [(read_outcome(x), read_weight(weight, "weight")) for x, weight in weights.items()]
     total = sum(weight for _, weight in pairs)
     if total == 0:

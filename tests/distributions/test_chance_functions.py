@@ -201,3 +201,9 @@ def test_a_late_call_of_a_cached_helper_that_rolls_is_refused():
 
     with pytest.raises(RulesError, match="its cache would repeat"):
         outer()
+
+
+def test_urns_that_are_equal_but_spelt_otherwise_stay_apart():
+    urns = {1: 1, 0: 2}, {0: 2, 1: 1}, {True: 1, False: 2}, {"1": 1, "0": 2}
+    for urn in urns * 2:
+        assert repr([*weighted(urn)]) == repr([*urn])
