@@ -50,7 +50,7 @@ _SEARCHED = 2_000  # nodes near the start, which speak for a game whose graph is
 class Place(NamedTuple):
     """Where play stands. The start is worth `total + stake * value(node)`."""
 
-    node: Node
+    node: Any  # of the walk's own model
     seat: Seat = 1
     total: Number = 0
     stake: Number = 1

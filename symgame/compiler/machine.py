@@ -31,8 +31,7 @@ from symgame.compiler.vetting import Vetting, cells_of
 from symgame.compiler.vm import layout as L
 from symgame.compiler.vm.memory import Memory
 from symgame.errors import RulesError
-from symgame.models.model import Node
-from symgame.models.replay import Phase, RulesModel
+from symgame.models.replay import Phase, RulesModel, RulesNode
 from symgame.numbers.floats import ExactFloat
 from symgame.numbers.lookalikes import typed
 from symgame.numbers.reading import canonical, find_floats
@@ -246,7 +245,7 @@ class Machine:
         result = code.rules.operand(Affine(affine, returns.placeholder(0)))
         code.emit(L.RETURN, code.constant(result))
 
-    def number(self, node: Node, request: int = L.NUMBER) -> int:
+    def number(self, node: RulesNode, request: int = L.NUMBER) -> int:
         """Return a position's number."""
         encode, is_query = self.codes.encode_any, request == L.FIND
         state = [
@@ -254,19 +253,19 @@ class Machine:
         ]
         return self.memory.ask(request, 0, [self.phase_number(node[0]), len(state), *state])
 
-    def find(self, node: Node) -> int | None:
+    def find(self, node: RulesNode) -> int | None:
         """Return a position's number, if it has one."""
         found = self.number(node, L.FIND) if node[0] in self._numbers else L.NOTHING
         return None if found == L.NOTHING else found
 
-    def node(self, position: int) -> Node:
+    def node(self, position: int) -> RulesNode:
         """Return the model's node of a position."""
         rows, start = self.memory.views[L.ROWS], position * self.memory.vm[L.WIDTH]
         phase = self.phases[rows[start]]
         end = start + 1 + len(phase.rule.parameters)
         return phase, typed(tuple(map(self.codes.decode, rows[start + 1 : end])))
 
-    def nodes(self, positions: NDArray[np.int32] | slice = _ALL) -> list[Node]:
+    def nodes(self, positions: NDArray[np.int32] | slice = _ALL) -> list[RulesNode]:
         """Return the nodes of some positions, of which there is at least one."""
         rows, phases = self.memory.rows()[positions], self.phases
         distinct, inverse = np.unique(rows[:, 1:], return_inverse=True)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from symgame.compiler.machine import Machine
 from symgame.compiler.returns import InnerPart
 from symgame.compiler.vm import layout as L
-from symgame.models.model import Node
+from symgame.models.replay import RulesNode
 from symgame.rules.specs import NodeSpec
 
 _BATCH = 2**12
@@ -22,23 +22,23 @@ _BATCH = 2**12
 class Positions:
     """A machine's positions, for any thread. A pickled copy has them as a list."""
 
-    def __init__(self, source: Machine | list[Node]) -> None:
+    def __init__(self, source: Machine | list[RulesNode]) -> None:
         self._lock = threading.Lock()
         self._source = source
         self._numbers = {x: n for n, x in enumerate(source)} if isinstance(source, list) else {}
 
-    def __getitem__(self, number: int) -> Node:
+    def __getitem__(self, number: int) -> RulesNode:
         with self._lock:
             source = self._source
             return source[number] if isinstance(source, list) else source.node(number)
 
-    def find(self, node: Node) -> int | None:
+    def find(self, node: RulesNode) -> int | None:
         """Return a position's number, if it has one."""
         with self._lock:
             source = self._source
             return self._numbers.get(node) if isinstance(source, list) else source.find(node)
 
-    def listed(self) -> list[Node]:
+    def listed(self) -> list[RulesNode]:
         """Return all the positions, by number."""
         with self._lock:
             source = self._source
@@ -49,7 +49,7 @@ class Positions:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Nodes(Sequence[Node]):
+class Nodes(Sequence[RulesNode]):
     """The node that has each number."""
 
     positions: Positions
@@ -75,8 +75,8 @@ class Nodes(Sequence[Node]):
             node = self._child(node, self.spec.item(parent), move, offer)
         return node
 
-    def __iter__(self) -> Iterator[Node]:
-        nodes: list[Node] = []
+    def __iter__(self) -> Iterator[RulesNode]:
+        nodes: list[RulesNode] = []
         positions, spec, child = self.positions.listed(), self.spec.data, self._child
         for low in range(0, len(self), _BATCH):
             for own, parent, move in zip(*self.origins[low : low + _BATCH].T.tolist(), strict=True):
@@ -86,7 +86,7 @@ class Nodes(Sequence[Node]):
                 )
             yield from nodes[low:]
 
-    def _child(self, parent: Node, offered: int, move: int, own: int) -> Node:
+    def _child(self, parent: RulesNode, offered: int, move: int, own: int) -> RulesNode:
         offer, before = self.offers[own], self.offers[offered]
         seen = parent[2] if len(parent) > 2 else ()
         if isinstance(before, InnerPart):
@@ -104,7 +104,7 @@ class Nodes(Sequence[Node]):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Index(Mapping[Node, int]):
+class Index(Mapping[RulesNode, int]):
     """The number of each node, in a game that has been explored to the end.
 
     It gives a number only after comparing that node with the one asked for.
@@ -116,10 +116,10 @@ class Index(Mapping[Node, int]):
     def __len__(self) -> int:
         return len(self.nodes)
 
-    def __iter__(self) -> Iterator[Node]:
+    def __iter__(self) -> Iterator[RulesNode]:
         return iter(self.nodes)
 
-    def __getitem__(self, node: Node) -> int:
+    def __getitem__(self, node: RulesNode) -> int:
         nodes = self.nodes
         position = nodes.positions.find(node[:2])
         if position is None or position >= len(self.numbers) or self.numbers[position] < 0:

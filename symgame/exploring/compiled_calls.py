@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from symgame.exploring.calls import NODES, POSITIONS, Arguments, CallBuffer
 from symgame.exploring.limits import long_call
 from symgame.exploring.replayed_calls import ReplayedCalls
 from symgame.models.model import Node
+from symgame.models.replay import RulesNode
 from symgame.rules.positions import AffineMap
 from symgame.rules.specs import NodeSpec
 
@@ -100,7 +101,9 @@ class CompiledCalls:
         specs = [*map(machine.spec_number, alone.specs)]
         affines = [*map(machine.affine_number, alone.affines)]
         numbers = [position]
-        numbers += (machine.number(alone.node(n)) for n in range(1, call.counts[POSITIONS]))
+        numbers += (
+            machine.number(cast(RulesNode, alone.node(n))) for n in range(1, call.counts[POSITIONS])
+        )
         columns = (
             [specs[x] for x in call.spec[:count].tolist()],
             call.indptr[: count + 1].tolist(),
@@ -117,7 +120,7 @@ class CompiledCalls:
 
     def find(self, node: Node) -> int | None:
         """Return the number of the position at a node, if it has one."""
-        return (self._successor or self.machine).find(node)
+        return (self._successor or self.machine).find(cast(RulesNode, node))
 
     def arguments(self, start: int, stop: int) -> Arguments:
         """Return a range of positions in bulk."""

@@ -7,6 +7,7 @@ import itertools
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from symgame.exploring.sources import compiled_game, rules_to_compile
 from symgame.exploring.sparse_game import SparseGame
 from symgame.models.model import Model, Node
 from symgame.models.purity import Audit, audit_node, evenly_spaced, impure
-from symgame.models.replay import RulesModel
+from symgame.models.replay import RulesModel, RulesNode
 from symgame.models.routes import add_route
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import NodeSpec
@@ -238,7 +239,7 @@ class _Explorer:
         """Count the edges so far, and those of the waiting nodes whose specs need no replay."""
         model, nodes, done = self.model, self.nodes, len(self.spec)
         if isinstance(model, RulesModel):
-            for node in nodes[len(self.sighted) - 1 :]:
+            for node in cast(list[RulesNode], nodes[len(self.sighted) - 1 :]):
                 width = 0 if model.is_position(node) else len(model.spec(node).labels)
                 self.sighted.append(self.sighted[-1] + width)
             return len(self.indices) + self.sighted[-1] - self.sighted[done]

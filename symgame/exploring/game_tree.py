@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from symgame.algorithms.scc import all_components
 from symgame.errors import RulesError, SymbolicError, SymgameError, TooLargeError
@@ -151,7 +151,7 @@ def _nodes(graph: SparseGame) -> list[TreeNode]:
         for move, ((reward, factor), to) in reversed(list(edges)):
             told: list[_Sightings] = [[(move, (spec.labels[move],))]] * 2
             if isinstance(model, Histories):
-                told = _sightings(model, node, move, to, seat != 1, tells)
+                told = _sightings(model, cast(History, node), move, to, seat != 1, tells)
             after = [extend(*pair, is_bare) for pair in zip(known, told, strict=True)]
             earned = total + stake * reward if reward else total
             pending.append((siblings, to, earned, stake * factor, after))

@@ -124,7 +124,7 @@ class _Stretch:
             is_even = self.counter in (next(places), None)
             return term(start + k * step, step) if is_even else other() if other else start
 
-        node = _between(self.first, self.second, number)
+        node: Node = _between(self.first, self.second, number)
         if next(places) <= (self.counter or 0):  # no integer steps, so no position need be new
             raise NotUniform
         return node

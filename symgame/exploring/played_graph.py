@@ -25,6 +25,7 @@ from symgame.exploring.sparse_game import SparseGame
 from symgame.models.model import Node, changes_seats
 from symgame.models.played import Played
 from symgame.models.purity import random_state
+from symgame.models.replay import RulesNode
 from symgame.native.foreign import call_function
 from symgame.native.jit import Runner
 from symgame.rules.specs import NodeSpec
@@ -235,7 +236,7 @@ class _Search:
                     raise Unsupported("has a strategy that answers differently when asked again")
         return found
 
-    def _within(self, position: Node, number: int) -> Node:
+    def _within(self, position: RulesNode, number: int) -> RulesNode:
         """Return a node that lies inside the call of a position."""
         way, node, offers = [], position, self._offers
         while (origin := self._origins[number].tolist())[L.PARENT] >= 0:
@@ -309,7 +310,7 @@ class _SeatedNodes(Sequence[Node]):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class _SeatedIndex(Mapping[Node, int]):
+class _SeatedIndex(Mapping[Any, int]):
     nodes: Sequence[Node]
     first: Index
     other: Index
@@ -320,5 +321,5 @@ class _SeatedIndex(Mapping[Node, int]):
     def __iter__(self) -> Iterator[Node]:
         return iter(self.nodes)
 
-    def __getitem__(self, node: Node) -> int:
+    def __getitem__(self, node: tuple[RulesNode, int]) -> int:
         return (self.first if node[1] > 0 else self.other)[node[0]]

@@ -10,13 +10,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from symgame.exploring.calls import Arguments, CallSource
 from symgame.models.model import Node
+from symgame.models.replay import RulesNode
 from symgame.numbers.lookalikes import StoredDict, as_stored, typed
 from symgame.runtime import memory
 
@@ -101,6 +102,7 @@ class PositionIndex:
 
     def find(self, node: Node) -> int | None:
         """Return the rank of the position at a node, if it is here."""
+        node = cast(RulesNode, node)
         phase, state = self.phases.get(node[0]), node[1]
         if phase is None or len(state) > len(self.columns):
             return None

@@ -9,7 +9,7 @@ from __future__ import annotations
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from symgame.exploring.calls import NODES, POSITIONS, Arguments, CallBuffer, fit
 from symgame.exploring.limits import long_call
 from symgame.models.model import Model, Node
 from symgame.models.purity import audit_call, impure
-from symgame.models.replay import Phase
+from symgame.models.replay import Phase, RulesNode
 from symgame.numbers.lookalikes import typed
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import NodeSpec
@@ -156,7 +156,7 @@ class ReplayedCalls:
 
     def arguments(self, start: int, stop: int) -> Arguments:
         """Return a range of positions in bulk."""
-        nodes, phases = self._nodes[start:stop], self._phases
+        nodes, phases = cast(list[RulesNode], self._nodes[start:stop]), self._phases
         phase = np.array([phases.setdefault(node[0], len(phases)) for node in nodes], np.int32)
         width = max(len(known.rule.parameters) for known in phases)
         rows = [[*map(self._code, state), *[0] * (width - len(state))] for _, state in nodes]

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from symgame.errors import SymgameError
-from symgame.models.model import Model, Node, Seat, sign_of
+from symgame.models.model import Model, N, Node, Seat, sign_of
 from symgame.models.routes import route_text
 from symgame.numbers.reading import Number, is_symbolic
 from symgame.rules.payoffs import numbers_in
@@ -30,15 +30,15 @@ class Evidence(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class SparseGame:
+class SparseGame(Generic[N]):
     """Nodes are numbered from the start, 0, in the order in which edges first lead to them.
 
     The edges of node `n` are `indptr[n]` up to `indptr[n + 1]`, in the order of its spec.
     """
 
     model: Model
-    nodes: Sequence[Node]
-    index: Mapping[Node, int]
+    nodes: Sequence[N]
+    index: Mapping[N, int]
     specs: Sequence[NodeSpec]
     affines: Sequence[AffineMap]
     spec: NDArray[np.int32]  # of each node, as an index in `specs`

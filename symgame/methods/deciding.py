@@ -46,7 +46,7 @@ def as_posed_in(start: Any, decision: Decision) -> Decision:
     return _Original(decision, state, swapped, by)
 
 
-def node_of(model: Model, decision: Decision) -> Node:
+def node_of(model: Model[Node], decision: Decision) -> Node:
     """Return a decision's node; where each seat has its own, that of the decision's player."""
     node = model.locate(decision.state, decision.seen)[1]
     twin = model.twin(node)

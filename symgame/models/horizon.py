@@ -13,8 +13,14 @@ from typing import Any
 
 from symgame.errors import RulesError
 from symgame.models.any_game import model_of
-from symgame.models.model import Edges, Game, Model, Node
-from symgame.models.transformed import AugmentedModel, AugmentedPosition, Extra, Transform
+from symgame.models.model import Edges, Game, Model
+from symgame.models.transformed import (
+    AugmentedModel,
+    AugmentedNode,
+    AugmentedPosition,
+    Extra,
+    Transform,
+)
 from symgame.numbers.counts import read_whole
 from symgame.numbers.reading import Number, read_number, show
 from symgame.rules.payoffs import read_payoffs
@@ -77,7 +83,7 @@ class _Timed(AugmentedModel):
         self._payoff = horizon.payoff
         self._interner = interners_by_endless(inner.exact, inner.players)(0)
 
-    def spec(self, node: Node) -> NodeSpec:
+    def spec(self, node: AugmentedNode) -> NodeSpec:
         original, left = node
         spec = self.original_spec(original)
         if left or not self.inner.is_step(original, spec):
@@ -85,18 +91,22 @@ class _Timed(AugmentedModel):
         payoff = self.inner.endless(original, spec) if self._payoff is None else self._payoff
         return self._interner.end(payoff)
 
-    def expand(self, node: Node, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
+    def expand(
+        self, node: AugmentedNode, spec: NodeSpec, move_ids: Sequence[int] | None = None
+    ) -> Edges[AugmentedNode]:
         original, left = node
         affines, targets = self.original_edges(original, move_ids)
         seen = self.inner.seen
         after = left - 1 if left and (seen(original) or self.inner.is_position(original)) else left
         return affines, [(target, left if seen(target) else after) for target in targets]
 
-    def twin(self, node: Node) -> Node | None:
+    def twin(self, node: AugmentedNode) -> AugmentedNode | None:
         other = self.inner.twin(node[0])
         return None if other is None else (other, node[1])
 
-    def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[AffineMap, Node]:
+    def locate(
+        self, game: Any, seen: Sequence[Any] = (), **context: Any
+    ) -> tuple[AffineMap, AugmentedNode]:
         affine, node = super().locate(game, seen, **context)
         if seen and not node[1]:
             raise RulesError(f"Play ends at {show(self.state(node))}, since no step is left.")

@@ -6,9 +6,11 @@ Rules and networkx graphs offer it, transforms wrap it, and exploring consumes i
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Generic, TypeAlias, cast
+
+from typing_extensions import TypeVar
 
 from symgame.errors import RulesError
 from symgame.numbers.reading import Number, canonical, show
@@ -19,103 +21,106 @@ from symgame.rules.specs import BOTH, END, FAILED, NodeSpec
 from symgame.rules.strategies import Decision, aim_of
 from symgame.runtime.late import nx
 
-# Any hashable key; its form is the model's own business.
-Node: TypeAlias = Any
+# A key whose form is its model's own business: other code can only hand it back, or compare it.
+Node: TypeAlias = Hashable
+# That form, for code that knows which model it has.
+N = TypeVar("N", bound=Hashable, default=Any)
 # Who a call's players are, as numbered at the start: 1, -1, or with `players=` a `Rotation`.
 Seat: TypeAlias = Any
+SeatedNode: TypeAlias = tuple[Node, Seat]
 # The affine map and the target of each edge asked for.
-Edges: TypeAlias = tuple[Sequence[AffineMap], Sequence[Node]]
+Edges: TypeAlias = tuple[Sequence[AffineMap], Sequence[N]]
 # What some nodes offer, and all their edges.
-Unfolded: TypeAlias = dict[Node, tuple[NodeSpec, Sequence[AffineMap], Sequence[Node]]]
+Unfolded: TypeAlias = dict[N, tuple[NodeSpec, Sequence[AffineMap], Sequence[N]]]
 
 
-class Model(ABC):
+class Model(ABC, Generic[N]):
     """A game, one node at a time. A node's value is the mean, the chooser's pick, or the sum of
     `reward + factor * value(target)` over its edges. No probability or factor is 0.
     """
 
-    start: Node
+    start: N
     exact: bool
     players: int | None = None  # the rules' `players=`; see `rules/payoffs.py`
     is_abandoned = False  # whether it has found that it is the wrong model for its game
 
     @abstractmethod
-    def spec(self, node: Node) -> NodeSpec:
+    def spec(self, node: N) -> NodeSpec:
         """Return what the node offers."""
 
     @abstractmethod
-    def expand(self, node: Node, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
+    def expand(self, node: N, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges[N]:
         """Return the edges of a node that is no end: all, or those with some move indices."""
 
     @abstractmethod
-    def state(self, node: Node) -> Any:
+    def state(self, node: N) -> Any:
         """Return the position that the node belongs to."""
 
     @abstractmethod
-    def seen(self, node: Node) -> tuple[Any, ...]:
+    def seen(self, node: N) -> tuple[Any, ...]:
         """Return what has been rolled and chosen since that position."""
 
     @abstractmethod
-    def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[AffineMap, Node]:
+    def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[AffineMap, N]:
         """Return the node of a position or an expression, and the expression's affine map."""
 
     @abstractmethod
-    def settings(self, node: Node) -> Mapping[str, Any]:
+    def settings(self, node: N) -> Mapping[str, Any]:
         """Return the settings that a call made at this node inherits."""
 
-    def unfold(self, positions: Sequence[Node]) -> Unfolded:
+    def unfold(self, positions: Sequence[N]) -> Unfolded:
         """Return any nodes of these positions' calls that are found faster together."""
         return {}
 
-    def name(self, node: Node) -> Any:
+    def name(self, node: N) -> Any:
         """Return the node's key in a networkx graph."""
         seen = self.seen(node)
         return Midway(self.state(node), seen) if seen else self.state(node)
 
-    def decision(self, node: Node, spec: NodeSpec, player: int) -> Decision:
+    def decision(self, node: N, spec: NodeSpec, player: int) -> Decision:
         """Return a choice as its chooser's strategy gets it."""
         return Decision(self.state(node), self.seen(node), spec.labels, player, aim_of(spec.owner))
 
-    def is_position(self, node: Node) -> bool:
+    def is_position(self, node: N) -> bool:
         """Tell whether a call of the rules begins at the node; an opening expression is none."""
         plain = layers(self.state(node))[1]
         opens = isinstance(plain, Affine) or (type(plain) is Position and plain._rule == VALUE_OF)
         return not self.seen(node) and not opens
 
-    def position_of(self, node: Node) -> Node:
+    def position_of(self, node: N) -> N:
         """Return the node at which the call that a node belongs to begins."""
         return self.locate(self.state(node))[1]
 
-    def child(self, node: Node, spec: NodeSpec, move_index: int, offers: NodeSpec) -> Node:
+    def child(self, node: N, spec: NodeSpec, move_index: int, offers: NodeSpec) -> N:
         """Return the target of an edge that stays in the call, given what that target `offers`."""
         return self.expand(node, spec, [move_index])[1][0]
 
-    def is_step(self, node: Node, spec: NodeSpec) -> bool:
+    def is_step(self, node: N, spec: NodeSpec) -> bool:
         """Tell whether a step begins at the node: a call that does more than return a number."""
         return spec.kind not in (END, FAILED) and self.is_position(node)
 
-    def endless(self, node: Node, spec: NodeSpec) -> Number:
+    def endless(self, node: N, spec: NodeSpec) -> Number:
         """Return what endless play is worth at the node, even if play cannot stall there."""
         return spec.endless
 
-    def twin(self, node: Node) -> Node | None:
+    def twin(self, node: N) -> N | None:
         """Return the node of the same decision for the other seat, if it has one of its own."""
         return None
 
-    def audit(self, node: Node, move_ids: Sequence[int]) -> None:  # noqa: B027
+    def audit(self, node: N, move_ids: Sequence[int]) -> None:
         """Run the user's code for a node and some of its edges again; refuse it if impure."""
 
-    def forget(self) -> None:  # noqa: B027
+    def forget(self) -> None:
         """Drop all remembered answers of the user's code, so that it is run again when needed."""
 
-    def seal(self) -> None:  # noqa: B027
+    def seal(self) -> None:
         """From now on, refuse to run the user's code once something that it reads has changed."""
 
     def read_seen(self, seen: Sequence[Any]) -> tuple[Any, ...]:
         """Return a look-up's outcomes and moves as the model's own labels are."""
         return tuple(map(canonical, seen))
 
-    def follow(self, node: Node, seen: Sequence[Any]) -> Node:
+    def follow(self, node: N, seen: Sequence[Any]) -> N:
         """Return the node that some outcomes and moves lead to, within one call of the rules."""
         state = self.state(node)
         for count, label in enumerate(self.read_seen(seen)):
@@ -142,7 +147,7 @@ class Model(ABC):
                 )
         return node
 
-    def _parts(self, node: Node, spec: NodeSpec) -> dict[Any, Node]:
+    def _parts(self, node: N, spec: NodeSpec) -> dict[Any, N]:
         """Return, by label, the inner nodes of the expression that is returned at a node."""
         is_returned = spec.written or spec.labels == ((),)
         found = {self.seen(node)[-1]: node} if spec.inner else {}
@@ -155,10 +160,10 @@ class Model(ABC):
                     pending.append(target)
         return found
 
-    def _part(self, node: Node, spec: NodeSpec, label: Any) -> Node | None:
+    def _part(self, node: N, spec: NodeSpec, label: Any) -> N | None:
         return self._parts(node, spec).get(label) if type(label) in (int, str) else None
 
-    def what_follows(self, node: Node) -> str:
+    def what_follows(self, node: N) -> str:
         """Return what a look-up could add, to get further within a call."""
         spec = self.spec(node)
         parts = self._parts(node, spec)
@@ -177,14 +182,14 @@ class Model(ABC):
             else f"It offers {offer}."
         )
 
-    def describe(self, node: Node) -> str:
+    def describe(self, node: N) -> str:
         """Return the node as messages name it."""
         seen = self.seen(node)
         after = f" after {show(seen)[1:-1].rstrip(',')}" if seen else ""
         return f"{show(self.state(node), 400)}{after}"
 
 
-class Wrapper(Model):
+class Wrapper(Model[N]):
     """A model made from another, each of whose nodes stands for one of the other's."""
 
     def __init__(self, inner: Model) -> None:
@@ -193,38 +198,38 @@ class Wrapper(Model):
         self.players = inner.players
         self.start = inner.start
 
-    def unwrap(self, node: Node) -> Node:
+    def unwrap(self, node: N) -> Node:
         """Return the inner model's node."""
         return node
 
-    def spec(self, node: Node) -> NodeSpec:
+    def spec(self, node: N) -> NodeSpec:
         return self.inner.spec(self.unwrap(node))
 
-    def expand(self, node: Node, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
+    def expand(self, node: N, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges[N]:
         return self.inner.expand(node, spec, move_ids)
 
-    def state(self, node: Node) -> Any:
+    def state(self, node: N) -> Any:
         return self.inner.state(self.unwrap(node))
 
-    def seen(self, node: Node) -> tuple[Any, ...]:
+    def seen(self, node: N) -> tuple[Any, ...]:
         return self.inner.seen(self.unwrap(node))
 
-    def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[AffineMap, Node]:
+    def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[AffineMap, N]:
         return self.inner.locate(game, seen, **context)
 
-    def settings(self, node: Node) -> Mapping[str, Any]:
+    def settings(self, node: N) -> Mapping[str, Any]:
         return self.inner.settings(self.unwrap(node))
 
-    def is_position(self, node: Node) -> bool:
+    def is_position(self, node: N) -> bool:
         return self.inner.is_position(self.unwrap(node))
 
-    def position_of(self, node: Node) -> Node:
-        return self.inner.position_of(node)
+    def position_of(self, node: N) -> N:
+        return cast(N, self.inner.position_of(node))
 
-    def name(self, node: Node) -> Any:
+    def name(self, node: N) -> Any:
         return self.inner.name(self.unwrap(node))
 
-    def audit(self, node: Node, move_ids: Sequence[int]) -> None:
+    def audit(self, node: N, move_ids: Sequence[int]) -> None:
         self.inner.audit(self.unwrap(node), move_ids)
 
     def read_seen(self, seen: Sequence[Any]) -> tuple[Any, ...]:

@@ -13,7 +13,7 @@ from functools import partial
 from typing import Any, NoReturn, TypeVar
 
 from symgame.errors import RulesError, StrategyError, SymgameError
-from symgame.models.model import Edges, Model, Node, OtherSeat, Seat, Wrapper, sign_of
+from symgame.models.model import Edges, Model, Node, OtherSeat, Seat, SeatedNode, Wrapper, sign_of
 from symgame.models.purity import Guard, fickle, is_pure
 from symgame.numbers.counts import read_whole
 from symgame.numbers.reading import Number, show
@@ -40,20 +40,22 @@ T = TypeVar("T")
 _PLAYABLE = WITH_SUMS | {PLAYERS}
 
 
-class Seated(Wrapper):
+class Seated(Wrapper[SeatedNode]):
     """The game with each node paired with a seat: the product of the signs on the way to it."""
 
     def __init__(self, inner: Model) -> None:
         super().__init__(inner)
         self.start = inner.start, 1
 
-    def unwrap(self, node: Node) -> Node:
+    def unwrap(self, node: SeatedNode) -> Node:
         return node[0]
 
-    def position_of(self, node: Node) -> Node:
+    def position_of(self, node: SeatedNode) -> SeatedNode:
         return self.inner.position_of(node[0]), node[1]
 
-    def expand(self, node: Node, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
+    def expand(
+        self, node: SeatedNode, spec: NodeSpec, move_ids: Sequence[int] | None = None
+    ) -> Edges[SeatedNode]:
         inner, seat = node
         affines, targets = self.inner.expand(inner, spec, move_ids)
         return affines, [
@@ -61,14 +63,16 @@ class Seated(Wrapper):
             for affine, target in zip(affines, targets, strict=True)
         ]
 
-    def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[AffineMap, Node]:
+    def locate(
+        self, game: Any, seen: Sequence[Any] = (), **context: Any
+    ) -> tuple[AffineMap, SeatedNode]:
         affine, node = self.inner.locate(game, seen, **context)
         return affine, (node, sign_of(affine[1]))
 
-    def decision(self, node: Node, spec: NodeSpec, player: int) -> Decision:
+    def decision(self, node: SeatedNode, spec: NodeSpec, player: int) -> Decision:
         return self.inner.decision(node[0], spec, player)
 
-    def name(self, node: Node) -> Any:
+    def name(self, node: SeatedNode) -> Any:
         key = self.inner.name(node[0])
         return key if node[1] == 1 else OtherSeat(key, split_factor(node[1])[1])
 
@@ -151,7 +155,7 @@ class Played(Wrapper):
         super().seal()
         self._guard.seal()
 
-    def spec(self, node: Node) -> NodeSpec:
+    def spec(self, node: Any) -> NodeSpec:
         if self.is_abandoned:
             return self._interner.end(0)
         offered = self.inner.spec(node)
@@ -175,7 +179,7 @@ class Played(Wrapper):
         """Return, for each edge of one of this model's specs, its index in what was offered."""
         return self._offered_indices.get(spec) or range(len(spec.labels))
 
-    def applied(self, node: Node, offered: NodeSpec) -> NodeSpec:
+    def applied(self, node: Any, offered: NodeSpec) -> NodeSpec:
         """Return the spec of a decision, given what it offers."""
         chances = self._ask(node, offered)
         if chances is None:
@@ -190,7 +194,7 @@ class Played(Wrapper):
             self._specs[key], self._offered_indices[spec] = spec, list(chances)
         return self._specs[key]
 
-    def _ask(self, node: Node, offered: NodeSpec) -> dict[int, Number] | None:
+    def _ask(self, node: Any, offered: NodeSpec) -> dict[int, Number] | None:
         inner, seated = self.inner, self.is_seated
         player = player_at(offered.owner, node[1] if seated else 1)
         strategy = self.strategies[player != self.first]
@@ -213,12 +217,14 @@ class Played(Wrapper):
         played = self._offered_indices[spec]
         return played if move_ids is None else [played[i] for i in move_ids]
 
-    def expand(self, node: Node, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
+    def expand(
+        self, node: Any, spec: NodeSpec, move_ids: Sequence[int] | None = None
+    ) -> Edges[Any]:
         if spec.offered is None or spec not in self._offered_indices:
             return self.inner.expand(node, spec, move_ids)
         return self.inner.expand(node, spec.offered, self._inner_indices(spec, move_ids))
 
-    def audit(self, node: Node, move_ids: Sequence[int]) -> None:
+    def audit(self, node: Any, move_ids: Sequence[int]) -> None:
         self.inner.audit(node, ())
         if not is_pure(lambda: self.spec(node)):
             raise fickle()

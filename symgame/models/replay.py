@@ -16,7 +16,7 @@ from typing import Any, TypeAlias
 
 from symgame.errors import RulesError, SymbolicError, SymgameError, TooLargeError
 from symgame.models.chance import forget_chances, recheck_chances
-from symgame.models.model import Edges, Model, Node, Unfolded, arguments_of, refuse_context
+from symgame.models.model import Edges, Model, Unfolded, arguments_of, refuse_context
 from symgame.models.purity import (
     changed_rules,
     drawing,
@@ -68,8 +68,10 @@ _COUNTING = r"(?=.*\b(Symbol|Add|Mul|Pow)\b).*(an integer|non-int|indices)|symbo
 _UNPACKS_A_CALL = re.compile(r"^'(\w*Position|Affine|Linear)' object is not iterable")
 _DOING = {"chose": "choosing", "revealed": "revealing"}
 
+# Two, four or five items, as above. Plain tuples are the quickest keys to make.
+RulesNode: TypeAlias = tuple[Any, ...]
 # A node, the paths to run from its position, and the lists that get each path's last edge.
-_Task: TypeAlias = tuple[Node, Iterable[tuple[Any, ...]], list[AffineMap], list[Node]]
+_Task: TypeAlias = tuple[RulesNode, Iterable[tuple[Any, ...]], list[AffineMap], list[RulesNode]]
 
 
 class Phase:
@@ -134,7 +136,7 @@ def _misused_symbol(error: TypeError, state: Any) -> SymbolicError | None:
     )
 
 
-class RulesModel(Model):
+class RulesModel(Model[RulesNode]):
     """The game that starts at a position, or at an expression of one."""
 
     def __init__(self, start: Expression, exact: bool) -> None:
@@ -153,7 +155,7 @@ class RulesModel(Model):
         # The defaults that have been met, of the settings that nobody gave at the start.
         self._defaults: dict[str, list[tuple[Any, Rule]]] = {}
         self._given = position._arguments().keys() - position._rule.parameters
-        self._first: dict[Node, Node] = {}
+        self._first: dict[RulesNode, RulesNode] = {}
         self._uncached: set[tuple[int, int]] = set()
         self._spellings: dict[tuple[Any, ...], tuple[Any, ...]] = {}
         self.start = self._node(position, None)
@@ -167,7 +169,7 @@ class RulesModel(Model):
     _opening: Phase | None = None
     has_inner_choices = False  # among the expressions that have been returned so far
 
-    def spec(self, node: Node) -> NodeSpec:
+    def spec(self, node: RulesNode) -> NodeSpec:
         if len(node) > 2:
             return node[3]  # type: ignore[no-any-return]
         target = self._replay(node, _NOTHING_SEEN)[1][0]
@@ -177,7 +179,9 @@ class RulesModel(Model):
             raise impure(self.describe(node))
         return target[3] if len(target) == 4 else node[0].interner.go_on  # type: ignore[no-any-return]
 
-    def expand(self, node: Node, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
+    def expand(
+        self, node: RulesNode, spec: NodeSpec, move_ids: Sequence[int] | None = None
+    ) -> Edges[RulesNode]:
         if spec.written:
             return self._operands(node, move_ids)
         labels = spec.labels
@@ -193,7 +197,7 @@ class RulesModel(Model):
             )
         return self._replay(node, map(seen.__add__, paths))
 
-    def unfold(self, positions: Sequence[Node]) -> Unfolded:
+    def unfold(self, positions: Sequence[RulesNode]) -> Unfolded:
         """Run the rules once for each complete path, and not also up to each node on it."""
         found: Unfolded = {}
         tasks: list[_Task] = [(position, _NOTHING_SEEN, [], []) for position in positions]
@@ -207,7 +211,7 @@ class RulesModel(Model):
                 found[position] = spec, *self.expand(position, spec)
         return found
 
-    def _replay(self, node: Node, paths: Iterable[tuple[Any, ...]]) -> Edges:
+    def _replay(self, node: RulesNode, paths: Iterable[tuple[Any, ...]]) -> Edges[RulesNode]:
         """Run the node's position along each path, up to its next roll, choice or return."""
         task: _Task = node, paths, [], []
         self._run([task])
@@ -264,7 +268,7 @@ class RulesModel(Model):
                         check_keys(frame, result)
                     affine = IDENTITY
                     if frame.asked is not None:
-                        target: Node = (phase, state, path, frame.asked)
+                        target: RulesNode = (phase, state, path, frame.asked)
                         frame.asked = None
                     else:
                         for _ in script:
@@ -299,7 +303,7 @@ class RulesModel(Model):
             if is_watched:
                 self._snapshot.ignore_changes()
 
-    def _write(self, call: tuple[Any, ...], expression: Compound) -> tuple[AffineMap, Node]:
+    def _write(self, call: tuple[Any, ...], expression: Compound) -> tuple[AffineMap, RulesNode]:
         """Return the edge to the expression that a call returns, and keep its parts' edges."""
         phase, state, path = call
         written = Written(expression, phase.interner)
@@ -309,7 +313,7 @@ class RulesModel(Model):
             return affine, self._node(written.top, phase)
         first = written.parts[0]
         is_whole = not first.spec.inner
-        nodes: list[Node] = [
+        nodes: list[RulesNode] = [
             (phase, state, (*path, written.label(index)), part.spec, index)
             for index, part in enumerate(written.parts)
         ]
@@ -321,7 +325,7 @@ class RulesModel(Model):
         ]
         return affine, (*call, first.spec) if is_whole else nodes[0]
 
-    def _operands(self, node: Node, move_ids: Sequence[int] | None) -> Edges:
+    def _operands(self, node: RulesNode, move_ids: Sequence[int] | None) -> Edges[RulesNode]:
         """Return the edges of a sum, a `max` or a `min`."""
         path, index = (node[2][:-1], node[4]) if len(node) == 5 else (self.seen(node), 0)
         call = node[0], node[1], path
@@ -345,7 +349,7 @@ class RulesModel(Model):
             phase.bind()
         self._written.clear()
 
-    def _end(self, result: object, node: Node, path: tuple[Any, ...]) -> NodeSpec:
+    def _end(self, result: object, node: RulesNode, path: tuple[Any, ...]) -> NodeSpec:
         interner: SpecInterner = node[0].interner
         payoff = result._link[0] if type(result) is Affine else as_number(result)
         if payoff is not None:
@@ -369,14 +373,14 @@ class RulesModel(Model):
         error.placed = True
         raise error
 
-    def _after(self, node: Node, path: tuple[Any, ...]) -> str:
+    def _after(self, node: RulesNode, path: tuple[Any, ...]) -> str:
         if not path:
             return ""
         spec = node[3] if len(node) > 2 else self.spec(node)
         verb, _, label = narrate(spec, path[-1]).partition(" ")
         return f" after {_DOING.get(verb, 'rolling')} {label or '()'}"
 
-    def _blame(self, error: Exception, node: Node, path: tuple[Any, ...]) -> None:
+    def _blame(self, error: Exception, node: RulesNode, path: tuple[Any, ...]) -> None:
         if isinstance(error, SymgameError) and error.placed and not error.route:
             return
         place = f"In {self.state(node)}{self._after(node, path)}."
@@ -390,11 +394,11 @@ class RulesModel(Model):
             if isinstance(error, TypeError) and _UNPACKS_A_CALL.search(str(error)):
                 error.add_note(AS_A_WHOLE)
 
-    def audit(self, node: Node, move_ids: Sequence[int]) -> None:
+    def audit(self, node: RulesNode, move_ids: Sequence[int]) -> None:
         if len(node) == 5:
             return  # it runs no code of its own
 
-        def run() -> list[Node]:
+        def run() -> list[Any]:
             found = [*self._replay(node, [self.seen(node)])]
             # What the rules return is no node of its own, so edges are run too.
             return [*found, *self.expand(node, self.spec(node), move_ids)] if move_ids else found
@@ -413,7 +417,7 @@ class RulesModel(Model):
             )
         raise impure(self.describe(node))
 
-    def _node(self, position: Position, caller: Phase | None) -> Node:
+    def _node(self, position: Position, caller: Phase | None) -> RulesNode:
         rule, state = position._rule, position._state
         if type(position) is not Position:
             state = self._read_floats(state)
@@ -487,28 +491,32 @@ class RulesModel(Model):
         key = loosely(values), spelling_of(values), getattr(values, "classes", None), len(floats)
         return self._spellings.setdefault(key, values)
 
-    def state(self, node: Node) -> Any:
+    def state(self, node: RulesNode) -> Any:
         phase = node[0]
         if phase is self._opening:
             return node[1][0]
         return Position(phase.rule, node[1], phase.values)
 
-    def seen(self, node: Node) -> tuple[Any, ...]:
+    def seen(self, node: RulesNode) -> tuple[Any, ...]:
         return node[2] if len(node) > 2 else ()
 
-    def is_position(self, node: Node) -> bool:
+    def is_position(self, node: RulesNode) -> bool:
         return len(node) == 2 and node[0] is not self._opening and node[0].rule != VALUE_OF
 
-    def position_of(self, node: Node) -> Node:
+    def position_of(self, node: RulesNode) -> RulesNode:
         return node[:2]
 
-    def child(self, node: Node, spec: NodeSpec, move_index: int, offers: NodeSpec) -> Node:
+    def child(
+        self, node: RulesNode, spec: NodeSpec, move_index: int, offers: NodeSpec
+    ) -> RulesNode:
         return node[0], node[1], (*self.seen(node), spec.labels[move_index]), offers
 
-    def settings(self, node: Node) -> Mapping[str, Any]:
+    def settings(self, node: RulesNode) -> Mapping[str, Any]:
         return node[0].inherited  # type: ignore[no-any-return]
 
-    def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[AffineMap, Node]:
+    def locate(
+        self, game: Any, seen: Sequence[Any] = (), **context: Any
+    ) -> tuple[AffineMap, RulesNode]:
         refuse_context(context)
         if not isinstance(game, Expression):
             raise RulesError(

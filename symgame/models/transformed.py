@@ -241,7 +241,11 @@ class Beside:
     extra: Extra
 
 
-class AugmentedModel(Wrapper):
+# The original's node, and then what the transform keeps beside it.
+AugmentedNode: TypeAlias = tuple[Node, *tuple[Any, ...]]
+
+
+class AugmentedModel(Wrapper[AugmentedNode]):
     """A model whose node is `(original node, *extra)`.
 
     One original node stands in many of these, so its spec and its edges are cached.
@@ -254,10 +258,10 @@ class AugmentedModel(Wrapper):
         self._specs: dict[Node, NodeSpec] = {}
         self._edges: dict[Node, Edges] = {}
 
-    def unwrap(self, node: Node) -> Node:
+    def unwrap(self, node: AugmentedNode) -> Node:
         return node[0]
 
-    def position_of(self, node: Node) -> Node:
+    def position_of(self, node: AugmentedNode) -> AugmentedNode:
         return self.inner.position_of(node[0]), *node[1:]
 
     def forget(self) -> None:
@@ -278,7 +282,7 @@ class AugmentedModel(Wrapper):
             self._specs[original] = spec
         return spec
 
-    def original_edges(self, original: Node, move_ids: Sequence[int] | None = None) -> Edges:
+    def original_edges(self, original: Node, move_ids: Sequence[int] | None = None) -> Edges[Node]:
         """Return all the edges of a node of the original game, or those at `move_ids`."""
         edges = self._edges.get(original)
         if edges is None:
@@ -289,13 +293,13 @@ class AugmentedModel(Wrapper):
             return [edges[0][i] for i in move_ids], [edges[1][i] for i in move_ids]
         return edges
 
-    def state(self, node: Node) -> Any:
+    def state(self, node: AugmentedNode) -> Any:
         return AugmentedPosition(self._transform, self.inner.state(node[0]), node[1:])
 
-    def endless(self, node: Node, spec: NodeSpec) -> Number:
+    def endless(self, node: AugmentedNode, spec: NodeSpec) -> Number:
         return self.inner.endless(node[0], self.original_spec(node[0]))
 
-    def name(self, node: Node) -> Any:
+    def name(self, node: AugmentedNode) -> Any:
         key = self.inner.name(node[0])
         other = type(key) is OtherSeat
         key = key.key if other else key
@@ -303,7 +307,9 @@ class AugmentedModel(Wrapper):
         key = Model.name(self, node) if usual else Beside(key, node[1:])
         return OtherSeat(key) if other else key
 
-    def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[AffineMap, Node]:
+    def locate(
+        self, game: Any, seen: Sequence[Any] = (), **context: Any
+    ) -> tuple[AffineMap, AugmentedNode]:
         affine, state = resolve_lookup(game, self.state(self.start), context)
         original = self.inner.locate(state.inner, seen)[1]
         twin = self.inner.twin(original)

@@ -18,7 +18,13 @@ from symgame.errors import RulesError, SymbolicError
 from symgame.models.any_game import model_of
 from symgame.models.model import Edges, Game, Model, Node, changes_seats, sign_of
 from symgame.models.purity import Guard, drawing
-from symgame.models.transformed import AugmentedModel, AugmentedPosition, Extra, Transform
+from symgame.models.transformed import (
+    AugmentedModel,
+    AugmentedNode,
+    AugmentedPosition,
+    Extra,
+    Transform,
+)
 from symgame.numbers.floats import comparable_with_floats
 from symgame.numbers.reading import Number, as_number, is_infinite, is_symbolic, read_number, show
 from symgame.rules.positions import IDENTITY, AffineMap
@@ -103,7 +109,7 @@ class Utility(Transform):
             raise RulesError("A look-up needs a finite total, and a position that counts.")
         return self.keep(self.add(0, total + extra[1] * affine[0]), extra[1] * affine[1]), IDENTITY
 
-    def keep(self, total: Number, factor: Number) -> Extra:
+    def keep(self, total: Number, factor: Number) -> tuple[Number, Number]:
         """Return what a position keeps. At the cap, further discounts change nothing."""
         if total == self.cap:
             return total, sign_of(factor)
@@ -178,17 +184,17 @@ class _Valued(AugmentedModel):
             self._worths[total] = self._interner.number(worth)
         return self._worths[total]
 
-    def _final(self, node: Node, rest: Number) -> Number:
+    def _final(self, node: AugmentedNode, rest: Number) -> Number:
         """Return the utility if what follows a node is worth `rest`."""
         _, total, factor = node
         if is_infinite(rest):
             factor = sign_of(factor)
         return self._worth(self._utility.add(total, factor * rest))
 
-    def endless(self, node: Node, spec: NodeSpec) -> Number:
+    def endless(self, node: AugmentedNode, spec: NodeSpec) -> Number:
         return self._final(node, super().endless(node, spec))
 
-    def spec(self, node: Node) -> NodeSpec:
+    def spec(self, node: AugmentedNode) -> NodeSpec:
         original = self.original_spec(node[0])
         spec = self._made.get((original, node[1], node[2]))
         if spec is not None:
@@ -222,7 +228,9 @@ class _Valued(AugmentedModel):
             self._variants[key] = replace(original, owner=owner, endless=endless)
         return self._variants[key]
 
-    def expand(self, node: Node, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
+    def expand(
+        self, node: AugmentedNode, spec: NodeSpec, move_ids: Sequence[int] | None = None
+    ) -> Edges[AugmentedNode]:
         original, total, factor = node
         affines, targets = self.original_edges(original, move_ids)
         add, keep = self._utility.add, self._utility.keep

@@ -167,7 +167,7 @@ def _holds(claim: RootClaim, low: Any, high: Any) -> bool:
     return bool(claim.low <= low and high <= claim.high)
 
 
-class _OnePlayer(Wrapper):
+class _OnePlayer(Wrapper[Any]):
     """The rows as a model. Its start, `None`, is a choice among the claims."""
 
     def __init__(
@@ -202,7 +202,9 @@ class _OnePlayer(Wrapper):
         spec = NodeSpec(kind, labels, chances, endless=endless, owner=owner)
         self._made[key] = spec, (affines, [edge[3] for edge in edges])
 
-    def expand(self, node: Key, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
+    def expand(
+        self, node: Key, spec: NodeSpec, move_ids: Sequence[int] | None = None
+    ) -> Edges[Key]:
         affines, targets = self._made[node][1]
         indices = range(len(targets)) if move_ids is None else move_ids
         return [affines[i] for i in indices], [targets[i] for i in indices]

@@ -154,7 +154,7 @@ def _select_in_solution(solution: Solution, start: Any, depth: int | None) -> Se
     return found
 
 
-def _root(model: Model, start: Any) -> Node:
+def _root(model: Model[Node], start: Any) -> Node:
     if start is None:
         return model.start
     if isinstance(start, Decision | Midway):
@@ -170,7 +170,7 @@ def _select_histories(
     if start is not None:
         answers.lookup(start)  # which refuses a position that holds a secret
 
-    def note(node: Node, spec: NodeSpec) -> str:
+    def note(node: Any, spec: NodeSpec) -> str:
         if spec.offered is None:
             return _audience(answers.subgames.spec(node[0].vertex))
         seen = chain.unplayed.decision(node, spec.offered, 0).seen

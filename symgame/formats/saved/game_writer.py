@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from symgame.errors import FormatError
 from symgame.exploring.sparse_game import SparseGame
 from symgame.formats.saved.codec import encode, encode_amount, encode_number, to_json
 from symgame.formats.saved.envelope import refuse_twins
-from symgame.models.model import Midway, Model, Node
+from symgame.models.model import Midway, Model, Node, SeatedNode
 from symgame.models.played import NeedsSeats, Played, Seated, player_at
 from symgame.numbers.reading import show
 from symgame.rules.positions import IDENTITY, AffineMap
@@ -73,7 +73,7 @@ class GameWriter:
         return self._numbers[self._plain(node)], player_at(first, node[1]) if self._seated else 0
 
     def _plain(self, node: Node) -> Node:
-        return node[0] if self._seated else node
+        return cast(SeatedNode, node)[0] if self._seated else node
 
     def _collect(self, played: Played, room: int) -> None:
         """Note the solved nodes; and if there is room, how play goes on after any other move."""
@@ -113,7 +113,7 @@ class GameWriter:
         for move_index, (affine, to) in zip(_move_indices(spec), found, strict=True):
             edges[move_index] = affine, self._plain(to)
         if spec.offered is not None:
-            player = player_at(offered.owner, node[1]) if self._seated else None
+            player = player_at(offered.owner, cast(SeatedNode, node)[1]) if self._seated else None
             self._answers[plain, player] = spec
 
     def _rows(self) -> Iterator[tuple[Node, Row]]:

@@ -26,6 +26,7 @@ from symgame.formats.saved.matching import is_same_state
 from symgame.methods.table.answers import TableAnswers
 from symgame.methods.table.solver import DepthFirstSolver
 from symgame.methods.table.table import PositionTable
+from symgame.models.model import Model
 from symgame.models.replay import Phase, RulesModel
 from symgame.numbers.lookalikes import StoredDict, as_stored, typed
 from symgame.numbers.reading import show
@@ -154,7 +155,7 @@ def read_table(path: FilePath, model: RulesModel, options: Options) -> TableAnsw
     return answers
 
 
-def _check_every_position(answers: TableAnswers, model: RulesModel, options: Options) -> None:
+def _check_every_position(answers: TableAnswers, model: Model, options: Options) -> None:
     """Refuse a table unless all its values are those of some rules."""
     table = answers.table
     with options.bar("checking the table", len(table), "positions") as bar, sparing_collector():

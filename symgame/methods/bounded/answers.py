@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 from symgame.checking.cutoff import CutOffClaim, check_enclosure
 from symgame.errors import SymgameError, TooLargeError
@@ -23,7 +23,7 @@ from symgame.methods.bounded.search import Enclosure
 from symgame.methods.result import Result
 from symgame.methods.total.answers import NodeAnswers
 from symgame.methods.total.proving import suggest_potentials
-from symgame.models.model import Node, sign_of
+from symgame.models.model import Node, SeatedNode, sign_of
 from symgame.models.played import Played, player_at
 from symgame.numbers.reading import to_mpq, to_sympy
 from symgame.rules.positions import IDENTITY, AffineMap
@@ -154,7 +154,7 @@ class BoundedAnswers(NodeAnswers):
         for node, seat in self._nearest.items():
             if (spec := model.spec(node).offered or model.spec(node)).is_decision:
                 player = player_at(spec.owner, seat)
-                if not (is_seated and player == 1 and (node[0], -node[1]) in self._nearest):
+                if not (is_seated and player == 1 and _other_seat(node) in self._nearest):
                     yield Choice(node), self.parts.model.decision(node, spec, player)
 
     def positions(self) -> Iterator[tuple[Choice, Any]]:
@@ -185,3 +185,8 @@ class BoundedAnswers(NodeAnswers):
         check_enclosure(
             self.parts.model, self.promise.given, sides, claim, sample, suggest_potentials
         )
+
+
+def _other_seat(node: Node) -> Node:
+    inner, seat = cast(SeatedNode, node)
+    return inner, -seat

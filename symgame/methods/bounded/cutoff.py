@@ -24,7 +24,7 @@ from symgame.methods.bounded.promise import Range
 from symgame.methods.total.exact import ExactValues
 from symgame.methods.total.floats import FloatValues
 from symgame.methods.total.sums import check_sums
-from symgame.models.model import Edges, Model, Node
+from symgame.models.model import Edges, Model, Node, SeatedNode
 from symgame.models.played import Seated
 from symgame.numbers.counts import FOR_ANY_N
 from symgame.numbers.reading import Number
@@ -60,7 +60,7 @@ class CutOff(Seated):
         """Whether an unexplored position has been paid an infinity."""
         return float in map(type, self._ends)
 
-    def spec(self, node: Node) -> NodeSpec:
+    def spec(self, node: SeatedNode) -> NodeSpec:
         plain, seat = node
         if plain not in self._explored and self.inner.is_position(plain):
             payoff = self._range_at(plain)[self._side * seat > 0]
@@ -73,13 +73,15 @@ class CutOff(Seated):
             return self._narrowed.setdefault(node, replace(spec, labels=labels))
         return spec
 
-    def expand(self, node: Node, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
+    def expand(
+        self, node: SeatedNode, spec: NodeSpec, move_ids: Sequence[int] | None = None
+    ) -> Edges:
         if node in self._narrowed:
             moves = self._settled[node[0]]
             move_ids = moves if move_ids is None else [moves[i] for i in move_ids]
         return super().expand(node, spec, move_ids)
 
-    def audit(self, node: Node, move_ids: Sequence[int]) -> None:
+    def audit(self, node: SeatedNode, move_ids: Sequence[int]) -> None:
         if node[0] in self._explored:
             super().audit(node, move_ids)
 

@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from symgame.checking.secrets.histories import exactly
 from symgame.checking.secrets.replies import RootClaim
@@ -24,7 +24,7 @@ from symgame.methods.secrets.equilibrium import solve_equilibrium
 from symgame.methods.secrets.given import GivenAnswers
 from symgame.methods.secrets.lookups import InformationSet
 from symgame.methods.secrets.proving import check_claims
-from symgame.models.model import Node, sign_of
+from symgame.models.model import Node, SeatedNode, sign_of
 from symgame.models.secrets.scores import Scored, opposed
 from symgame.numbers.reading import as_number, show, to_float, to_mpq, to_sympy
 from symgame.rules.payoffs import rotated, share, split_factor
@@ -65,7 +65,7 @@ def given_play(question: Question) -> ScoredAnswers:
 def _reply(best: GivenAnswers, ties: str | None, decision: Decision) -> Any:
     """Be player 0's best reply, which is MIN's in a call whose players are swapped."""
     found = best.posed(decision)
-    root, seat = (found.root[0], bool(found.side)), -1 if found.side else 1
+    root, seat = (cast(SeatedNode, found.root)[0], bool(found.side)), -1 if found.side else 1
     mix = best._played(found._replace(root=root), seat)
     return list(mix)[-(ties == "last")] if ties in ("first", "last") else mix
 
@@ -98,7 +98,9 @@ class ScoredAnswers(NashAnswers):
             self._sums.update(found)
         return self._sums[node]
 
-    def _payoffs(self, scores: Sequence[Any], root: Node, affine: AffineMap = IDENTITY) -> Any:
+    def _payoffs(
+        self, scores: Sequence[Any], root: SeatedNode, affine: AffineMap = IDENTITY
+    ) -> Any:
         """Return what an expression pays each player, from what each part makes of its root."""
         number: Callable[[Any], Any] = to_sympy if self.model.exact else to_float
         if self._sums is not None:
@@ -112,7 +114,7 @@ class ScoredAnswers(NashAnswers):
         pairs = enumerate(rotated(amounts, steps))
         return tuple(number(share(affine[0], p)) + number(scale) * x for p, x in pairs)
 
-    def _value(self, root: Node, seat: int, affine: AffineMap) -> Any:
+    def _value(self, root: SeatedNode, seat: int, affine: AffineMap) -> Any:
         if self._sums is not None:
             self._sum(root[0])  # which may refuse
         scores = [seat * part.position_value(Choice(root, (0, seat))) for part in self.parts]
@@ -132,7 +134,7 @@ class ScoredAnswers(NashAnswers):
 
     def lookup(self, position: Any) -> Any:
         (_, factor), root = self.parts[0].finder.position(position, {})
-        return self._value(root, sign_of(factor), self.model.locate(position)[0])
+        return self._value(cast(SeatedNode, root), sign_of(factor), self.model.locate(position)[0])
 
     def choice(
         self, position: Any, seen: Sequence[Any], player: object, context: dict[str, Any]

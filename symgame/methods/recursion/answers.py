@@ -6,7 +6,7 @@ import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -103,7 +103,7 @@ class _Calls(SolvedParts):
     def known(self, node: Node, with_moves: bool = True) -> Part | None:
         if with_moves or node == self._root or node not in self.values:
             return super().known(node)
-        return self._table, node
+        return self._table, cast(int, node)  # that result is indexed by the nodes themselves
 
     def find(self, node: Node, with_moves: bool = True) -> Part:
         if (found := self.known(node, with_moves)) is not None:

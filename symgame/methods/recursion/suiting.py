@@ -15,9 +15,9 @@ from symgame.exploring.compiled_graph import stretches
 from symgame.exploring.shared_calls import has_wide_calls
 from symgame.exploring.sources import machine_for, rules_to_compile
 from symgame.exploring.symbol_tests import may_meet_a_symbol
-from symgame.models.model import Edges, Node
+from symgame.models.model import Edges
 from symgame.models.purity import evenly_spaced
-from symgame.models.replay import RulesModel
+from symgame.models.replay import RulesModel, RulesNode
 from symgame.rules.specs import CHANCE, CHOICE, NodeSpec
 from symgame.runtime.options import MAX_STATES
 
@@ -62,7 +62,7 @@ def _are_varied(asks: list[NodeSpec]) -> bool:
     return len({x.chances for x in asks if x.kind == CHANCE}) >= _VARIED
 
 
-def suits_a_graph(model: RulesModel, positions: Sequence[Node], pace: float) -> bool:
+def suits_a_graph(model: RulesModel, positions: Sequence[RulesNode], pace: float) -> bool:
     """Tell whether calls are slow, or long sums with the same numbers, and the compiler takes them.
 
     A graph reduces each sum's fraction once, and its floats rule out most sums in a `max`. Compiled
@@ -89,7 +89,7 @@ def suits_a_graph(model: RulesModel, positions: Sequence[Node], pace: float) -> 
     return False
 
 
-def _parts(model: RulesModel, position: Node) -> Iterator[tuple[NodeSpec, Edges]]:
+def _parts(model: RulesModel, position: RulesNode) -> Iterator[tuple[NodeSpec, Edges]]:
     nodes = [position]
     for node in nodes:  # which grows
         if (spec := model.spec(node)).labels:

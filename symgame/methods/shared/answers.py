@@ -81,7 +81,8 @@ class SharedAnswers(NodeAnswers):
 
     def _key(self, game: SparseGame, index: int) -> Node:
         node = game.nodes[index]
-        return self.parts.model.locate(self._rules.state(node), self._rules.seen(node))[1]
+        model: Model[Node] = self.parts.model
+        return model.locate(self._rules.state(node), self._rules.seen(node))[1]
 
     def _check(self, sample: int | None) -> None:
         with self.options.bar("replaying", unit="positions") as bar, sparing_collector():

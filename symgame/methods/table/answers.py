@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, cast
 
 from symgame.checking.replay import check_replay
 from symgame.checking.table import TableClaim, check_table, spot_check
@@ -29,7 +29,7 @@ from symgame.methods.table.table import PositionTable
 from symgame.methods.total.answers import NodeAnswers
 from symgame.methods.total.numeric import FloatCertificate
 from symgame.methods.total.parts import SolvedParts
-from symgame.models.model import Model, Node
+from symgame.models.model import Model, Node, SeatedNode
 from symgame.models.played import Played, player_at
 from symgame.models.purity import changed_rules
 from symgame.models.replay import RulesModel
@@ -104,7 +104,10 @@ class TableAnswers(NodeAnswers):
 
     def _has_twin(self, node: Node) -> bool:
         """Tell whether the table has a node for the other seat too."""
-        return self._is_seated and bool(self._lookups.known((node[0], -node[1]), with_moves=False))
+        if not self._is_seated:
+            return False
+        inner, seat = cast(SeatedNode, node)
+        return bool(self._lookups.known((inner, -seat), with_moves=False))
 
     def choices(self) -> Iterator[tuple[Choice, Decision]]:
         for node, spec, seat in self._reader.decisions():
@@ -114,7 +117,7 @@ class TableAnswers(NodeAnswers):
     def positions(self) -> Iterator[tuple[Choice, Any]]:
         model, is_seated = self.model, self._is_seated
         for node in filter(model.is_position, self._reader.positions()):
-            if not (is_seated and node[1] < 0 and self._has_twin(node)):
+            if not (is_seated and cast(SeatedNode, node)[1] < 0 and self._has_twin(node)):
                 yield self._choice_at(node, 1), model.state(node)
 
     def calls(self, positions: Mapping[Any, Choice]) -> Iterator[tuple[SparseGame, int]]:

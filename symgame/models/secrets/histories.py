@@ -29,7 +29,7 @@ class History(NamedTuple):
     half: int | None = None  # in a `together`, the index of MAX's move, which MIN has not seen
 
 
-class Histories(Wrapper):
+class Histories(Wrapper[History]):
     """A `together` is MAX's choice and then MIN's, and a `reveal` is a sure roll."""
 
     def __init__(self, views: Views) -> None:
@@ -66,7 +66,9 @@ class Histories(Wrapper):
             move_index += node.half * len(sides[1].labels)
         return self.views.edges(node.vertex)[move_index]
 
-    def expand(self, node: History, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
+    def expand(
+        self, node: History, spec: NodeSpec, move_ids: Sequence[int] | None = None
+    ) -> Edges[History]:
         affines, targets = [], []
         for i in range(len(spec.labels)) if move_ids is None else move_ids:
             edge = self.edge(node, i)
@@ -113,6 +115,8 @@ class Histories(Wrapper):
     def is_position(self, node: History) -> bool:
         return node.half is None and super().is_position(node)
 
-    def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[AffineMap, Node]:
+    def locate(
+        self, game: Any, seen: Sequence[Any] = (), **context: Any
+    ) -> tuple[AffineMap, History]:
         affine, node = self.inner.locate(game, seen, **context)
         return affine, self.begin(node)

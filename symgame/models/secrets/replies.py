@@ -23,7 +23,7 @@ from symgame.rules.strategies import Decision
 Step: TypeAlias = tuple[Node, int | None, int | None]
 
 
-class Replies(Wrapper):
+class Replies(Wrapper[Step]):
     """`mix(subgame, side, index)` is the fixed strategy.
 
     `worth(root, free side)` gives the value of a root at which to stop, and else `None`.
@@ -55,7 +55,9 @@ class Replies(Wrapper):
             self._build(node[0], node[1])
         return self._rows[node][0]
 
-    def expand(self, node: Step, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
+    def expand(
+        self, node: Step, spec: NodeSpec, move_ids: Sequence[int] | None = None
+    ) -> Edges[Step]:
         affines, targets = self._rows[node][1]
         if move_ids is None:
             return affines, targets

@@ -25,7 +25,7 @@ def opposed(model: Model) -> Scored:
     return Scored(model, *weights)
 
 
-class Scored(Wrapper):
+class Scored(Wrapper[tuple[Node, bool]]):
     """The value is a weighted sum of the two payoffs. A call's player 0 is its MAX.
 
     `next_player` becomes a negative factor, after which the weights are swapped and negated. So a
@@ -39,7 +39,7 @@ class Scored(Wrapper):
         self._specs: dict[tuple[NodeSpec, bool], NodeSpec] = {}
         self._originals: dict[NodeSpec, NodeSpec] = {}
 
-    def unwrap(self, node: Node) -> Node:
+    def unwrap(self, node: tuple[Node, bool]) -> Node:
         return node[0]
 
     def _score(self, amount: Number, swapped: bool) -> Number:
@@ -58,20 +58,26 @@ class Scored(Wrapper):
             self._originals[made] = spec
         return self._specs[spec, swapped]
 
-    def _edge(self, affine: AffineMap, to: Node, swapped: bool) -> tuple[AffineMap, Node]:
+    def _edge(
+        self, affine: AffineMap, to: tuple[Node, bool], swapped: bool
+    ) -> tuple[AffineMap, tuple[Node, bool]]:
         if affine is IDENTITY:
             return affine, (to, swapped)
         reward, (scale, steps) = self._score(affine[0], swapped), split_factor(affine[1])
         swapped ^= steps == 1 and self._weights[0] != self._weights[1]
         return (reward, -scale if steps else scale), (to, swapped)
 
-    def spec(self, node: Node) -> NodeSpec:
+    def spec(self, node: tuple[Node, bool]) -> NodeSpec:
         return self._scored(self.inner.spec(node[0]), node[1])
 
-    def expand(self, node: Node, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
+    def expand(
+        self, node: tuple[Node, bool], spec: NodeSpec, move_ids: Sequence[int] | None = None
+    ) -> Edges[tuple[Node, bool]]:
         found = self.inner.expand(node[0], self._originals[spec], move_ids)
         edges = [self._edge(affine, to, node[1]) for affine, to in zip(*found, strict=True)]
         return [affine for affine, _ in edges], [to for _, to in edges]
 
-    def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[AffineMap, Node]:
+    def locate(
+        self, game: Any, seen: Sequence[Any] = (), **context: Any
+    ) -> tuple[AffineMap, tuple[Node, bool]]:
         return self._edge(*self.inner.locate(game, seen, **context), False)

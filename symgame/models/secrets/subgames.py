@@ -29,7 +29,7 @@ from symgame.runtime.memory import sparing_collector
 from symgame.runtime.options import Options
 
 # Both sides' sequences, the chance, the reward, the factor and the exit: the next root, or `None`.
-Leaf: TypeAlias = tuple[int, int, Any, Any, Any, Node]
+Leaf: TypeAlias = tuple[int, int, Any, Any, Any, Any]
 # The chance of each option of an information set.
 Mix: TypeAlias = Sequence[Any]
 # The chances of histories, by both sides' views, both sides' sequences and the affine map so far.
