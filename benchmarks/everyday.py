@@ -77,9 +77,9 @@ def recursions(options):
             title = (
                 f"{name}{' with rolls' * (side == 'rolled')}: {ours:.2f} s against {cached:.2f} s"
             )
-            report(title, ours / cached, "", at_most=1.5 if side == "game" else None)
-            ratios += [ours / cached] * (side == "game")
-    report("Geometric mean, of those with no rolls", geometric_mean(ratios), "", at_most=0.7)
+            report(title, ours / cached, "", at_most=1.5)
+            ratios.append(ours / cached)
+    report("Geometric mean", geometric_mean(ratios), "", at_most=0.7)
 
 
 def release(options):
