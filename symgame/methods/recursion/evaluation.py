@@ -101,6 +101,7 @@ class _Evaluation:
         self._copies: dict[Phase, _Copy] = {}
         self._waiting: list[tuple[_Copy, State]] = []
         self._ceiling = self._count = self._looked = self._due = self._calls = 0
+        self._is_probed = False
         self.asks = asks = Asks()
         self._frame = asks.frame
         self._size_guard = SizeGuard(start := model.state(model.start), options.max_states)
@@ -230,7 +231,8 @@ class _Evaluation:
             self._patience = math.inf
             met = [(phase, state) for phase, x in self._copies.items() for state in x.worths]
             pace = spent / (self._calls + 1)
-            is_over = is_over or suits_a_graph(self._model, met, pace) or self._keeps_growing()
+            is_over = is_over or suits_a_graph(self._model, met, pace)
+        is_over = is_over or self._keeps_growing()
         if is_over or self.vetting.has_changed(is_urgent=False):
             self.is_narrow = False  # they are not the cause, so there is no second try
             raise NeedsGraph
@@ -241,9 +243,12 @@ class _Evaluation:
 
     def _keeps_growing(self) -> bool:
         """Tell whether calls nest deeply, and the start of the graph proves it too large."""
+        depth = _SAMPLED if self._count < 50 * _SAMPLED else _SAMPLED // 10
+        if self._is_probed or len(self._waiting) <= depth:
+            return False
+        self._is_probed = True  # only once, since it takes as long as 8,000 positions
         try:
-            if len(self._waiting) > _SAMPLED // 10:
-                explore_within(self._model, self._options, _SAMPLED)
+            explore_within(self._model, self._options, _SAMPLED)
         except TooLargeError:
             return True
         return False
