@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import inspect
+import re
 import runpy
 import sys
 from collections.abc import Callable, Mapping
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from symgame import formats, games
+from symgame.cli.literals import parse_value
 from symgame.errors import RulesError
 from symgame.runtime.options import MAX_STATES
 
@@ -37,7 +39,26 @@ def add_game_options(parser: argparse.ArgumentParser, assignments: str) -> None:
     parser.add_argument(
         "--ties", metavar="first|last|split", help="with players=, what the indifferent play"
     )
+    parser.add_argument("--average", action="store_true", help="the long-run reward per step")
+    parser.add_argument(
+        "--within", nargs=2, metavar=("LOW", "HIGH"), help="a range that holds every value"
+    )
+    parser.add_argument("--tolerance", metavar="X", help="how wide bounds or regret may be")
+    # argparse would take -oo and -1/2 for options.
+    parser._negative_number_matcher = re.compile(r"-(\.?\d|oo$|inf$)")
     add_limit_option(parser)
+
+
+def solve_keywords(options: argparse.Namespace) -> dict[str, Any]:
+    """Return what those options ask of `solve`."""
+    asked = {
+        "ties": options.ties,
+        "average": options.average or None,
+        "within": options.within and [parse_value(end, ["oo", "inf"]) for end in options.within],
+        "tolerance": options.tolerance and parse_value(options.tolerance),
+    }
+    given = {name: value for name, value in asked.items() if value is not None}
+    return {"exact": options.exact, "max_states": options.max_states, **given}
 
 
 def add_limit_option(parser: argparse.ArgumentParser) -> None:
@@ -89,7 +110,7 @@ def find_game(name: str) -> Callable[..., Any]:
     sys.path.insert(0, str(path.resolve().parent))  # as Python does, for the file's own imports
     names = runpy.run_path(str(path), run_name="_symgame_rules")
     if not callable(names.get(function)):
-        offered = [key for key, value in names.items() if hasattr(value, "_rule")]
+        offered = [key for key, x in names.items() if inspect.isfunction(x) and hasattr(x, "_rule")]
         raise RulesError(
             f"{file} has no function {function!r}." if function else "Name the function to solve.",
             f"Use {' or '.join(f'{file}:{key}' for key in offered)}."

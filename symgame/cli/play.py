@@ -11,7 +11,7 @@ import textwrap
 from collections.abc import Sequence
 
 from symgame import FormatError, Solution, Table, TooLargeError, load, solve
-from symgame.cli.choosing import add_game_options, find_game, match_arguments
+from symgame.cli.choosing import add_game_options, find_game, match_arguments, solve_keywords
 from symgame.cli.literals import parse_arguments, split_assignments
 from symgame.display import commentary
 from symgame.matches.match import Match
@@ -30,7 +30,6 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
         "--player", type=int, metavar="N", help="your side (default: 0, or the only one)"
     )
     parser.add_argument("--seed", type=int, metavar="N", help="for the same rolls again")
-    parser.add_argument("--average", action="store_true", help="play for the reward per step")
     parser.add_argument("--load", metavar="FILE", help="a solution of GAME, from solve --save")
     parser.set_defaults(run=run)
 
@@ -41,13 +40,7 @@ def run(options: argparse.Namespace) -> None:
     texts = match_arguments(rules, split_assignments(options.assignments))
     start = rules(**parse_arguments(rules, texts))
     if options.load is None:
-        solution = solve(
-            start,
-            exact=options.exact,
-            average=options.average,
-            ties=options.ties,
-            max_states=options.max_states,
-        )
+        solution = solve(start, **solve_keywords(options))
     elif isinstance(found := load(options.load, start, max_states=options.max_states), Solution):
         solution = found
     else:

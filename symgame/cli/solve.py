@@ -22,7 +22,13 @@ from symgame import (
     formats,
     solve,
 )
-from symgame.cli.choosing import add_game_options, find_game, is_gambits, match_arguments
+from symgame.cli.choosing import (
+    add_game_options,
+    find_game,
+    is_gambits,
+    match_arguments,
+    solve_keywords,
+)
 from symgame.cli.keeping import check_room, save_insistently
 from symgame.cli.literals import parse_arguments, parse_range, parse_value, split_assignments
 from symgame.cli.output import add_output_options, check_output_options, print_table, print_value
@@ -43,13 +49,6 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
     parser.add_argument(
         "--over", metavar="p=LOW..HIGH", help="best play as a formula in a symbol, on a range"
     )
-    parser.add_argument("--average", action="store_true", help="the long-run reward per step")
-    parser.add_argument(
-        "--within", nargs=2, metavar=("LOW", "HIGH"), help="a range that holds every value"
-    )
-    parser.add_argument("--tolerance", metavar="X", help="how wide bounds or regret may be")
-    # argparse would take -oo and -1/2 for options.
-    parser._negative_number_matcher = re.compile(r"-(\.?\d|oo$|inf$)")
     parser.add_argument("--save", metavar="FILE", help="also write the solution, for verify")
     parser.add_argument("--table", action="store_true", help="save a float solution as a table")
     storm = parser.add_argument_group("for a GAME that is one of Storm's files, model.drn")
@@ -69,12 +68,10 @@ def run(options: argparse.Namespace) -> None:
         _check_destination(options)
     if options.table and (options.save is None or options.exact):
         raise FormatError("--table goes with --float and --save FILE.")
-    if options.table and options.average:
-        raise FormatError("--table does not go with --average.", "Leave --table out.")
-    if options.within and options.save is not None:
-        raise FormatError("--save does not go with --within: a file holds no promise.")
-    within = options.within and [parse_value(end, ["oo", "inf"]) for end in options.within]
-    tolerance = options.tolerance and parse_value(options.tolerance)
+    if options.table and (options.average or options.within):
+        other = "--average" if options.average else "--within"
+        raise FormatError(f"--table does not go with {other}.", "Leave --table out.")
+    keywords = solve_keywords(options)
     over = None if options.over is None else parse_range(options.over)
     if options.target is not None or re.search(r"(?i)\.drn(\.[gx]z)?\s*$", options.game):
         start = _read_model(options)
@@ -87,16 +84,7 @@ def run(options: argparse.Namespace) -> None:
     if options.save is not None and isinstance(start, Position):
         encode(start)  # refuses a setting that no file can hold
     try:
-        solution = solve(
-            start,
-            exact=options.exact,
-            over=over,
-            average=options.average,
-            ties=options.ties,
-            within=within,
-            tolerance=tolerance,
-            max_states=options.max_states,
-        )
+        solution = solve(start, over=over, **keywords)
     except SeveralEquilibriaError:
         if not is_gambits(options.game) or model_of(start).players != 2 or options.save is not None:
             raise

@@ -11,7 +11,7 @@ from fractions import Fraction
 from typing import Any
 
 from symgame import FormatError, SymgameError, TooLargeError
-from symgame.cli.choosing import add_game_options, find_game, match_arguments
+from symgame.cli.choosing import add_game_options, find_game, match_arguments, solve_keywords
 from symgame.cli.literals import parse_arguments, parse_value, split_assignments
 from symgame.cli.output import add_output_options, check_output_options, print_table
 from symgame.cli.pictures import add_plot_option, check_plot_option, save_plot
@@ -49,7 +49,7 @@ def run(options: argparse.Namespace) -> None:
     if not texts:
         raise FormatError("There is nothing to sweep.", "Give a range, as in goal=1..20.")
     grid = {name: _values(rules, name, text) for name, text in texts.items()}
-    settings = {"exact": options.exact, "ties": options.ties, "max_states": options.max_states}
+    settings = solve_keywords(options)
     with ProcessPoolExecutor(options.workers) if options.workers > 1 else nullcontext() as executor:
         table = sweep_quietly(rules, grid, executor, settings)
     print_table(table, options)
