@@ -161,6 +161,11 @@ def _exact(value: Any, n: int) -> Any:
             f"guess_formula needs exact values, and got the float {value} at n = {n}.",
             "Return the game itself, or compute with fractions.Fraction.",
         )
+    if isinstance(value, tuple):
+        raise RulesError(
+            f"guess_formula needs one number, and got {show(value)} at n = {n}.",
+            "With players=, pick one player's, as in lambda n: solve(rules(n)).value[0].",
+        )
     number = as_number(value)
     if number is None or is_symbolic(number) or is_infinite(number):
         raise (RulesError if number is None else SymbolicError)(

@@ -187,6 +187,11 @@ def test_a_table_of_values_is_not_read_past_its_end():
     assert guess_formula(squares.__getitem__).expression == n**2
 
 
+def test_a_value_for_each_player_is_refused_with_the_cure():
+    with pytest.raises(RulesError, match=r"value\[0\]"):
+        guess_formula(game(players=2)(lambda n: (n, 1)))
+
+
 def test_it_is_labelled_as_a_conjecture():
     found = guess_formula(lambda k: k * harmonic(k))
     assert str(found).startswith("Conjecture, from n = 1: a(n) = n*harmonic(n)\nNot proved")
