@@ -13,6 +13,7 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
+import numpy as np
 import sympy
 
 from symgame.distributions.convolution import COMPARISONS, divide
@@ -65,6 +66,15 @@ def read_outcome(outcome: object) -> Any:
             how_to_freeze(outcome),
         ) from None
     return key
+
+
+def read_sought(outcome: object) -> Any:
+    """Return an outcome or a move that is looked up, as a key. A list or an array is its tuple."""
+    if isinstance(outcome, np.ndarray):
+        outcome = outcome.tolist()
+    if type(outcome) is list or type(outcome) is tuple:
+        return tuple(map(read_sought, outcome))
+    return read_outcome(frozenset(outcome) if type(outcome) is set else outcome)
 
 
 def read_weight(weight: object, role: str = "probability") -> Number:
@@ -205,7 +215,7 @@ class Distribution(Mapping[Any, Any], Viewable):
         return sympy.cancel(share) if is_symbolic(share) else to_sympy(share)
 
     def _key(self, outcome: object) -> Any:
-        key = canonical(outcome)
+        key = read_sought(outcome)
         if key in self._weights:
             return key
         key = key if self._complete is None else self._complete(key)

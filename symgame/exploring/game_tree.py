@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias, cast
 
@@ -17,7 +18,16 @@ from symgame.models.secrets.histories import Histories, History
 from symgame.models.secrets.views import Views
 from symgame.numbers.reading import Number, is_infinite, show
 from symgame.rules.payoffs import numbers_in
-from symgame.rules.specs import CHANCE, END, LOW, NATURE, PLAYERS, WITH_SECRETS, require_kind
+from symgame.rules.specs import (
+    CHANCE,
+    END,
+    LOW,
+    NATURE,
+    PLAYERS,
+    WITH_SECRETS,
+    NodeSpec,
+    require_kind,
+)
 from symgame.rules.strategies import Decision
 from symgame.runtime.memory import sparing_collector
 from symgame.runtime.options import Options
@@ -53,6 +63,7 @@ class GameTree(NamedTuple):
 
     players: int
     nodes: list[TreeNode]
+    pools: Sequence[NodeSpec] = ()  # its rolls of `dice`, `pool` and `draw`
 
     @property
     def has_perfect_information(self) -> bool:
@@ -78,8 +89,9 @@ def unfold(model: Model, options: Options, task: str, limit: int = MAX_NODES) ->
     if any(is_infinite(x) for amount in amounts for x in numbers_in(amount)):
         raise SymgameError(f"{task} cannot take an infinite payoff.", "Pay a large number.")
     has_rival = any(spec.owner == LOW or spec.sides for spec in graph.specs) or -1 in graph.seats
+    pools = [spec for spec in graph.specs if spec.unordered]
     with sparing_collector():
-        return GameTree(model.players or 1 + has_rival, _nodes(graph))
+        return GameTree(model.players or 1 + has_rival, _nodes(graph), pools)
 
 
 def _count_histories(graph: SparseGame, task: str, limit: int) -> int:

@@ -239,7 +239,7 @@ class GraphModel(Model):
         """Return what `locate` does, with `None` for a missing node; and the state looked for."""
         affine, game = resolve_lookup(game, self.state(self.start), context)
         affine = self._interner(0).affine(affine)
-        plain, seen = layers(game)[1], canonical(tuple(seen))
+        plain, seen = layers(game)[1], self.read_seen(seen)
         if isinstance(plain, Position):
             filled = plain._rule.fill(plain._settings, self.settings(self.start))
             plain = Position(plain._rule, plain._state, filled)

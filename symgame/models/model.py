@@ -12,8 +12,9 @@ from typing import Any, Generic, TypeAlias, cast
 
 from typing_extensions import TypeVar
 
+from symgame.distributions.distribution import read_sought
 from symgame.errors import RulesError
-from symgame.numbers.reading import Number, canonical, show
+from symgame.numbers.reading import Number, show
 from symgame.rules.payoffs import Rotation, is_negative
 from symgame.rules.positions import VALUE_OF, Affine, AffineMap, Expression, Position
 from symgame.rules.refusals import HasSecrets
@@ -118,7 +119,7 @@ class Model(ABC, Generic[N]):
 
     def read_seen(self, seen: Sequence[Any]) -> tuple[Any, ...]:
         """Return a look-up's outcomes and moves as the model's own labels are."""
-        return tuple(map(canonical, seen))
+        return tuple(map(read_sought, seen))
 
     def follow(self, node: N, seen: Sequence[Any]) -> N:
         """Return the node that some outcomes and moves lead to, within one call of the rules."""

@@ -184,6 +184,14 @@ def unscaled(amount: Number, spec: NodeSpec) -> Number:
     return whole(amount * (1 / Fraction(spec.scale)))
 
 
+def as_rolled(seen: Sequence[Any], pools: Sequence[NodeSpec]) -> tuple[Any, ...]:
+    """Return what was seen, with the dice of each of some `pools` in the order that it has them."""
+    return tuple(
+        next((x for pool in pools if (x := pool.as_offered(label)) != label), label)
+        for label in seen
+    )
+
+
 def require_kind(spec: NodeSpec, task: str, kinds: Container[int] = TURN_BASED) -> None:
     """Refuse a kind of node that a task was not written for, rather than misread it."""
     if type(spec.endless) is Payoffs and PLAYERS not in kinds:

@@ -3,6 +3,7 @@
 import pickle
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from symgame import (
@@ -12,6 +13,8 @@ from symgame import (
     dice,
     die,
     draw,
+    equilibria,
+    explore,
     game,
     load,
     pool,
@@ -43,8 +46,22 @@ def test_the_order_of_the_dice_does_not_matter(kind, seen_by, tmp_path):
     best = solve(start)
     save(best, tmp_path / "saved.symgame")
     copies = pickle.loads(pickle.dumps(best)), load(tmp_path / "saved.symgame", game=start)
-    for solution in (best, *copies, solve(start, exact=False), solve(with_horizon(start, 2))):
-        assert solution.moves(start, (3, 1)) == {"take": 2, "leave": 1}
+    save(found := equilibria(start)[0], tmp_path / "found.symgame")
+    copies += found, pickle.loads(pickle.dumps(found)), load(tmp_path / "found.symgame")
+    others = solve(start, exact=False), solve(with_horizon(start, 2))
+    for solution in (best, *copies, *others):
+        for seen in (3, 1), [3, 1], np.array([1, 3]):
+            assert solution.moves(start, seen) == {"take": 2, "leave": 1}
+
+
+def test_a_graph_takes_a_list_for_a_tuple():
+    assert solve(explore(spread())).best(spread(), [1, 3]) == ("take",)
+
+
+def test_a_distribution_takes_a_list_for_a_tuple():
+    assert dice(2, 2)[[1, 2]] * 2 == 1 and [1, 3] not in dice(2, 2)
+    with pytest.raises(RulesError, match="cannot be an outcome"):
+        dice(2, 2)[{1: 2}]
 
 
 @pytest.mark.parametrize("seen_by", ["both", MAX])

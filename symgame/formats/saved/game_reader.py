@@ -225,9 +225,7 @@ class SavedModel(GraphModel):
                 plain = position if affine == IDENTITY else Affine(affine, position)
             elif not isinstance(plain, nx.Graph):  # which stands for its start
                 plain = _as_loaded(plain)
-            affine, node, _ = self._search(
-                with_plain(game, plain), _as_loaded(tuple(seen)), context
-            )
+            affine, node, _ = self._search(with_plain(game, plain), self.read_seen(seen), context)
             if node is not None:
                 return affine, node
         raise RulesError(f"The file has no position {Decision(game, seen, (), 0)}.", _BEYOND)

@@ -25,7 +25,7 @@ from symgame.models.model import Model
 from symgame.models.played import ask_exactly, read_player
 from symgame.models.secrets.subgames import ONE, InfoSet, Mix
 from symgame.numbers.reading import as_number, show, to_float, to_mpq, to_sympy
-from symgame.rules.specs import MAX, MIN
+from symgame.rules.specs import MAX, MIN, as_rolled
 from symgame.rules.strategies import Decision
 from symgame.runtime.options import Options
 
@@ -177,6 +177,8 @@ class ExtremeAnswers(NashAnswers):
         seen = self.model.read_seen(seen)
         players = [0, 1] if player is None else [read_player(player)]
         own = [(choice, x) for choice, x in self.choices() if x.player in players]
+        if all(x.seen != seen for _, x in own):
+            seen = as_rolled(seen, self.form.pools)
         if len(found := [choice for choice, x in own if x.seen == seen]) == 1:
             return found[0]
         if found:

@@ -31,6 +31,7 @@ class NormalForm(Subgame):
     def __init__(self, tree: GameTree) -> None:
         self.sets, self.sizes, self.leaves = ([], []), [1, 1], []
         self.offers: list[Offer] = []
+        self.pools = tree.pools
         self.payoffs: list[list[Any]] = [[], []]  # each player's at each leaf, times its chance
         firsts: dict[Offer, int] = {}
         pending = [(0, [0, 0], ONE)]

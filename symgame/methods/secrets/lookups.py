@@ -11,7 +11,7 @@ from symgame.models.played import read_player
 from symgame.models.secrets.subgames import Subgames
 from symgame.numbers.reading import show
 from symgame.rules.positions import AffineMap
-from symgame.rules.specs import BOTH, END, LOW, NATURE, NodeSpec
+from symgame.rules.specs import BOTH, END, LOW, NATURE, NodeSpec, as_rolled
 
 _LISTED = 4  # views that an error suggests
 
@@ -76,7 +76,7 @@ class Finder:
         """Return the choices that follow what was seen since a position; there is at least one."""
         model, seen = self._model, self._model.read_seen(seen)
         root = self.root_after(node, seen)
-        if found := self.choices(root, seen) or self.choices(root, tuple(map(self._sorted, seen))):
+        if found := self.choices(root, seen) or self.choices(root, as_rolled(seen, self._pools)):
             return found
         spec, advice = model.spec(root), "Nobody has a choice before play ends or goes on."
         if views := [*dict.fromkeys(choice.seen for choice in self.choices(root))]:
@@ -88,10 +88,6 @@ class Finder:
         elif spec.kind != END and spec.seen_by is BOTH:
             advice = f"Give the next outcome too, one of {show(list(spec.labels))}."
         raise RulesError(f"No player has a choice at {_named(model.state(node), seen)}.", advice)
-
-    def _sorted(self, label: Any) -> Any:
-        """Return some dice in the order in which they are rolled, and anything else as it is."""
-        return next((x for pool in self._pools if (x := pool.as_offered(label)) != label), label)
 
     def one(
         self, position: Any, seen: Sequence[Any], player: object, context: dict[str, Any]
