@@ -32,13 +32,15 @@ _MOST_IN_A_CALL, _MOST_OPEN = 100, 50_000
 _READ, _TEXT = frozenset([int, str, bool]), frozenset([str])
 _SIDES = True, False
 
+Offer = tuple[tuple[Any, ...], tuple[Any, ...]]  # labels, and their weights
+
 
 class Urn:
     """Stands in for what `weighted` gives, and can only be rolled."""
 
-    __slots__ = ("labels", "weights")
-    labels: tuple[Any, ...]
-    weights: tuple[Any, ...]
+    __slots__ = ("read", "weights")
+    read: Offer | None
+    weights: dict[Any, Any]
     __bool__ = __eq__ = __hash__ = __repr__ = give_up
 
 
@@ -57,17 +59,10 @@ class Asks:
         """Stand in for `weighted`."""
         if type(weights) is not dict:
             raise NeedsGraph
-        urn, labels, shares = Urn(), (*weights,), (*weights.values(),)
-        for share in shares:
-            if type(share) is not int or share <= 0:
-                read = {x: number for x, w in weights.items() if (number := finite(w))}
-                labels, shares = (*read,), (*read.values(),)
-                if min(shares, default=0) < 0:
-                    raise NeedsGraph
-                break
-        if not (labels and _READ.issuperset(map(type, weights))):
-            raise NeedsGraph
-        urn.labels, urn.weights = labels, shares
+        urn = Urn()
+        urn.weights = weights.copy()
+        # Before an open ask, an earlier run has already found the weights to be good.
+        urn.read = None if self.at < len(self.open) else _read(weights)
         return urn
 
     def roll(self, outcomes: Any) -> Any:
@@ -77,12 +72,12 @@ class Asks:
         if (at := self.at) < len(self.open):
             self.at, (labels, _, values) = at + 1, self.open[at]
             return labels[len(values)]
-        if type(outcomes) is dict and _READ.issuperset(map(type, outcomes)):
-            outcomes = self.weighted(outcomes)
-            if sum(outcomes.weights) != 1:
-                raise NeedsGraph
         if type(outcomes) is Urn:
-            return self._begin(outcomes.labels, outcomes.weights)
+            labels, weights = outcomes.read or _read(outcomes.weights)
+            return self._begin(labels, weights)
+        if type(outcomes) is dict and _READ.issuperset(map(type, outcomes)):
+            labels, weights = _read(outcomes)
+            return self._begin(labels, weights) if sum(weights) == 1 else give_up()
         spec = self.frame.interner.roll(outcomes)
         if {*map(type, spec.chances)} != {int}:
             raise NeedsGraph
@@ -110,7 +105,7 @@ class Asks:
         if not (found := key and self._choices.get(key)):
             spec = self.frame.interner.choose(options, by)
             found = self._choices[key] = _checked(spec.labels), max if spec.owner == HIGH else min
-        return self._begin(*found)
+        return self._begin(found[0], found[1])
 
     def _begin(self, labels: Sequence[Any], weights: Any) -> Any:
         self.open.append((labels, weights, []))
@@ -155,6 +150,19 @@ class Asks:
                 return value
             self.at = first
             result = run(*state)
+
+
+def _read(weights: dict[Any, Any]) -> Offer:
+    """Return the plain labels whose weights are above 0, and those weights."""
+    kept = weights
+    for label, share in weights.items():
+        if type(label) not in _READ:
+            raise NeedsGraph
+        if (type(share) is not int or share <= 0) and kept is weights:
+            kept = {x: number for x, w in weights.items() if (number := finite(w))}
+            if min(kept.values(), default=0) < 0:
+                raise NeedsGraph
+    return (tuple(kept), tuple(kept.values())) if kept else give_up()
 
 
 def _checked(labels: tuple[Any, ...]) -> tuple[Any, ...]:
