@@ -30,7 +30,7 @@ from symgame.methods.nash.scored import ScoredAnswers
 from symgame.methods.plan import METHODS, with_secrets
 from symgame.methods.players.answers import PlayerAnswers
 from symgame.methods.result import Result
-from symgame.methods.secrets.answers import SecretAnswers
+from symgame.methods.secrets.answers import HiddenAnswers, SecretAnswers
 from symgame.methods.total.answers import NodeAnswers
 from symgame.models.played import NeedsSeats
 from symgame.models.purity import proving
@@ -108,7 +108,7 @@ class Solution(Viewable):
     @property
     def _must_mix(self) -> bool:
         answers = self._answers
-        return isinstance(answers, SecretAnswers | NashAnswers) and answers.strategies == FREE
+        return isinstance(answers, HiddenAnswers) and answers.strategies == FREE
 
     @property
     def value(self) -> Any:

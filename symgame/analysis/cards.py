@@ -17,7 +17,7 @@ from symgame.methods.answers import Answers, Choice
 from symgame.methods.bounded.answers import BoundedAnswers
 from symgame.methods.nash.answers import NashAnswers
 from symgame.methods.players.answers import PlayerAnswers
-from symgame.methods.secrets.answers import SecretAnswers
+from symgame.methods.secrets.answers import HiddenAnswers
 from symgame.models.model import arguments_of
 from symgame.numbers.lookalikes import loosely
 from symgame.numbers.reading import canonical, show, to_sympy
@@ -53,7 +53,7 @@ class Sheet:
 
     def __init__(self, answers: Answers) -> None:
         self.answers, self.start = answers, answers.start
-        self.must_mix = isinstance(answers, SecretAnswers | NashAnswers)
+        self.must_mix = isinstance(answers, HiddenAnswers)
         self._is_of_positions = False
 
     def decisions(self) -> Iterator[tuple[Choice, Decision]]:

@@ -17,9 +17,8 @@ import sympy
 from symgame.analysis.randomness import read_rng, thresholds
 from symgame.methods.answers import Answers, Choice
 from symgame.methods.bounded.answers import BoundedAnswers
-from symgame.methods.nash.answers import NashAnswers
 from symgame.methods.result import Result
-from symgame.methods.secrets.answers import SecretAnswers
+from symgame.methods.secrets.answers import HiddenAnswers
 from symgame.methods.total.answers import NodeAnswers
 from symgame.models.model import Model, Node, Seat, sign_of
 from symgame.models.played import Seated, ask, player_at
@@ -193,7 +192,7 @@ class SecretWalk(Walk):
 
     model: Histories
 
-    def __init__(self, answers: SecretAnswers | NashAnswers) -> None:
+    def __init__(self, answers: HiddenAnswers) -> None:
         self.answers, self.model, self.game = answers, Histories(answers.subgames), answers.game
         self.lists_the_rules = answers.game.has_secrets  # which given strategies take away
 
@@ -229,7 +228,7 @@ class SecretWalk(Walk):
 
 def walk_of(answers: Answers) -> Walk:
     """Return the walk through a solved game."""
-    if isinstance(answers, SecretAnswers | NashAnswers):
+    if isinstance(answers, HiddenAnswers):
         return SecretWalk(answers)
     assert isinstance(answers, NodeAnswers)
     return Walk(answers)

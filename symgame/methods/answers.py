@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeAlias
@@ -141,5 +142,6 @@ class Answers(Protocol):
     def chain(self) -> Result:
         """Return a solved game whose policy is the play from the start."""
 
+    @abstractmethod
     def verify(self, sample: int | None) -> None:
         """Have the checkers prove all this, or raise. With `sample`, replay so many positions."""

@@ -14,8 +14,7 @@ from symgame.display.wording import short_label
 from symgame.errors import RulesError, SymgameError
 from symgame.exploring.evidence import Conditioned, may_assume
 from symgame.exploring.explorer import explore_sparse
-from symgame.methods.nash.answers import NashAnswers
-from symgame.methods.secrets.answers import SecretAnswers
+from symgame.methods.secrets.answers import HiddenAnswers
 from symgame.models.any_game import model_of
 from symgame.models.graph_model import GraphModel
 from symgame.models.model import Midway, Model, Node
@@ -90,7 +89,7 @@ class Selection:
 def select_nodes(subject: Any, start: Any, depth: Any) -> Selection:
     """Return what lies within `depth` edges of the start of a game or a solution."""
     depth = None if depth is None else read_whole(depth, "depth, unless it is None,")
-    if isinstance(subject, Solution) and isinstance(subject._answers, SecretAnswers | NashAnswers):
+    if isinstance(subject, Solution) and isinstance(subject._answers, HiddenAnswers):
         with subject._answers.lock:
             return _select_histories(subject._answers, start, depth)
     if isinstance(subject, Solution):
@@ -162,9 +161,7 @@ def _root(model: Model[Node], start: Any) -> Node:
     return model.locate(start)[1]
 
 
-def _select_histories(
-    answers: SecretAnswers | NashAnswers, start: Any, depth: int | None
-) -> Selection:
+def _select_histories(answers: HiddenAnswers, start: Any, depth: int | None) -> Selection:
     """What is played depends on the history, so a solution with secrets is drawn as a tree."""
     chain = answers.histories
     if start is not None:

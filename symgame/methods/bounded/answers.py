@@ -115,9 +115,6 @@ class BoundedAnswers(NodeAnswers):
     def _most(self) -> int:
         return max(_FOLLOWED, 2 * len(self._cut.rough))
 
-    def heading(self) -> str:
-        return self.parts.model.describe(self.parts.model.start)
-
     def size(self) -> tuple[int, str]:
         return len(self._cut.explored), "explored node"
 

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import math
-import threading
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NoReturn
 
@@ -14,61 +12,30 @@ import sympy
 from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.answers import Choice, Question, Survey
-from symgame.methods.pickling import Picklable
 from symgame.methods.players.answers import solve_players
 from symgame.methods.result import Result
+from symgame.methods.secrets.answers import HiddenAnswers
 from symgame.methods.secrets.induction import float_below
 from symgame.methods.total.answers import NodeAnswers, solve_total
 from symgame.methods.total.parts import SolvedParts
-from symgame.models.model import Model
 from symgame.models.played import Played
 from symgame.models.secrets.histories import Histories
 from symgame.models.secrets.views import Views
-from symgame.rules.strategies import Decision
-from symgame.runtime.options import Options
 
 
-class NashAnswers(Picklable, ABC):
-    """As with any secret, a position has no value of its own, and a best move is not safe."""
-
-    def __init__(self, model: Model, options: Options) -> None:
-        self.model, self.options, self.lock = model, options, threading.RLock()
-        self.start = model.state(model.start)
-
-    @abstractmethod
-    def answer(self, decision: Decision) -> Any:
-        """Be the strategy that attains the value."""
-
-    @abstractmethod
-    def lookup(self, position: Any) -> Any:
-        """Return the value of a position or an expression, as if it were the start."""
-
-    @abstractmethod
-    def bounds(self) -> tuple[Any, Any]:
-        """Return values that are proved to enclose the value."""
-
-    def heading(self) -> str:
-        return self.model.describe(self.model.start)
-
-    def positions(self) -> Iterator[tuple[Choice, Any]]:
-        return iter(())
+class NashAnswers(HiddenAnswers):
+    """The analyses go by the histories, so they work however the strategies were found."""
 
     def position_value(self, position: Choice) -> NoReturn:
         raise AssertionError("no position is listed")
 
-    def best_if_known(self, choice: Choice) -> tuple[Any, ...]:
-        return ()
-
     @cached_property
-    def game(self) -> SparseGame:
+    def game(self) -> SparseGame:  # type: ignore[override]
         """The graph of the rules, with no strategy applied."""
         return explore_sparse(self.model, self.options)
 
-    def graph(self) -> SparseGame:
-        return self.game
-
     @cached_property
-    def subgames(self) -> Views:
+    def subgames(self) -> Views:  # type: ignore[override]
         """Who sees what, in the rules as they are."""
         return Views(self.model, self.options)
 
@@ -84,7 +51,6 @@ class NashAnswers(Picklable, ABC):
 
     @property
     def histories(self) -> SolvedParts:
-        """That chain, solved."""
         return self.played.parts
 
     def chain(self) -> Result:

@@ -69,9 +69,6 @@ class RecursionAnswers(NodeAnswers):
     def main(self) -> Result:  # type: ignore[override]
         return self.parts.whole()
 
-    def heading(self) -> str:
-        return self.parts.model.describe(self.parts.model.start)
-
     def size(self) -> tuple[int, str]:
         return len(self.parts.values), "position"
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import threading
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from symgame.errors import RulesError, StrategyError, SymbolicError
 from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.answers import FREE, Choice, Strategies
+from symgame.methods.answers import FREE, Answers, Choice
 from symgame.methods.deciding import as_posed_in
 from symgame.methods.dispatch import solve_sparse
 from symgame.methods.pickling import Picklable
@@ -21,16 +21,18 @@ from symgame.methods.secrets.lookups import Finder, InformationSet
 from symgame.methods.secrets.sequence_form import leaf_payoffs
 from symgame.methods.secrets.trembles import Reply, next_chances, pair_values
 from symgame.methods.total.parts import SolvedParts
-from symgame.models.model import Node, Transformed, sign_of
+from symgame.models.model import Model, Node, Transformed, sign_of
 from symgame.models.played import Played, player_at
 from symgame.models.secrets.histories import Histories
 from symgame.models.secrets.replies import Replies
 from symgame.models.secrets.subgames import Mix, Subgame, Subgames
+from symgame.models.secrets.views import Views
 from symgame.models.transformed import resolve_lookup
 from symgame.numbers.reading import as_number, is_symbolic, show, to_float, to_mpq, to_sympy
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import HIGH, LOW, MAX, MIN
 from symgame.rules.strategies import Decision
+from symgame.runtime.options import Options
 from symgame.tables.table import Table
 
 _TIE = 1e-8  # in floats, moves this close count as best, relative to the largest worth
@@ -55,38 +57,48 @@ def pair_table(corner: str, choices: list[InformationSet], rows: list[list[Any]]
     return Table((corner, *choices[1].options), named, labels=[corner])
 
 
-class SecretAnswers(Picklable, ABC):
+class HiddenAnswers(Picklable, Answers):
+    """With any secret, a position has no value of its own, and a best move is not safe."""
+
+    game: SparseGame
+    subgames: Views
+
+    def __init__(self, model: Model, options: Options) -> None:
+        self.model, self.options, self.lock = model, options, threading.RLock()
+        self.start = model.state(model.start)
+
+    @property
+    @abstractmethod
+    def histories(self) -> SolvedParts:
+        """The Markov chain that the strategy makes of the histories, for the ordinary analyses."""
+
+    def heading(self) -> str:
+        return self.model.describe(self.model.start)
+
+    def graph(self) -> SparseGame:
+        return self.game
+
+    def positions(self) -> Iterator[tuple[Choice, Any]]:
+        return iter(())
+
+    def best_if_known(self, choice: Choice) -> tuple[Any, ...]:
+        return ()  # to mark them would suggest that any of them is safe to play
+
+
+class SecretAnswers(HiddenAnswers):
     """A root's `seat` is 1 if player 0 is MAX there, and else -1.
 
     A choice's key is an information set and the seat of its root.
     """
 
-    method: str
-    strategies: Strategies
+    subgames: Subgames
 
     def __init__(self, game: SparseGame, subgames: Subgames) -> None:
-        self.game, self.subgames, self.lock = game, subgames, threading.RLock()
-        self.model, self.options = subgames.model, game.options
-        self.start = self.model.state(self.model.start)
+        super().__init__(subgames.model, game.options)
+        self.game, self.subgames = game, subgames
         self.finder = Finder(subgames, {root for root, _ in self._roots()}, game.specs)
         self._replied: dict[tuple[Node, int], tuple[Subgame, Sequence[Reply]]] = {}
         self.value = self._lookup(self.model.start, IDENTITY)
-
-    @abstractmethod
-    def answer(self, decision: Decision) -> Any:
-        """Be the strategy that attains the value."""
-
-    @abstractmethod
-    def bounds(self) -> tuple[Any, Any]:
-        """Return two numbers that are proved to enclose the value."""
-
-    @abstractmethod
-    def graph(self) -> SparseGame:
-        """Return the graph of the rules, with no strategy applied."""
-
-    @abstractmethod
-    def verify(self, sample: int | None) -> None:
-        """Have the checkers prove all this, or raise."""
 
     @abstractmethod
     def _roots(self) -> Iterator[tuple[Node, int]]:
@@ -107,9 +119,6 @@ class SecretAnswers(Picklable, ABC):
     @abstractmethod
     def _reply(self, subgame: Subgame, payoffs: list[Any], seat: int) -> Sequence[Reply]:
         """Return each side's mixes everywhere in a subgame, and the worths of its moves."""
-
-    def heading(self) -> str:
-        return self.model.describe(self.model.start)
 
     def size(self) -> tuple[int, str]:
         return len(self.game), "node"
@@ -166,9 +175,6 @@ class SecretAnswers(Picklable, ABC):
 
     def best(self, choice: Choice) -> tuple[Any, ...]:
         return self._best(*choice.key)
-
-    def best_if_known(self, choice: Choice) -> tuple[Any, ...]:
-        return ()  # to mark them would suggest that any of them is safe to play
 
     def _best(self, choice: InformationSet, seat: int) -> tuple[Any, ...]:
         worths, slack = [-x if choice.side else x for x in self._worths(choice, seat)], 0
@@ -301,9 +307,6 @@ class SecretAnswers(Picklable, ABC):
                     met.add(decision)
                     yield Choice((choice, seat)), decision
 
-    def positions(self) -> Iterator[tuple[Choice, Any]]:
-        return iter(())  # one with a secret in it has no value of its own
-
     def position_value(self, position: Choice) -> Any:
         return self._lookup(*position)
 
@@ -313,7 +316,6 @@ class SecretAnswers(Picklable, ABC):
 
     @functools.cached_property
     def histories(self) -> SolvedParts:
-        """The Markov chain that the strategy makes of the histories, for the ordinary analyses."""
         played = Played.of(Histories(self.subgames), self._ask_itself, self._ask_itself)
         return SolvedParts(played, self.options)
 

@@ -9,7 +9,6 @@ from symgame.checking.replay import check_replay
 from symgame.checking.secrets.replies import RootClaim
 from symgame.errors import SymgameError, warn
 from symgame.exploring.explorer import explore_sparse
-from symgame.exploring.sparse_game import SparseGame
 from symgame.exploring.stored import Stored
 from symgame.methods.answers import FREE, Question, Survey
 from symgame.methods.arithmetic import is_accurate
@@ -72,9 +71,6 @@ class EquilibriumAnswers(SecretAnswers):
                     "Either no strategy is optimal, or floats cannot find one."
                 )
         return value
-
-    def graph(self) -> SparseGame:
-        return self.game
 
     def bounds(self) -> tuple[Any, Any]:
         if self.model.exact:

@@ -75,7 +75,7 @@ class NodeAnswers(Picklable):
         self.parts = self.parts.of_model(self.parts.model.seated())
 
     def heading(self) -> str:
-        return self.main.game.describe(0)
+        return self.parts.model.describe(self.parts.model.start)
 
     def size(self) -> tuple[int, str]:
         return len(self.main.game), "node"
