@@ -133,7 +133,7 @@ def decision_table(sheet: Sheet, where: Question | None) -> Table:
     rows, answers = [], sheet.answers
     more: tuple[str, ...] = ("by", "mix") if sheet.must_mix else ()
     if isinstance(answers, PlayerAnswers):
-        more = ("by", "player") if answers.is_seated else ("by",)
+        more = ("by", "player") if answers.parts.is_seated else ("by",)
     for choice, decision in sheet.accepted(where):
         best, worths = answers.best(choice), answers.worths(choice)
         mixed: tuple[Any, ...] = (decision.by.name, sheet.mix(choice)) if sheet.must_mix else ()

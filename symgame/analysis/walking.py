@@ -21,7 +21,7 @@ from symgame.methods.result import Result
 from symgame.methods.secrets.answers import HiddenAnswers
 from symgame.methods.total.answers import NodeAnswers
 from symgame.models.model import Model, Node, Seat, sign_of
-from symgame.models.played import Seated, ask, player_at
+from symgame.models.played import ask, player_at
 from symgame.models.secrets.histories import Histories
 from symgame.numbers.counts import read_whole
 from symgame.numbers.reading import Number, is_infinite, is_symbolic, to_sympy
@@ -87,8 +87,7 @@ class Walk:
 
     def __init__(self, answers: NodeAnswers) -> None:
         self.answers: Any = answers
-        model = answers.parts.unplayed
-        self.model: Model = model.inner if isinstance(model, Seated) else model
+        self.model: Model = answers.parts.rules
         self.game = answers.cut_off() if isinstance(answers, BoundedAnswers) else answers.main.game
         # Whether `game` has all the rules' edges.
         self.lists_the_rules = answers.method not in ("table", "bounded")
@@ -103,13 +102,9 @@ class Walk:
         players = self.model.players
         return Place(self.model.start, total=read_payoffs(0, players) if players else 0)
 
-    @property
-    def _is_seated(self) -> bool:
-        return isinstance(self.answers.parts.unplayed, Seated)
-
     def choice(self, place: Place) -> Choice:
         """Return a place as the answers know it."""
-        return Choice((place.node, place.seat) if self._is_seated else place.node)
+        return Choice((place.node, place.seat) if self.answers.parts.is_seated else place.node)
 
     def find(self, place: Place) -> tuple[Result, int]:
         """Return where a place is solved."""
@@ -141,7 +136,7 @@ class Walk:
         game, played = result.game, result.game.spec_of(node).labels
         if label in played:
             affine, number = game.step(node, played.index(label))
-            to = game.nodes[number][0] if self._is_seated else game.nodes[number]
+            to = game.nodes[number][0] if self.answers.parts.is_seated else game.nodes[number]
         else:
             (affine,), (to,) = self.model.expand(place.node, spec, [index])
         if spec.kind == CHOICE:

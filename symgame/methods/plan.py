@@ -31,7 +31,7 @@ from symgame.methods.shared.answers import solve_shared
 from symgame.methods.table.answers import solve_table
 from symgame.methods.total.answers import NodeAnswers, solve_total
 from symgame.models.model import Wrapper
-from symgame.models.played import Played, Seated
+from symgame.models.played import Played
 from symgame.models.replay import RulesModel
 from symgame.rules.refusals import (
     ONE_NUMBER,
@@ -310,9 +310,7 @@ def with_secrets(answers: NodeAnswers) -> Answers:
         raise refuse_secrets(
             "A look-up in this solution", "Solve that position as a game of its own."
         )
-    rules = answers.parts.unplayed
-    rules = rules.inner if isinstance(rules, Seated) else rules
-    question = Question(rules, answers.options, *answers.strategies)
+    question = Question(answers.parts.rules, answers.options, *answers.strategies)
     survey = Survey(answers.graph(), has_secrets=True)
     found = plan(question, survey).solve(question, survey)
     assert not isinstance(found, Survey)

@@ -21,7 +21,6 @@ from symgame.methods.total.answers import NodeAnswers, bounds_at
 from symgame.methods.total.parts import SolvedParts, as_payoff
 from symgame.models.model import Node
 from symgame.models.one_player import OnePlayer
-from symgame.models.played import Seated
 from symgame.numbers.reading import Number
 from symgame.rules.payoffs import Payoffs, Rotation, read_seat, rotation
 from symgame.rules.positions import IDENTITY
@@ -116,9 +115,8 @@ class PlayerAnswers(NodeAnswers):
 
     def _solve_for(self, player: int, is_free: bool) -> NodeAnswers:
         if (player, is_free) not in self._replies:
-            rules = self.parts.unplayed
-            rules = rules.inner if isinstance(rules, Seated) else rules
-            model = OnePlayer(rules, player, None if is_free else self.answer, self.answer)
+            own = None if is_free else self.answer
+            model = OnePlayer(self.parts.rules, player, own, self.answer)
             game = explore_sparse(model, self.options)
             self._replies[player, is_free] = NodeAnswers(solve_sparse(game))
         return self._replies[player, is_free]
@@ -130,14 +128,10 @@ class PlayerAnswers(NodeAnswers):
         owners = {spec.owner - PLAYER for spec in self.graph().specs if spec.is_decision}
         return owners.pop() if len(owners) == 1 and not self._turns() else 0
 
-    @property
-    def is_seated(self) -> bool:
-        """Whether a call has a node for each player who may be its player 0."""
-        return isinstance(self.parts.unplayed, Seated)
-
     def faces(self, player: object, where: Any) -> Callable[[Decision], Any]:
         """Return a test for the decisions that a player can face, and that `where` accepts."""
-        number, is_shared = read_seat(player, self.players), self._turns() and not self.is_seated
+        number = read_seat(player, self.players)
+        is_shared = self._turns() and not self.parts.is_seated
         return lambda x: (is_shared or x.player == number) and (where is None or where(x))
 
     def _turns(self) -> bool:
@@ -160,9 +154,8 @@ class PlayerAnswers(NodeAnswers):
         return ranges
 
     def _find_free(self, decision: Decision) -> tuple[Result, int]:
-        model = self.parts.unplayed
-        if not isinstance(model, Seated):
-            return self.parts.find(node_of(model, decision))
-        node = node_of(model.inner, decision)
-        steps = decision.player - (model.inner.spec(node).owner - PLAYER)
+        node = node_of(self.parts.rules, decision)
+        if not self.parts.is_seated:
+            return self.parts.find(node)
+        steps = decision.player - (self.parts.rules.spec(node).owner - PLAYER)
         return self.parts.find((node, rotation(self.players, steps)))

@@ -20,7 +20,7 @@ from symgame.methods.pickling import Picklable
 from symgame.methods.result import Result
 from symgame.methods.total.parts import SolvedParts
 from symgame.models.model import Node, Transformed, sign_of
-from symgame.models.played import Played, Seated, ask, player_at, read_player
+from symgame.models.played import Played, ask, player_at, read_player
 from symgame.models.transformed import AugmentedPosition, resolve_lookup, strip_transforms
 from symgame.numbers.reading import to_float, to_sympy
 from symgame.rules.positions import IDENTITY, AffineMap
@@ -250,9 +250,8 @@ class NodeAnswers(Picklable):
         model = self.parts.model
         if not isinstance(model, Played):
             return self.parts.find(node_of(model, decision))
-        assert isinstance(model.inner, Seated)
-        plain = model.inner.inner
-        node = node_of(plain, decision)
+        assert model.is_seated
+        node = node_of(plain := self.parts.rules, decision)
         # Player 0 makes a choice that is MIN's from the other seat.
         return self.parts.find((node, -1 if plain.spec(node).owner == LOW else 1))
 

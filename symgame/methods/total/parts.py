@@ -16,7 +16,7 @@ from symgame.exploring.symbol_tests import refuse_symbol_tests
 from symgame.methods.dispatch import solve_sparse
 from symgame.methods.result import Result
 from symgame.models.model import Model, Node, Wrapper
-from symgame.models.played import Played
+from symgame.models.played import Played, Seated
 from symgame.numbers.reading import Number, as_number, to_mpq, to_sympy
 from symgame.rules.positions import AffineMap
 from symgame.rules.specs import CHANCE, CHOICE, END, NodeSpec
@@ -62,6 +62,16 @@ class SolvedParts:
     def unplayed(self) -> Model:
         """The model before strategies make its choices; it has the same nodes."""
         return self.model.inner if isinstance(self.model, Played) else self.model
+
+    @property
+    def is_seated(self) -> bool:
+        """Whether a node is a pair of one of the rules' nodes and a seat."""
+        return isinstance(self.unplayed, Seated)
+
+    @property
+    def rules(self) -> Model:
+        """The model with neither strategies nor seats."""
+        return model.inner if isinstance(model := self.unplayed, Seated) else model
 
     def known(self, node: Node, with_moves: bool = True) -> Part | None:
         """Return the part that has solved a node, and the node's number in it."""
