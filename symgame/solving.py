@@ -7,7 +7,7 @@ from typing import Any
 
 from symgame.analysis.equilibria import Equilibria
 from symgame.errors import RulesError, SymbolicError
-from symgame.exploring.played_game import explore_played
+from symgame.exploring.explorer import explore_played
 from symgame.methods.answers import Question
 from symgame.methods.bounded.promise import Within
 from symgame.methods.dispatch import solve_sparse

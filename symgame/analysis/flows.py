@@ -9,19 +9,22 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import gmpy2
 
 from symgame.algorithms.linear_exact import solve_linear
 from symgame.algorithms.linear_float import solve_nonnegative
 from symgame.analysis.chain import Edge, Edges, is_cycle
-from symgame.analysis.masses import is_long, sum_of_shares
 from symgame.errors import SymgameError
 from symgame.methods.result import Element
 from symgame.numbers.reading import to_float, to_mpq
 from symgame.runtime.memory import sparing_collector
 
 EdgesByNode: TypeAlias = Edges | Mapping[int, list[Edge]]
+
+_LONG = 400  # bits of a denominator, from which reducing costs more than putting it off
 
 
 class VisitCounts(NamedTuple):
@@ -68,7 +71,7 @@ def expected_visits(
                     visits[node] = count
             for node in members:
                 mass = visits[node]
-                can_wait = is_long(mass)
+                can_wait = _is_long(mass)
                 for chance, affine, to in edges[node]:
                     if to not in inside:
                         share = chance * weights[affine] if affine in weights else chance
@@ -77,6 +80,24 @@ def expected_visits(
                         else:
                             visits[to] = visits[to] + mass * share
     return VisitCounts(visits, closed)
+
+
+def _is_long(mass: Any) -> bool:
+    """Tell whether a mass is a fraction whose shares are better added by `sum_of_shares`."""
+    return type(mass) is gmpy2.mpq and mass.denominator.bit_length() > _LONG
+
+
+def sum_of_shares(start: Any, shares: Iterable[tuple[Any, Any]]) -> Any:
+    """Return `start` plus the sum of `chance * mass`, reduced once and not after every share."""
+    top, bottom = start.numerator, start.denominator
+    for chance, mass in shares:
+        more, own = chance.numerator * mass.numerator, chance.denominator * mass.denominator
+        if own != bottom:
+            shared = gmpy2.gcd(own, bottom)  # quick, as the two differ only in small factors
+            up = own // shared
+            top, more, bottom = top * up, more * (bottom // shared), bottom * up
+        top += more
+    return gmpy2.mpq(top, bottom)
 
 
 def _entries(

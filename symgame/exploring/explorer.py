@@ -20,10 +20,12 @@ from symgame.exploring.limits import SizeGuard, outgrowth, too_large
 from symgame.exploring.sources import compiled_game, rules_to_compile
 from symgame.exploring.sparse_game import SparseGame
 from symgame.models.model import Model, Node
+from symgame.models.played import Played, on_trial
 from symgame.models.purity import Audit, audit_node, evenly_spaced, impure
 from symgame.models.replay import RulesModel, RulesNode
 from symgame.models.routes import add_route
 from symgame.rules.positions import IDENTITY, AffineMap
+from symgame.rules.refusals import refuse_secrets
 from symgame.rules.specs import NodeSpec
 from symgame.runtime import memory
 from symgame.runtime.memory import sparing_collector
@@ -69,6 +71,15 @@ def explore_listed(model: Model, options: Options, nodes: int) -> SparseGame:
         "Look positions up with moves, best or [position], or simulate the strategy; "
         "or solve with a larger number for max_states.",
     )
+
+
+def explore_played(model: Model, options: Options, task: str) -> SparseGame:
+    """Explore a model, and tell the seats apart if its strategy turns out to."""
+    if not isinstance(model, Played):
+        return explore_sparse(model, options)
+    if (game := on_trial(model, lambda played: explore_sparse(played, options))) is None:
+        raise refuse_secrets(task)
+    return game
 
 
 def _blame(error: Exception, game: SparseGame, node: int) -> None:

@@ -9,8 +9,7 @@ from typing import Any
 import networkx as nx
 
 from symgame.errors import RulesError
-from symgame.exploring.explorer import explore_sparse
-from symgame.exploring.played_game import explore_played
+from symgame.exploring.explorer import explore_played, explore_sparse
 from symgame.exploring.sparse_game import SparseGame
 from symgame.exploring.symbol_tests import refuse_symbol_tests
 from symgame.models.any_game import model_of

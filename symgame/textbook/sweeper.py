@@ -22,7 +22,7 @@ from symgame.errors import (
     SymgameError,
     TooLargeError,
 )
-from symgame.exploring.played_game import explore_played
+from symgame.exploring.explorer import explore_played
 from symgame.methods.deciding import as_posed_in, node_of
 from symgame.methods.total.sums import check_sums
 from symgame.models.model import Model

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sympy import Rational
 
 from symgame import flip, game, solve
-from symgame.analysis.masses import sum_of_shares
+from symgame.analysis.flows import sum_of_shares
 
 P = Fraction(1000003, 3000017)
 fractions = st.fractions(0, 1, max_denominator=10**30)
