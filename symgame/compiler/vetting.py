@@ -38,6 +38,7 @@ from symgame.distributions.distribution import Distribution
 from symgame.distributions.tailed import Tailed
 from symgame.errors import RulesError
 from symgame.models.chance import chance
+from symgame.models.purity import contents_of
 from symgame.numbers.frozen import FrozenDict, FrozenList
 from symgame.rules import asking, dice, turns
 from symgame.rules.positions import OPEN, Expression, Rule
@@ -154,10 +155,6 @@ def _is_installed(value: object) -> bool:
     return is_standard or home.startswith("symgame.rules")
 
 
-def _contents(container: Any) -> list[Any]:
-    return [*container, *container.values()] if isinstance(container, dict) else [*container]
-
-
 def may_change(code: types.CodeType) -> bool:
     """Tell whether some code has an instruction that could change a container."""
     for step in dis.get_instructions(code):
@@ -188,7 +185,7 @@ class Vetting:
 
     def watch(self, container: Any) -> None:
         """Note what a list, a dict or a set holds, for `has_changed`."""
-        self._watched.setdefault(id(container), (container, _contents(container)))
+        self._watched.setdefault(id(container), (container, contents_of(container)))
 
     def is_watched(self, value: object) -> bool:
         """Tell whether an object is a container that the rules hold as a constant."""
@@ -205,7 +202,7 @@ class Vetting:
         self._credit = 0
         for container, before in self._watched.values():
             self._credit -= _ITEMS_PER_LOOK // 10 + len(before)
-            now = _contents(container)
+            now = contents_of(container)
             if len(now) != len(before) or not all(map(operator.is_, now, before)):
                 return True
         return False
@@ -235,13 +232,13 @@ class Vetting:
             return []
         if kind in (list, set, dict, collections.Counter, collections.defaultdict):
             self.watch(value)
-            return [*_contents(value), getattr(value, "default_factory", None)]
+            return [*contents_of(value), getattr(value, "default_factory", None)]
         if kind is Distribution and (pool := value._pool):
             return [*pool.dice, *pool.deck]
         if kind in (tuple, frozenset, Distribution, Tailed, FrozenList):
             return [*value]
         if isinstance(value, FrozenDict):
-            return [*_contents(value), value.default_factory]
+            return [*contents_of(value), value.default_factory]
         if kind is types.MappingProxyType:
             return [*value, *value.values()]
         if rule := rule_of(value):

@@ -220,6 +220,8 @@ _STAND_INS = {id(original): stand_in(original, twin) for original, twin in _TWIN
 
 
 class _Tracing(Rebinding):
+    also_copied = "fractions", "sympy", "symgame"  # for spellings such as `sympy.Rational`
+
     def __init__(self, rules: Any, is_played: bool) -> None:
         self._is_played = is_played
         super().__init__(rules, ())
@@ -235,9 +237,3 @@ class _Tracing(Rebinding):
             return value
         self.is_needed |= id(value) in _STAND_INS
         return _STAND_INS.get(id(value)) or super().copy(value)
-
-    def _is_users(self, space: dict[str, Any]) -> bool:
-        """Copy the modules that hold those too, for `sympy.Rational`."""
-        return space.get("__name__") in ("fractions", "sympy", "symgame") or super()._is_users(
-            space
-        )

@@ -146,12 +146,12 @@ def putting_back(*roots: Any) -> Iterator[None]:
 
     Rules may take a card from a global deck, and return it before they end.
     """
-    held = [(x, _items(x)) for x in within_reach(roots) if type(x) in _CONTAINERS]
+    held = [(x, contents_of(x)) for x in within_reach(roots) if type(x) in _CONTAINERS]
     try:
         yield
     finally:
         for container, items in held:
-            if len(now := _items(container)) != len(items) or not all(map(is_, now, items)):
+            if len(now := contents_of(container)) != len(items) or not all(map(is_, now, items)):
                 container.clear()
                 if isinstance(container, dict):
                     dict.update(container, zip(items, items[len(items) // 2 :], strict=False))
@@ -159,7 +159,8 @@ def putting_back(*roots: Any) -> Iterator[None]:
                     (container.update if type(container) is set else container.extend)(items)
 
 
-def _items(container: Any) -> list[Any]:
+def contents_of(container: Any) -> list[Any]:
+    """Return a container's items; of a dict, the keys and then the values."""
     return [*container, *container.values()] if isinstance(container, dict) else [*container]
 
 

@@ -54,6 +54,8 @@ _STAND_INS = {name: stand_in(getattr(builtins, name), x) for name, x in STAND_IN
 class Rebinding:
     """Makes the copies for one function's rules, which start with some arguments."""
 
+    also_copied: tuple[str, ...] = ()  # libraries whose modules are copied as the user's are
+
     def __init__(self, rules: Any, arguments: tuple[Any, ...]) -> None:
         self._home = getattr(inspect.unwrap(rules), "__globals__", None)
         self._modules: dict[int, ModuleType] = {}  # by the `id` of the original's globals
@@ -86,7 +88,7 @@ class Rebinding:
         is_ours = str(space.get("__name__")).partition(".")[0] == "symgame" or "__rule" in space
         origin = str(getattr(space.get("__spec__"), "origin", None))
         is_library = is_ours or origin.startswith(("built-in", "frozen", *_LIBRARIES))
-        return space is self._home or not is_library
+        return space is self._home or space.get("__name__") in self.also_copied or not is_library
 
     def _module(self, space: dict[str, Any]) -> ModuleType:
         if id(space) not in self._modules:

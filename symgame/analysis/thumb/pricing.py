@@ -92,7 +92,7 @@ class Pricer:
             game.spec
         ]
         own = game.owner * np.repeat([1, -1][:seats], len(plain)) == self._sign
-        self._inner, self.has_inner = inner, bool(inner.any())
+        self.has_inner = bool(inner.any())
         runner = Runner(_PASSES * len(game.indices))
         self._finder, self._run = ComponentFinder(game, runner), runner.run
         self._live, self._weight = self._played | inner[self._sources], self._best_weight.copy()

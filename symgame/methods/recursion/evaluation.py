@@ -64,6 +64,8 @@ def values_of(model: RulesModel, options: Options, bar: Progress) -> tuple[dict[
 class _Copy(Rebinding):
     """One phase's rules, and the worths of its positions; `None` for one that is under way."""
 
+    also_copied = "symgame", "fractions"  # for `symgame.roll` and `fractions.Fraction`
+
     def __init__(self, phase: Phase, evaluation: _Evaluation) -> None:
         self.phase, self._evaluation = phase, evaluation
         self.worths: dict[State, Worth | None] = {}
@@ -82,10 +84,6 @@ class _Copy(Rebinding):
         if made is not value and isinstance(made, list | dict):
             self._evaluation.vetting.watch(made)
         return made
-
-    def _is_users(self, space: dict[str, Any]) -> bool:
-        """Copy two more modules, for `symgame.roll` and `fractions.Fraction`."""
-        return space.get("__name__") in ("symgame", "fractions") or super()._is_users(space)
 
 
 class _Evaluation:
