@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any
 
 import sympy
@@ -140,6 +140,16 @@ class _Values:
             timed *= timed > _OVERHEAD + 20 * counted
         self.work[n] = max(counted, timed)
 
+    def is_cheap(self, n: int) -> bool:
+        """Tell whether a score of terms like this one would be quick."""
+        return self.work[n] < _CHEAP / 20
+
+    def find_while_cheap(self, span: range) -> None:
+        """Add the next values, as far as they are cheap and `make` has them."""
+        with suppress(SymgameError):
+            for n in takewhile(lambda n: self.is_cheap(n - 1), span):
+                self.find(n)
+
     def find_further(self, near: int, last: int, most: int) -> int:
         """Add a value beyond `last`, up to `most`, going by how the cost grew since `near`."""
         before, now = self.work[near], self.work[last]
@@ -226,9 +236,10 @@ def _confirm(relation: Relation, values: _Values, span: range, is_last: bool) ->
     terms = {n: known[n] for n in range(first, last + 1)}
     if len(terms) < order + relation.unknowns + FURTHER:
         return None
-    may_wait = len(terms) < _REPEATING and not is_last and values.work[last] < _CHEAP / 20
-    if may_wait and 2 * len(set(terms.values())) <= len(terms):
-        return None
+    if 2 * len(set(terms.values())) <= len(terms) < _REPEATING:
+        if not is_last and values.is_cheap(last):
+            return None
+        values.find_while_cheap(range(last + 1, first + _REPEATING))
 
     def holds_further() -> bool:
         further = [n for n in known if n > last]

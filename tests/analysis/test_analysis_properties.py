@@ -88,16 +88,18 @@ def test_payoffs_sum_to_one_and_lie_between_the_bounds_of_counting_paths(family,
 
 @pytest.mark.slow
 @each_family
-def test_a_list_is_refused_as_infinite_only_if_new_totals_keep_coming(family):
+def test_a_list_is_cut_or_refused_only_if_new_totals_keep_coming(family):
     refused = 0
     for graph, solution, answer in solved_games(family, 10):
         try:
-            solution.distribution()
+            is_whole = not any(gap.ends for gap in solution.distribution()._gaps)
         except TooLargeError:
+            is_whole = False
+        if not is_whole:
             early, late = (marginal(walk(graph, answer, steps)[0], 0) for steps in (4, 10))
             assert len(late) > len(early)
             refused += 1
-    # These two families pay only at the end, so their totals are few and none may be refused.
+    # These two families pay only at the end, so their totals are few and all must be listed.
     assert (refused == 0) == (family in ("payoffs", "draws"))
 
 

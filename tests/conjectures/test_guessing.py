@@ -159,6 +159,11 @@ def test_random_sequences_get_no_formula(seeds):
             guess_formula(random_sequence(seed), terms=40 if seed < 4 else 24)
 
 
+def test_a_lucky_run_of_bits_at_the_last_term_is_no_formula():
+    with pytest.raises(SymbolicError, match="No formula"):
+        guess_formula(lambda k: k % 4 // 2 if k not in (13, 14) else 2 - k % 4, terms=12)
+
+
 def test_a_formula_that_fails_further_off_is_dropped():
     with pytest.raises(SymbolicError):
         guess_formula(lambda k: k * k if k < 15 else random.Random(k).randrange(10**6))
