@@ -22,6 +22,7 @@ BYTES_PER_STATE = 100  # for arguments that swell, such as a history
 MAX_BITS = 8_192  # of numbers that keep growing, such as a doubling stake
 
 _PATIENCE = 60  # steps of a search that find no larger state
+_SLACK = 1_000  # bytes by which arguments may pass those of the start, and not be counted
 _PROBED_BYTES = 1_500_000  # of the states among which to look for a bound on an argument
 _WAY_OUT = (
     "If the game has no last position, try solve({}, within=(low, high)) with a range that holds "
@@ -38,6 +39,15 @@ def bits_of(value: Any) -> int:
     return 0
 
 
+def _argument_bytes(state: Any) -> int:
+    return sum(map(sys.getsizeof, getattr(state, "_state", ())))
+
+
+def outgrows(state: Any, start: Any) -> bool:
+    """Tell whether a state is far larger than the start, so a few more steps may fill memory."""
+    return _argument_bytes(state) > _argument_bytes(start) + _SLACK
+
+
 class SizeGuard:
     """Watches for growth that would exhaust time or memory long before `max_states`.
 
@@ -47,7 +57,7 @@ class SizeGuard:
 
     def __init__(self, start: Any, max_states: int) -> None:
         states = MAX_STATES if max_states == UNLIMITED else max(max_states, MAX_STATES)
-        self._usual = sum(map(sys.getsizeof, getattr(start, "_state", ()))) + 1000
+        self._usual = _argument_bytes(start) + _SLACK
         self._room = BYTES_PER_STATE * states
         self._longest = MAX_BITS * states // MAX_STATES
         self._records = 0
@@ -56,7 +66,7 @@ class SizeGuard:
     def fault(self, state: Any, count: int, amounts: Iterable[Any]) -> str:
         """Take in `count` positions like `state`, and some payoffs; return what is too large."""
         arguments = getattr(state, "_state", ())
-        self._room -= max(0, sum(map(sys.getsizeof, arguments)) - self._usual) * count
+        self._room -= max(0, _argument_bytes(state) - self._usual) * count
         self.is_calm = True
         for number in (*arguments, *amounts):
             if (bits := bits_of(number)) > 64:

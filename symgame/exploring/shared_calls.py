@@ -12,6 +12,7 @@ from typing import Any
 
 from symgame.compiler.comparing import Mismatch
 from symgame.exploring.calls import NODES, CallSource, fits_a_call
+from symgame.exploring.limits import outgrows
 from symgame.models.model import Edges, Node, Wrapper
 from symgame.models.replay import RulesModel
 from symgame.rules.positions import AffineMap
@@ -32,6 +33,8 @@ def has_wide_calls(model: RulesModel, wide: int | None = None) -> bool:
             spec = model.spec(node)
             width, is_first = len(spec.labels), not model.seen(node)
             paths = width * (1 if is_first else paths)
+            if outgrows(model.state(node), model.state(model.start)):
+                break
             if not width or (paths >= (wide or _WIDE) and not is_first):
                 return width > 0
             node = model.expand(node, spec, [width // 2])[1][0]

@@ -20,6 +20,7 @@ from typing import Any
 import sympy
 
 from symgame.errors import RulesError, SymbolicError, is_internal
+from symgame.exploring.limits import outgrows
 from symgame.exploring.source_tests import SourceTests, Span
 from symgame.exploring.sparse_game import SparseGame
 from symgame.models.graph_model import GraphModel
@@ -93,6 +94,8 @@ def refuse_counting(model: Model, over: Any = None) -> None:
     nodes, watch = [model.start], _Watch(set() if over is None else {over[0]}, over)
     with suppress(Exception):  # which exploring meets again, and tells the route to
         for node in nodes:  # which grows meanwhile
+            if outgrows(model.state(node), model.state(model.start)):
+                break
             if len(nodes) > _NEAR:  # a smaller game is explored in no time
                 _first_test(model, nodes[:_NEAR], watch)
                 break

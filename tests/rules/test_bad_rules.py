@@ -2,10 +2,12 @@
 
 import itertools
 import random
+import tracemalloc
 from collections import namedtuple
 
 import numpy as np
 import pytest
+import sympy
 
 from symgame import (
     RulesError,
@@ -145,13 +147,23 @@ def test_a_state_that_grows_for_ever_is_named():
 
 
 @pytest.mark.slow
-def test_a_state_that_swells_is_refused_before_memory_runs_out():
+@pytest.mark.parametrize(
+    ("factor", "wait", "prize"), [(2, 0, 0), (2, 100, 0), (5, 0, 0), (2, 0, sympy.Symbol("p"))]
+)
+def test_a_state_that_swells_is_refused_before_memory_runs_out(factor, wait, prize):
     @game
-    def swelling(text="x"):
-        return swelling(text + text)
+    def swelling(text="x", wait=wait):
+        if len(text) > 2**31:  # so that a failure does not take the machine's memory
+            return 0
+        return prize + (swelling(text, wait - 1) if wait else swelling(factor * text, 0))
 
-    with pytest.raises(TooLargeError, match="argument text keeps growing"):
-        solve(swelling())
+    tracemalloc.start()
+    try:
+        with pytest.raises(TooLargeError, match="argument text keeps growing"):
+            solve(swelling())
+        assert tracemalloc.get_traced_memory()[1] < 2**31
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.parametrize(

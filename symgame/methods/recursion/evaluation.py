@@ -19,7 +19,7 @@ from gmpy2 import mpq
 from symgame.compiler.vetting import Vetting, rule_of
 from symgame.errors import TooLargeError
 from symgame.exploring.explorer import explore_within
-from symgame.exploring.limits import SizeGuard
+from symgame.exploring.limits import SizeGuard, outgrows
 from symgame.methods.recursion.asks import Asks, holds_functions
 from symgame.methods.recursion.noticing import may_notice, may_undo, tests_classes
 from symgame.methods.recursion.suiting import suits_a_graph
@@ -102,7 +102,8 @@ class _Evaluation:
         self._is_probed = False
         self.asks = asks = Asks()
         self._frame = asks.frame
-        self._size_guard = SizeGuard(start := model.state(model.start), options.max_states)
+        self._start = start = model.state(model.start)
+        self._size_guard = SizeGuard(start, options.max_states)
         self.vetting = Vetting()
         self.vetting.admit(start)
         reached = self.vetting.admitted()
@@ -222,7 +223,8 @@ class _Evaluation:
     def _look(self, phase: Phase, state: State) -> None:
         """Check the limits, and show progress."""
         count, before, size_guard = self._count, self._looked, self._size_guard
-        fault = size_guard.fault(self._model.state((phase, state)), count - before, ())
+        position = self._model.state((phase, state))
+        fault = size_guard.fault(position, count - before, ())
         is_over = fault or count > self._options.max_states
         spent = thread_time() - self._began if before < _SAMPLED else 0
         if before < _SAMPLED <= count or spent > self._patience:
@@ -237,7 +239,8 @@ class _Evaluation:
         if before // _WEIGHED < count // _WEIGHED:
             memory.require(0, f"{count:,} positions")
             self._bar.advance(_WEIGHED)
-        self._looked, self._due = count, count + _CALM * size_guard.is_calm
+        is_calm = size_guard.is_calm and not outgrows(position, self._start)
+        self._looked, self._due = count, count + _CALM * is_calm
 
     def _keeps_growing(self) -> bool:
         """Tell whether calls nest deeply, and the start of the graph proves it too large."""

@@ -12,6 +12,7 @@ from itertools import islice
 
 from symgame.compiler.source import Unsupported
 from symgame.exploring.compiled_graph import stretches
+from symgame.exploring.limits import outgrows
 from symgame.exploring.shared_calls import has_wide_calls
 from symgame.exploring.sources import machine_for, rules_to_compile
 from symgame.exploring.symbol_tests import may_meet_a_symbol
@@ -45,10 +46,12 @@ def has_wide_rolls(model: RulesModel) -> bool:
 
 
 def _first_asks(model: RulesModel) -> list[NodeSpec] | None:
-    """Return the rolls and choices near the start; `None` if the game is tiny or has a fault."""
+    """Return the rolls and choices near the start; `None` if it is tiny, swells or has a fault."""
     nodes, specs = [model.start], []
     with suppress(Exception):  # exploring will meet it again, and tell where
         for node in islice(nodes, _NODES):
+            if outgrows(model.state(node), model.state(model.start)):
+                break
             specs.append(spec := model.spec(node))
             # The first terms of a sum are often the games that are nearly over.
             step = max(1, spec.written * len(spec.labels) // _MOVES)
