@@ -186,7 +186,7 @@ def too_large(
     causes, varied, unbounded = [], [], _unbounded(model, [*sample[-20:], *nodes[-20:]])
     for name, values in history.items():
         sizes = list(map(_size, values))
-        if name in unbounded and max(sizes) > max(sizes[: len(sizes) // 2 + 1]):
+        if name in unbounded and max(sizes) > max(sizes[: len(sizes) // 4 + 1]):
             largest = show(values[sizes.index(max(sizes))], 60)
             causes.append(f"The argument {name} keeps growing: it has reached {largest}.")
         varied.append((len(set(values)), name))
