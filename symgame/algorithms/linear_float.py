@@ -12,14 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from symgame.native.jit import Runner, in_plain_python
+from symgame.native.jit import Runner
 
 _DENSE, _FACTORED = 60, 3_000  # the most unknowns for a dense and for a sparse LU factorisation
 _LONGEST_STAY = 1e7  # floats lose about as many digits as this has
 _STEP = 1e-9  # the accuracy of a step of Newton's method, which the next one corrects
 
 
-@in_plain_python(lambda *_: None)  # there it would cost more than the iterations that it saves
 def _substitute(starts: Any, columns: Any, entries: Any, x: Any) -> None:
     """A kernel: solve in place by the part of a matrix, with sorted rows, below its diagonal."""
     for i in range(len(x)):
