@@ -1,5 +1,6 @@
 """Settings for the whole run, doctests included."""
 
+import gc
 import os
 import re
 import sys
@@ -32,6 +33,10 @@ def pytest_configure(config):
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
     # Idle BLAS threads spin, which takes the cores from the other workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection scans the thousands of tests again
 
 
 @pytest.fixture(autouse=True)

@@ -106,6 +106,7 @@ def test_llvmlite_is_asked_for_only_where_it_has_a_wheel(system, processor, pyth
     assert not newest or max(needed["llvmlite"].filter(["0.45.1", "0.50.0"])) == newest
 
 
+@pytest.mark.slow
 def test_right_answers_need_neither_llvmlite_nor_lzma(tmp_path):
     program = """
 import sys

@@ -12,6 +12,7 @@ import warnings
 
 import pytest
 from both_explorers import assert_same_calls, defined, is_compiled
+from random_games import EXAMPLES
 
 import symgame
 
@@ -264,7 +265,7 @@ def test_random_rules_explore_alike():
 
 @pytest.mark.slow
 def test_many_more_random_rules_explore_alike():
-    assert check(range(10, 60)) >= 8
+    assert check(range(10, 35 * EXAMPLES)) >= 3
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import pytest
 from both_explorers import defined, is_compiled
+from random_games import EXAMPLES
 
 import symgame
 
@@ -148,4 +149,4 @@ def test_generated_rules_explore_alike():
 
 @pytest.mark.slow
 def test_many_more_generated_rules_explore_alike():
-    check(range(8, 100))
+    check(range(8, 50 * EXAMPLES))

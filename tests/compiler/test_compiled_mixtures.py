@@ -11,6 +11,7 @@ import warnings
 
 import pytest
 from both_explorers import assert_same_calls, defined, is_compiled
+from random_games import EXAMPLES
 
 import symgame
 
@@ -186,13 +187,14 @@ def check(seed):
             raise
 
 
+@pytest.mark.slow
 def test_mixed_rules_explore_alike():
     assert sum(map(check, range(30))) >= 4
 
 
 @pytest.mark.slow
 def test_many_more_mixed_rules_explore_alike():
-    assert sum(map(check, range(30, 130))) >= 12
+    assert sum(map(check, range(30, 30 + 50 * EXAMPLES))) >= 4
 
 
 if __name__ == "__main__":

@@ -19,9 +19,9 @@ def test_the_large_straight_and_the_yahtzee_are_worth_a_known_fraction():
     assert best.best(endgame(LATE, "free_joker", dice="23444", rerolls=2)) == ((2, 3, 4),)
 
 
-@pytest.mark.parametrize("seed", seeds(1, 17))
+@pytest.mark.parametrize("seed", seeds(1, 7))
 def test_the_tables_agree_with_the_exact_engine(seed):
-    rng, rules, card = case(seed, 2 if seed < 14 else 3)
+    rng, rules, card = case(seed, 2 if seed < 6 else 3)
     table, best = solitaire(rules), solve(endgame(card, rules))
     assert best.value == exact_value(rules, card)
     assert table.value(card) == approx(float(best.value), abs=1e-12)

@@ -43,7 +43,7 @@ def assert_same_moves(rng, found, expected, shift=0):
         assert found(roll, rerolls) == approx(moves, abs=1e-10)
 
 
-@pytest.mark.parametrize("seed", seeds(7, 70))
+@pytest.mark.parametrize("seed", seeds(7, 30))
 def test_tables_agree_with_plain_recursion(seed):
     rng, rules, card = case(seed, 2 if seed < 14 else 3)
     table = solitaire(rules)

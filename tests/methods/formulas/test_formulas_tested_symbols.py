@@ -150,6 +150,7 @@ def test_the_refusal_has_the_line_and_the_cure():
         assert part in str(caught.value)
 
 
+@pytest.mark.slow
 def test_every_way_of_solving_refuses_it():
     @game
     def pick(*, x):

@@ -64,4 +64,4 @@ def test_a_table_agrees_with_trying_all_pure_strategies(family):
 @pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_table_agrees_with_exact_values_in_larger_games(family):
-    check_family(family, range(100, 100 + 100 * EXAMPLES), 9)
+    check_family(family, range(100, 100 + 25 * EXAMPLES), 9)

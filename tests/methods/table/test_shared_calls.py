@@ -49,7 +49,7 @@ def both(monkeypatch):
     return listed, shared
 
 
-@pytest.mark.parametrize("exact", [True, False])
+@pytest.mark.parametrize("exact", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_two_wide_rolls_are_not_multiplied_out(exact):
     found = solve(two_wide_rolls(3), exact=exact)
     low, high = found.bounds

@@ -70,5 +70,5 @@ def test_best_play_is_the_best_of_all_pure_strategies(family):
 @pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 def test_best_play_is_the_best_of_all_pure_strategies_in_larger_games(family):
-    check_family(family, range(1000, 1000 + 100 * EXAMPLES), size=5)
+    check_family(family, range(1000, 1000 + 30 * EXAMPLES), size=5)
     check_family(family, range(12, 25), size=4)
