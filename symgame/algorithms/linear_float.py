@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from symgame.native.jit import Runner
+from symgame.native.jit import LOAD_FROM, Runner
 
 _DENSE, _FACTORED = 60, 3_000  # the most unknowns for a dense and for a sparse LU factorisation
 _LONGEST_STAY = 1e7  # floats lose about as many digits as this has
@@ -52,12 +52,13 @@ class FloatSystem:
         self._matrix = (sparse.diags(1 + closed / 1000) - steps).tocsr()
         self._matrix.sort_indices()
         self._factors: Any = None
-        self._runner = Runner(len(rows))
+        self._runner, self._is_large = Runner(len(rows)), len(rows) >= LOAD_FROM
         self.stalls = bool(closed.any())
 
     def _precondition(self, right: NDArray[np.float64]) -> NDArray[np.float64]:
         matrix, x = self._matrix, right.astype(float)
-        self._runner.run(_substitute, matrix.indptr, matrix.indices, matrix.data, x)
+        if self._is_large:  # in a small system it costs more than the iterations that it saves
+            self._runner.run(_substitute, matrix.indptr, matrix.indices, matrix.data, x)
         return x
 
     def solve(self, right: NDArray[np.float64], accuracy: float = 1e-13) -> NDArray[np.float64]:

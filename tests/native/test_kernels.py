@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from symgame import EndlessPlayError, choose, dice, die, game, games, roll, solve, yahtzee
+from symgame.algorithms import linear_float
 from symgame.compiler import machine, templates
 from symgame.compiler.vm import layout as L
 from symgame.compiler.vm import templates as T
@@ -86,9 +87,10 @@ def walk(x, y):
     return walk(abs(x + step), y) if choose("xy") == "x" else walk(x, abs(y + step))
 
 
-def test_the_kernels_of_many_feedback_nodes(compared):
+def test_the_kernels_of_many_feedback_nodes(compared, monkeypatch):
+    monkeypatch.setattr(linear_float, "LOAD_FROM", 0)
     solve(walk(0, 0), exact=False).verify()
-    assert compared >= {"sweep_values", "sweep_errors", "is_ill_conditioned"}
+    assert compared >= {"sweep_values", "sweep_errors", "is_ill_conditioned", "_substitute"}
 
 
 def test_the_kernel_of_tables(compared):
