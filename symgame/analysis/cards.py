@@ -11,7 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from symgame.analysis.mixes import MixedMove
 from symgame.analysis.positions import named_arguments, sorted_states, state_table
-from symgame.distributions.distribution import in_order
+from symgame.distributions.outcomes import in_order
 from symgame.errors import RulesError, SymgameError, TooLargeError
 from symgame.methods.answers import Answers, Choice
 from symgame.methods.bounded.answers import BoundedAnswers

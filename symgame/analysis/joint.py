@@ -14,7 +14,8 @@ import sympy
 
 from symgame.analysis.chain import Chain, PolicyEdges, is_cycle
 from symgame.analysis.flows import expected_visits
-from symgame.distributions.distribution import Distribution, in_order
+from symgame.distributions.distribution import Distribution
+from symgame.distributions.outcomes import in_order
 from symgame.distributions.tailed import Gap, Tailed
 from symgame.errors import TooLargeError
 from symgame.methods.result import Element, Result

@@ -19,7 +19,8 @@ from symgame.analysis.chain import Chain, PolicyEdges
 from symgame.analysis.flows import expected_visits
 from symgame.analysis.outcomes import PositionCompleter
 from symgame.analysis.positions import sorted_states
-from symgame.distributions.distribution import Distribution, read_outcome
+from symgame.distributions.distribution import Distribution
+from symgame.distributions.outcomes import read_outcome
 from symgame.errors import SymgameError
 from symgame.exploring.steps import step_flags
 from symgame.methods.result import Element, Result

@@ -21,7 +21,8 @@ from symgame.analysis.lengths import step_chances
 from symgame.analysis.open_ends import OpenEnd, until_negligible
 from symgame.analysis.positions import ByPosition
 from symgame.analysis.spreading import ABOVE, BELOW, FinalTotal, ForwardPass, Tally
-from symgame.distributions.distribution import Distribution, in_order, read_outcome
+from symgame.distributions.distribution import Distribution
+from symgame.distributions.outcomes import in_order, read_outcome
 from symgame.distributions.tailed import Gap, Tailed, past
 from symgame.errors import RulesError, SymbolicError, SymgameError
 from symgame.methods.result import Element, Result

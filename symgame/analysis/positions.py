@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from symgame.distributions.distribution import in_order
+from symgame.distributions.outcomes import in_order
 from symgame.models.model import arguments_of, layers
 from symgame.numbers.lookalikes import loosely
 from symgame.tables.table import Table

@@ -15,7 +15,8 @@ import sympy
 from symgame.analysis.joint import Totals
 from symgame.analysis.randomness import read_rng
 from symgame.analysis.simulator import Simulator
-from symgame.distributions.distribution import Distribution, in_order
+from symgame.distributions.distribution import Distribution
+from symgame.distributions.outcomes import in_order
 from symgame.distributions.tailed import Gap
 from symgame.errors import SymbolicError, SymgameError, TooLargeError
 from symgame.exploring.evidence import Conditioned, may_assume

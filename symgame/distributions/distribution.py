@@ -6,14 +6,12 @@ import math
 import operator
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from enum import Enum
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
-import numpy as np
 import sympy
 
 from symgame.distributions.convolution import COMPARISONS, divide
@@ -25,8 +23,16 @@ from symgame.distributions.operators import (
     refuse_tail,
     refused,
 )
+from symgame.distributions.outcomes import (
+    check_sum,
+    comparing,
+    in_order,
+    read_outcome,
+    read_sought,
+    read_weight,
+)
 from symgame.errors import EndlessPlayError, OperationError, RulesError, SymbolicError, SymgameError
-from symgame.numbers.lookalikes import how_to_freeze, loosely, refuse_lookalikes
+from symgame.numbers.lookalikes import loosely, refuse_lookalikes
 from symgame.numbers.reading import (
     Noise,
     Number,
@@ -49,54 +55,8 @@ if TYPE_CHECKING:
     from symgame.distributions.pools import Pool
     from symgame.distributions.tailed import Gap
 
-# Floats with no exact reading may miss a sum of 1 by this much.
-_ROUNDING = 1e-9
 # Rules are replayed often, and these are known never to change their answers.
 _PURE = (sum, max, min, len, abs, any, all)
-
-
-def read_outcome(outcome: object) -> Any:
-    """Return an outcome or a move as a key."""
-    key = canonical(outcome)
-    try:
-        hash(key)
-    except TypeError:
-        raise RulesError(
-            f"{show(outcome)} can change, so it cannot be an outcome or a move.",
-            how_to_freeze(outcome),
-        ) from None
-    return key
-
-
-def read_sought(outcome: object) -> Any:
-    """Return an outcome or a move that is looked up, as a key. A list or an array is its tuple."""
-    if isinstance(outcome, np.ndarray):
-        outcome = outcome.tolist()
-    if type(outcome) is list or type(outcome) is tuple:
-        return tuple(map(read_sought, outcome))
-    return read_outcome(frozenset(outcome) if type(outcome) is set else outcome)
-
-
-def read_weight(weight: object, role: str = "probability") -> Number:
-    """Return a probability or a weight, which is finite and not negative."""
-    number = read_number(weight, f"A {role}")
-    negative = number.is_negative if is_symbolic(number) else number < 0
-    if negative or is_infinite(number):
-        raise RulesError(f"{show(number)} cannot be a {role}.", "It must be finite, and 0 or more.")
-    return number
-
-
-def check_sum(probabilities: Iterable[Number], advice: str) -> None:
-    """Refuse probabilities that do not sum to 1."""
-    total = sum(probabilities)
-    if isinstance(total, float | sympy.Float):
-        good = abs(total - 1) <= _ROUNDING
-    elif isinstance(total, sympy.Expr):
-        good = sympy.cancel(total - 1) == 0 or sympy.simplify(total - 1) == 0
-    else:
-        good = total == 1
-    if not good:
-        raise RulesError(f"The probabilities sum to {show(total)}, not 1.", advice)
 
 
 class Distribution(Mapping[Any, Any], Viewable):
@@ -535,23 +495,3 @@ def _merged(weights: Mapping[Any, Number]) -> dict[Any, Number]:
         first = first if first == outcome else outcome
         merged[first] = merged.get(first, 0) + weight
     return merged
-
-
-@contextmanager
-def comparing() -> Iterator[None]:
-    """Refuse outcomes that turn out to have no order."""
-    try:
-        yield
-    except SymgameError:
-        raise
-    except TypeError as error:
-        raise SymgameError(f"These outcomes cannot be compared: {error}.") from None
-
-
-def in_order(outcomes: Iterable[Any]) -> list[Any]:
-    """Return outcomes ascending if they can be compared, and otherwise as they come."""
-    listed = list(outcomes)
-    try:
-        return sorted(listed)
-    except (TypeError, SymgameError):
-        return listed

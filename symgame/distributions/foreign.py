@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from symgame.distributions.distribution import Distribution, icepool_classes, read_outcome
+from symgame.distributions.distribution import Distribution, icepool_classes
+from symgame.distributions.outcomes import read_outcome
 from symgame.distributions.pools import Pool
 from symgame.errors import RulesError
 

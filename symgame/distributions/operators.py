@@ -73,7 +73,7 @@ def binary(operation: Operation, reflected: bool = False) -> Callable[[Any, Any]
 
 
 def _combined(operation: Operation, a: Distribution, b: Distribution) -> Distribution:
-    from symgame.distributions.distribution import comparing
+    from symgame.distributions.outcomes import comparing
     from symgame.distributions.tails import combined
 
     with comparing():
@@ -85,7 +85,7 @@ def _combined(operation: Operation, a: Distribution, b: Distribution) -> Distrib
 def absolute(self: Distribution) -> Distribution:
     """Return `abs(self)`."""
     from symgame.distributions import tails
-    from symgame.distributions.distribution import comparing
+    from symgame.distributions.outcomes import comparing
 
     with comparing():
         return results.get((abs, id(self)), lambda: tails.absolute(_operand(self)), self)

@@ -9,8 +9,9 @@ from itertools import combinations_with_replacement, groupby
 from typing import Any, ClassVar
 
 from symgame.distributions.convolution import MAX_OUTCOMES
-from symgame.distributions.distribution import Distribution, in_order
+from symgame.distributions.distribution import Distribution
 from symgame.distributions.operators import refuse_tail
+from symgame.distributions.outcomes import in_order
 from symgame.errors import SymgameError, TooLargeError
 from symgame.numbers.reading import Number
 

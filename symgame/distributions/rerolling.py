@@ -10,9 +10,10 @@ from fractions import Fraction
 from typing import Any
 
 from symgame.distributions.convolution import check_size, every_pair
-from symgame.distributions.distribution import Distribution, comparing, in_order, read_outcome
+from symgame.distributions.distribution import Distribution
 from symgame.distributions.foreign import adopted
 from symgame.distributions.operators import exactly, numbers_of, refuse_tail, results, spelling
+from symgame.distributions.outcomes import comparing, in_order, read_outcome
 from symgame.distributions.tailed import Gap, Tailed
 from symgame.distributions.tails import Pieces, assembled, pieces_of, read_moments, square
 from symgame.errors import RulesError, SymbolicError, TooLargeError

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import sympy
 
-from symgame.distributions.distribution import Distribution, comparing, read_outcome
+from symgame.distributions.distribution import Distribution
 from symgame.distributions.operators import WITHOUT_TAIL
+from symgame.distributions.outcomes import comparing, read_outcome
 from symgame.errors import RulesError, SymbolicError, SymgameError
 from symgame.numbers.reading import Number, canonical, is_symbolic, show
 

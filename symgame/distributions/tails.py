@@ -16,8 +16,9 @@ import sympy
 from sympy import nan, oo
 
 from symgame.distributions.convolution import COMPARISONS, Operation, Weights, combine, divide
-from symgame.distributions.distribution import Distribution, comparing, in_order
+from symgame.distributions.distribution import Distribution
 from symgame.distributions.operators import numbers_of, spelling
+from symgame.distributions.outcomes import comparing, in_order
 from symgame.distributions.tailed import Gap, Tailed
 from symgame.errors import OperationError, SymgameError
 from symgame.numbers.lookalikes import refuse_lookalikes

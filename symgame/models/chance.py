@@ -20,7 +20,8 @@ from itertools import chain, islice
 from operator import is_
 from typing import Any, NoReturn, ParamSpec
 
-from symgame.distributions.distribution import Distribution, in_order, read_outcome
+from symgame.distributions.distribution import Distribution
+from symgame.distributions.outcomes import in_order, read_outcome
 from symgame.errors import RulesError, TooLargeError
 from symgame.models.purity import (
     drawing,

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from typing import Any
 
-from symgame.distributions.distribution import check_sum, read_outcome, read_weight
+from symgame.distributions.outcomes import check_sum, read_outcome, read_weight
 from symgame.errors import RulesError
 from symgame.models.model import (
     Edges,

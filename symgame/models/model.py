@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeAlias, cast
 
 from typing_extensions import TypeVar
 
-from symgame.distributions.distribution import read_sought
+from symgame.distributions.outcomes import read_sought
 from symgame.errors import RulesError
 from symgame.numbers.reading import Number, show
 from symgame.rules.payoffs import Rotation, is_negative

@@ -12,9 +12,10 @@ from fractions import Fraction
 from itertools import product
 from typing import Any, TypeVar
 
-from symgame.distributions.distribution import Distribution, in_order, read_outcome, read_weight
+from symgame.distributions.distribution import Distribution
 from symgame.distributions.foreign import adopted
 from symgame.distributions.keeping import best
+from symgame.distributions.outcomes import in_order, read_outcome, read_weight
 from symgame.distributions.pools import Pool, check_listing, sorted_tuples, sorter
 from symgame.distributions.tallying import tallied
 from symgame.errors import RulesError

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from symgame.distributions.distribution import read_outcome
+from symgame.distributions.outcomes import read_outcome
 from symgame.errors import RulesError
 from symgame.numbers.lookalikes import types_in
 from symgame.numbers.reading import show

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from symgame.distributions.distribution import check_sum, read_weight
+from symgame.distributions.outcomes import check_sum, read_weight
 from symgame.errors import RulesError
 from symgame.numbers.reading import show
 

@@ -16,13 +16,9 @@ from typing import Any, cast
 import sympy
 
 from symgame.distributions.convolution import MAX_OUTCOMES as MAX_OUTCOMES
-from symgame.distributions.distribution import (
-    Distribution,
-    icepool_classes,
-    read_outcome,
-    read_weight,
-)
+from symgame.distributions.distribution import Distribution, icepool_classes
 from symgame.distributions.foreign import adopted
+from symgame.distributions.outcomes import read_outcome, read_weight
 from symgame.errors import RulesError, SymgameError, TooLargeError
 from symgame.numbers.lookalikes import refuse_lookalikes, types_in
 from symgame.numbers.reading import Number, is_infinite, require_exact, show, whole

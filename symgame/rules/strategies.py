@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import sympy
 
-from symgame.distributions.distribution import check_sum, read_outcome, read_weight
+from symgame.distributions.outcomes import check_sum, read_outcome, read_weight
 from symgame.errors import RulesError, StrategyError
 from symgame.numbers.reading import Number, show
 from symgame.rules.specs import MAX, MIN, Aim

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from symgame.analysis.positions import named_arguments
 from symgame.analysis.thumb.writing import Condition, Writer, plain
-from symgame.distributions.distribution import in_order
+from symgame.distributions.outcomes import in_order
 from symgame.errors import RulesError
 from symgame.models.model import arguments_of, layers
 from symgame.numbers.reading import show

@@ -15,7 +15,7 @@ from symgame.display.canvas import Canvas, as_float, pick
 from symgame.display.plots.maps import ANSWER_COLOURS, BREAK, Side, answer_map, heat_map, mix_map
 from symgame.display.plots.sweep_plots import lines
 from symgame.display.wording import either, short_label
-from symgame.distributions.distribution import in_order
+from symgame.distributions.outcomes import in_order
 from symgame.errors import FormatError
 from symgame.tables.table import is_constant, is_number
 

@@ -15,7 +15,8 @@ from matplotlib.patches import Rectangle
 from symgame.display import canvas as figures
 from symgame.display.canvas import MARKERS, SIZE, Canvas, as_float, label, pick
 from symgame.display.wording import short_label, short_number
-from symgame.distributions.distribution import Distribution, in_order
+from symgame.distributions.distribution import Distribution
+from symgame.distributions.outcomes import in_order
 from symgame.errors import FormatError
 from symgame.tables.table import is_number
 

@@ -20,7 +20,7 @@ from symgame.analysis.cards import Varies
 from symgame.display import canvas as figures
 from symgame.display.canvas import BLUE, COLOURS, ORANGE, Canvas, as_float, literal
 from symgame.display.wording import MINUS, short_label
-from symgame.distributions.distribution import in_order
+from symgame.distributions.outcomes import in_order
 from symgame.numbers.text import as_text
 from symgame.tables.table import is_constant, is_number
 

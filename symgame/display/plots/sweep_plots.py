@@ -13,7 +13,7 @@ from symgame.display import canvas as figures
 from symgame.display.canvas import MARKERS, SIZE, Canvas, as_float, label, literal, pick
 from symgame.display.plots.maps import Side, heat_map
 from symgame.display.wording import cut, short_label
-from symgame.distributions.distribution import in_order
+from symgame.distributions.outcomes import in_order
 from symgame.errors import FormatError
 from symgame.tables.table import Table, is_constant, is_number, label_indices
 

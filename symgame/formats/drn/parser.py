@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import sympy
 
-from symgame.distributions.distribution import check_sum, read_weight
+from symgame.distributions.outcomes import check_sum, read_weight
 from symgame.errors import FormatError, TooLargeError
 from symgame.formats.lines import Lines, require_text
 from symgame.formats.numerals import before_rounding, plain, read_rational

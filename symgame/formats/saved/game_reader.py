@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import networkx as nx
 
-from symgame.distributions.distribution import check_sum, read_weight
+from symgame.distributions.outcomes import check_sum, read_weight
 from symgame.errors import FormatError, RulesError, StrategyError
 from symgame.exploring.sparse_game import SparseGame
 from symgame.formats.numerals import read_rational
