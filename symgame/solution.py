@@ -21,17 +21,17 @@ from symgame.analysis.walking import Walk, sample_play, walk_of
 from symgame.distributions.distribution import Distribution
 from symgame.errors import RulesError, SymbolicError, SymgameError, TooLargeError
 from symgame.methods.answers import FREE, Answers
-from symgame.methods.arithmetic import is_accurate
 from symgame.methods.average.solver import AverageResult
 from symgame.methods.bounded.answers import BoundedAnswers
-from symgame.methods.formulas.answers import RangeAnswers, Region
 from symgame.methods.nash.answers import NashAnswers
 from symgame.methods.nash.scored import ScoredAnswers
 from symgame.methods.plan import METHODS, with_secrets
 from symgame.methods.players.answers import PlayerAnswers
+from symgame.methods.ranges.answers import RangeAnswers, Region
 from symgame.methods.result import Result
 from symgame.methods.secrets.answers import HiddenAnswers, SecretAnswers
 from symgame.methods.total.answers import NodeAnswers
+from symgame.methods.total.arithmetic import is_accurate
 from symgame.models.played import NeedsSeats
 from symgame.models.purity import proving
 from symgame.numbers.counts import read_sample

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any
 
 from symgame.analysis.equilibria import Equilibria
 from symgame.errors import RulesError, SymbolicError
-from symgame.exploring.explorer import explore_played
 from symgame.methods.answers import Question
 from symgame.methods.bounded.promise import Within
-from symgame.methods.dispatch import solve_sparse
-from symgame.methods.formulas.piecewise import Over, read_over
-from symgame.methods.formulas.range_ends import check_ends
 from symgame.methods.nash.extreme import ExtremeAnswers, find_equilibria
 from symgame.methods.plan import answer
 from symgame.methods.players.ties import read_ties
+from symgame.methods.ranges.piecewise import read_over
+from symgame.methods.ranges.range_ends import check_ends
 from symgame.models.any_game import model_of
-from symgame.models.played import Played, no_strategy
+from symgame.models.played import no_strategy
 from symgame.numbers.counts import read_tolerance
 from symgame.numbers.reading import Number
 from symgame.rules.strategies import Strategy
@@ -75,9 +72,7 @@ def solve(
     limits = read_ties(ties), _tolerance(tolerance, bool(model.players), within), within
     answers = answer(Question(model, options, None, opponent, over, average, *limits))
     if over is not None:
-        # A number in the symbol's place only merges nodes, so it needs no more of them.
-        small = Options(min(options.max_states, 2 * len(answers.graph()) + 1_000), progress=False)
-        check_ends(game, over, answers.value, partial(_value_at_end, opponent, small))
+        check_ends(game, over, answers)
     return Solution(answers)
 
 
@@ -137,12 +132,6 @@ def equilibria(game: Any) -> Equilibria:
     """
     found = find_equilibria(model_of(game), Options(), "equilibria")
     return Equilibria(map(Solution, sorted(found, key=ExtremeAnswers.rank)))
-
-
-def _value_at_end(opponent: Strategy | None, options: Options, game: Any, point: Over) -> Any:
-    model = model_of(game) if opponent is None else Played.of(model_of(game), None, opponent)
-    explored = explore_played(model, options, "over")
-    return solve_sparse(explored, point if explored.is_symbolic else None).lookup(0)
 
 
 # The names that Albarède's study of 421 gives them.

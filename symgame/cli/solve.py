@@ -35,8 +35,8 @@ from symgame.cli.output import add_output_options, check_output_options, print_t
 from symgame.errors import SeveralEquilibriaError
 from symgame.formats.saved.codec import encode
 from symgame.methods.bounded.answers import BoundedAnswers
-from symgame.methods.formulas.answers import Region
 from symgame.methods.players.answers import PlayerAnswers
+from symgame.methods.ranges.answers import Region
 from symgame.models.any_game import model_of
 from symgame.numbers.text import exact_decimal
 from symgame.tables.table import label_indices

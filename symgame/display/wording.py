@@ -9,7 +9,7 @@ from typing import Any
 import gmpy2
 import sympy
 
-from symgame.methods.formulas.answers import Region
+from symgame.methods.ranges.answers import Region
 from symgame.models.model import arguments_of, layers
 from symgame.numbers.huge import digit_count
 from symgame.numbers.reading import Number, show, to_sympy

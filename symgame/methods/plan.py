@@ -19,10 +19,10 @@ from symgame.methods.average.answers import solve_average
 from symgame.methods.bounded.answers import solve_bounded
 from symgame.methods.bounded.cutoff import ONLY_FRACTIONS
 from symgame.methods.bounded.following import NO_BOUND
-from symgame.methods.formulas.answers import solve_range
 from symgame.methods.nash.extreme import solve_if_unique
 from symgame.methods.nash.scored import solve_scored
 from symgame.methods.players.answers import solve_players
+from symgame.methods.ranges.answers import solve_range
 from symgame.methods.recursion.answers import solve_recursion
 from symgame.methods.recursion.suiting import is_recursion
 from symgame.methods.secrets.equilibrium import solve_equilibrium

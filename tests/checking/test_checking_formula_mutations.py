@@ -7,18 +7,10 @@ import sympy
 from sympy import Rational, oo, sqrt
 
 from symgame import MIN, SymbolicError, SymgameError, choose, evaluate, flip, game, solve, solving
-from symgame.methods.formulas import (
-    algebraic,
-    assumed,
-    generic,
-    line,
-    parametric,
-    piecewise,
-    plans,
-    rational_functions,
-    support,
-)
-from symgame.methods.formulas import answers as regions
+from symgame.methods.formulas import assumed, rational_functions
+from symgame.methods.ranges import algebraic, line, parametric, piecewise, plans, support
+from symgame.methods.ranges import answers as regions
+from symgame.methods.total import symbolic
 
 p = sympy.Symbol("p")
 a, b = sympy.symbols("a b", positive=True)
@@ -60,7 +52,7 @@ def assert_refused(solution, why=""):
 
 
 def test_a_move_that_is_never_compared(monkeypatch):
-    monkeypatch.setattr(generic, "_is_best", lambda *_: True)
+    monkeypatch.setattr(symbolic, "_is_best", lambda *_: True)
     wrong = solve(pick(prizes=(p, 1 - p)))
     assert wrong.value == p
     assert_refused(wrong, "rests on the sign of")
@@ -99,7 +91,7 @@ def test_a_move_that_is_shown_without_its_reward(monkeypatch):
     def fee():
         return pick(prizes=(a,)) - b if choose(["pay", "take"]) == "pay" else a
 
-    monkeypatch.setattr(generic, "apply_affine", lambda reward, factor, value: factor * value)
+    monkeypatch.setattr(symbolic, "apply_affine", lambda reward, factor, value: factor * value)
     wrong = solve(fee())
     assert (wrong.value, wrong.moves(fee())["pay"]) == (a, a)
     assert_refused(wrong, "is shown with another value")
@@ -122,14 +114,14 @@ def test_a_tie_at_the_edge_of_an_assumption_is_refused_only_if_it_matters():
 
 
 def test_a_tie_at_the_edge_of_an_assumption_that_is_overlooked(monkeypatch):
-    monkeypatch.setattr(generic, "_endless_play_may_change", lambda *_: False)
+    monkeypatch.setattr(symbolic, "_endless_play_may_change", lambda *_: False)
     wrong = solve(dawdle(fine=1))
     assert wrong.value == 1
     assert_refused(wrong, "can be stalled where moves come to tie")
 
 
 def test_an_infinity_from_a_gain_that_may_be_0(monkeypatch):
-    monkeypatch.setattr(generic, "_endless_play_may_change", lambda *_: False)
+    monkeypatch.setattr(symbolic, "_endless_play_may_change", lambda *_: False)
     wrong = solve(wait(chance=0, cost=cost))
     assert wrong.value == -oo
     assert_refused(wrong, "a gain that may be 0")

@@ -44,6 +44,7 @@ from symgame.exploring import conditioning
 from symgame.exploring.evidence import may_assume
 from symgame.games import pig
 from symgame.methods.total.answers import NodeAnswers
+from symgame.methods.total.dispatch import solve_sparse
 
 p = Symbol("p")
 
@@ -290,7 +291,7 @@ def test_verify_catches_endless_play_counted_as_failing(monkeypatch):
 def test_verify_catches_chances_that_are_only_scaled():
     solved = solve(evens())._answers.main.game
     scaled = replace(solved.specs[0], chances=(Fraction(1, 3),) * 3)
-    wrong = symgame.methods.dispatch.solve_sparse(replace(solved, specs=[scaled, solved.specs[1]]))
+    wrong = solve_sparse(replace(solved, specs=[scaled, solved.specs[1]]))
     assert Solution(NodeAnswers(wrong)).value == 3
     with pytest.raises(SymgameError, match="given that no assume fails"):
         Solution(NodeAnswers(wrong)).verify()

@@ -32,7 +32,7 @@ from symgame import (
     with_horizon,
 )
 from symgame.games import pig
-from symgame.methods import dispatch
+from symgame.methods.total import dispatch
 
 p, q = Symbol("p"), Symbol("q")
 

@@ -21,8 +21,8 @@ from numpy.typing import NDArray
 from symgame.algorithms.scc import ComponentFinder
 from symgame.errors import EndlessPlayError
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.dispatch import solve_sparse
 from symgame.methods.result import Result
+from symgame.methods.total.dispatch import solve_sparse
 from symgame.methods.total.numeric import solve_in_floats
 from symgame.native.jit import Pack, Runner
 from symgame.numbers.reading import to_sympy

@@ -26,8 +26,8 @@ from symgame.errors import SymgameError
 from symgame.exploring.game_graph import GameGraph
 from symgame.methods.answers import Answers
 from symgame.methods.bounded.answers import BoundedAnswers
-from symgame.methods.formulas.answers import Region, Regions
 from symgame.methods.players.answers import PlayerAnswers
+from symgame.methods.ranges.answers import Region, Regions
 from symgame.methods.total.answers import NodeAnswers
 from symgame.numbers.reading import show
 from symgame.rules.specs import CHOICE, NodeSpec

@@ -16,7 +16,7 @@ from matplotlib.lines import Line2D
 from symgame.display import canvas as figures
 from symgame.display.canvas import GREY, Canvas, as_float, literal, pick
 from symgame.display.wording import cut, region_moves, short_number, with_roots
-from symgame.methods.formulas.answers import Region
+from symgame.methods.ranges.answers import Region
 from symgame.solution import Solution
 
 _SAMPLES = 240

@@ -18,10 +18,10 @@ from symgame.formats.saved.codec import decode_number, encode_number
 from symgame.formats.saved.envelope import RecordReader, framed, misplaced, pick
 from symgame.formats.saved.game_reader import SavedModel
 from symgame.formats.saved.game_writer import GameWriter
-from symgame.methods.arithmetic import ACCURACY
 from symgame.methods.players.answers import PlayerAnswers
 from symgame.methods.players.equilibrium import Equilibrium
 from symgame.methods.players.ties import read_ties
+from symgame.methods.total.arithmetic import ACCURACY
 from symgame.numbers.counts import read_tolerance
 from symgame.numbers.reading import Number, show, to_sympy
 from symgame.rules.specs import CHOICE

@@ -17,16 +17,16 @@ from symgame.formats.saved.envelope import RecordReader, framed, misplaced, pick
 from symgame.formats.saved.game_reader import SavedModel
 from symgame.formats.saved.game_writer import GameWriter
 from symgame.formats.saved.numeric_values import SavedValue
-from symgame.methods.arithmetic import Floats, Rationals
 from symgame.methods.average.answers import AverageAnswers
 from symgame.methods.average.multichain import BIAS, DELAY, GAIN
 from symgame.methods.average.solver import AverageResult, check_game, result_of_terms
-from symgame.methods.formulas.answers import RangeAnswers
-from symgame.methods.formulas.generic import Formulas
-from symgame.methods.formulas.piecewise import PiecewiseValues
+from symgame.methods.ranges.answers import RangeAnswers
+from symgame.methods.ranges.piecewise import PiecewiseValues
 from symgame.methods.result import Arithmetic, Certificate
 from symgame.methods.total.answers import NodeAnswers
+from symgame.methods.total.arithmetic import Floats, Rationals
 from symgame.methods.total.numeric import ExactCertificate, FloatCertificate
+from symgame.methods.total.symbolic import Formulas
 from symgame.rules.specs import CHOICE
 from symgame.runtime.options import Options
 

@@ -19,12 +19,12 @@ from symgame.checking.average import AverageClaim, check_average
 from symgame.errors import SymbolicError, SymgameError
 from symgame.exploring.sparse_game import SparseGame
 from symgame.exploring.steps import step_flags
-from symgame.methods.arithmetic import Floats, Rationals
 from symgame.methods.average.multichain import BIAS, DELAY, GAIN, PolicyIteration, PolicyTerms
-from symgame.methods.formulas.generic import Formulas
 from symgame.methods.formulas.uses import refuse_in_floats, symbolic_uses
 from symgame.methods.result import Arithmetic, Element, Result, uniform_over
+from symgame.methods.total.arithmetic import Floats, Rationals
 from symgame.methods.total.proving import played_moves
+from symgame.methods.total.symbolic import Formulas
 from symgame.models.model import changes_seats
 from symgame.numbers.reading import is_infinite, show, to_float
 from symgame.rules.positions import IDENTITY, AffineMap

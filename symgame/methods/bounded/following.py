@@ -8,10 +8,10 @@ from dataclasses import replace
 from symgame.errors import TooLargeError
 from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.arithmetic import Floats, Rationals
 from symgame.methods.bounded.parts import BoundedParts
 from symgame.methods.result import Result, uniform_over
 from symgame.methods.table.lookups import CUT_OFF
+from symgame.methods.total.arithmetic import Floats, Rationals
 from symgame.methods.total.numeric import FloatCertificate
 from symgame.models.model import Model, Node, Wrapper, sign_of
 from symgame.models.played import ask, player_at

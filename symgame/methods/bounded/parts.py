@@ -10,11 +10,11 @@ import numpy as np
 
 from symgame.errors import SymgameError, TooLargeError
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.arithmetic import Rationals, overflow
 from symgame.methods.bounded.cutoff import CutOffPair, refuse_symbols
 from symgame.methods.bounded.promise import Promise, Range
 from symgame.methods.bounded.search import Enclosure, Narrowing
 from symgame.methods.result import Result, uniform_over
+from symgame.methods.total.arithmetic import Rationals, overflow
 from symgame.methods.total.parts import Part, SolvedParts
 from symgame.models.model import Edges, Model, Node, Wrapper
 from symgame.models.played import Played

@@ -1,1 +1,1 @@
-"""Games with symbols: the exact solvers, run on rational functions."""
+"""Rational functions and their signs, in which `total` and `ranges` solve games with symbols."""

@@ -14,10 +14,10 @@ from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.answers import FREE, Choice, Question, Survey
 from symgame.methods.deciding import node_of
-from symgame.methods.dispatch import solve_sparse
 from symgame.methods.players.equilibrium import Equilibrium, find_equilibrium
 from symgame.methods.result import Result
 from symgame.methods.total.answers import NodeAnswers, bounds_at
+from symgame.methods.total.dispatch import solve_sparse
 from symgame.methods.total.parts import SolvedParts, as_payoff
 from symgame.models.model import Node
 from symgame.models.one_player import OnePlayer

@@ -18,8 +18,8 @@ import sympy
 from numpy.typing import NDArray
 
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.dispatch import solve_sparse
 from symgame.methods.result import Result
+from symgame.methods.total.dispatch import solve_sparse
 from symgame.methods.total.numeric import solve_in_floats
 from symgame.methods.total.sums import check_sums
 from symgame.rules.payoffs import share, split_factor

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from symgame.algorithms.attractors import OUT
 from symgame.errors import RulesError, SeveralEquilibriaError, SymgameError
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.arithmetic import ACCURACY
 from symgame.methods.result import Result
+from symgame.methods.total.arithmetic import ACCURACY
 from symgame.methods.total.sums import drop_forced_out
 from symgame.native.jit import Runner
 from symgame.numbers.reading import is_infinite, show, to_float, to_sympy

@@ -14,14 +14,14 @@ from symgame.errors import TooLargeError
 from symgame.exploring.explorer import explore_listed
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.answers import FREE, Question, Survey
-from symgame.methods.arithmetic import Rationals
-from symgame.methods.dispatch import solve_sparse
 from symgame.methods.recursion.evaluation import values_of
 from symgame.methods.recursion.suiting import has_wide_rolls
 from symgame.methods.recursion.wide_calls import values_by_calls
 from symgame.methods.recursion.worths import NeedsGraph
 from symgame.methods.result import Result
 from symgame.methods.total.answers import NodeAnswers
+from symgame.methods.total.arithmetic import Rationals
+from symgame.methods.total.dispatch import solve_sparse
 from symgame.methods.total.numeric import ExactCertificate
 from symgame.methods.total.parts import Part, SolvedParts
 from symgame.models.model import Model, Node

@@ -14,12 +14,12 @@ from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.answers import FREE, Answers, Choice
 from symgame.methods.deciding import as_posed_in
-from symgame.methods.dispatch import solve_sparse
 from symgame.methods.pickling import Picklable
 from symgame.methods.result import Result
 from symgame.methods.secrets.lookups import Finder, InformationSet
 from symgame.methods.secrets.sequence_form import leaf_payoffs
 from symgame.methods.secrets.trembles import Reply, next_chances, pair_values
+from symgame.methods.total.dispatch import solve_sparse
 from symgame.methods.total.parts import SolvedParts
 from symgame.models.model import Model, Node, Transformed, sign_of
 from symgame.models.played import Played, player_at

@@ -22,9 +22,9 @@ import numpy as np
 from symgame.algorithms.linear_float import solve_columns
 from symgame.errors import EndlessPlayError, SymgameError
 from symgame.exploring.explorer import explore_sparse
-from symgame.methods.dispatch import solve_sparse
 from symgame.methods.result import Result
 from symgame.methods.secrets.sequence_form import Mixes, leaf_payoffs, solve_subgame
+from symgame.methods.total.dispatch import solve_sparse
 from symgame.models.model import Model, Node, Wrapper
 from symgame.models.secrets.replies import Replies, as_plain
 from symgame.models.secrets.subgames import ONE, Mix, Subgames, refuse_infinite

@@ -11,12 +11,12 @@ from symgame.errors import SymgameError, warn
 from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.stored import Stored
 from symgame.methods.answers import FREE, Question, Survey
-from symgame.methods.arithmetic import is_accurate
 from symgame.methods.secrets.answers import SecretAnswers
 from symgame.methods.secrets.induction import SubgameEquilibrium, find_equilibrium, float_below
 from symgame.methods.secrets.lookups import InformationSet
 from symgame.methods.secrets.proving import check_claims
 from symgame.methods.secrets.trembles import Reply, complete
+from symgame.methods.total.arithmetic import is_accurate
 from symgame.models.model import Node
 from symgame.models.secrets.subgames import Mix, Subgame, Subgames
 from symgame.numbers.reading import to_float, to_mpq

@@ -18,11 +18,11 @@ from symgame.exploring.sparse_game import SparseGame
 from symgame.exploring.symbol_tests import refuse_symbol_tests
 from symgame.methods.answers import Question, Survey
 from symgame.methods.deciding import as_posed_in
-from symgame.methods.dispatch import solve_sparse
 from symgame.methods.secrets.answers import SecretAnswers
 from symgame.methods.secrets.lookups import InformationSet
 from symgame.methods.secrets.proving import check_claims
 from symgame.methods.secrets.trembles import Reply, reply
+from symgame.methods.total.dispatch import solve_sparse
 from symgame.methods.total.parts import SolvedParts
 from symgame.models.model import Model, Node, sign_of
 from symgame.models.played import Played, ask_exactly

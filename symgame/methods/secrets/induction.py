@@ -19,7 +19,6 @@ from numpy.typing import NDArray
 from symgame.algorithms.matrix_games import solve_matrix
 from symgame.algorithms.scc import components_of
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.arithmetic import is_accurate, overflow
 from symgame.methods.formulas.uses import symbolic_uses
 from symgame.methods.secrets.batches import Batches, as_mixes, shape_of
 from symgame.methods.secrets.cycles import Cycle
@@ -30,6 +29,7 @@ from symgame.methods.secrets.sequence_form import (
     leaf_payoffs,
     solve_subgame,
 )
+from symgame.methods.total.arithmetic import is_accurate, overflow
 from symgame.models.model import Node
 from symgame.models.secrets.records import refuse_inner
 from symgame.models.secrets.subgames import ONE, Subgames, refuse_infinite, refuse_symbols

@@ -8,7 +8,7 @@ from typing import Any
 from symgame.checking.secrets.histories import exactly
 from symgame.checking.secrets.replies import RootClaim, SubgameChecker
 from symgame.exploring.explorer import explore_sparse
-from symgame.methods.dispatch import solve_sparse
+from symgame.methods.total.dispatch import solve_sparse
 from symgame.models.model import Model, Node
 from symgame.models.played import ask_exactly
 from symgame.numbers.reading import Number, as_number, is_infinite, to_mpq

@@ -13,9 +13,9 @@ from symgame.exploring.sources import call_source
 from symgame.exploring.sparse_game import SparseGame
 from symgame.exploring.symbol_tests import refuse_symbol_tests
 from symgame.methods.answers import Question, Survey
-from symgame.methods.dispatch import solve_sparse, with_shortest_route
 from symgame.methods.result import Result
 from symgame.methods.total.answers import NodeAnswers
+from symgame.methods.total.dispatch import solve_sparse, with_shortest_route
 from symgame.models.model import Model, Node
 from symgame.models.purity import changed_rules
 from symgame.models.replay import RulesModel

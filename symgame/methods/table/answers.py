@@ -17,7 +17,6 @@ from symgame.exploring.explorer import explore_listed, explore_within
 from symgame.exploring.sources import call_source
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.answers import Choice, Question, Survey
-from symgame.methods.dispatch import with_shortest_route
 from symgame.methods.result import Result
 from symgame.methods.table.backups import BestMoves, Rows, in_floats
 from symgame.methods.table.chain import chain_of
@@ -27,6 +26,7 @@ from symgame.methods.table.reading import TableReader
 from symgame.methods.table.solver import DepthFirstSolver
 from symgame.methods.table.table import PositionTable
 from symgame.methods.total.answers import NodeAnswers
+from symgame.methods.total.dispatch import with_shortest_route
 from symgame.methods.total.numeric import FloatCertificate
 from symgame.methods.total.parts import SolvedParts
 from symgame.models.model import Model, Node, SeatedNode

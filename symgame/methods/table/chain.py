@@ -18,11 +18,11 @@ import numpy as np
 
 from symgame.exploring.calls import Call
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.arithmetic import Floats
 from symgame.methods.result import Policy, Result, uniform_over
 from symgame.methods.table.backups import Enclosure, chances_of, in_floats, in_fractions
 from symgame.methods.table.lookups import CUT_OFF, TableLookups
 from symgame.methods.table.reading import TableReader
+from symgame.methods.total.arithmetic import Floats
 from symgame.methods.total.numeric import FloatCertificate
 from symgame.models.model import Model, Node, sign_of
 from symgame.models.played import ask, player_at

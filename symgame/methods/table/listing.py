@@ -9,10 +9,10 @@ import numpy as np
 from symgame.algorithms.scc import FEEDBACK
 from symgame.exploring.replayed_calls import ReplayedCalls
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.arithmetic import Floats
 from symgame.methods.result import Result, uniform_over
 from symgame.methods.table.table import PositionTable
 from symgame.methods.total import kernels
+from symgame.methods.total.arithmetic import Floats
 from symgame.methods.total.bellman import BellmanOperator
 from symgame.methods.total.floats import in_floats
 from symgame.methods.total.kernels import TINY, ULP

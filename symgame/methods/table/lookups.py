@@ -10,10 +10,10 @@ import numpy as np
 from symgame.errors import SymgameError
 from symgame.exploring.calls import Call
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.arithmetic import Floats
 from symgame.methods.result import Element, Policy, Result, uniform_over
 from symgame.methods.table.backups import BestMoves, Enclosure, in_floats, in_fractions
 from symgame.methods.table.table import PositionTable
+from symgame.methods.total.arithmetic import Floats
 from symgame.methods.total.kernels import TINY, ULP
 from symgame.methods.total.numeric import FloatCertificate
 from symgame.methods.total.parts import Part, SolvedParts

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from symgame.exploring.calls import CallSource
 from symgame.exploring.position_index import PositionIndex
-from symgame.methods.arithmetic import is_accurate
+from symgame.methods.total.arithmetic import is_accurate
 from symgame.models.replay import RulesModel
 
 _CHUNK = 1_000_000

@@ -15,9 +15,9 @@ from symgame.errors import RulesError, StrategyError, SymbolicError, SymgameErro
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.answers import FREE, Choice, Question, Strategies, Survey
 from symgame.methods.deciding import as_posed_in, node_of
-from symgame.methods.dispatch import solve_sparse
 from symgame.methods.pickling import Picklable
 from symgame.methods.result import Result
+from symgame.methods.total.dispatch import solve_sparse
 from symgame.methods.total.parts import SolvedParts
 from symgame.models.model import Node, Transformed, sign_of
 from symgame.models.played import Played, ask, player_at, read_player

@@ -22,8 +22,8 @@ from numpy.typing import NDArray
 
 from symgame.algorithms.scc import FEEDBACK
 from symgame.checking.bounds import Bounds
-from symgame.methods.arithmetic import is_accurate, overflow
 from symgame.methods.total import kernels
+from symgame.methods.total.arithmetic import is_accurate, overflow
 from symgame.methods.total.bellman import BellmanOperator
 from symgame.methods.total.exact import ExactValues
 from symgame.methods.total.kernels import TINY, ULP

@@ -12,8 +12,8 @@ from symgame.checking.bounds import Bounds, check_bounds, check_moves, within_bo
 from symgame.checking.exact import Claim, refusal
 from symgame.errors import SymgameError
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.arithmetic import Floats, Rationals
 from symgame.methods.result import Result, uniform_over
+from symgame.methods.total.arithmetic import Floats, Rationals
 from symgame.methods.total.exact import ExactValues
 from symgame.methods.total.floats import FloatValues
 from symgame.methods.total.proving import bounds_of, claims_of, played_moves, prove

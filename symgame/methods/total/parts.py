@@ -13,8 +13,8 @@ from symgame.exploring.evidence import Conditioned
 from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.sparse_game import SparseGame
 from symgame.exploring.symbol_tests import refuse_symbol_tests
-from symgame.methods.dispatch import solve_sparse
 from symgame.methods.result import Result
+from symgame.methods.total.dispatch import solve_sparse
 from symgame.models.model import Model, Node, Wrapper
 from symgame.models.played import Played, Seated
 from symgame.numbers.reading import Number, as_number, to_mpq, to_sympy

@@ -8,8 +8,8 @@ from flint import fmpq, fmpz_poly
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from symgame.methods.formulas.algebraic import AlgebraicNumber, roots_between, roots_within
 from symgame.methods.formulas.assumed import AssumedField
+from symgame.methods.ranges.algebraic import AlgebraicNumber, roots_between, roots_within
 
 quick = settings(max_examples=20, derandomize=True, deadline=None)
 factors = st.sampled_from([p, q, 1 - p, p + q, 2 * p - 3, p * q + 1, sympy.Rational(-2, 3)])

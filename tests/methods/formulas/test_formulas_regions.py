@@ -35,8 +35,8 @@ from symgame import (
     with_horizon,
 )
 from symgame.games import coins
-from symgame.methods.formulas.answers import RangeAnswers
-from symgame.methods.formulas.piecewise import PiecewiseValues
+from symgame.methods.ranges.answers import RangeAnswers
+from symgame.methods.ranges.piecewise import PiecewiseValues
 
 HALF, THIRD = Rational(1, 2), Rational(1, 3)
 UNIT = (p, 0, 1)

@@ -21,8 +21,7 @@ from symgame import (
     solve,
 )
 from symgame.games import pig
-from symgame.methods import arithmetic
-from symgame.methods.total import floats, kernels
+from symgame.methods.total import arithmetic, floats, kernels
 
 pytestmark = pytest.mark.filterwarnings("error")
 

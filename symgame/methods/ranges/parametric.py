@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symgame.errors import EndlessPlayError, RulesError, SymgameError
-from symgame.methods.formulas.line import Cut, LineField, StepFunction, add_value
 from symgame.methods.formulas.rational_functions import Formula
-from symgame.methods.formulas.support import SupportInterval
+from symgame.methods.ranges.line import Cut, LineField, StepFunction, add_value
+from symgame.methods.ranges.support import SupportInterval
 from symgame.methods.total.arena import OUT, Arena
 from symgame.methods.total.bellman import BellmanOperator
 from symgame.methods.total.endless import always_ends

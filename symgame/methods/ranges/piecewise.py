@@ -21,12 +21,12 @@ from symgame.checking.ranges import (
 )
 from symgame.errors import FormatError, RulesError, SymbolicError, SymgameError
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.formulas.algebraic import AlgebraicNumber
-from symgame.methods.formulas.line import Cut, LineField, StepFunction, add_value
-from symgame.methods.formulas.parametric import Moves, Pieces, sweep
 from symgame.methods.formulas.rational_functions import Formula, atoms_of
 from symgame.methods.formulas.shown import shown
-from symgame.methods.formulas.support import support_intervals
+from symgame.methods.ranges.algebraic import AlgebraicNumber
+from symgame.methods.ranges.line import Cut, LineField, StepFunction, add_value
+from symgame.methods.ranges.parametric import Moves, Pieces, sweep
+from symgame.methods.ranges.support import support_intervals
 from symgame.methods.result import Element, Result
 from symgame.methods.total.proving import suggest_potentials
 from symgame.numbers.reading import (
@@ -39,11 +39,24 @@ from symgame.numbers.reading import (
     to_sympy,
 )
 from symgame.rules.positions import IDENTITY, AffineMap
+from symgame.rules.refusals import OVER_WITH_ASSUME
+from symgame.rules.specs import WITH_SUMS
 from symgame.runtime.memory import sparing_collector
 
 Over: TypeAlias = tuple[sympy.Symbol, sympy.Expr, sympy.Expr]  # a symbol and its range
 
 _EXAMPLE = "Write over=(p, 0, 1), where p = sympy.Symbol('p') is the symbol in the game."
+
+
+def solve_over(game: SparseGame, over: Over) -> Result:
+    """Return best play in a listed game, for every number in a symbol's range."""
+    game.require_kinds("solve", WITH_SUMS)
+    specs = game.evidence.prior.specs if game.evidence is not None else ()
+    if any(is_symbolic(chance) for spec in specs for chance in spec.chances):
+        raise SymbolicError(
+            f"over does not go with assume: {OVER_WITH_ASSUME.reason}.", OVER_WITH_ASSUME.advice
+        )
+    return PiecewiseValues(game, over).result()
 
 
 def read_over(over: Any) -> Over:

@@ -11,9 +11,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from symgame.algorithms.seats import reachable
-from symgame.methods.formulas.line import Cut, agree, is_same
-from symgame.methods.formulas.parametric import Pieces
-from symgame.methods.formulas.support import SupportInterval
+from symgame.methods.ranges.line import Cut, agree, is_same
+from symgame.methods.ranges.parametric import Pieces
+from symgame.methods.ranges.support import SupportInterval
 from symgame.rules.specs import HIGH, LOW
 
 

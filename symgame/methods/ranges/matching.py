@@ -11,9 +11,9 @@ from typing import Any
 import sympy
 
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.formulas.algebraic import AlgebraicNumber
-from symgame.methods.formulas.line import Cut
-from symgame.methods.formulas.plans import Plan
+from symgame.methods.ranges.algebraic import AlgebraicNumber
+from symgame.methods.ranges.line import Cut
+from symgame.methods.ranges.plans import Plan
 from symgame.models.model import arguments_of
 from symgame.numbers.reading import canonical, to_sympy
 from symgame.rules.specs import CHOICE

@@ -1,49 +1,32 @@
-"""Which solver takes which game. Each refuses by name a kind of node that it does not know."""
+"""Which arithmetic a listed game is solved in: fractions, floats or formulas."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from symgame.errors import SymbolicError, TooLargeError
+from symgame.errors import TooLargeError
 from symgame.exploring.explorer import explore_within
 from symgame.exploring.sparse_game import SparseGame
 from symgame.exploring.symbol_tests import refuse_symbol_tests
-from symgame.methods.formulas.generic import solve_in_formulas
-from symgame.methods.formulas.piecewise import Over, PiecewiseValues
 from symgame.methods.formulas.uses import refuse_in_floats
 from symgame.methods.result import Result
 from symgame.methods.total.numeric import solve_in_floats, solve_in_fractions
 from symgame.methods.total.sums import check_sums
+from symgame.methods.total.symbolic import solve_in_formulas
 from symgame.models.model import Model
-from symgame.numbers.reading import is_symbolic
-from symgame.rules.refusals import OVER_WITH_ASSUME
 from symgame.rules.specs import WITH_SUMS
 from symgame.runtime.options import Options
 
 T = TypeVar("T")
 
 
-def solve_sparse(
-    game: SparseGame,
-    over: Over | None = None,
-    slack: Mapping[int, float] | None = None,
-) -> Result:
+def solve_sparse(game: SparseGame, slack: Mapping[int, float] | None = None) -> Result:
     """Solve a game in the arithmetic that its numbers and its model ask for.
 
-    `over` is a symbol and its range. `slack` bounds the errors of ends whose payoffs are floats.
+    `slack` bounds the errors of ends whose payoffs are floats.
     """
     game.require_kinds("solve", WITH_SUMS)
-    if (
-        over is not None
-        and game.evidence is not None
-        and _has_symbolic_chances(game.evidence.prior)
-    ):
-        raise SymbolicError(
-            f"over does not go with assume: {OVER_WITH_ASSUME.reason}.", OVER_WITH_ASSUME.advice
-        )
-    if over is not None:
-        return PiecewiseValues(game, over).result()
     if not game.is_symbolic:
         check_sums(game)
         return solve_in_fractions(game) if game.model.exact else solve_in_floats(game, slack)
@@ -68,7 +51,3 @@ def with_shortest_route(work: Callable[[], T], rules: Model, options: Options) -
         refuse_symbol_tests(graph)
         solve_sparse(graph)
     raise fault
-
-
-def _has_symbolic_chances(game: SparseGame) -> bool:
-    return any(is_symbolic(chance) for spec in game.specs for chance in spec.chances)

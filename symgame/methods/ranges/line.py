@@ -12,8 +12,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from flint import fmpq_poly
 
-from symgame.methods.formulas.algebraic import AlgebraicNumber, roots_within
 from symgame.methods.formulas.rational_functions import Field, Formula, Polynomial
+from symgame.methods.ranges.algebraic import AlgebraicNumber, roots_within
 
 T = TypeVar("T")
 

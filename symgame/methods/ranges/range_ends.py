@@ -6,35 +6,49 @@ It catches a test of the symbol that watching the rules cannot see, such as `str
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable
 from typing import Any
 
 import sympy
 
 from symgame.errors import SymbolicError
+from symgame.exploring.explorer import explore_played
 from symgame.exploring.symbol_tests import CURE, symbols_in
-from symgame.methods.formulas.piecewise import Over
+from symgame.methods.answers import Answers
+from symgame.methods.ranges.piecewise import Over, solve_over
+from symgame.methods.total.dispatch import solve_sparse
+from symgame.models.any_game import model_of
+from symgame.models.played import Played
 from symgame.models.transformed import AugmentedPosition
 from symgame.numbers.reading import canonical, show
 from symgame.rules.positions import Affine, Position
+from symgame.runtime.options import Options
 
 
-def check_ends(game: Any, over: Over, value: Any, value_of: Callable[[Any, Over], Any]) -> None:
-    """Refuse a `Piecewise` value that differs at an end from what `value_of` finds there."""
+def check_ends(game: Any, over: Over, answers: Answers) -> None:
+    """Refuse a `Piecewise` value that differs at an end from that of the game with that number."""
     symbol = over[0]
     for end in dict.fromkeys(x for x in over[1:] if x.is_Rational):
         try:
             if (at_end := _put(game, symbol, end)) is game:
                 return
-            found = _at(value_of(at_end, (symbol, end, end)), symbol, end)
+            found = _at(_solve_at(at_end, (symbol, end, end), answers), symbol, end)
         except Exception:  # the formula may hold where the rules divide by 0, or offer a move twice
             continue
-        if (claimed := _at(value, symbol, end)) != found:
+        if (claimed := _at(answers.value, symbol, end)) != found:
             raise SymbolicError(
                 f"The rules test a symbol: with {symbol} = {end} put in, the game is worth "
                 f"{show(found)}, but with {symbol} left in, it is worth {show(claimed)} there.",
                 CURE,
             )
+
+
+def _solve_at(game: Any, point: Over, answers: Answers) -> Any:
+    model, opponent = model_of(game), answers.strategies[1]
+    # A number in the symbol's place only merges nodes, so it needs no more of them.
+    limit = min(answers.options.max_states, 2 * len(answers.graph()) + 1_000)
+    model = model if opponent is None else Played.of(model, None, opponent)
+    listed = explore_played(model, Options(limit, progress=False), "over")
+    return (solve_over(listed, point) if listed.is_symbolic else solve_sparse(listed)).lookup(0)
 
 
 def _at(value: Any, symbol: Any, number: Any) -> Any:

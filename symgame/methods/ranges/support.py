@@ -18,10 +18,10 @@ import sympy
 from symgame.algorithms.scc import FEEDBACK, all_components
 from symgame.errors import RulesError, SymbolicError, SymgameError
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.formulas.algebraic import AlgebraicNumber, roots_within
-from symgame.methods.formulas.line import Cut, LineField
 from symgame.methods.formulas.rational_functions import atoms_of
 from symgame.methods.formulas.uses import Use, symbolic_uses, uses_at
+from symgame.methods.ranges.algebraic import AlgebraicNumber, roots_within
+from symgame.methods.ranges.line import Cut, LineField
 from symgame.models.model import changes_seats
 from symgame.models.played import Played
 from symgame.numbers.reading import Number, is_symbolic, show

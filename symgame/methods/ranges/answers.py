@@ -16,11 +16,10 @@ from symgame.exploring.sparse_game import SparseGame
 from symgame.exploring.symbol_tests import refuse_symbol_tests
 from symgame.methods.answers import Choice, Question, Survey
 from symgame.methods.deciding import as_posed_in
-from symgame.methods.dispatch import solve_sparse
-from symgame.methods.formulas.matching import Matcher
-from symgame.methods.formulas.parametric import Moves
-from symgame.methods.formulas.piecewise import Over, PiecewiseValues, ask_regions
-from symgame.methods.formulas.plans import Plan, plans_of, telling_nodes
+from symgame.methods.ranges.matching import Matcher
+from symgame.methods.ranges.parametric import Moves
+from symgame.methods.ranges.piecewise import Over, PiecewiseValues, ask_regions, solve_over
+from symgame.methods.ranges.plans import Plan, plans_of, telling_nodes
 from symgame.methods.result import Result
 from symgame.methods.total.answers import NodeAnswers
 from symgame.methods.total.parts import SolvedParts
@@ -79,13 +78,13 @@ class Regions(tuple[Region, ...], Viewable):
 
 def solve_range(question: Question, survey: Survey) -> RangeAnswers:
     """Return best play on a closed range of one symbol, in a game that has been explored."""
-    assert survey.graph is not None
-    return RangeAnswers(solve_sparse(survey.graph, question.over))
+    assert survey.graph is not None and question.over is not None
+    return RangeAnswers(solve_over(survey.graph, question.over))
 
 
 def _solve_part(over: Over, game: SparseGame) -> Result:
     refuse_symbol_tests(game, over)
-    return solve_sparse(game, over)
+    return solve_over(game, over)
 
 
 class RangeAnswers(NodeAnswers):
