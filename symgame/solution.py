@@ -12,24 +12,20 @@ from symgame.analysis.equations import BiasWriter, Equations, EquationWriter
 from symgame.analysis.explaining import explain
 from symgame.analysis.joint import ONE_AT_A_TIME, joint_distribution
 from symgame.analysis.long_run import PositionChain
-from symgame.analysis.mistakes import judged_player, mistakes
+from symgame.analysis.mistakes import listed, mistakes
 from symgame.analysis.outcomes import Outcomes
 from symgame.analysis.secret_reasons import explain_secrets
 from symgame.analysis.thumb.rule import RuleOfThumb, find_rule
 from symgame.analysis.thumb.single_card import single_card
 from symgame.analysis.walking import Walk, sample_play, walk_of
 from symgame.distributions.distribution import Distribution
-from symgame.errors import RulesError, SymbolicError, SymgameError, TooLargeError
+from symgame.errors import RulesError, SymbolicError
 from symgame.methods.answers import FREE, Answers
 from symgame.methods.average.solver import AverageResult
-from symgame.methods.bounded.answers import BoundedAnswers
-from symgame.methods.nash.answers import NashAnswers
-from symgame.methods.nash.scored import ScoredAnswers
 from symgame.methods.plan import METHODS, with_secrets
 from symgame.methods.players.answers import PlayerAnswers
 from symgame.methods.ranges.answers import RangeAnswers, Region
-from symgame.methods.result import Result
-from symgame.methods.secrets.answers import HiddenAnswers, SecretAnswers
+from symgame.methods.secrets.answers import SecretAnswers
 from symgame.methods.total.answers import NodeAnswers
 from symgame.methods.total.arithmetic import is_accurate
 from symgame.models.played import NeedsSeats
@@ -107,8 +103,7 @@ class Solution(Viewable):
 
     @property
     def _must_mix(self) -> bool:
-        answers = self._answers
-        return isinstance(answers, HiddenAnswers) and answers.strategies == FREE
+        return self._answers.has_secrets and self._answers.strategies == FREE
 
     @property
     def value(self) -> Any:
@@ -124,6 +119,7 @@ class Solution(Viewable):
         return self._answers.bounds()
 
     @property
+    @analysis
     def regret(self) -> Any:
         """With `players=`, a proved bound on what any one of them can gain by playing otherwise.
 
@@ -131,20 +127,7 @@ class Solution(Viewable):
         >>> solve(games.truel()).regret
         0
         """
-        answers = self._answers
-        if isinstance(answers, NashAnswers) and answers.strategies == FREE:
-            return answers.regret
-        if not isinstance(answers, PlayerAnswers):
-            raise SymgameError(
-                "Only a game with players= has a regret; with secrets, only its equilibria do.",
-                "Use bounds; or solve(game, opponent=strategy) for what a strategy gives away.",
-            )
-        return self._regret()
-
-    @analysis
-    def _regret(self) -> Any:
-        assert isinstance(self._answers, PlayerAnswers)
-        return self._answers.regret
+        return self._answers.regret()
 
     @property
     def over(self) -> tuple[Any, Any, Any] | None:
@@ -176,13 +159,11 @@ class Solution(Viewable):
         each = zip(self.value, low, high, strict=True) if is_listed else [(self.value, low, high)]
         is_rough = any(a != b and not is_accurate(x, (b - a) / 2) for x, a, b in each)
         bounds = f", proved only to lie from {low!r} to {high!r}" if is_rough else ""
-        unit = " a step" * (self._answers.method == "average")
         value = show(self.value)
         if is_listed:
             value = f"({', '.join(map(show, self.value))}{',' * (len(self.value) == 1)})"
-        if isinstance(self._answers, PlayerAnswers | BoundedAnswers):
-            bounds += "".join(f"; {remark}" for remark in self._answers.remarks())
-        return f"<Solution of {self._answers.heading()}: {value}{unit}{bounds}>"
+        said = "; ".join([value + self._answers.unit + bounds, *self._answers.remarks()])
+        return f"<Solution of {self._answers.heading()}: {said}>"
 
     @analysis
     def __getitem__(self, position: Any) -> Any:
@@ -271,11 +252,7 @@ class Solution(Viewable):
         >>> solve(games.goofspiel(2)).payoffs(games.goofspiel(2), 2).rows
         ((1, 0, -1), (2, 1, 0))
         """
-        if isinstance(self._answers, SecretAnswers | ScoredAnswers):
-            return self._answers.payoffs(position, seen, context)
-        answers = self._by_nodes
-        where = answers.parts.unplayed.describe(answers.locate(position, seen, context).key)
-        raise RulesError(f"payoffs needs a together, and there is none at {where}.", "Use moves.")
+        return self._answers.payoffs(position, seen, context)
 
     @property
     def strategy(self) -> Strategy:
@@ -290,9 +267,7 @@ class Solution(Viewable):
     @analysis
     def decisions(self) -> list[Decision]:
         """Return every decision in the game; one that both seats share is listed once."""
-        if isinstance(self._answers, BoundedAnswers):
-            self._answers.require_near([])
-        return [decision for _, decision in self._answers.choices()]
+        return [decision for _, decision in cards.Sheet(self._answers).accepted(None)]
 
     @analysis
     def table(self, where: Callable[[Decision], Any] | None = None) -> Table:
@@ -346,8 +321,8 @@ class Solution(Viewable):
                 "Leave out show. For one player's part of another card, use where.",
             )
         METHODS[self._answers.method].require("rule_of_thumb", "card(single=True)")
-        judged, player = self._judged(player)
-        result = judged._listed("card")
+        own, player = self._answers.own_game(player)
+        result = listed(own, "card")
         return single_card(sheet, result, lambda: self.strategy, rows, columns, where, player)
 
     @analysis
@@ -412,13 +387,9 @@ class Solution(Viewable):
         """
         answers, kind = self._answers, str(of).strip().lower()
         METHODS[answers.method].require(f"distribution of the {kind}")
-        if isinstance(answers, NashAnswers):
-            return Solution(answers.played).distribution(of, up_to, down_to, player=player)
         if player is not None:
-            if not isinstance(answers, PlayerAnswers):
-                raise RulesError("Only a game with players= has a distribution for each player.")
             return Solution(answers.payoff_of(player)).distribution(of, up_to, down_to)
-        if isinstance(answers, PlayerAnswers) and kind == "payoff":
+        if isinstance(self.value, tuple) and kind == "payoff":
             if up_to is not None or down_to is not None:
                 raise RulesError("With players=, payoffs have no order to limit.", ONE_AT_A_TIME)
             return joint_distribution(answers.chain())
@@ -454,11 +425,7 @@ class Solution(Viewable):
         """
         if callable(player) and group_by is None:  # as in mistakes(strategy, lambda d: d.state.pot)
             player, group_by = None, player
-        judged, player = self._judged(player)
-        answers = judged._answers
-        answers = answers.parts[0] if isinstance(answers, ScoredAnswers) else answers
-        assert isinstance(answers, NodeAnswers | SecretAnswers)
-        return mistakes(answers, strategy, player, group_by)
+        return mistakes(self._answers, strategy, player, group_by)
 
     @analysis
     def differences(self, other: Solution, player: int | None = None) -> Table:
@@ -478,34 +445,7 @@ class Solution(Viewable):
                 "Solve the variant first. To price a strategy, use mistakes.",
             )
         METHODS[other._answers.method].require("differences")
-        if isinstance(self._answers, PlayerAnswers) != isinstance(other._answers, PlayerAnswers):
-            raise RulesError(
-                "differences cannot compare a game with players= and one without.",
-                "Write both with players=, or price the other's way with mistakes.",
-            )
-        own, seat = self._judged(player)
-        judged = judged_player(own._listed("differences"), seat)
-        player = (
-            self._answers.judged(player) if isinstance(self._answers, PlayerAnswers) else judged
-        )
-        follow = functools.partial(own.mistakes, player=judged)
-        return differences(own._answers, other._answers, (judged, player), follow)
-
-    def _judged(self, player: int | None) -> tuple[Solution, int | None]:
-        """Return the game in which a player is judged; with `players=`, one of their own."""
-        if isinstance(self._answers, PlayerAnswers):
-            return Solution(self._answers.best_reply(player)), 0
-        return self, player
-
-    def _listed(self, what: str) -> Result:
-        try:
-            return self._by_nodes.listed()
-        except TooLargeError as error:
-            error.advice = (
-                f"Find the {what} for a smaller game, or from a position nearer the end; "
-                "or solve with a larger number for max_states."
-            )
-            raise
+        return differences(self._answers, other._answers, player)
 
     @analysis
     def rule_of_thumb(
@@ -529,8 +469,8 @@ class Solution(Viewable):
         else:
             roll
         """
-        judged, player = self._judged(player)
-        result = judged._listed("rule")
+        own, player = self._answers.own_game(player)
+        result = listed(own, "rule")
         return find_rule(result, lambda: self.strategy, features, size, where, player, moves)
 
     @analysis

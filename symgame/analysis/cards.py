@@ -5,26 +5,22 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import islice
 from operator import attrgetter
 from typing import Any, TypeAlias, TypeVar
 
 from symgame.analysis.mixes import MixedMove
 from symgame.analysis.positions import named_arguments, sorted_states, state_table
 from symgame.distributions.outcomes import in_order
-from symgame.errors import RulesError, SymgameError, TooLargeError
+from symgame.errors import RulesError, SymgameError
 from symgame.methods.answers import Answers, Choice
-from symgame.methods.bounded.answers import BoundedAnswers
 from symgame.methods.nash.answers import NashAnswers
 from symgame.methods.players.answers import PlayerAnswers
-from symgame.methods.secrets.answers import HiddenAnswers
 from symgame.models.model import arguments_of
 from symgame.numbers.lookalikes import loosely
 from symgame.numbers.reading import canonical, show, to_sympy
 from symgame.rules.specs import MIN
 from symgame.rules.strategies import Decision
 from symgame.runtime.frames import Frame, current
-from symgame.runtime.memory import sparing_collector
 from symgame.runtime.viewable import Viewable
 from symgame.tables.table import Table, brief_text
 
@@ -53,7 +49,6 @@ class Sheet:
 
     def __init__(self, answers: Answers) -> None:
         self.answers, self.start = answers, answers.start
-        self.must_mix = isinstance(answers, HiddenAnswers)
         self._is_of_positions = False
 
     def decisions(self) -> Iterator[tuple[Choice, Decision]]:
@@ -65,23 +60,6 @@ class Sheet:
     def turn_to_positions(self) -> None:
         """Let each position stand as a decision with no options."""
         self._is_of_positions = True
-
-    def limited(self, rows: Iterable[tuple[Choice, T]], is_all: bool) -> list[tuple[Choice, T]]:
-        """List what was accepted. A graph has passed a limit already, but a table has not."""
-        if isinstance(self.answers, BoundedAnswers):
-            rows = list(rows)
-            self.answers.require_near([choice for choice, _ in rows])
-        if self.answers.method != "table":
-            return list(rows)
-        limit = self.answers.options.for_reading().max_states
-        if not is_all or self.answers.size()[0] <= limit:
-            with sparing_collector():
-                if len(found := list(islice(rows, limit + 1))) <= limit:
-                    return found
-        raise TooLargeError(
-            f"That would go through more than {limit:,} rows.",
-            "Pick fewer with where=, or solve with a larger number for max_states.",
-        )
 
     def value(self, choice: Choice, decision: Decision) -> Any:
         """Return the value at a decision; or that of a position, as if play began there."""
@@ -101,14 +79,14 @@ class Sheet:
     def accepted(self, where: Question | None) -> Iterable[tuple[Choice, Decision]]:
         """Return the decisions that `where` accepts."""
         if where is None:
-            return self.limited(self.decisions(), is_all=True)
+            return self.answers.limited(self.decisions(), is_all=True)
         if not callable(where):
             raise RulesError(
                 f"where must be a function of a decision, not {show(where)}.",
                 "Write it as in where=lambda d: d.state.you == 0.",
             )
         accepted = (pair for pair in self.decisions() if self.ask(where, *pair))
-        return self.limited(accepted, is_all=False)
+        return self.answers.limited(accepted, is_all=False)
 
     def accepted_positions(
         self, where: Callable[[Any], Any] | None
@@ -131,12 +109,14 @@ class Sheet:
 def decision_table(sheet: Sheet, where: Question | None) -> Table:
     """Return a row for each decision that `where` accepts."""
     rows, answers = [], sheet.answers
-    more: tuple[str, ...] = ("by", "mix") if sheet.must_mix else ()
+    more: tuple[str, ...] = ("by", "mix") if answers.has_secrets else ()
     if isinstance(answers, PlayerAnswers):
         more = ("by", "player") if answers.parts.is_seated else ("by",)
     for choice, decision in sheet.accepted(where):
         best, worths = answers.best(choice), answers.worths(choice)
-        mixed: tuple[Any, ...] = (decision.by.name, sheet.mix(choice)) if sheet.must_mix else ()
+        mixed: tuple[Any, ...] = (
+            (decision.by.name, sheet.mix(choice)) if answers.has_secrets else ()
+        )
         if isinstance(answers, PlayerAnswers):
             mixed = (answers.chooser(choice), decision.player)[: len(more)]
         elif isinstance(answers, NashAnswers) and answers.model.players:
@@ -152,7 +132,7 @@ def decision_table(sheet: Sheet, where: Question | None) -> Table:
 
 def value_table(sheet: Sheet, where: Callable[[Any], Any] | None) -> Table:
     """Return a row for each position that `where` accepts, in order."""
-    accepted = sheet.limited(sheet.accepted_positions(where), is_all=where is None)
+    accepted = sheet.answers.limited(sheet.accepted_positions(where), is_all=where is None)
     keys = {state: choice for choice, state in accepted}
     rows = [(state, sheet.answers.position_value(keys[state])) for state in sorted_states(keys)]
     return state_table(sheet.start, ("value",), rows)
@@ -233,9 +213,14 @@ class Axes:
 
 def card(sheet: Sheet, rows: Any, columns: Any, shows: Any, where: Question | None) -> StrategyCard:
     """Return the card whose cells sum up the decisions that have the same labels."""
-    shows = ("mix" if sheet.must_mix else "best") if shows is None else shows
+    shows = ("mix" if sheet.answers.has_secrets else "best") if shows is None else shows
     word = shows.strip().lower() if isinstance(shows, str) else None
-    if word not in ("best", "value", "moves", *["mix"] * sheet.must_mix) and not callable(shows):
+    if word not in (
+        "best",
+        "value",
+        "moves",
+        *["mix"] * sheet.answers.has_secrets,
+    ) and not callable(shows):
         raise RulesError(
             f"A card cannot show {show(shows)}.",
             "Use show='best', show='value', show='moves', or a function of a decision.",

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from typing import Any
 
+from symgame.analysis.mistakes import judged_player, listed, mistakes
 from symgame.analysis.positions import named_arguments, phase_of
-from symgame.errors import SymgameError
+from symgame.errors import RulesError, SymgameError
 from symgame.methods.answers import FREE, Answers, Choice
 from symgame.methods.players.answers import PlayerAnswers
 from symgame.methods.table.answers import TableAnswers
@@ -15,7 +16,7 @@ from symgame.models.model import arguments_of, layers
 from symgame.models.played import ask
 from symgame.numbers.reading import to_sympy
 from symgame.rules.specs import MIN
-from symgame.rules.strategies import Decision, Strategy
+from symgame.rules.strategies import Decision
 from symgame.runtime.options import UNLIMITED
 from symgame.tables.table import Table
 
@@ -105,7 +106,7 @@ def _ways(own: _Variant, other: Answers, player: int) -> dict[Decision, dict[Any
     return ways
 
 
-def _listed(answers: Answers) -> Answers:
+def _as_graph(answers: Answers) -> Answers:
     """Return a table's answers as a graph has them, if it fits: each look-up would run a call."""
     with answers.lock:
         if isinstance(answers, TableAnswers) and answers.has_graph_within(UNLIMITED):
@@ -113,27 +114,29 @@ def _listed(answers: Answers) -> Answers:
     return answers
 
 
-def differences(
-    answers: Answers,
-    other: Answers,
-    players: tuple[int, int],
-    mistakes: Callable[[Strategy], Table],
-) -> Table:
+def differences(answers: Answers, other: Answers, player: int | None) -> Table:
     """Return a row for each of a player's decisions at which `other` makes a move that loses.
 
-    `players` has that player's number in each game, and `mistakes` follows a strategy for them.
     Where `other` has no decision, play is best.
     """
-    answers, other = _listed(answers), _listed(other)
-    own = _Variant(answers, players[0])
-    if not (ways := _ways(own, other, players[1])):
+    if isinstance(answers, PlayerAnswers) != isinstance(other, PlayerAnswers):
+        raise RulesError(
+            "differences cannot compare a game with players= and one without.",
+            "Write both with players=, or price the other's way with mistakes.",
+        )
+    game, seat = answers.own_game(player)
+    seat = judged_player(listed(game, "differences"), seat)
+    player = answers.judged(player) if isinstance(answers, PlayerAnswers) else seat
+    answers, other = _as_graph(game), _as_graph(other)
+    own = _Variant(answers, seat)
+    if not (ways := _ways(own, other, player)):
         raise SymgameError(
             f"{answers.heading()} and {other.heading()} have no decision in common.",
             "Decisions match by the names and values of their arguments, by what was seen, and "
             "by a move that both offer. What the variants change should be a setting, after `*`.",
         )
     with answers.lock:
-        found = mistakes(lambda decision: ways.get(decision) or answers.answer(decision))
+        found = mistakes(game, lambda x: ways.get(x) or answers.answer(x), seat)
         rows = {
             decision: (decision, best, tuple(ways[decision]), visits, cost)
             for decision, _, best, _, visits, cost in found

@@ -20,10 +20,10 @@ from symgame.analysis.cards import as_label, ask_about
 from symgame.analysis.chain import Chain, PolicyEdges
 from symgame.analysis.flows import expected_visits
 from symgame.analysis.long_run import long_run_visits
-from symgame.errors import RulesError, SymbolicError, SymgameError
+from symgame.errors import RulesError, SymbolicError, SymgameError, TooLargeError
 from symgame.exploring.sparse_game import SparseGame
 from symgame.exploring.steps import step_flags
-from symgame.methods.answers import FREE, Strategies
+from symgame.methods.answers import FREE, Answers, Strategies
 from symgame.methods.average.multichain import BIAS, GAIN
 from symgame.methods.average.solver import AverageResult
 from symgame.methods.bounded.answers import BoundedAnswers
@@ -46,10 +46,9 @@ _COLUMNS = ("decision", "played", "best", "loss", "visits", "cost")
 _AUDITS = 24
 
 
-def mistakes(
-    answers: NodeAnswers | SecretAnswers, strategy: Strategy, player: Any, group_by: Any = None
-) -> Table:
+def mistakes(answers: Answers, strategy: Strategy, player: Any, group_by: Any = None) -> Table:
     """Return a row for each decision, or group of them, at which `strategy` loses for `player`."""
+    answers, player = answers.own_game(player)
     check_strategy(strategy)
     strategy = partial(Guard(strategy, fickle).run, strategy)
     if group_by is not None and not callable(group_by):
@@ -63,6 +62,7 @@ def mistakes(
     if isinstance(answers, SecretAnswers):
         result = _face_up(answers, player)
     else:
+        assert isinstance(answers, NodeAnswers)
         result = answers.followed(strategy, player)
     with result.game.options.bar("following the strategy") as bar:
         kind = _GainReview if isinstance(result, AverageResult) else _Review
@@ -87,6 +87,19 @@ def mistakes(
 
 def _total(numbers: Sequence[Any]) -> Any:
     return math.fsum(numbers) if isinstance(numbers[0], float) else to_sympy(sympy.Add(*numbers))
+
+
+def listed(answers: Answers, what: str) -> Result:
+    """Return the values of all the nodes, for advice that weighs every decision."""
+    assert isinstance(answers, NodeAnswers)
+    try:
+        return answers.listed()
+    except TooLargeError as error:
+        error.advice = (
+            f"Find the {what} for a smaller game, or from a position nearer the end; "
+            "or solve with a larger number for max_states."
+        )
+        raise
 
 
 def judged_player(result: Result, player: Any) -> int:

@@ -49,7 +49,7 @@ def run(options: argparse.Namespace) -> None:
     match.start(match.usual_player() if options.player is None else options.player)
     if isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
         sys.stdin.reconfigure(errors="replace")
-    worth = commentary.amount(solution.value) + " a step" * (solution._answers.method == "average")
+    worth = commentary.amount(solution.value) + solution._answers.unit
     whom = "the players, in order" if match.players else "player 0"
     _say(f"You are player {match.player}. The game is worth {worth} to {whom}.")
     _say(_HELP)

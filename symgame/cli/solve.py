@@ -34,8 +34,6 @@ from symgame.cli.literals import parse_arguments, parse_range, parse_value, spli
 from symgame.cli.output import add_output_options, check_output_options, print_table, print_value
 from symgame.errors import SeveralEquilibriaError
 from symgame.formats.saved.codec import encode
-from symgame.methods.bounded.answers import BoundedAnswers
-from symgame.methods.players.answers import PlayerAnswers
 from symgame.methods.ranges.answers import Region
 from symgame.models.any_game import model_of
 from symgame.numbers.text import exact_decimal
@@ -132,9 +130,8 @@ def print_solution(solution: Solution, options: argparse.Namespace) -> None:
         print_table(_with_bounds(solution.value, *solution.bounds, options), options)
     else:
         print_value(solution.value, "value", options)
-    if isinstance(solution._answers, PlayerAnswers | BoundedAnswers):
-        for remark in solution._answers.remarks():
-            print(f"Note: {remark}.", file=sys.stderr)
+    for remark in solution._answers.remarks():
+        print(f"Note: {remark}.", file=sys.stderr)
 
 
 def _print_by_player(solution: Solution, options: argparse.Namespace) -> None:

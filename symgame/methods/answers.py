@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
+from symgame.errors import RulesError, SymgameError
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.result import Result
 from symgame.models.model import Model
@@ -15,6 +16,9 @@ from symgame.numbers.reading import Number
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.strategies import Decision, Strategy
 from symgame.runtime.options import Options
+from symgame.tables.table import Table
+
+T = TypeVar("T")
 
 # Player 0's and player 1's. `None` leaves that player's choices free.
 Strategies: TypeAlias = tuple[Strategy | None, Strategy | None]
@@ -80,6 +84,7 @@ class Answers(Protocol):
     """A solved game. Values are as users get them: sympy expressions, or floats.
 
     Whatever play has not reached is solved when it is first asked for, so callers hold `lock`.
+    The members that have a body are right for most kinds of game.
     """
 
     method: str  # the name of its row in `plan.METHODS`
@@ -88,6 +93,8 @@ class Answers(Protocol):
     options: Options
     value: Any
     lock: Any
+    unit: str = ""  # the words that follow a value wherever it is shown
+    has_secrets: bool = False  # if so, a position has no value, and a best move is not safe
 
     def heading(self) -> str:
         """Return the start as messages name it."""
@@ -97,6 +104,17 @@ class Answers(Protocol):
 
     def bounds(self) -> tuple[Any, Any]:
         """Return two numbers that are proved to enclose the value."""
+
+    def remarks(self) -> list[str]:
+        """Return what must be said wherever the value is shown."""
+        return []
+
+    def regret(self) -> Any:
+        """Return a proved bound on what any one player can gain by playing otherwise."""
+        raise SymgameError(
+            "Only a game with players= has a regret; with secrets, only its equilibria do.",
+            "Use bounds; or solve(game, opponent=strategy) for what a strategy gives away.",
+        )
 
     def lookup(self, position: Any) -> Any:
         """Return the value of a position or an expression, as if it were the start."""
@@ -111,6 +129,10 @@ class Answers(Protocol):
 
     def positions(self) -> Iterator[tuple[Choice, Any]]:
         """Yield each position of the game once, with its key."""
+
+    def limited(self, rows: Iterable[tuple[Choice, T]], is_all: bool) -> list[tuple[Choice, T]]:
+        """List some or all of `choices` or `positions`, or refuse a list that is too long."""
+        return list(rows)
 
     def position_value(self, position: Choice) -> Any:
         """Return what `lookup` gives for one of `positions`, from whichever seat play meets it."""
@@ -133,6 +155,10 @@ class Answers(Protocol):
     def mix(self, choice: Choice) -> dict[Any, Any]:
         """Return the chance of each move that is played, as a number of the rules."""
 
+    def payoffs(self, position: Any, seen: Sequence[Any], context: dict[str, Any]) -> Table:
+        """Return the value of each pair of moves at a `together`."""
+        raise RulesError("payoffs needs a together.", "Use moves.")
+
     def answer(self, decision: Decision) -> Any:
         """Be the strategy that attains the value."""
 
@@ -141,6 +167,14 @@ class Answers(Protocol):
 
     def chain(self) -> Result:
         """Return a solved game whose policy is the play from the start."""
+
+    def own_game(self, player: int | None) -> tuple[Answers, int | None]:
+        """Return the game of one payoff in which a player is judged, and their number in it."""
+        return self, player
+
+    def payoff_of(self, player: object) -> Answers:
+        """Return the same play, with one player's payoff as the only one."""
+        raise RulesError("Only a game with players= has a distribution for each player.")
 
     @abstractmethod
     def verify(self, sample: int | None) -> None:

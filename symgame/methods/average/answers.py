@@ -26,7 +26,7 @@ def solve_average(question: Question, survey: Survey) -> AverageAnswers:
 class AverageAnswers(NodeAnswers):
     """Each new part is solved whole, since a gain cannot stand in as a payoff."""
 
-    method = "average"
+    method, unit = "average", " a step"
 
     def __init__(self, main: Result) -> None:
         super().__init__(main, SolvedParts(main.game.model, main.game.options, main, solve_gains))

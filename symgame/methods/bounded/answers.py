@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
@@ -14,7 +14,7 @@ from symgame.errors import SymgameError, TooLargeError
 from symgame.exploring.evidence import may_assume
 from symgame.exploring.sparse_game import SparseGame
 from symgame.exploring.symbol_tests import may_meet_a_symbol
-from symgame.methods.answers import FREE, Choice, Question, Survey
+from symgame.methods.answers import FREE, Choice, Question, Survey, T
 from symgame.methods.bounded.cutoff import refuse_symbols
 from symgame.methods.bounded.following import followed, graph_within
 from symgame.methods.bounded.parts import UNEXPLORED, BoundedParts
@@ -93,7 +93,7 @@ class BoundedAnswers(NodeAnswers):
         return self.held_graph().affines
 
     def calls(self, positions: Mapping[Any, Choice]) -> Iterator[tuple[SparseGame, int]]:
-        self.require_near([*positions.values()])
+        self.limited([(choice, state) for state, choice in positions.items()], is_all=False)
         game, model = self.held_graph(), self.parts.model
         for index, node in enumerate(game.nodes):
             if model.is_position(node) and model.state(node) in positions:
@@ -122,7 +122,6 @@ class BoundedAnswers(NodeAnswers):
         return self._bounds
 
     def remarks(self) -> list[str]:
-        """Return what a printed solution adds to the value."""
         return [f"if every value is {self.promise}"]
 
     def cut_off(self) -> SparseGame:
@@ -159,15 +158,17 @@ class BoundedAnswers(NodeAnswers):
         found = {model.state(node): node for node in self._nearest if model.is_position(node)}
         return ((Choice(node), state) for state, node in found.items())
 
-    def require_near(self, accepted: Sequence[Choice]) -> None:
+    def limited(self, rows: Iterable[tuple[Choice, T]], is_all: bool) -> list[tuple[Choice, T]]:
         """Refuse a list that may go on: its rows must all lie in the nearer half of the search."""
-        if self._nearest and self._far and (not accepted or self._far & {x.key for x in accepted}):
+        rows = list(rows)
+        if self._nearest and self._far and (not rows or self._far & {x.key for x, _ in rows}):
             raise TooLargeError(
                 f"The game is too large to list, and a list must end within the {len(self._far):,} "
                 "nodes nearest its start.",
                 "Pick some of those with where=, as in where=lambda d: d.state.x <= 10; or look "
                 "positions up with moves, best or [position].",
             )
+        return rows
 
     def best(self, choice: Choice) -> tuple[Any, ...]:
         labels = self.parts.unplayed.spec(choice.key).labels

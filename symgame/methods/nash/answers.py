@@ -11,7 +11,7 @@ import sympy
 
 from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.answers import Choice, Question, Survey
+from symgame.methods.answers import FREE, Answers, Choice, Question, Survey
 from symgame.methods.players.answers import solve_players
 from symgame.methods.result import Result
 from symgame.methods.secrets.answers import HiddenAnswers
@@ -56,9 +56,13 @@ class NashAnswers(HiddenAnswers):
     def chain(self) -> Result:
         return self.played.chain()
 
-    @property
+    def payoff_of(self, player: object) -> Answers:
+        return self.played.payoff_of(player)
+
     def regret(self) -> Any:
-        """A bound on what a player can gain: best replies lie within the bounds of best play."""
+        """Best replies lie within the bounds of best play."""
+        if self.strategies != FREE:
+            return super().regret()
         if self.model.exact:
             return sympy.S.Zero
         return math.nextafter(max(b - a for a, b in zip(*self.bounds(), strict=True)), math.inf)

@@ -17,7 +17,7 @@ from symgame.checking.secrets.replies import RootClaim
 from symgame.errors import SeveralEquilibriaError, SymgameError
 from symgame.exploring.constant_sums import constant_sums
 from symgame.exploring.explorer import explore_sparse
-from symgame.methods.answers import FREE, Choice, Question, Strategies, Survey
+from symgame.methods.answers import FREE, Answers, Choice, Question, Strategies, Survey
 from symgame.methods.nash.answers import NashAnswers, rounded_out
 from symgame.methods.secrets.answers import SecretAnswers, pair_table
 from symgame.methods.secrets.equilibrium import solve_equilibrium
@@ -141,6 +141,9 @@ class ScoredAnswers(NashAnswers):
     ) -> Choice:
         key = self.parts[0].choice(position, seen, player, context).key
         return Choice(key, self.model.locate(position, **context)[0])
+
+    def own_game(self, player: int | None) -> tuple[Answers, int | None]:
+        return self.parts[0], player
 
     def choices(self) -> Iterator[tuple[Choice, Decision]]:
         return self.parts[0].choices()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import sympy
@@ -12,7 +11,7 @@ import sympy
 from symgame.errors import SymgameError
 from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.answers import FREE, Choice, Question, Survey
+from symgame.methods.answers import FREE, Answers, Choice, Question, Survey
 from symgame.methods.deciding import node_of
 from symgame.methods.players.equilibrium import Equilibrium, find_equilibrium
 from symgame.methods.result import Result
@@ -78,17 +77,15 @@ class PlayerAnswers(NodeAnswers):
         return low, high
 
     def remarks(self) -> list[str]:
-        """Return what must be said wherever the value is shown."""
         if self.strategies != FREE:
             return []
-        remarks = [f"regret {self.regret:.3g}"] if self.play.name == "float" else []
+        remarks = [f"regret {self.regret():.3g}"] if self.play.name == "float" else []
         if self.players > 1 and self.play.has_choices_on_cycles:
             remarks.append("there may be other equilibria")
         return remarks
 
-    @cached_property
     def regret(self) -> Any:
-        """A bound on what a player can gain. Given strategies are judged from the start."""
+        """Given strategies are judged from the start."""
         if self.strategies == FREE:
             return self.play.regret
         lows, gains = self.bounds()[0], []
@@ -99,18 +96,17 @@ class PlayerAnswers(NodeAnswers):
             return math.nextafter(max(gains), math.inf)
         return sympy.Max(*gains)
 
-    def best_reply(self, player: object) -> NodeAnswers:
-        """Return a player's own game against the others' play."""
+    def own_game(self, player: int | None) -> tuple[Answers, int | None]:
+        """In it the others' play is fixed, and the player is 0."""
         number = self.judged(player)
         if self.strategies[min(number, 1)] is not None:
             raise SymgameError(
                 "Play is measured against best play, and here a given strategy made the choices.",
                 "Ask the result of solve(game); with opponent=, only player 0 can be judged.",
             )
-        return self._solve_for(number, is_free=True)
+        return self._solve_for(number, is_free=True), 0
 
     def payoff_of(self, player: object) -> NodeAnswers:
-        """Return the same play, with one player's payoff as the only one."""
         return self._solve_for(read_seat(player, self.players), is_free=False)
 
     def _solve_for(self, player: int, is_free: bool) -> NodeAnswers:

@@ -60,6 +60,7 @@ def pair_table(corner: str, choices: list[InformationSet], rows: list[list[Any]]
 class HiddenAnswers(Picklable, Answers):
     """With any secret, a position has no value of its own, and a best move is not safe."""
 
+    has_secrets = True
     game: SparseGame
     subgames: Views
 
@@ -200,7 +201,6 @@ class SecretAnswers(HiddenAnswers):
         return {move: p if isinstance(p, float) else as_number(p) for move, p in chances.items()}
 
     def payoffs(self, position: Any, seen: Sequence[Any], context: dict[str, Any]) -> Table:
-        """Return the value of each pair of moves at a `together`."""
         affine = self.finder.position(position, context)[0]
         return pair_table("MAX \\ MIN", *self.pairs(position, seen, context, affine))
 

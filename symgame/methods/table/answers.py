@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import islice
 from typing import Any, cast
 
 from symgame.checking.replay import check_replay
@@ -16,7 +17,7 @@ from symgame.exploring.calls import Call
 from symgame.exploring.explorer import explore_listed, explore_within
 from symgame.exploring.sources import call_source
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.answers import Choice, Question, Survey
+from symgame.methods.answers import Choice, Question, Survey, T
 from symgame.methods.result import Result
 from symgame.methods.table.backups import BestMoves, Rows, in_floats
 from symgame.methods.table.chain import chain_of
@@ -119,6 +120,18 @@ class TableAnswers(NodeAnswers):
         for node in filter(model.is_position, self._reader.positions()):
             if not (is_seated and cast(SeatedNode, node)[1] < 0 and self._has_twin(node)):
                 yield self._choice_at(node, 1), model.state(node)
+
+    def limited(self, rows: Iterable[tuple[Choice, T]], is_all: bool) -> list[tuple[Choice, T]]:
+        """A graph has passed `max_states` already, but a table has not."""
+        limit = self.options.for_reading().max_states
+        if not is_all or self.size()[0] <= limit:
+            with sparing_collector():
+                if len(found := list(islice(rows, limit + 1))) <= limit:
+                    return found
+        raise TooLargeError(
+            f"That would go through more than {limit:,} rows.",
+            "Pick fewer with where=, or solve with a larger number for max_states.",
+        )
 
     def calls(self, positions: Mapping[Any, Choice]) -> Iterator[tuple[SparseGame, int]]:
         for choice in positions.values():

@@ -6,14 +6,14 @@ import contextlib
 import math
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from symgame.checking.replay import check_replay
 from symgame.errors import RulesError, StrategyError, SymbolicError, SymgameError
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.answers import FREE, Choice, Question, Strategies, Survey
+from symgame.methods.answers import FREE, Answers, Choice, Question, Strategies, Survey
 from symgame.methods.deciding import as_posed_in, node_of
 from symgame.methods.pickling import Picklable
 from symgame.methods.result import Result
@@ -52,7 +52,7 @@ def bounds_at(result: Result, node: int, shown: Any) -> tuple[Any, Any]:
     return math.nextafter(value - error, -math.inf), math.nextafter(value + error, math.inf)
 
 
-class NodeAnswers(Picklable):
+class NodeAnswers(Picklable, Answers):
     """`main` is what was solved first; `parts` solves whatever else is looked up.
 
     A choice's key is a node of `parts.model`.
@@ -230,6 +230,10 @@ class NodeAnswers(Picklable):
         decision = model.decision(node, spec, player_at(spec.owner, sign_of(affine[1])))
         chances = ask(self.answer, decision, model.settings(node))
         return {spec.labels[move]: chance for move, chance in chances.items()}
+
+    def payoffs(self, position: Any, seen: Sequence[Any], context: dict[str, Any]) -> NoReturn:
+        where = self.parts.unplayed.describe(self.locate(position, seen, context).key)
+        raise RulesError(f"payoffs needs a together, and there is none at {where}.", "Use moves.")
 
     def answer(self, decision: Decision) -> Any:
         decision, (first, second) = as_posed_in(self.start, decision), self.strategies
