@@ -93,10 +93,7 @@ def solve_nonnegative(
     """
     rows, columns, weights = map(np.array, zip(*entries, strict=True), (np.int64, np.int64, float))
     both = np.array([right, [1.0] * len(right)], float).T
-    try:
-        solution, stays = solve_columns(rows, columns, weights, both).T
-    except (np.linalg.LinAlgError, RuntimeError):
-        return None
+    solution, stays = solve_columns(rows, columns, weights, both).T
     residual = stays - 1 - np.bincount(rows, weights * stays[columns], len(right))
     if stays.min() > 0.5 and stays.max() < _LONGEST_STAY and np.abs(residual).max() < 1e-6:
         return np.maximum(solution, 0).tolist()  # type: ignore[no-any-return]
@@ -106,21 +103,24 @@ def solve_nonnegative(
 def solve_columns(
     rows: NDArray[Any], columns: NDArray[Any], weights: NDArray[Any], right: NDArray[Any]
 ) -> NDArray[Any]:
-    """Solve for each column of `right`. A singular system may raise what numpy or scipy raises."""
+    """Solve for each column of `right`. If the system is singular, all is `nan`."""
     size = len(right)
-    if size <= _DENSE:
-        matrix = np.identity(size)
-        np.subtract.at(matrix, (rows, columns), weights)
-        return np.linalg.solve(matrix, right)
     if size > _FACTORED:
         system = FloatSystem(size, rows, columns, weights)
         return np.array([system.solve(column) for column in right.T], float).T
-    from scipy.sparse import csc_matrix, linalg
+    try:
+        if size <= _DENSE:
+            matrix = np.identity(size)
+            np.subtract.at(matrix, (rows, columns), weights)
+            return np.linalg.solve(matrix, right)
+        from scipy.sparse import csc_matrix, linalg
 
-    diagonal = np.arange(size, dtype=np.int64)
-    cells = np.concatenate([rows, diagonal]), np.concatenate([columns, diagonal])
-    factors = linalg.splu(csc_matrix((np.concatenate([-weights, np.ones(size)]), cells)))
-    return np.asarray(factors.solve(right), float)
+        diagonal = np.arange(size, dtype=np.int64)
+        cells = np.concatenate([rows, diagonal]), np.concatenate([columns, diagonal])
+        factors = linalg.splu(csc_matrix((np.concatenate([-weights, np.ones(size)]), cells)))
+        return np.asarray(factors.solve(right), float)
+    except (np.linalg.LinAlgError, RuntimeError):
+        return right * np.nan
 
 
 class FeedbackSolver(NamedTuple):

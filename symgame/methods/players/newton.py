@@ -119,10 +119,7 @@ class Newton:
             rows = (source[inner, None] * players + np.arange(players, dtype=np.int64)).ravel()
             columns = (local[:, None] * players + self._whose[inner]).ravel()
             weights = np.repeat((chance * self._scales[self._affine])[inner], players)
-            try:
-                solved = solve_columns(rows, columns, weights, right)
-            except (np.linalg.LinAlgError, RuntimeError):  # a way out that floats round away
-                solved = right * np.nan
+            solved = solve_columns(rows, columns, weights, right)
             if len(right) > BATCH:
                 again = right[:, 0] + np.bincount(rows, weights * solved[columns, 0], len(right))
                 missed = np.abs(again - solved[:, 0]).max()

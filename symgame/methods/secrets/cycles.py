@@ -235,10 +235,7 @@ class Cycle:
                     weights.append(float((1 - d) * x[first] * y[second] * chance * factor))
         right = np.array([[float(r / unit)] for r in guess.residuals], float)
         cells = np.array(rows, np.int64), np.array(columns, np.int64), np.array(weights, float)
-        try:
-            step = solve_columns(*cells, right)[:, 0]
-        except (np.linalg.LinAlgError, RuntimeError):
-            return None
+        step = solve_columns(*cells, right)[:, 0]
         return [unit * gmpy2.mpq(x) for x in step.tolist()] if np.isfinite(step).all() else None
 
 

@@ -3,11 +3,15 @@
 It does what `kernels.bound_cycle` does, but each step solves a sparse linear system:
 
     (I - slopes under the current picks) step = backed-up values - assumed values
+
+Both players switch at once, so full steps can go round in circles. When the
+picks come back for the n-th time, only 1 / n of the step is taken.
 """
 
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -53,7 +57,7 @@ def bound_large_cycle(
             last = weights, feedback_solver(is_feedback, rows[used], columns[used], weights[used])
         return last[1]
 
-    previous, system = math.inf, None
+    previous, system, visits = math.inf, None, Counter[int]()
     for _ in range(100 + math.isqrt(len(nodes))):
         changed = run(kernels.sweep_values, *sweep)
         residuals = fresh[feedback] - value[feedback]
@@ -66,7 +70,8 @@ def bound_large_cycle(
             break
         if changed or system is None:
             system, _ = linearised(pick, slopes)
-        value[feedback] += system(residuals)
+        visits[picks := hash(pick[nodes].tobytes())] += switching > 0
+        value[feedback] += system(residuals) / (visits[picks] if switching else 1)
         previous = residual
     else:
         return False

@@ -197,6 +197,15 @@ def test_floats_suffice_where_two_players_could_stall_with_a_clear_result(start,
     assert rough.verify() and rough.bounds[0] <= value <= rough.bounds[1] < value + 1e-9
 
 
+def test_newton_steps_do_not_go_round_in_circles(monkeypatch):
+    # With the preconditioner of large systems, rounding starts these picks on a cycle of two.
+    monkeypatch.setattr(linear_float, "LOAD_FROM", 0)
+    value = solve(climb(0, 0, top=6)).value
+    monkeypatch.delattr(FloatValues, "_solve_exactly")
+    low, high = solve(climb(0, 0, top=6), exact=False).bounds
+    assert low <= value <= high < value + 1e-9
+
+
 def test_newton_steps_leave_out_what_follows_moves_that_are_not_made(monkeypatch):
     sizes, system = [], linear_float.FloatSystem
     monkeypatch.setattr(
