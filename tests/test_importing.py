@@ -17,13 +17,14 @@ def test_every_public_name_is_there_and_no_other_is_made_up():
 
 def test_solving_imports_no_library_of_graphs_tables_or_plots():
     program = """
-import gc, sys
+import gc, multiprocessing, sys, threading
 gc.freeze()
 from symgame import games, solve
 solution = solve(games.pig(goal=3))
 print(gc.isenabled(), gc.get_freeze_count() > 1000)
-print({"networkx", "tabulate", "scipy", "matplotlib", "llvmlite"} & {*sys.modules})
+print({"networkx", "tabulate", "scipy", "matplotlib", "llvmlite", "pylatexenc"} & {*sys.modules})
+print(threading.active_count(), multiprocessing.get_start_method(allow_none=True))
 print("36" in solution._repr_html_(), solve(solution.graph).value)
 """
     printed = subprocess.check_output([sys.executable, "-c", program], text=True)
-    assert printed.split() == ["True", "True", "set()", "True", "36/43"]
+    assert printed.split() == ["True", "True", "set()", "1", "None", "True", "36/43"]
