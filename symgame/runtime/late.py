@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeGuard
 
-__all__ = ["is_graph", "nx", "tabulate"]
+__all__ = ["is_graph", "latexencode", "nx", "tabulate"]
 
 
 class _Library:
@@ -22,8 +22,10 @@ class _Library:
 if TYPE_CHECKING:
     import networkx as nx
     import tabulate
+    from pylatexenc import latexencode
 else:
     nx, tabulate = _Library("networkx"), _Library("tabulate")
+    latexencode = _Library("pylatexenc.latexencode")
 
 
 def is_graph(thing: object) -> TypeGuard[nx.Graph]:

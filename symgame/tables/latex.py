@@ -6,13 +6,14 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Sequence
+from functools import cache
+from itertools import groupby
 from typing import Any
 
 import sympy
 from sympy.printing.latex import LatexPrinter
-from sympy.printing.pretty.pretty_symbology import greek_unicode
 
-from symgame.runtime.late import tabulate
+from symgame.runtime.late import latexencode, tabulate
 
 # For each format: its environment, and the rules above, under the header and below.
 LAYOUTS = {
@@ -24,32 +25,18 @@ LAYOUTS = {
 # A box some thousands of characters wide passes TeX's largest dimension.
 LONGEST, _LINE = 1_000, 60
 
-_GREEK = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
-    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+# pylatexenc escapes these. Its commands for most other characters need a package.
+_IN_PLAIN_LATEX = re.compile(
+    "[ -~\u0391-\u03a1\u03a3-\u03a9\u03b1-\u03c9ßæÆœŒøØłŁ"  # ASCII, Greek and some Latin letters
+    "¡¿§¶£€¥°½¼¾²³©®™†…•“”\N{LEFT SINGLE QUOTATION MARK}\N{RIGHT SINGLE QUOTATION MARK}"
+    "\N{EN DASH}\N{EM DASH}\N{NO-BREAK SPACE}≈≤≥≠∞√±·÷←→↑↓\N{MINUS SIGN}\N{MULTIPLICATION SIGN}]"
 )
-_MATH = {
-    **{mark: mark for mark in "<>|"},
-    **{greek_unicode[name]: f"\\{name}" for name in _GREEK.split()},
-    **{"≈": r"\approx", "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "∞": r"\infty", "√": r"\surd"},
-    **{"±": r"\pm", "·": r"\cdot", "\N{MINUS SIGN}": "-", "\N{MULTIPLICATION SIGN}": r"\times"},
-    **{"←": r"\gets", "→": r"\to", "↑": r"\uparrow", "↓": r"\downarrow"},
-    **{"♠": r"\spadesuit", "♣": r"\clubsuit", "♥": r"\heartsuit", "♦": r"\diamondsuit"},
-    **{"♡": r"\heartsuit", "♢": r"\diamondsuit"},
-}
-_ESCAPES = {mark: rf"\ensuremath{{{command}}}" for mark, command in _MATH.items()} | {
-    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
-    "^": r"\^{}",
-    "~": r"\textasciitilde{}",
-    "\\": r"\textbackslash{}",
-    '"': r"\texttt{\char34}",  # the default font has a closing quote in its place
-    "\t": " ",
-}
-# What LaTeX's default font encoding can set beyond ASCII: these, and letters with these accents.
-_KNOWN = (
-    "ßæÆœŒøØłŁ¡¿§¶£€°½¼¾²³©…•\N{EN DASH}\N{EM DASH}\N{NO-BREAK SPACE}“”"
-    "\N{LEFT SINGLE QUOTATION MARK}\N{RIGHT SINGLE QUOTATION MARK}"
-)
+# It lacks these, or takes them for others. The default font has a dash for | and a quote for ".
+_MATH = {"|": "|", "♠": r"\spadesuit", "♣": r"\clubsuit", "♥": r"\heartsuit", "♦": r"\diamondsuit"}
+_MATH |= {"♡": r"\heartsuit", "♢": r"\diamondsuit"}
+_ESCAPES = {mark: rf"\ensuremath{{{command}}}" for mark, command in _MATH.items()}
+_ESCAPES |= {'"': r"\texttt{\char34}", "\t": " "}
+# The accents that the default font can put on any letter.
 _ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308", "`'^~=u.\"", strict=True)
 ) | dict(zip("\u030a\u030b\u030c\u0323\u0327", "rHvdc", strict=True))
@@ -64,19 +51,26 @@ _WITHOUT_AMSMATH = {
     r"\text{": r"\mbox{",
 }
 
-
-# MathJax knows no commands inside \text, so these marks are set between texts, as mathematics.
-_MARKS = _MATH | {mark: f"\\{mark}" for mark in "&%#_{}"}
+# MathJax knows no commands inside \text, so these and all symbols are set as mathematics.
+_MARKS = {mark: f"\\{mark}" for mark in "&%#_{}"}
 _MARKS |= {"\\": r"\backslash", "^": r"\hat{\ }", "~": r"\sim", "…": r"\ldots"}
-_MARK = re.compile(f"([{re.escape(''.join(_MARKS))}])")
 
 
 def text_in_math(text: str) -> str:
     """Return mathematics that prints some text, in MathJax as in LaTeX with amsmath."""
-    return "".join(
-        f"{{{_MARKS[x]}}}" if x in _MARKS else r"\text{" + x.replace("$", r"\$") + "}"
-        for x in filter(None, _MARK.split(text.replace("\n", " ")))
-    )
+    parts = []
+    for is_math, run in groupby(text.replace("\n", " "), lambda mark: bool(_as_math(mark))):
+        words = "".join(run)
+        parts += map(_as_math, words) if is_math else [r"\text{" + words.replace("$", r"\$") + "}"]
+    return "".join(parts)
+
+
+def _as_math(mark: str) -> str:
+    """Return a character as mathematics, or nothing if it is text."""
+    if mark in _MARKS:
+        return f"{{{_MARKS[mark]}}}"
+    _, is_math, command = _character(mark).partition(r"\ensuremath")
+    return is_math and command
 
 
 def in_math(expression: sympy.Basic, **settings: str) -> str:
@@ -86,11 +80,12 @@ def in_math(expression: sympy.Basic, **settings: str) -> str:
     return str(sympy.latex(expression, symbol_names=names, **settings))
 
 
+@cache
 def _character(mark: str) -> str:
     if mark in _ESCAPES:
         return _ESCAPES[mark]
-    if " " <= mark <= "~" or mark in _KNOWN:
-        return mark
+    if _IN_PLAIN_LATEX.match(mark):
+        return str(latexencode.unicode_to_latex(mark))
     base, *accents = list(unicodedata.normalize("NFD", mark))
     if base.isascii() and base.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
         return mark if mark <= "ÿ" else f"\\{_ACCENTS[accents[0]]}{{{base}}}"

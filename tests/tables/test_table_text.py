@@ -119,6 +119,7 @@ AWKWARD = [
     *("[1]", "* star", "a|b", "a--b ''c'' !`", '"quoted"', r"\end{tabular} & % $ # _ { } ^ ~ <>"),
     *("two\n\n[lines]", "café Dvořák ąð", "A♠ ≈ ≤ \N{GREEK SMALL LETTER ALPHA} 中 🎲 \x07", None),
 ]
+EVERY_SIGN = "".join(map(chr, [*range(0x20, 0x500), *range(0x2000, 0x2930)]))
 FORMULAS = [
     *(p**2 / (1 - p), sqrt(2), -oo, Rational(-1, 3), -1e-20, math.inf, sympy.binomial(p, 2) ** 2),
     sympy.Piecewise((Rational(1, 3), (p >= 0) & (p <= Rational(1, 3))), (p, True)),
@@ -132,6 +133,10 @@ def latex_tables():
         yield Table(["[text]"], [[text] for text in AWKWARD]).text(layout)
         yield from (Table(columns, []).text(layout) for columns in ("ab", ""))
     yield Table(["formula", p], [(x, x) for x in FORMULAS]).text("latex", "both")
+    # Every alphabet and sign that pylatexenc has commands for, most of which need a package.
+    yield from (
+        Table(["all"], [[EVERY_SIGN[i : i + 900]]]).text("latex") for i in range(0, 3600, 900)
+    )
     yield die(3).table().text("latex", "percent", 1)
     yield Table(["long"], [[Fraction(1, 7**6000)], [p + Rational(1, 7**6000)]]).text("latex")
 
@@ -155,6 +160,12 @@ def test_latex_typesets_formulas_and_escapes_text():
     ]
     assert r"\emph{a}" in Table(["x"], [[r"\emph{a}"]]).text("latex_raw")
     assert r"\midrule" in Table(["x"], []).text("latex_booktabs")
+
+
+def test_latex_has_no_command_that_needs_a_package_and_keeps_each_character():
+    assert latex.escape("ąЖ∴") == "{}[U+0105][U+0416][U+2234]"
+    assert latex.escape('"|ř%') == r"\texttt{\char34}\ensuremath{|}\v{r}\%"
+    assert latex.text_in_math("a≤b_$") == r"\text{a}{\leq}\text{b}{\_}\text{\$}"
 
 
 @pytest.mark.skipif(shutil.which("pdflatex") is None, reason="needs pdflatex")
