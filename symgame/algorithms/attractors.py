@@ -13,11 +13,16 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from symgame.algorithms.scc import components_of
+from symgame.native.jit import Runner
 
 OUT = -1  # the target of an edge that leaves the graph
+IGNORED = -2  # for `trap_flags`, that of one which neither stays nor leaves
 _SMALL = 12  # about the most nodes in a trap that is looked for by a local search
 
 # A subgraph: some nodes, each with the indices of the edges that it may use.
@@ -94,6 +99,41 @@ def can_stay(successors: Sequence[Sequence[int]], is_chance: Sequence[bool]) -> 
     """Return the nodes from which the choosers together can avoid `OUT` for ever."""
     graph = OwnedGraph(list(is_chance), successors)
     return maximal_trap(graph, graph.all_moves(), keepers=(False,))
+
+
+def trap_flags(
+    rank: NDArray[Any],
+    starts: NDArray[Any],
+    successors: NDArray[Any],
+    chooses: NDArray[np.bool_],
+    runner: Runner,
+) -> NDArray[np.bool_]:
+    """Do as `can_stay` does, on compressed sparse rows whose nodes are grouped by their `rank`."""
+    bounds = np.flatnonzero(np.diff(rank, prepend=-1, append=-1)).astype(np.int64)
+    kept = np.ones(len(rank), np.uint8)
+    runner.run(drop_forced_out, bounds, starts, successors, chooses.view(np.uint8), kept)
+    return kept > 0
+
+
+def drop_forced_out(bounds: Any, starts: Any, successors: Any, chooses: Any, kept: Any) -> int:
+    """A kernel: clear `kept` where play cannot stay for ever, in each span between `bounds`."""
+    for c in range(len(bounds) - 1):
+        begin, end, changed, forwards = bounds[c], bounds[c + 1], True, True
+        while changed:
+            changed = False
+            for i in range(begin, end):
+                node = i if forwards else begin + end - 1 - i
+                if kept[node]:
+                    staying = leaving = 0
+                    for e in range(starts[node], starts[node + 1]):
+                        if successors[e] >= 0 and kept[successors[e]]:
+                            staying += 1
+                        elif successors[e] != IGNORED:
+                            leaving += 1
+                    if staying == 0 or (leaving > 0 and not chooses[node]):
+                        kept[node], changed = 0, True
+            forwards = not forwards
+    return 0
 
 
 def end_components(graph: OwnedGraph, moves: Moves, keepers: Container[int]) -> Iterator[Subgraph]:

@@ -19,6 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symgame.algorithms.scc import ComponentFinder
+from symgame.algorithms.seats import unfold_targets
 from symgame.errors import EndlessPlayError
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.result import Result
@@ -67,7 +68,7 @@ def _by_seat(game: SparseGame) -> SparseGame:
     size, spec, affine = len(game), np.tile(game.spec, 2), np.tile(game.affine, 2)
     nodes = _Selected(game.nodes, np.arange(2 * size, dtype=np.int64) % size)
     indptr = np.concatenate([game.indptr[:-1], game.indptr + len(turns)])
-    indices = (np.tile(game.indices, 2) + size * np.append(turns, ~turns)).astype(np.int32)
+    indices = unfold_targets(game.indices, turns, size)
     return replace(game, nodes=nodes, spec=spec, indptr=indptr, indices=indices, affine=affine)
 
 

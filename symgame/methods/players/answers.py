@@ -13,7 +13,8 @@ from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.answers import FREE, Answers, Choice, Question, Survey
 from symgame.methods.deciding import node_of
-from symgame.methods.players.equilibrium import Equilibrium, find_equilibrium
+from symgame.methods.players.equilibrium import Equilibrium
+from symgame.methods.players.search import find_equilibrium
 from symgame.methods.result import Result
 from symgame.methods.total.answers import NodeAnswers, bounds_at
 from symgame.methods.total.dispatch import solve_sparse

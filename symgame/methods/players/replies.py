@@ -15,12 +15,14 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from symgame.algorithms.seats import reachable
 from symgame.errors import EndlessPlayError
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.players.shares import Known, gap, players_of, solve_shares
 from symgame.methods.players.ties import preferences
 from symgame.methods.result import Result
-from symgame.rules.payoffs import split_factor
+from symgame.models.model import Seat, sign_of
+from symgame.models.played import player_at
 from symgame.rules.specs import CHOICE, PLAYER
 
 Profile: TypeAlias = tuple[tuple[int, ...], ...]
@@ -30,7 +32,7 @@ _WORK = 100_000  # starts times edges, in a larger component
 _ROUNDS = 200  # profiles that are tried after one start
 
 
-class Review(NamedTuple):
+class BestReplies(NamedTuple):
     """For each choice: what its chooser could gain, their best moves, and those that are safe."""
 
     gains: list[Any]
@@ -57,7 +59,7 @@ class ReplySearch:
         self.choices: list[int] = nodes[places].tolist()
         choosers = game.owner[nodes[places]] - PLAYER
         self._shares: list[int] = (1 + places * players_of(game) + choosers).tolist()
-        self._reviews: dict[Profile, Review | None] = {}
+        self._reviews: dict[Profile, BestReplies | None] = {}
         self._last: tuple[Profile, Result] | None = None
         self._unclear: EndlessPlayError | None = None
         self.has_seats = False  # whether play can come back to a node with the players turned
@@ -76,13 +78,13 @@ class ReplySearch:
         chosen = np.array(free, np.int64)
         return solve_shares(self._game, self._played, chosen, self._known, self._members)
 
-    def review(self, profile: Profile) -> Review | None:
+    def review(self, profile: Profile) -> BestReplies | None:
         """Return every player's best reply; `None` if endless play has no clear worth."""
         if profile not in self._reviews:
             try:
                 play = self.play(profile)
                 reply = self._solve(self.choices) if self.choices else play
-                self._reviews[profile] = Review(
+                self._reviews[profile] = BestReplies(
                     [gap(reply, own, play, own) for own in self._shares],
                     [reply.best(own) for own in self._shares],
                     [list(reply.policy(own)) for own in self._shares],
@@ -91,7 +93,7 @@ class ReplySearch:
                 self._reviews[profile], self._unclear = None, self._unclear or unclear
         return self._reviews[profile]
 
-    def search(self, is_cycle: bool) -> tuple[Profile, Review]:
+    def search(self, is_cycle: bool) -> tuple[Profile, BestReplies]:
         """Return the equilibrium that keeps best to the rule for ties, or else the nearest miss."""
         players = self._choosers() if is_cycle else [0] * len(self.choices)
         found: dict[Profile, tuple[Any, int]] = {}  # with the largest gain, and the ties not kept
@@ -122,7 +124,9 @@ class ReplySearch:
             raise self._unclear
         return profile, review
 
-    def _wishes(self, profile: Profile, review: Review) -> Iterator[tuple[int, tuple[int, ...]]]:
+    def _wishes(
+        self, profile: Profile, review: BestReplies
+    ) -> Iterator[tuple[int, tuple[int, ...]]]:
         """Yield the choices at which the rule for ties has other moves, that lose nothing."""
         for i, best in enumerate(review.best if self._ties else ()):
             for moves in preferences(best, self._ties):
@@ -147,18 +151,17 @@ class ReplySearch:
 
     def _choosers(self) -> list[int]:
         """Return who makes each choice, with the players numbered as at the cycle's first node."""
-        game, players = self._game, players_of(self._game)
-        inside, pending = set(self._nodes.tolist()), [int(self._nodes[-1])]
-        seats = {pending[0]: 0}
-        for node in pending:  # which grows meanwhile
-            for move in range(len(game.edges(node))):
-                (_, factor), to = game.step(node, move)
-                seat = (seats[node] + split_factor(factor)[1]) % players
-                if to in inside and to not in seats:
-                    seats[to] = seat
-                    pending.append(to)
-                self.has_seats |= to in inside and seats[to] != seat
-        return [(game.spec_of(n).owner - PLAYER + seats[n]) % players for n in self.choices]
+        game, inside = self._game, set(self._nodes.tolist())
+        signs = [sign_of(factor) for _, factor in game.affines]
+
+        def edges_at(node: int, _: Seat) -> Iterator[tuple[int, Seat]]:
+            edges = ((int(game.indices[e]), signs[game.affine[e]]) for e in game.edges(node))
+            return (edge for edge in edges if edge[0] in inside)
+
+        pairs = list(reachable([(int(self._nodes[-1]), 1)], edges_at))
+        seats = dict(reversed(pairs))  # each node's first
+        self.has_seats = len(seats) < len(pairs)
+        return [player_at(game.spec_of(node).owner, seats[node]) for node in self.choices]
 
 
 def _changed(profile: Profile, moves: Mapping[int, tuple[int, ...]]) -> Profile:

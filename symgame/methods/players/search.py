@@ -1,25 +1,32 @@
-"""Backward induction by strongly connected components, to a play of the whole game."""
+"""Backward induction by strongly connected components, to an equilibrium of the whole game."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from symgame.algorithms.scc import FEEDBACK, Components
+from symgame.algorithms.scc import FEEDBACK, Components, all_components
+from symgame.errors import SymgameError
 from symgame.exploring.sparse_game import SparseGame
+from symgame.methods.players.equilibrium import Equilibrium
 from symgame.methods.players.newton import BATCH, Newton
 from symgame.methods.players.replies import ReplySearch
 from symgame.methods.players.shares import Known, players_of
+from symgame.methods.players.ties import refuse_ties
 from symgame.methods.total.kernels import ULP
-from symgame.numbers.reading import to_float, to_mpq
-from symgame.rules.payoffs import share
-from symgame.rules.specs import CHOICE, END
+from symgame.methods.total.sums import check_sums
+from symgame.numbers.reading import Number, to_float, to_mpq
+from symgame.rules.payoffs import share, split_factor
+from symgame.rules.specs import CHOICE, END, PLAYERS, WITH_SUMS
 
 SMALL = 400  # edges of a game that best replies solve by themselves
+TOLERANCE = 1e-9
+_SHOWN = 6  # choices of a cycle
 
 
 class Found(NamedTuple):
@@ -31,7 +38,69 @@ class Found(NamedTuple):
     needs_seats: bool
 
 
-def search(
+def find_equilibrium(
+    game: SparseGame,
+    ties: str | None,
+    tolerance: Number | None,
+    slack: Mapping[int, Any] | None = None,
+    may_seat: bool = False,
+) -> Equilibrium | None:
+    """Return an equilibrium or refuse; or if it `may_seat`, `None` to have the seats told apart.
+
+    `slack` bounds the errors of ends whose payoffs are floats.
+    """
+    game.require_kinds("solve", WITH_SUMS | {PLAYERS})
+    errors = np.zeros((len(game), players_of(game)))
+    for node, each in (slack or {}).items():
+        errors[node] = each
+    own = None if game.model.exact else errors
+    if not game.has_choices or (game.is_symbolic and own is not None):  # which floats refuse
+        return Equilibrium(game, np.ones(len(game.indices), bool), own)
+    if not game.is_symbolic:
+        check_sums(game, [to_mpq(split_factor(factor)[0]) for _, factor in game.affines])
+    components, play = all_components(game, [0]), None
+    if own is None and len(game.indices) > SMALL and not game.is_symbolic:
+        found = _search(game, components, ties, errors)  # most exact values are then never needed
+        play = None if found.failed else Equilibrium(game, found.played, None)
+    if play is None or not play.is_as_found(found.best):
+        found = _search(game, components, ties, own)
+        if found.needs_seats and may_seat:
+            return None
+        if found.failed and (own is None or found.needs_seats):
+            raise _no_equilibrium(game, found.failed[0], "No equilibrium in pure moves was found.")
+        play = Equilibrium(game, found.played, own)
+    if own is not None:
+        _require_tolerance(play, TOLERANCE if tolerance is None else float(tolerance), found)
+    if ties is None:
+        refuse_ties(play, found.best)
+    return play
+
+
+def _require_tolerance(play: Equilibrium, tolerance: float, found: Found) -> None:
+    size = max([1, *(abs(x) for x in play.values(0) if math.isfinite(x))])
+    if play.regret <= tolerance * size:
+        return
+    problem = (
+        f"The best play found has a regret of {play.regret:.3g}, past tolerance={tolerance:g}."
+    )
+    if found.failed:
+        raise _no_equilibrium(play.game, found.failed[0], problem)
+    raise SymgameError(problem, "Floats prove no more here. Raise tolerance, or pass exact=True.")
+
+
+def _no_equilibrium(game: SparseGame, choices: list[int], problem: str) -> SymgameError:
+    error = SymgameError(
+        f"{problem} On one cycle, somebody gains by playing otherwise in every profile tried.",
+        "The players may have to mix their moves, which evaluate can price. with_horizon(game, "
+        "steps) has no cycles; exact=False with a larger tolerance accepts a near miss.",
+    )
+    places = list(dict.fromkeys(map(game.describe, sorted(choices)[: _SHOWN + 1])))
+    shown = "; ".join(places[:_SHOWN] + ["..."] * (len(places) > _SHOWN))
+    error.place = f"The cycle has choices at {shown}."
+    return game.blame(error, min(choices))
+
+
+def _search(
     game: SparseGame, components: Components, ties: str | None, slack: NDArray[np.float64] | None
 ) -> Found:
     """Return an equilibrium, as far as there is one. With errors of the ends, work in floats."""

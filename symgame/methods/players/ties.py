@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import sympy
 from numpy.typing import NDArray
 
-from symgame.algorithms.attractors import OUT
+from symgame.algorithms.attractors import OUT, trap_flags
 from symgame.errors import RulesError, SeveralEquilibriaError, SymgameError
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.result import Result
+from symgame.methods.players.equilibrium import Equilibrium
 from symgame.methods.total.arithmetic import ACCURACY
-from symgame.methods.total.sums import drop_forced_out
 from symgame.native.jit import Runner
 from symgame.numbers.reading import is_infinite, show, to_float, to_sympy
 from symgame.rules.payoffs import amounts_of, split_factor
@@ -65,27 +64,30 @@ class Traps:
         stays &= rank[targets] == rank[nodes][source]
         successors = np.where(stays, self._local[targets], OUT).astype(np.int32)
         starts = np.searchsorted(source, np.arange(len(nodes) + 1, dtype=np.int64))
-        bounds = np.flatnonzero(np.diff(rank[nodes], prepend=-1, append=-1)).astype(np.int64)
-        chooses = ((game.kind[nodes] == CHOICE) & by_choice).astype(np.uint8)
-        kept = np.ones(len(nodes), np.uint8)
-        self._runner.run(drop_forced_out, bounds, starts, successors, chooses, kept)
-        return kept > 0
+        chooses = (game.kind[nodes] == CHOICE) & by_choice
+        return trap_flags(rank[nodes], starts, successors, chooses, self._runner)
 
 
-def refuse_ties(
-    result: Result,
-    tied: Sequence[int],
-    trapped: Callable[[list[int]], NDArray[Any]],
-    error_of: Callable[[int, int], Sequence[float]],
-) -> None:
+def refuse_ties(play: Equilibrium, seen_best: NDArray[np.bool_]) -> None:
     """Refuse a game in which some other way to settle a tie pays somebody differently.
 
-    `trapped` gives the nodes at which play can stall, if some of the `tied` nodes use all their
-    best moves. `error_of(node, move)` bounds the errors of what a move is worth.
+    `seen_best` flags the edges that the search took for best: in floats, it may see more ties.
     """
-    game, willing = result.game, []
-    for node in tied:
-        spec, (first, *others) = game.spec_of(node), result.best(node)
+    game, result, willing = play.game, play.result, []
+    bests = {
+        node: [
+            move for move, edge in enumerate(game.edges(node)) if seen_best[edge] or move in best
+        ]
+        for node, best in play.bests.items()
+    }
+
+    def error_of(node: int, move: int) -> list[float]:
+        return play.errors(*game.step(node, move)[::-1])
+
+    for node, (first, *others) in bests.items():
+        if not others:
+            continue
+        spec = game.spec_of(node)
         worths = {m: result.lookup(*game.step(node, m)[::-1]) for m in (first, *others)}
         for move in others:
             errors = [
@@ -109,11 +111,16 @@ def refuse_ties(
         lead = _lead(worths[first][chooser], amounts_of(spec.endless)[chooser])
         if not (lead - error_of(node, first)[chooser]).is_positive:
             willing.append(node)
+    if not willing:
+        return
     # Moves that pay alike can still keep play going for ever, which pays `endless`.
-    for node in np.intersect1d(willing, trapped(willing)).tolist() if willing else ():
+    usable, order = play.played.copy(), play.components.order
+    usable[[game.edges(node)[move] for node in willing for move in bests[node]]] = True
+    trapped = order[Traps(game, play.components.ranks(len(game))).within(order, usable)]
+    for node in np.intersect1d(willing, trapped).tolist():
         spec, value = game.spec_of(node), result.lookup(node)
-        if any(_differences(value, amounts_of(spec.endless), error_of(node, result.best(node)[0]))):
-            moves = show([spec.labels[move] for move in result.best(node)])
+        if any(_differences(value, amounts_of(spec.endless), error_of(node, bests[node][0]))):
+            moves = show([spec.labels[move] for move in bests[node]])
             how = f"{moves}: they pay {show(value)} if play ends, and {spec.endless} if it stalls"
             raise _refusal(game, node, how)
 

@@ -20,12 +20,13 @@ import gmpy2
 import numpy as np
 
 from symgame.algorithms.linear_float import solve_columns
+from symgame.algorithms.seats import reachable
 from symgame.errors import EndlessPlayError, SymgameError
 from symgame.exploring.explorer import explore_sparse
 from symgame.methods.result import Result
 from symgame.methods.secrets.sequence_form import Mixes, leaf_payoffs, solve_subgame
 from symgame.methods.total.dispatch import solve_sparse
-from symgame.models.model import Model, Node, Wrapper
+from symgame.models.model import Model, Node, Wrapper, sign_of
 from symgame.models.secrets.replies import Replies, as_plain
 from symgame.models.secrets.subgames import ONE, Mix, Subgames, refuse_infinite
 from symgame.numbers.reading import is_infinite, show, to_mpq
@@ -111,18 +112,14 @@ class Cycle:
 
     def _players(self) -> list[list[tuple[int, int]]]:
         """Return the roots and free sides of each player, or all together if seats can mix."""
+
+        def edges_at(i: int, _: int) -> Iterator[tuple[int, int]]:
+            inside = (leaf[4:] for leaf in self._parts[i].leaves if leaf[5] in self._numbers)
+            return ((self._numbers[to], sign_of(factor)) for factor, to in inside)
+
         last = len(self._roots) - 1
-        found = [(last, 0)]
-        met = set(found)
-        for i, side in found:
-            for *_, factor, to in self._parts[i].leaves:
-                if (
-                    to in self._numbers
-                    and (new := (self._numbers[to], side ^ (factor < 0))) not in met
-                ):
-                    met.add(new)
-                    found.append(new)
-        return [found] if (last, 1) in met else [found, [(i, 1 - side) for i, side in found]]
+        found = [(i, int(seat < 0)) for i, seat in reachable([(last, 1)], edges_at)]
+        return [found] if (last, 1) in found else [found, [(i, 1 - side) for i, side in found]]
 
     def _solved(self, model: Model, root: Node = None) -> Result:
         options = Options(self._subgames.options.max_states, progress=False)

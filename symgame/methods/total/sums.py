@@ -19,15 +19,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from symgame.algorithms.attractors import OUT, OwnedGraph, end_components
+from symgame.algorithms.attractors import IGNORED, OUT, OwnedGraph, end_components, trap_flags
 from symgame.algorithms.scc import all_components
 from symgame.errors import EndlessPlayError, RulesError
 from symgame.exploring.sparse_game import SparseGame
 from symgame.native.jit import Runner
 from symgame.numbers.reading import to_mpq
 from symgame.rules.specs import CHOICE, END, SUM
-
-_IGNORED = -2  # in place of a successor: a term of a sum that does not lead back
 
 
 def check_sums(game: SparseGame, factors: Sequence[Any] | None = None) -> None:
@@ -97,7 +95,7 @@ def check_components(
     local = np.full(len(game), OUT, np.int32)
     local[nodes] = np.arange(len(nodes), dtype=np.int32)
     successors = np.where(inside & is_full, local[targets], OUT).astype(np.int32)
-    successors[in_sum & ~inside & is_full] = _IGNORED
+    successors[in_sum & ~inside & is_full] = IGNORED  # a term of a sum that does not lead back
     suspect = is_sum | np.logical_or.reduceat(is_scaled, starts[:-1])
     _refuse_end_components(game, nodes, rank[nodes], starts, successors, suspect)
 
@@ -132,17 +130,16 @@ def _refuse_end_components(
     successors: NDArray[Any],
     suspect: NDArray[Any],
 ) -> None:
-    chooses, kept = (game.kind[nodes] == CHOICE).astype(np.uint8), np.ones(len(nodes), np.uint8)
-    bounds = np.flatnonzero(np.diff(rank, prepend=-1, append=-1)).astype(np.int64)
-    Runner(len(successors)).run(drop_forced_out, bounds, starts, successors, chooses, kept)
-    if not (suspect & (kept > 0)).any():
+    chooses = game.kind[nodes] == CHOICE
+    kept = trap_flags(rank, starts, successors, chooses, Runner(len(successors)))
+    if not (suspect & kept).any():
         return
     rows = {
         i: successors[starts[i] : starts[i + 1]].tolist() for i in np.flatnonzero(kept).tolist()
     }
-    moves = {i: [k for k, to in enumerate(row) if to != _IGNORED] for i, row in rows.items()}
+    moves = {i: [k for k, to in enumerate(row) if to != IGNORED] for i, row in rows.items()}
     graph = OwnedGraph(chooses.tolist(), [rows.get(i, ()) for i in range(len(nodes))])
-    for loop in end_components(graph, moves, keepers=(1,)):
+    for loop in end_components(graph, moves, keepers=(True,)):
         if found := [int(nodes[i]) for i in loop if suspect[i]]:
             error = EndlessPlayError(
                 f"The sum at {game.describe(min(found))} lies on a cycle that need neither end "
@@ -151,24 +148,3 @@ def _refuse_end_components(
                 "roll or flip pick the next position: endless play then has a worth.",
             )
             raise game.blame(error, min(found))
-
-
-def drop_forced_out(bounds: Any, starts: Any, successors: Any, chooses: Any, kept: Any) -> int:
-    """A kernel: clear `kept` where play cannot stay for ever, in each span between `bounds`."""
-    for c in range(len(bounds) - 1):
-        begin, end, changed, forwards = bounds[c], bounds[c + 1], True, True
-        while changed:
-            changed = False
-            for i in range(begin, end):
-                node = i if forwards else begin + end - 1 - i
-                if kept[node]:
-                    staying = leaving = 0
-                    for e in range(starts[node], starts[node + 1]):
-                        if successors[e] >= 0 and kept[successors[e]]:
-                            staying += 1
-                        elif successors[e] != _IGNORED:
-                            leaving += 1
-                    if staying == 0 or (leaving > 0 and not chooses[node]):
-                        kept[node], changed = 0, True
-            forwards = not forwards
-    return 0

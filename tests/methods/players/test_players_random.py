@@ -115,7 +115,6 @@ class RandomGame:
 def route(request, monkeypatch):
     if request.param == "floats first":
         monkeypatch.setattr(search, "SMALL", 0)
-        monkeypatch.setattr(equilibrium, "SMALL", 0)
 
 
 @pytest.mark.parametrize("turns", [pytest.param(False, marks=pytest.mark.slow), True])
