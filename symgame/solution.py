@@ -10,11 +10,12 @@ from symgame.analysis import cards
 from symgame.analysis.differences import differences
 from symgame.analysis.equations import BiasWriter, Equations, EquationWriter
 from symgame.analysis.explaining import explain
-from symgame.analysis.joint import ONE_AT_A_TIME, joint_distribution
+from symgame.analysis.joint import joint_distribution
 from symgame.analysis.long_run import PositionChain
 from symgame.analysis.mistakes import listed, mistakes
 from symgame.analysis.outcomes import Outcomes
 from symgame.analysis.secret_reasons import explain_secrets
+from symgame.analysis.spreading import ONE_AT_A_TIME
 from symgame.analysis.thumb.rule import RuleOfThumb, find_rule
 from symgame.analysis.thumb.single_card import single_card
 from symgame.analysis.walking import Walk, sample_play, walk_of

@@ -10,17 +10,18 @@ import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from operator import itemgetter
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import sympy
 
 from symgame.algorithms.scc import components_of
+from symgame.errors import SymgameError
 from symgame.methods.result import Element, Result
-from symgame.rules.specs import CHOICE, PLAYERS, TURN_BASED
+from symgame.numbers.reading import Number, as_number
+from symgame.rules.specs import CHOICE, END, PLAYERS, TURN_BASED
 from symgame.runtime.memory import sparing_collector
 
-Edge: TypeAlias = tuple[Element, int, int]  # the chance, the affine map's number and the target
-Edges: TypeAlias = list[list[Edge]]
+ChainEdge: TypeAlias = tuple[Element, int, int]  # the chance, the affine's number and the target
 
 _TARGET = itemgetter(-1)
 
@@ -42,7 +43,7 @@ class PolicyEdges:
             for array in (game.kind, game.spec, game.indptr, game.indices, game.affine)
         )
 
-    def edges(self, node: int, moves: Mapping[int, Element] | None = None) -> list[Edge]:
+    def edges(self, node: int, moves: Mapping[int, Element] | None = None) -> list[ChainEdge]:
         """Return the edges that are played at a node, or those of other `moves` with chances."""
         low, affine, target = self._indptr[node], self._affine, self._indices
         if self.kind[node] != CHOICE:
@@ -54,16 +55,23 @@ class PolicyEdges:
 
 
 class Chain:
-    """All that play reaches from `start`, numbered from 0. `nodes` holds the original keys."""
+    """All that play reaches from `starts`, numbered from 0. `nodes` holds the original keys.
+
+    `one` is a sure chance. The search stops short if it finds more than `most` nodes.
+    """
 
     def __init__(
-        self, start: Any, edges_at: Callable[[Any], list[tuple[Element, int, Any]]]
+        self,
+        starts: Iterable[Any],
+        edges_at: Callable[[Any], list[tuple[Element, int, Any]]],
+        one: Element,
+        most: float = math.inf,
     ) -> None:
-        self.nodes = nodes = [start]
-        self.edges: Edges = []
-        index = {start: 0}
+        self.nodes = nodes = list(starts)
+        self.edges: list[list[ChainEdge]] = []
+        self.one, index = one, {node: node_id for node_id, node in enumerate(nodes)}
         with sparing_collector():
-            for node in nodes:
+            for node in nodes:  # which grows meanwhile
                 row = []
                 for chance, affine, target in edges_at(node):
                     node_id = index.setdefault(target, len(nodes))
@@ -71,6 +79,8 @@ class Chain:
                         nodes.append(target)
                     row.append((chance, affine, node_id))
                 self.edges.append(row)
+                if len(nodes) > most:
+                    break
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -78,9 +88,13 @@ class Chain:
     @cached_property
     def components(self) -> list[list[int]]:
         """The strongly connected components, each before all that it leads to."""
-        return components_along(self.edges)
+        return components_of([[to for _, _, to in out] for out in self.edges])
 
-    def with_affines(self, affines: Sequence[int]) -> Chain:
+    def is_cycle(self, members: Sequence[int]) -> bool:
+        """Tell whether play can go round in a component."""
+        return len(members) > 1 or members[0] in map(_TARGET, self.edges[members[0]])
+
+    def with_affines(self, affines: Sequence[int]) -> Self:
         """Return the same chain, with one given affine map on all the edges of each node."""
         chain = copy.copy(self)
         chain.components = self.components
@@ -102,11 +116,35 @@ class Chain:
         return reaches
 
 
-def is_cycle(edges: Sequence[Sequence[Any]], members: Sequence[int]) -> bool:
-    """Tell whether play can go round in a component."""
-    return len(members) > 1 or members[0] in map(_TARGET, edges[members[0]])
+class PlayedChain(Chain):
+    """All that a solved game's policy reaches from the start. Its keys are nodes of `game`."""
 
+    def __init__(self, result: Result) -> None:
+        self.game, self.express = result.game, result.arithmetic.express
+        self.policy = policy = PolicyEdges(result)
+        super().__init__([0], policy.edges, policy.one)
+        self.ends = [node_id for node_id, node in enumerate(self.nodes) if policy.kind[node] == END]
 
-def components_along(edges: Sequence[Sequence[tuple[Any, ...]]]) -> list[list[int]]:
-    """Return the components in topological order. An edge's last item is its target."""
-    return components_of([[edge[-1] for edge in out] for out in edges])
+    @cached_property
+    def begins(self) -> list[bool]:
+        """Whether a call of the rules begins at each node."""
+        nodes, is_position = self.game.nodes, self.game.model.is_position
+        return [is_position(nodes[node]) for node in self.nodes]
+
+    def state(self, node_id: int) -> Any:
+        """Return the position that a node belongs to."""
+        return self.game.model.state(self.game.nodes[self.nodes[node_id]])
+
+    def payoffs(self) -> dict[int, Number]:
+        """Return what each end pays."""
+        return {end: self.game.spec_of(self.nodes[end]).payoff for end in self.ends}
+
+    def chance(self, mass: Element) -> Number:
+        """Return a mass as a `Distribution` holds it."""
+        shown = self.express(mass)
+        return shown if isinstance(shown, float) else as_number(shown)
+
+    def blame(self, error: SymgameError, node_id: int) -> SymgameError:
+        """Return `error`, completed with where a node is."""
+        error.place = f"At {self.game.describe(self.nodes[node_id])}."
+        return self.game.blame(error, self.nodes[node_id])

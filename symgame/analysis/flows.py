@@ -16,13 +16,13 @@ import gmpy2
 
 from symgame.algorithms.linear_exact import solve_linear
 from symgame.algorithms.linear_float import solve_nonnegative
-from symgame.analysis.chain import Edge, Edges, is_cycle
+from symgame.analysis.chain import Chain, ChainEdge
 from symgame.errors import SymgameError
 from symgame.methods.result import Element
 from symgame.numbers.reading import to_float, to_mpq
 from symgame.runtime.memory import sparing_collector
 
-EdgesByNode: TypeAlias = Edges | Mapping[int, list[Edge]]
+EdgesByNode: TypeAlias = Sequence[list[ChainEdge]] | Mapping[int, list[ChainEdge]]
 
 _LONG = 400  # bits of a denominator, from which reducing costs more than putting it off
 
@@ -35,39 +35,32 @@ class VisitCounts(NamedTuple):
 
 
 def expected_visits(
-    edges: Edges,
-    components: Sequence[list[int]],
-    sources: Mapping[int, Element],
-    one: Element,
-    weights: Mapping[int, Element] | None = None,
+    chain: Chain, sources: Mapping[int, Element] | None = None, weights: Mapping[int, Element] = {}
 ) -> VisitCounts:
-    """Return the expected visits of play that arrives at `sources`.
+    """Return the expected visits of play that arrives at `sources`; by default, at the start.
 
     `weights` scales what passes some affine maps; inside a cycle it must be below 1.
     """
-    weights = weights or {}
-    visits = [0 * one] * len(edges)
-    for node, mass in sources.items():
+    edges, visits = chain.edges, [0 * chain.one] * len(chain)
+    solve = _in_floats if isinstance(chain.one, float) else _exactly
+    for node, mass in ({0: chain.one} if sources is None else sources).items():
         visits[node] = mass
     closed = []
     owed: defaultdict[int, list[tuple[Element, Element]]] = defaultdict(list)
     with sparing_collector():
-        for members in components:
+        for members in chain.components:
             for node in members:
                 if node in owed:
                     visits[node] = sum_of_shares(visits[node], owed.pop(node))
             inside: Mapping[int, int] = {}
-            if is_cycle(edges, members):
+            if chain.is_cycle(members):
                 inside = {node: i for i, node in enumerate(members)}
                 out = (edge for node in members for edge in edges[node])
                 if all(to in inside and affine not in weights for _, affine, to in out):
                     closed.append(members)
                     continue
-                arrivals = [visits[node] for node in members]
-                solve = _in_floats if isinstance(one, float) else _exactly
-                for node, count in zip(
-                    members, solve(edges, inside, arrivals, weights), strict=True
-                ):
+                counts = solve(edges, inside, [visits[node] for node in members], weights)
+                for node, count in zip(members, counts, strict=True):
                     visits[node] = count
             for node in members:
                 mass = visits[node]

@@ -8,16 +8,27 @@ a limit from one that may come back.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
+import sympy
+
 from symgame.algorithms.path_totals import Step, Total, both_seats, highest_totals
-from symgame.analysis.chain import Chain, is_cycle
-from symgame.numbers.reading import to_mpq
+from symgame.analysis.chain import Chain
+from symgame.models.model import sign_of
+from symgame.numbers.reading import as_number, to_mpq
+from symgame.rules.payoffs import Payoffs
+
+
+def tidy_total(total: Total) -> Total:
+    """Return a total in a form in which equal ones are the same key."""
+    if isinstance(total, Payoffs):
+        return total.map(tidy_total)
+    return as_number(sympy.expand(total)) if isinstance(total, sympy.Expr) else total
 
 
 class ReturnBounds:
-    """`affines` and the `payoffs` of the ends are exact; `tidy` makes equal totals one key.
+    """`affines` and the `payoffs` of the ends are exact.
 
     Only play that ends with a finite payoff counts here.
     """
@@ -27,38 +38,34 @@ class ReturnBounds:
         chain: Chain,
         affines: Sequence[tuple[Total, Total]],
         payoffs: Mapping[int, Total],
-        tidy: Callable[[Total], Total],
     ) -> None:
         self._chain = chain
         self._affines = affines
         self._payoffs = payoffs
-        self._tidy = tidy
         self.finite = chain.reaching(payoffs)
 
     @cached_property
     def growing(self) -> set[int]:
         """The nodes of the loops that change the total, or the stake, each time round."""
-        edges, found = self._chain.edges, set()
-        for members in self._chain.components:
-            if self.finite[members[0]] and is_cycle(edges, members) and self._grows(set(members)):
-                found.update(members)
-        return found
+        chain = self._chain
+        cycles = (x for x in chain.components if self.finite[x[0]] and chain.is_cycle(x))
+        return {node for members in cycles if self._grows(set(members)) for node in members}
 
     def _grows(self, members: set[int]) -> bool:
         edges, affines = self._chain.edges, self._affines
         used = {affine for node in members for _, affine, to in edges[node] if to in members}
-        if any(affines[affine][1] not in (1, -1) for affine in used):
+        if any(affines[affine][1] != sign_of(affines[affine][1]) for affine in used):
             return True
         if all(affines[affine][0] == 0 for affine in used):
             return False
         pending = [(min(members), 1)]
         totals = {pending[0]: 0}
         for side in pending:
-            node, sign = side
+            node, seat = side
             for _, affine, to in edges[node]:
                 if to in members:
                     reward, factor = affines[affine]
-                    total, other = self._tidy(totals[side] + sign * reward), (to, sign * factor)
+                    total, other = tidy_total(totals[side] + seat * reward), (to, seat * factor)
                     if other not in totals:
                         totals[other] = total
                         pending.append(other)
@@ -77,7 +84,7 @@ class ReturnBounds:
         some, pending, varying = dict(self._payoffs), list(self._payoffs), []
         for to in pending:
             for node, affine in sources[to]:
-                total = self._tidy(affines[affine][0] + affines[affine][1] * some[to])
+                total = tidy_total(affines[affine][0] + affines[affine][1] * some[to])
                 if node not in some:
                     some[node] = total
                     pending.append(node)

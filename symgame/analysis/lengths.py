@@ -5,21 +5,18 @@ mass after an edge = mass before it @ transition matrix
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from symgame.analysis.chain import Chain
+from symgame.analysis.chain import PlayedChain
+from symgame.analysis.spreading import ABOVE, Finals, FinalTotal
 
 _DEEPEST = 1_000  # rolls and choices in one call; only a hand-built graph can have more
 
 
-def step_chances(
-    chain: Chain, begins: Sequence[bool], most: int
-) -> tuple[list[float], float] | None:
+def step_chances(chain: PlayedChain, most: int) -> Finals | None:
     """Return the chances of 0, 1, ... `most` steps and of more, in play that surely ends.
 
-    `begins` tells at which nodes a call begins. `None` means that a call goes round in circles.
+    `None` means that a call goes round in circles.
     """
     from scipy.sparse import csr_matrix
 
@@ -28,15 +25,15 @@ def step_chances(
     chances = np.fromiter((edge[0] for out in chain.edges for edge in out), float)
     targets = np.fromiter((edge[2] for out in chain.edges for edge in out), np.int64)
     sources = np.repeat(np.arange(size, dtype=np.int64), widths)
-    stepping = np.array(begins, bool) & (widths > 0)
+    stepping = np.array(chain.begins, bool) & (widths > 0)
     within = np.flatnonzero(~stepping & (widths > 0))
     steps, ends = np.flatnonzero(stepping), np.flatnonzero(widths == 0)
     matrix = csr_matrix((chances, (targets, sources)), (size, size))
     begin, go_on = matrix[:, steps], matrix[:, within]
     mass = np.zeros(size)
     mass[0] = 1
-    found: list[float] = []
-    while True:
+    finals: Finals = {}
+    for count in range(most + 1):
         for _ in range(_DEEPEST):
             if not (moving := mass[within]).any():
                 break
@@ -44,8 +41,9 @@ def step_chances(
             mass += go_on @ moving
         else:
             return None
-        found.append(float(mass[ends].sum()))
-        going = mass[steps]
-        if len(found) > most or not going.any():
-            return found, float(going.sum())
+        finals[FinalTotal("ends", count)] = float(mass[ends].sum())
+        if not (going := mass[steps]).any():
+            break
         mass = begin @ going
+    finals[ABOVE] = float(going.sum())
+    return {final: chance for final, chance in finals.items() if chance}

@@ -157,7 +157,7 @@ class _Review:
         self._player = player
         self._answers: dict[SeatedNode, dict[int, Number]] = {}
         audit = Audit(self._ask_again)
-        self._chain = Chain((0, 1), self._edges)
+        self._chain = Chain([(0, 1)], self._edges, self._best.one)
         audit.review(self._answers, evenly_spaced(list(self._answers), _AUDITS))
 
     def _ask_again(self, pair: SeatedNode, _: bool) -> None:
@@ -202,9 +202,7 @@ class _Review:
             sign * factor for sign, (_, factor) in zip(self._signs, best.affines, strict=True)
         )
         weights = {affine: stake for affine, stake in enumerate(stakes) if stake != best.one}
-        visits, closed = expected_visits(
-            chain.edges, chain.components, {0: best.one}, best.one, weights
-        )
+        visits, closed = expected_visits(chain, weights=weights)
         infinity = best.infinity
         for members in closed:
             yield from self._stalls(members, visits)
@@ -283,7 +281,7 @@ class _GainReview(_Review):
     def rows(self) -> Iterator[tuple[int, _Row]]:
         chain, best, steps = self._chain, self._best, step_flags(self._game, "mistakes")
         gains, biases, zero = self._terms[GAIN], self._terms[BIAS], 0 * best.one
-        visits, rates = long_run_visits(chain, [steps[node] for node, _ in chain.nodes], best.one)
+        visits, rates = long_run_visits(chain, [steps[node] for node, _ in chain.nodes])
         for node_id, pair in enumerate(chain.nodes):
             node, answer = pair[0], self._answers.get(pair)
             if answer is None or set(answer) <= set(self._result.best(node)):

@@ -3,30 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
 
-from symgame.analysis.spreading import ABOVE, BELOW, LIMITS, FinalTotal
+from symgame.analysis.spreading import ABOVE, BELOW, LIMITS, Finals, Limits, OpenEnd
 from symgame.distributions.rerolling import NEGLIGIBLE
 from symgame.errors import TooLargeError
-from symgame.methods.result import Element
-from symgame.numbers.reading import as_number, is_infinite
-
-Limits: TypeAlias = tuple[Any, Any]  # `down_to` and `up_to`
-Finals: TypeAlias = dict[FinalTotal, Element]
+from symgame.numbers.reading import is_infinite
 
 _FIRST = 16  # strides to the first limit
 _LONGEST, _LONGEST_IN_FLOATS = 5_000, 100_000  # totals in a list
-
-
-class OpenEnd(NamedTuple):
-    """Totals run from `first` without end, upwards if `stride` is above 0 and else downwards."""
-
-    first: Any
-    stride: Any
-
-    def limits(self, last: Any) -> Limits:
-        """Return the limits that stop the list at some total."""
-        return (None, as_number(last)) if self.stride > 0 else (as_number(last), None)
 
 
 def until_negligible(end: OpenEnd, within: Callable[[Limits], Finals]) -> tuple[Finals, Limits]:

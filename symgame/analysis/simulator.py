@@ -14,13 +14,13 @@ from functools import partial
 from operator import is_
 from typing import Any, NamedTuple
 
-from symgame.analysis.joint import tidy_total
+from symgame.analysis.futures import tidy_total
 from symgame.analysis.randomness import thresholds
 from symgame.errors import SymgameError, TooLargeError
 from symgame.models.model import Model, Node, changes_seats
 from symgame.models.purity import Audit, audit_node, evenly_spaced, fickle, impure
 from symgame.models.routes import add_route, route_text
-from symgame.numbers.reading import Number, is_infinite
+from symgame.numbers.reading import Number, as_number, is_infinite
 from symgame.rules.payoffs import for_each
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import CHOICE, END, FAILED, PLAYERS, TURN_BASED, NodeSpec, require_kind
@@ -204,4 +204,4 @@ def _total(affines: Sequence[AffineMap], payoff: Number) -> Number:
     total = payoff
     for reward, factor in reversed(affines):
         total = reward + factor * total
-    return total if type(total) is int else for_each(tidy_total, total)
+    return total if type(total) is int else for_each(as_number, tidy_total(total))

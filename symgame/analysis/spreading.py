@@ -5,6 +5,8 @@ collected, and the product of the factors so far. An edge sends `chance * mass` 
 
     (total + stake * reward, stake * factor)
 
+With `players=` a total has an amount for each player, and a stake may turn the table.
+
 Components are passed in order and then forgotten. In a cycle, the pairs of a node and a partial
 return form a chain of their own, and its expected visits tell what comes out.
 """
@@ -17,25 +19,26 @@ from dataclasses import dataclass
 from numbers import Rational
 from typing import Any, NamedTuple, TypeAlias
 
-import sympy
-
 from symgame.algorithms.path_totals import Total
-from symgame.analysis.chain import Chain, Edges, components_along, is_cycle
+from symgame.analysis.chain import Chain, PlayedChain
 from symgame.analysis.flows import expected_visits
-from symgame.analysis.futures import ReturnBounds
+from symgame.analysis.futures import ReturnBounds, tidy_total
 from symgame.errors import SymbolicError, SymgameError, TooLargeError
 from symgame.methods.result import Element
-from symgame.models.model import changes_seats
+from symgame.models.model import sign_of
 from symgame.numbers.reading import Number, as_number, is_infinite, is_symbolic, show, to_mpq
+from symgame.rules.payoffs import Payoffs, Rotation, numbers_in
 from symgame.runtime.memory import sparing_collector
-from symgame.runtime.options import Options
 
+Limits: TypeAlias = tuple[Any, Any]  # `down_to` and `up_to`, or `None` for no limit
 PartialReturn: TypeAlias = tuple[Total, Total]  # the total so far, and the factor on the rest
 
 # Discounted totals can crowd for ever, so in loops they get less room: bits of stake for each of
 # `max_states`, and the least that one partial return counts for.
 _BITS_PER_STATE, _LEAST_BITS = 25, 500
 LIMITS = "Give a limit, such as up_to=100 or down_to=0; mean and variance are still the whole's."
+ONE_AT_A_TIME = "distribution(player=k) lists one player's totals, and takes limits. Or simulate."
+ENDLESS = "some play never ends", "Cut the game off with with_horizon."  # of a `Gap`
 _CUT_OFF = "Cut the game off with with_horizon, or use simulate."
 
 
@@ -54,6 +57,8 @@ class FinalTotal:
 
 ABOVE, BELOW, UNKNOWN = FinalTotal("above"), FinalTotal("below"), FinalTotal("never")
 
+Finals: TypeAlias = dict[FinalTotal, Element]  # the chance of each
+
 
 class Tally(NamedTuple):
     """What is added up: on the edges, at the ends, and from a node where play can no longer end."""
@@ -62,29 +67,34 @@ class Tally(NamedTuple):
     payoffs: Mapping[int, Number]
     endless: Callable[[int], Number | None]
 
+    def amounts(self) -> list[Number]:
+        """Return all the rewards, factors and payoffs."""
+        return [*(x for affine in self.affines for x in affine), *self.payoffs.values()]
+
+
+class OpenEnd(NamedTuple):
+    """Totals run from `first` without end, upwards if `stride` is above 0 and else downwards."""
+
+    first: Any
+    stride: Any
+
+    def limits(self, last: Any) -> Limits:
+        """Return the limits that stop the list at some total."""
+        return (None, as_number(last)) if self.stride > 0 else (as_number(last), None)
+
 
 class ForwardPass:
-    """`blame` completes an error with where a node is."""
+    """One pass. Totals that are surely past the `limits` are lumped together."""
 
-    def __init__(
-        self,
-        chain: Chain,
-        tally: Tally,
-        one: Element,
-        limits: tuple[Number | None, Number | None],
-        options: Options,
-        blame: Callable[[SymgameError, int], SymgameError],
-    ) -> None:
-        self._chain, self._one, self._blame = chain, one, blame
-        self._options, self._max_states = options, options.max_states
-        amounts = [*(x for affine in tally.affines for x in affine), *tally.payoffs.values()]
-        self._symbolic = any(map(is_symbolic, amounts))
-        self.whole_numbers = all(type(x) is int or is_infinite(x) for x in amounts)
+    def __init__(self, chain: PlayedChain, tally: Tally, limits: Limits = (None, None)) -> None:
+        self._chain, self._max_states = chain, chain.game.options.max_states
+        self._is_joint = any(isinstance(x, Payoffs | Rotation) for x in tally.amounts())
+        self._symbolic = any(is_symbolic(x) for each in tally.amounts() for x in numbers_in(each))
         self._affines = [(self._number(a), self._number(b)) for a, b in tally.affines]
         self._payoffs = {node: self._number(x) for node, x in tally.payoffs.items()}
         self._endless = tally.endless
         finite = {node: x for node, x in self._payoffs.items() if type(x) is not float}
-        self._ahead = ReturnBounds(chain, self._affines, finite, self._tidy)
+        self._ahead = ReturnBounds(chain, self._affines, finite)
         self._ends = self._ahead.finite
         if len(finite) < len(self._payoffs):
             self._ends = chain.reaching(self._payoffs)
@@ -94,20 +104,14 @@ class ForwardPass:
             side * math.inf if limit is None else to_mpq(limit)
             for side, limit in zip((-1, 1), limits, strict=True)
         )
-        self._waiting: dict[int, dict[PartialReturn, Element]] = {0: {(0, 1): one}}
-        self._room = _BITS_PER_STATE * options.max_states
-        self._finals: dict[FinalTotal, Element] = {}
+        self._waiting: dict[int, dict[PartialReturn, Element]] = {0: {(0, 1): chain.one}}
+        self._room = _BITS_PER_STATE * self._max_states
+        self._finals: Finals = {}
 
     def _number(self, number: Number) -> Any:
-        if type(number) is int or (self._symbolic and not is_infinite(number)):
+        if type(number) is int or self._is_joint or (self._symbolic and not is_infinite(number)):
             return number
         return to_mpq(number)
-
-    def _tidy(self, total: Total) -> Any:
-        return as_number(sympy.expand(total)) if isinstance(total, sympy.Expr) else total
-
-    def _sign(self, stake: Total) -> int:
-        return -1 if (changes_seats(stake) if self._symbolic else stake < 0) else 1
 
     def two_totals(self) -> list[Number] | None:
         """Return the totals if play surely ends with one of at most two, as in win or lose."""
@@ -128,25 +132,26 @@ class ForwardPass:
                     pending.append(key)
         return sorted(map(as_number, totals))
 
-    def open_end(self) -> tuple[Total, Total] | None:
-        """If totals grow without end in just one direction, return the first, and a stride."""
+    def open_end(self) -> OpenEnd | None:
+        """Return where the totals grow without end, if they do so in just one direction."""
         if self._symbolic or not self._ahead.growing:
             return None
         low, high = self._ahead.ranges[0]
         stride = min((abs(reward) for reward, _ in self._affines if reward), default=1)
         if is_infinite(low) == is_infinite(high):
             return None
-        return (high, -stride) if is_infinite(low) else (low, stride)
+        return OpenEnd(high, -stride) if is_infinite(low) else OpenEnd(low, stride)
 
-    def run(self) -> dict[FinalTotal, Element]:
+    def run(self) -> Finals:
         """Return the chance of each final total."""
         chain = self._chain
-        bar = self._options.bar(
-            "distribution", len(chain), in_fractions=isinstance(self._one, Rational)
-        )
+        if self._is_joint and self._ahead.growing:
+            raise TooLargeError("The list is infinite: a loop changes the totals.", ONE_AT_A_TIME)
+        is_exact = isinstance(chain.one, Rational)
+        bar = chain.game.options.bar("distribution", len(chain), in_fractions=is_exact)
         with bar, sparing_collector():
             for members in chain.components:
-                if is_cycle(chain.edges, members):
+                if chain.is_cycle(members):
                     self._circle(members)
                 elif members[0] in self._waiting:
                     self._pass(members[0], self._arrivals(members[0]))
@@ -179,48 +184,35 @@ class ForwardPass:
                 raise self._too_many(to)
 
     def _circle(self, members: list[int]) -> None:
-        inside, chain_edges, affines = set(members), self._chain.edges, self._affines
-        arrivals = [((n, *s), mass) for n in members for s, mass in self._arrivals(n).items()]
-        # A key is a node with a partial return, or a final total. Only those inside have edges.
-        keys: list[Any] = [key for key, _ in arrivals]
-        index = {key: key_id for key_id, key in enumerate(keys)}
-        edges: Edges = []
-        for key in keys:
-            row = []
-            if type(key) is tuple and key[0] in inside:
-                node, total, stake = key
-                for chance, affine, to in chain_edges[node]:
-                    reward, factor = affines[affine]
-                    raw = (
-                        (to, total + stake * reward, stake * factor)
-                        if affine
-                        else (to, total, stake)
-                    )
-                    key_id = index.get(raw)
-                    if key_id is None:
-                        found: Any = self._judge(*raw) if to in inside else raw[1:]
-                        found = found if type(found) is FinalTotal else (to, *found)
-                        key_id = index[raw] = index.setdefault(found, len(keys))
-                        if key_id == len(keys):
-                            keys.append(found)
-                    row.append((chance, 0, key_id))
-                if len(keys) > self._max_states:
-                    raise self._too_many(node)
-            edges.append(row)
-        sources = {key_id: mass for key_id, (_, mass) in enumerate(arrivals)}
-        visits = expected_visits(edges, components_along(edges), sources, self._one).visits
-        for key, row, mass in zip(keys, edges, visits, strict=True):
+        inside, edges, affines = set(members), self._chain.edges, self._affines
+
+        def edges_at(key: tuple[int, Total, Total]) -> list[tuple[Element, int, Any]]:
+            if key[0] not in inside or isinstance(partial := self._judge(*key), FinalTotal):
+                return []
+            (total, stake), row = partial, []
+            for chance, affine, to in edges[key[0]]:
+                reward, factor = affines[affine]
+                key = (to, total + stake * reward, stake * factor) if affine else (to, total, stake)
+                row.append((chance, 0, key))
+            return row
+
+        arrivals = {(n, *x): mass for n in members for x, mass in self._waiting.pop(n, {}).items()}
+        pairs = Chain(arrivals, edges_at, self._chain.one, self._max_states)
+        if len(pairs) > self._max_states:
+            raise self._too_many(members[-1])
+        visits = expected_visits(pairs, dict(enumerate(arrivals.values()))).visits
+        for key, row, mass in zip(pairs.nodes, pairs.edges, visits, strict=True):
             if not row:
-                into: Any = self._finals
-                if type(key) is tuple:
-                    into, key = self._waiting.setdefault(key[0], {}), key[1:]
-                into[key] = into[key] + mass if key in into else mass
+                into, partial = self._waiting.setdefault(key[0], {}), key[1:]
+                into[partial] = into[partial] + mass if partial in into else mass
+        for node in members:  # at which only final totals are left
+            self._arrivals(node)
 
     def _judge(self, node: int, total: Total, stake: Total) -> FinalTotal | PartialReturn:
         """Return a partial return's final total if that is certain, and else its simplest form."""
         ahead = self._ahead
         if self._symbolic:
-            total, stake = self._tidy(total), self._tidy(stake)
+            total, stake = tidy_total(total), tidy_total(stake)
         if node in self._payoffs:
             return self._finish("ends", total, stake, self._payoffs[node])
         if not self._ends[node]:
@@ -229,29 +221,27 @@ class ForwardPass:
                 return UNKNOWN
             return self._finish("never", total, stake, self._number(worth))
         if type(total) is FinalTotal or not ahead.finite[node]:
-            return total if ahead.finite[node] else UNKNOWN, self._sign(stake)
+            return total if ahead.finite[node] else UNKNOWN, sign_of(stake)
         least, most = -math.inf, math.inf
         if self._limited:
             low, high = ahead.ranges[node] if stake > 0 else ahead.ranges[node][::-1]
             least, most = total + stake * low, total + stake * high
             if least > self._high or most < self._low:
                 final = ABOVE if least > self._high else BELOW
-                return (final, self._sign(stake)) if self._unusual[node] else final
+                return (final, sign_of(stake)) if self._unusual[node] else final
         if node in ahead.growing:
             if node in ahead.certain:
-                final = FinalTotal("ends", self._tidy(total + stake * ahead.certain[node]))
-                return final, self._sign(stake)
+                final = FinalTotal("ends", tidy_total(total + stake * ahead.certain[node]))
+                return final, sign_of(stake)
             self._check_growth(node, least, most, stake)
         return total, stake
 
     def _finish(self, kind: str, total: Total, stake: Total, rest: Total) -> FinalTotal:
         if type(rest) is float:
-            return FinalTotal(kind, self._sign(stake) * rest)
-        return (
-            total
-            if type(total) is FinalTotal
-            else FinalTotal(kind, self._tidy(total + stake * rest))
-        )
+            return FinalTotal(kind, sign_of(stake) * rest)
+        if type(total) is FinalTotal:
+            return total
+        return FinalTotal(kind, tidy_total(total + stake * rest))
 
     def _check_growth(self, node: int, least: Total, most: Total, stake: Total) -> None:
         """Refuse a partial return with infinitely many totals ahead that no limit cuts off."""
@@ -279,9 +269,12 @@ class ForwardPass:
                 return
             problem = "Discounted totals crowd too closely to list within max_states."
             error = TooLargeError(problem, _CUT_OFF)
-        raise self._blame(error, node)
+        raise self._chain.blame(error, node)
 
     def _too_many(self, node: int) -> SymgameError:
+        if self._is_joint:
+            problem = "The distribution needs more than max_states totals."
+            return TooLargeError(problem, ONE_AT_A_TIME)
         problem = f"The distribution needs more than {show(self._max_states)} running totals."
         advice = "Narrow it with up_to or down_to, solve with a larger max_states, or use simulate."
-        return self._blame(TooLargeError(problem, advice), node)
+        return self._chain.blame(TooLargeError(problem, advice), node)

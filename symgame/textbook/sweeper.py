@@ -13,7 +13,7 @@ from typing import Any
 
 import gmpy2
 
-from symgame.analysis.chain import components_along
+from symgame.algorithms.scc import components_of
 from symgame.errors import (
     EndlessPlayError,
     RulesError,
@@ -110,10 +110,8 @@ class Sweeper:
 
     def components(self) -> list[list[int]]:
         """Return the positions of each strongly connected component, from the end back."""
-        parts = (
-            sorted(n for n in part if not self._is_midway[n])
-            for part in components_along(self.edges)
-        )
+        found = components_of([[to for *_, to in out] for out in self.edges])
+        parts = (sorted(n for n in part if not self._is_midway[n]) for part in found)
         return [part for part in parts if part][::-1]
 
     def first_values(self) -> list[Any]:

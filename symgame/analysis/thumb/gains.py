@@ -44,17 +44,15 @@ class GainPricer(Pricer):
                     bias_lost[edge] = abs(to_float(top - result.exact.read(reward) - biases[to]))
         return bias_lost, bias_lost + self._gain_lost / _LEAK
 
-    def _discounted(self, weight: NDArray[Any]) -> tuple[NDArray[Any], ...]:
+    def _discounted(self) -> tuple[NDArray[Any], ...]:
         """Return the source, the target and the discounted weight of each edge that has one."""
-        edges = np.flatnonzero(weight)
+        edges = np.flatnonzero(weight := self._weight)
         sources = self._sources[edges]
         return sources, self.game.indices[edges], weight[edges] * (1 - _LEAK * self._steps[sources])
 
     def _visits(self) -> tuple[NDArray[Any], bool]:
-        (sources, targets, weights), start = (
-            self._discounted(self._weight),
-            np.zeros(len(self.game)),
-        )
+        sources, targets, weights = self._discounted()
+        start = np.zeros(len(self.game))
         start[0] = 1
         visits = FloatSystem(len(start), targets, sources, weights).solve(start)
         return _LEAK * np.maximum(visits[self.nodes], 0), False
@@ -62,7 +60,7 @@ class GainPricer(Pricer):
     def _losses(self, costs: NDArray[Any], everywhere: bool = False) -> NDArray[Any]:
         size, weight = len(self.game), self._weight
         due = np.bincount(self._sources, weight * costs, size).astype(float)
-        return FloatSystem(size, *self._discounted(weight)).solve(due)
+        return FloatSystem(size, *self._discounted()).solve(due)
 
     def price(self, moves: NDArray[Any]) -> Price:
         self._allow(self._first + moves)
@@ -72,8 +70,8 @@ class GainPricer(Pricer):
             edges = range(indptr[node], indptr[node + 1])
             return [(weight[edge], 0, indices[edge]) for edge in edges if weight[edge]]
 
-        chain = Chain(0, edges_at)
-        visits, rates = long_run_visits(chain, self._steps[chain.nodes].tolist(), 1.0)
+        chain = Chain([0], edges_at, 1.0)
+        visits, rates = long_run_visits(chain, self._steps[chain.nodes].tolist())
         once, per_step = np.zeros((2, len(self.game)))
         once[chain.nodes] = visits
         per_step[[chain.nodes[node_id] for node_id in rates]] = list(rates.values())
