@@ -7,12 +7,21 @@ from __future__ import annotations
 
 import ast
 import operator
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 
 import sympy
 
+from symgame.errors import FormatError, TooLargeError
+from symgame.formats.numerals import MAX_EXPONENT, read_rational
+from symgame.numbers.reading import show, to_sympy
+
 # What parsing or working out bad text can raise.
 UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+
+# A numeral that is no part of a name.
+_NUMERAL = re.compile(r"(?<![\w.])(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_MAX_BITS = 10**6
 
 _OPERATIONS: dict[type, Callable[..., sympy.Expr]] = {
     ast.Add: sympy.Add,
@@ -62,3 +71,46 @@ def work_out(
         return result
 
     return value_of(tree)
+
+
+def check_power(base: sympy.Expr, exponent: sympy.Expr) -> None:
+    """Refuse a power in a file that would take too long to work out."""
+    size = max((abs(x.p) for x in exponent.atoms(sympy.Rational)), default=1)
+    inner = max((abs(x.exp.p) for x in base.atoms(sympy.Pow) if x.exp.is_Rational), default=1)
+    bits = max((max(abs(x.p), x.q).bit_length() for x in base.atoms(sympy.Rational)), default=0)
+    if size > 1 and (size * inner > MAX_EXPONENT or size * bits > _MAX_BITS):
+        raise TooLargeError("A formula has a power that is too large to work out.")
+
+
+def read_infix(text: str, symbols: Mapping[str, sympy.Symbol]) -> sympy.Expr:
+    """Return a ratio of polynomials written as Storm writes it.
+
+    >>> read_infix("(-1)*p^2+0.5", {"p": sympy.Symbol("p")})
+    1/2 - p**2
+    """
+    # Names and numerals become quoted text, so that Python has no opinion on either.
+    tokens = re.sub(
+        rf"{_NUMERAL.pattern}|\w+", lambda match: f" ('{match[0]}') ", text.replace("^", "**")
+    )
+
+    def read_operand(node: ast.expr) -> sympy.Expr:
+        match node:
+            case ast.Constant(value=str(word)) if word in symbols:
+                return symbols[word]
+            case ast.Constant(value=str(word)) if _NUMERAL.fullmatch(word):
+                return to_sympy(read_rational(word))
+        raise ValueError
+
+    def check_size(operation: ast.operator, operands: Sequence[sympy.Expr]) -> None:
+        if isinstance(operation, ast.Pow):
+            check_power(*operands)
+
+    try:
+        if not re.fullmatch(r"[\w\s.+*/^()-]+", text):
+            raise ValueError
+        return work_out(ast.parse(tokens.strip(), mode="eval").body, read_operand, check_size)
+    except UNREADABLE:
+        raise FormatError(
+            f"{show(text, 60)} is no number or formula in {', '.join(symbols)}.",
+            "Write it with + - * / and ^, as in (1-p)^2.",
+        ) from None

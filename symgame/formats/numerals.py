@@ -8,7 +8,7 @@ from fractions import Fraction
 import gmpy2
 
 from symgame.errors import FormatError, TooLargeError
-from symgame.numbers.reading import Number, show
+from symgame.numbers.reading import show
 
 MAX_EXPONENT = 10_000
 _ROUNDED_DIGITS, _FLOAT_DIGITS = 9, 17
@@ -63,9 +63,3 @@ def _simplest(low: gmpy2.mpq, high: gmpy2.mpq) -> Fraction:
         bottom, last_bottom = term * bottom + last_bottom, bottom
         low, high = 1 / (high - term), 1 / (low - term)
     return Fraction(term * top + last_top, term * bottom + last_bottom)
-
-
-def plain(rational: gmpy2.mpq) -> Number:
-    """Return a `gmpy2.mpq` as rules would give it: an `int` or a `Fraction`."""
-    numerator, denominator = int(rational.numerator), int(rational.denominator)
-    return numerator if denominator == 1 else Fraction(numerator, denominator)

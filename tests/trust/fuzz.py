@@ -61,6 +61,7 @@ def attempt(reader, data, path):
     """Give a reader some bytes; tell whether it took them."""
     from symgame import SymgameError
 
+    path.unlink(missing_ok=True)  # some file systems write a truncated file through to the disk
     path.write_bytes(data)
     try:
         READERS[reader](path)

@@ -14,9 +14,9 @@ import sympy
 
 from symgame.distributions.outcomes import check_sum, read_weight
 from symgame.errors import FormatError, TooLargeError
+from symgame.formats.infix import read_infix
 from symgame.formats.lines import Lines, require_text
-from symgame.formats.numerals import before_rounding, plain, read_rational
-from symgame.formats.stored_formulas import read_infix
+from symgame.formats.numerals import before_rounding, read_rational
 from symgame.numbers.reading import Number, is_symbolic, read_number, show, to_sympy
 
 _SECTIONS = (
@@ -294,10 +294,8 @@ class Drn:
         if text not in self._numbers:
             if text.startswith("$"):
                 raise FormatError(f"The placeholder {show(text, 60)} is not defined.")
-            if self._symbols:
-                self._numbers[text] = read_number(read_infix(text, self._symbols))
-            else:
-                self._numbers[text] = plain(read_rational(text))
+            found = read_infix(text, self._symbols) if self._symbols else read_rational(text)
+            self._numbers[text] = read_number(found)
         return self._numbers[text]
 
 

@@ -11,8 +11,8 @@ from typing import NamedTuple, TypeVar
 from symgame.errors import FormatError, TooLargeError
 from symgame.exploring.game_tree import MAX_DEPTH, MAX_NODES, Amounts, GameTree, Offer, TreeNode
 from symgame.formats.lines import Lines, require_text
-from symgame.formats.numerals import plain, read_rational
-from symgame.numbers.reading import Number, show, to_sympy
+from symgame.formats.numerals import read_rational
+from symgame.numbers.reading import Number, read_number, show, to_sympy
 from symgame.rules.payoffs import MAX_PLAYERS
 
 T = TypeVar("T")
@@ -37,7 +37,7 @@ class _Words:
     def __init__(self, lines: Lines) -> None:
         self._lines, self._text = lines, lines.whole(MAX_CHARACTERS)
         self._found = (word for word in _WORD.finditer(self._text) if word[0][0] != "#")
-        self._number = cache(lambda word: plain(read_rational(word)))
+        self._number = cache(lambda word: read_number(read_rational(word)))
         self._start = 0
         self._look()
 

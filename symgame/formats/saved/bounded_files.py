@@ -12,7 +12,7 @@ from typing import Any
 
 from symgame.errors import FormatError
 from symgame.formats.saved.codec import decode_number, encode_number
-from symgame.formats.saved.envelope import RecordReader, framed, misplaced, pick
+from symgame.formats.saved.envelope import RecordReader, misplaced, pick
 from symgame.formats.saved.game_reader import SavedModel
 from symgame.formats.saved.game_writer import GameWriter, Row
 from symgame.methods.answers import FREE, Question
@@ -45,17 +45,19 @@ def bounded_lines(answers: BoundedAnswers) -> Iterator[str]:
         for index, node in enumerate(game.nodes)
         if model.is_position(node) and not answers.promise.constant
     }
-    header = {"holds": "bounds", "numbers": "exact" if model.exact else "float", **writer.header()}
-    header["tolerance"] = encode_number(answers.parts.search.tolerance)
-    header["within"] = answers.promise.constant and [*map(encode_number, answers.promise.constant)]
     records = [["range", number, *map(encode_number, ends)] for number, ends in ranges.items()]
-    return framed(header, writer.records(), [*records, ["worth", encode_number(answers.value)]])
+    return writer.lines(
+        "bounds",
+        [*records, ["worth", encode_number(answers.value)]],
+        tolerance=encode_number(answers.parts.search.tolerance),
+        within=answers.promise.constant and [*map(encode_number, answers.promise.constant)],
+    )
 
 
 def read_bounded(records: RecordReader, options: Options) -> BoundedAnswers:
     """Return the solution that a file holds."""
     header = records.header
-    model, worth = SavedModel(records, exact=header["numbers"] != "float"), None
+    model, worth = SavedModel(records), None
     ranges: dict[Node, tuple[Any, Any]] = {}
     for record in records.values():
         match record:

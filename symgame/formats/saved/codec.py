@@ -12,7 +12,8 @@ import gmpy2
 import sympy
 
 from symgame.errors import FormatError
-from symgame.formats.numerals import plain, read_rational
+from symgame.formats.numerals import read_rational
+from symgame.formats.saved.formula_trees import formula_tree, read_tree
 from symgame.formats.saved.loaded_types import (
     SavedHorizon,
     SavedMember,
@@ -23,7 +24,6 @@ from symgame.formats.saved.loaded_types import (
     saved_position,
     saved_record,
 )
-from symgame.formats.stored_formulas import formula_tree, read_tree
 from symgame.models.horizon import Horizon
 from symgame.models.model import Midway, OtherSeat
 from symgame.models.transformed import AugmentedPosition, Beside
@@ -80,7 +80,7 @@ def decode_number(item: Json) -> Number:
     if type(item) is int:
         return item
     if isinstance(item, str):
-        return _INFINITIES[item] if item in _INFINITIES else plain(read_rational(item))
+        return _INFINITIES[item] if item in _INFINITIES else read_number(read_rational(item))
     return read_number(read_tree(item))
 
 
@@ -235,7 +235,7 @@ def decode(item: Json) -> Any:
         case {"with_horizon": inner, "steps_left": steps} if type(left := decode(steps)) is int:
             return AugmentedPosition(SavedHorizon(None, None), decode(inner), (left,))
         case {"with_utility": inner, "total": total, "factor": factor, "cap": cap}:
-            limit = None if cap is None else plain(read_rational(str(cap)))
+            limit = None if cap is None else read_number(read_rational(str(cap)))
             numbers = decode_number(total), decode_number(factor)
             if not any(map(is_infinite, numbers)):
                 return AugmentedPosition(

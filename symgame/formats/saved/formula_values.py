@@ -17,7 +17,7 @@ from symgame.errors import FormatError, TooLargeError
 from symgame.exploring.sparse_game import SparseGame
 from symgame.formats.saved.codec import decode_rational, encode_number
 from symgame.formats.saved.envelope import misplaced, pick
-from symgame.formats.stored_formulas import formula_tree, read_tree
+from symgame.formats.saved.formula_trees import formula_tree, read_tree
 from symgame.methods.formulas.rational_functions import Field, Formula
 from symgame.methods.ranges.piecewise import PiecewiseValues
 from symgame.methods.result import Result

@@ -50,8 +50,8 @@ class _Row(NamedTuple):
 class SavedModel(GraphModel):
     """A file's nodes, under the keys that `explore` would give them, so look-ups work the same."""
 
-    def __init__(self, records: RecordReader, exact: bool) -> None:
-        self.exact = exact
+    def __init__(self, records: RecordReader) -> None:
+        self.exact = records.header["numbers"] != "float"
         self.graph: dict[Node, _Row] = {}
         self.keys: list[Node] = []
         self.players = players_in(records.header)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, cast
 
 from symgame.errors import FormatError
 from symgame.exploring.sparse_game import SparseGame
 from symgame.formats.saved.codec import encode, encode_amount, encode_number, to_json
-from symgame.formats.saved.envelope import refuse_twins
+from symgame.formats.saved.envelope import framed, refuse_twins
 from symgame.models.model import Midway, Model, Node, SeatedNode
 from symgame.models.played import NeedsSeats, Played, Seated, player_at
 from symgame.numbers.reading import show
@@ -57,13 +57,23 @@ class GameWriter:
             self._collect(played, min(room, game.options.max_states - len(game)))
             self._numbers = {node: number for number, node in enumerate(self._specs)}
 
-    def header(self) -> dict[str, Any]:
-        """Return the size of the game, and who follows a given strategy."""
-        given: list[int] = []
-        if self._played is not None:
-            given = [player for player in (0, 1) if self._played.strategies[player] is not None]
-        players = {"players": self._model.players} if self._model.players else {}
-        return {"nodes": len(self._numbers), "given": given, "seats": self._seated, **players}
+    def lines(
+        self, holds: str, values: Iterable[Any], numbers: str | None = None, **more: Any
+    ) -> Iterator[str]:
+        """Return a whole file: this game, and then the lines of its `values`.
+
+        `numbers` is their kind, by default that of the rules. `more` goes into the header.
+        """
+        model, strategies = self._model, self._played.strategies if self._played else ()
+        header = {
+            "holds": holds,
+            "numbers": numbers or ("exact" if model.exact else "float"),
+            "nodes": len(self._numbers),
+            "given": [player for player, given in enumerate(strategies) if given is not None],
+            "seats": self._seated,
+            **({"players": model.players} if model.players else {}),
+        }
+        return framed(header | more, self._records(), values)
 
     def address(self, node_id: int) -> tuple[int, int]:
         """Return the number and the seat of a solved node: which player is its call's first."""
@@ -129,7 +139,7 @@ class GameWriter:
             targets = [edge and self._numbers.get(edge[1]) for edge in edges]
             yield node, (spec, [edge and edge[0] for edge in edges], targets)
 
-    def records(self) -> Iterator[Any]:
+    def _records(self) -> Iterator[Any]:
         """Yield the lines; each state, spec and affine map comes before its first use."""
         model = self._model
         states: dict[Any, int] = {}

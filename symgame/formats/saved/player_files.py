@@ -15,7 +15,7 @@ import sympy
 from symgame.errors import FormatError
 from symgame.exploring.explorer import explore_sparse
 from symgame.formats.saved.codec import decode_number, encode_number
-from symgame.formats.saved.envelope import RecordReader, framed, misplaced, pick
+from symgame.formats.saved.envelope import RecordReader, misplaced, pick
 from symgame.formats.saved.game_reader import SavedModel
 from symgame.formats.saved.game_writer import GameWriter
 from symgame.methods.players.answers import PlayerAnswers
@@ -35,14 +35,13 @@ def player_lines(answers: PlayerAnswers) -> Iterator[str]:
     records = [["worth", *map(encode_number, answers.value)]]
     records += (["play", *game.address(node), play.moves(node)] for node in choices)
     tolerance = None if answers.tolerance is None else encode_number(answers.tolerance)
-    header = {"holds": "players", "numbers": play.name, **game.header()}
-    return framed(header | {"ties": answers.ties, "tolerance": tolerance}, game.records(), records)
+    return game.lines("players", records, play.name, ties=answers.ties, tolerance=tolerance)
 
 
 def read_players(records: RecordReader, options: Options) -> PlayerAnswers:
     """Return the solution that a file holds."""
     header = records.header
-    model = SavedModel(records, exact=header["numbers"] != "float")
+    model = SavedModel(records)
     if not model.players:
         raise FormatError("The header does not say how many players there are.")
     game, worth = explore_sparse(model.played(), options), None

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import networkx as nx
 
 from symgame.errors import FormatError
@@ -11,13 +13,16 @@ from symgame.exploring.sparse_game import SparseGame
 from symgame.formats.lines import FilePath, file_name, reading, write_lines
 from symgame.formats.saved.bounded_files import bounded_lines, read_bounded
 from symgame.formats.saved.envelope import RecordReader
-from symgame.formats.saved.equilibrium_files import equilibrium_lines, read_equilibrium
 from symgame.formats.saved.graph_files import graph_lines, read_graph
 from symgame.formats.saved.matching import require_same_game
-from symgame.formats.saved.numeric_values import MAX_DIGITS
 from symgame.formats.saved.player_files import player_lines, read_players
-from symgame.formats.saved.secret_files import read_secrets, secret_lines
-from symgame.formats.saved.solution_files import read_solution, solution_lines
+from symgame.formats.saved.secret_files import (
+    equilibrium_lines,
+    read_equilibrium,
+    read_secrets,
+    secret_lines,
+)
+from symgame.formats.saved.solution_files import MAX_DIGITS, read_solution, solution_lines
 from symgame.formats.saved.table_files import is_table, read_table, write_table
 from symgame.methods.answers import Answers
 from symgame.methods.bounded.answers import BoundedAnswers
@@ -75,21 +80,9 @@ def save(
         with sparing_collector():
             if table or _is_too_large(answers):
                 _save_table(answers, path)
-            elif isinstance(answers, SecretAnswers | ScoredAnswers):
+            elif answers is not None:
                 with answers.lock:
-                    write_lines(path, secret_lines(answers, max_digits))
-            elif isinstance(answers, ExtremeAnswers):
-                with answers.lock:
-                    write_lines(path, equilibrium_lines(answers))
-            elif isinstance(answers, BoundedAnswers):
-                with answers.lock:
-                    write_lines(path, bounded_lines(answers))
-            elif isinstance(answers, PlayerAnswers):
-                with answers.lock:
-                    write_lines(path, player_lines(answers))
-            elif isinstance(answers, NodeAnswers):
-                with answers.lock:
-                    write_lines(path, solution_lines(answers, max_digits))
+                    write_lines(path, _lines_of(answers, max_digits))
             elif isinstance(solution_or_graph, nx.Graph):
                 write_lines(path, graph_lines(solution_or_graph))
             else:
@@ -99,6 +92,20 @@ def save(
                 )
     except RecursionError:
         raise FormatError("A state or a move is nested too deeply to be saved.") from None
+
+
+def _lines_of(answers: Answers, max_digits: int) -> Iterator[str]:
+    match answers:
+        case SecretAnswers() | ScoredAnswers():
+            return secret_lines(answers, max_digits)
+        case ExtremeAnswers():
+            return equilibrium_lines(answers)
+        case BoundedAnswers():
+            return bounded_lines(answers)
+        case PlayerAnswers():
+            return player_lines(answers)
+    assert isinstance(answers, NodeAnswers)
+    return solution_lines(answers, max_digits)
 
 
 def _is_too_large(answers: Answers | None) -> bool:

@@ -2,11 +2,12 @@
 
 Best play also has two bounds for each root. Given play has only its value and the answers of its
 strategies; what follows from those is worked out again on loading. With `players=`, the values are
-those of the `opposed` game, whose nodes have the same numbers.
+those of the `opposed` game, whose nodes have the same numbers. One of `equilibria` has its payoffs.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import product
@@ -18,10 +19,11 @@ from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.sparse_game import SparseGame
 from symgame.exploring.stored import Stored
 from symgame.formats.saved.codec import decode, decode_rational, encode, encode_number
-from symgame.formats.saved.envelope import RecordReader, framed, misplaced, pick
+from symgame.formats.saved.envelope import RecordReader, misplaced, pick
 from symgame.formats.saved.game_reader import SavedModel
 from symgame.formats.saved.game_writer import GameWriter
 from symgame.methods.answers import FREE, Question
+from symgame.methods.nash.extreme import ExtremeAnswers, normal_form_of
 from symgame.methods.nash.scored import ScoredAnswers, given_play
 from symgame.methods.secrets.answers import SecretAnswers
 from symgame.methods.secrets.equilibrium import EquilibriumAnswers
@@ -31,7 +33,7 @@ from symgame.methods.secrets.lookups import Finder, InformationSet
 from symgame.models.model import Model, Node
 from symgame.models.secrets.scores import opposed
 from symgame.models.secrets.subgames import Mix, Subgames
-from symgame.numbers.reading import as_number, is_infinite, is_symbolic, to_mpq, to_sympy
+from symgame.numbers.reading import as_number, is_infinite, is_symbolic, show, to_mpq, to_sympy
 from symgame.rules.specs import BOTH, MIN
 from symgame.rules.strategies import Decision
 from symgame.runtime.options import Options
@@ -45,14 +47,13 @@ def secret_lines(answers: SecretAnswers | ScoredAnswers, max_digits: float) -> I
             answers = answers.parts[0]
         else:
             answers = GivenAnswers(opposed(answers.model), (answers.answer,) * 2, answers.options)
-    header = {"holds": "secrets", "numbers": "exact" if answers.model.exact else "float"}
     if isinstance(answers, EquilibriumAnswers):
         follows, records = [], _best_play(answers)
     else:
         assert isinstance(answers, GivenAnswers)
         follows = [player for player in (0, 1) if answers.strategies[player] is not None]
         records = _given_play(answers, answers.graph(), follows)
-    for line in framed(header | writer.header() | {"follows": follows}, writer.records(), records):
+    for line in writer.lines("secrets", records, follows=follows):
         if line.startswith(('["root"', '["mix"')) and (length := length + len(line)) > max_digits:
             raise TooLargeError(
                 f"The solution's fractions take more than {max_digits:,} characters.",
@@ -98,7 +99,7 @@ def _exact(number: Any) -> Any:
 
 def read_secrets(records: RecordReader, options: Options) -> SecretAnswers | ScoredAnswers:
     """Return the solution that a file holds."""
-    model = SavedModel(records, exact=records.header["numbers"] == "exact")
+    model = SavedModel(records)
     if model.players is None:
         return _read_play(records, model, model.keys, options)
     part = _read_play(records, opposed(model), [(key, False) for key in model.keys], options)
@@ -116,7 +117,7 @@ def _read_play(
 ) -> SecretAnswers:
     if (follows := records.header.get("follows")) not in ([], [1], [0, 1]):
         raise FormatError("The header does not say who follows a given strategy.")
-    bounds, mixes = read_mixes(records.values(), keys)
+    bounds, mixes = _read_mixes(records.values(), keys)
     game = explore_sparse(model, options)
     found = SubgameEquilibrium(game, Subgames(Stored(game), options))
     if not follows:
@@ -142,7 +143,7 @@ def _read_play(
     return answers
 
 
-def read_mixes(records: Iterable[Any], keys: list[Node]) -> tuple[dict[Any, Any], ...]:
+def _read_mixes(records: Iterable[Any], keys: list[Node]) -> tuple[dict[Any, Any], ...]:
     """Return the bounds by root, and the mixes by root, side, player, `seen` and options."""
     bounds: dict[Any, Any] = {}
     mixes: dict[Any, Any] = {}
@@ -188,3 +189,37 @@ def _fill(
                     raise FormatError(f"The file lacks a mix that follows {game.describe(node)}.")
                 played.update((side, first + i) for i, chance in enumerate(mix) if chance)
     return found
+
+
+def equilibrium_lines(answers: ExtremeAnswers) -> Iterator[str]:
+    """Return the lines that save one of `equilibria`."""
+    game, records = GameWriter(answers.game), [["worth", *map(encode_number, answers.paid)]]
+    for choice, x in answers.choices():
+        mix = [encode_number(answers.mix(choice).get(move, 0)) for move in x.options]
+        records.append(["mix", 0, x.player, None, encode(x.seen), encode(x.options), mix])
+    return game.lines("equilibrium", records)
+
+
+def read_equilibrium(records: RecordReader, options: Options) -> ExtremeAnswers:
+    """Return the solution that a file holds."""
+    model = SavedModel(records)
+    match next(lines := iter(records.values()), ["end"]):
+        case ["worth", first, second]:
+            worth = [decode_rational(first), decode_rational(second)]
+        case record:
+            raise misplaced(record)
+    mixes, form = _read_mixes(lines, model.keys)[1], normal_form_of(model, options, "load")
+    profile: list[dict[Any, Any]] = []
+    for player, strategies in enumerate(form.strategies):
+        chances: list[Any] = [1]  # by sequence, of its last move
+        for own in form.sets[player]:
+            seen = form.offers[own.view].seen
+            if (key := (model.start, player, None, seen, own.options)) not in mixes:
+                raise FormatError(f"The file lacks player {player}'s mix with seen={show(seen)}.")
+            chances += mixes[key]
+        mixed = {pure: math.prod(chances[move] for move in pure) for pure in strategies}
+        profile.append({pure: chance for pure, chance in mixed.items() if chance})
+    answers = ExtremeAnswers(model, options, form, profile, worth)
+    if answers.earned() != worth:
+        raise FormatError("The file's value is not that of its strategies.")
+    return answers

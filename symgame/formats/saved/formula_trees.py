@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-import ast
-import re
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sympy
 from sympy.core.function import AppliedUndef
 
-from symgame.errors import FormatError, TooLargeError
-from symgame.formats.infix import UNREADABLE, work_out
-from symgame.formats.numerals import MAX_EXPONENT, read_rational
+from symgame.errors import FormatError
+from symgame.formats.infix import check_power
+from symgame.formats.numerals import read_rational
 from symgame.numbers.reading import show, to_sympy
 from symgame.numbers.text import as_text
 
-_MAX_BITS = 10**6
 _MAX_ROOT_DEGREE = 2_000
 
 _CONSTANTS = {
@@ -35,17 +31,6 @@ _NAMES = {
     **{type(constant): name for name, constant in _CONSTANTS.items()},
 }
 _FACTS = sympy.Symbol("x", prime=True).assumptions0.keys() - {"commutative"} | {"even", "odd"}
-
-# A numeral that is no part of a name.
-_NUMERAL = re.compile(r"(?<![\w.])(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
-
-
-def _check_power(base: sympy.Expr, exponent: sympy.Expr) -> None:
-    size = max((abs(x.p) for x in exponent.atoms(sympy.Rational)), default=1)
-    inner = max((abs(x.exp.p) for x in base.atoms(sympy.Pow) if x.exp.is_Rational), default=1)
-    bits = max((max(abs(x.p), x.q).bit_length() for x in base.atoms(sympy.Rational)), default=0)
-    if size > 1 and (size * inner > MAX_EXPONENT or size * bits > _MAX_BITS):
-        raise TooLargeError("A formula has a power that is too large to work out.")
 
 
 def formula_tree(formula: sympy.Basic) -> str | list[Any]:
@@ -107,44 +92,10 @@ def _build(tree: Any) -> Any:
         case ["*", *factors]:
             return sympy.Mul(*map(_build, factors))
         case ["^", base, exponent]:
-            _check_power(base := _build(base), exponent := _build(exponent))
+            check_power(base := _build(base), exponent := _build(exponent))
             return base**exponent
         case [str(name)] if name in _CONSTANTS:
             return _CONSTANTS[name]
         case [str(name), *operands] if name in _FUNCTIONS and operands:
             return _FUNCTIONS[name](*map(_build, operands))
     raise ValueError
-
-
-def read_infix(text: str, symbols: Mapping[str, sympy.Symbol]) -> sympy.Expr:
-    """Return a ratio of polynomials written as Storm writes it.
-
-    >>> read_infix("(-1)*p^2+0.5", {"p": sympy.Symbol("p")})
-    1/2 - p**2
-    """
-    # Names and numerals become quoted text, so that Python has no opinion on either.
-    tokens = re.sub(
-        rf"{_NUMERAL.pattern}|\w+", lambda match: f" ('{match[0]}') ", text.replace("^", "**")
-    )
-
-    def read_operand(node: ast.expr) -> sympy.Expr:
-        match node:
-            case ast.Constant(value=str(word)) if word in symbols:
-                return symbols[word]
-            case ast.Constant(value=str(word)) if _NUMERAL.fullmatch(word):
-                return to_sympy(read_rational(word))
-        raise ValueError
-
-    def check_size(operation: ast.operator, operands: Sequence[sympy.Expr]) -> None:
-        if isinstance(operation, ast.Pow):
-            _check_power(*operands)
-
-    try:
-        if not re.fullmatch(r"[\w\s.+*/^()-]+", text):
-            raise ValueError
-        return work_out(ast.parse(tokens.strip(), mode="eval").body, read_operand, check_size)
-    except UNREADABLE:
-        raise FormatError(
-            f"{show(text, 60)} is no number or formula in {', '.join(symbols)}.",
-            "Write it with + - * / and ^, as in (1-p)^2.",
-        ) from None
