@@ -90,6 +90,14 @@ class Codes:
         """Return the flags that containers inherit from a value."""
         return self.word(code, L.FLAGS) & L.INHERITED if code & 1 else L.INHERITED
 
+    def has_classes(self, codes: Sequence[int]) -> bool:
+        """Tell whether any of some values holds a named tuple or an enum: see `L.CLASSES`."""
+        heap = self._memory.views[L.HEAP]
+        for code in codes:  # noqa: SIM110 (`any` is slower)
+            if code & 1 and heap[(code >> 1) + L.FLAGS] >= L.CLASSES:
+                return True
+        return False
+
     def kind(self, type_: type) -> int:
         """Return the kind of a built-in container or of a record."""
         if type_ not in self._kinds:

@@ -100,13 +100,16 @@ def _agreements(
         if number >= count:  # the search has stopped at a limit
             continue
         spec, offer = model.spec(node), machine.specs[views[L.SPECS][number]]
-        yield spec is (offer.spec if isinstance(offer, InnerPart) else offer)
-        if not (width := len(spec.labels)):
+        offer = offer.spec if isinstance(offer, InnerPart) else offer
+        yield spec is (offer.offered or offer)
+        if not (width := len(offer.labels)):
             continue
+        kept = machine.played.moves_of(offer) if offer.offered else range(width)
         share, wanted = _PATHS if () in paths else share, {path[0] for path in paths if path}
         is_on_the_way = share == 1 and wanted
         moves = sorted(wanted.union(() if is_on_the_way else _spread(width, share, number)))
-        for move, affine, child in zip(moves, *model.expand(node, spec, moves), strict=True):
+        edges = model.expand(node, spec, [kept[move] for move in moves])
+        for move, affine, child in zip(moves, *edges, strict=True):
             edge = views[L.INDPTR][number] + move
             is_position, target = read(views[L.INDICES][edge])
             yield affine == machine.affines[views[L.AFFINES][edge]]

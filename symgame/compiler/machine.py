@@ -22,7 +22,7 @@ from symgame.compiler.codes import Codes
 from symgame.compiler.comparing import Comparison
 from symgame.compiler.expansions import expand
 from symgame.compiler.program import Fragment, Program, Site
-from symgame.compiler.returns import NeedsCode
+from symgame.compiler.returns import InnerPart, NeedsCode
 from symgame.compiler.scopes import Constant, Scope
 from symgame.compiler.sets import SEES_ORDER
 from symgame.compiler.source import Unsupported, definition_of, warn_if_bug
@@ -31,6 +31,8 @@ from symgame.compiler.vetting import Vetting, cells_of
 from symgame.compiler.vm import layout as L
 from symgame.compiler.vm.memory import Memory
 from symgame.errors import RulesError
+from symgame.models.model import changes_seats
+from symgame.models.played import Played
 from symgame.models.replay import Phase, RulesModel, RulesNode
 from symgame.numbers.floats import ExactFloat
 from symgame.numbers.lookalikes import typed
@@ -136,10 +138,15 @@ class PhaseRules:
 
 
 class Machine:
-    """The compiled rules of a model, whose start is position 0."""
+    """The compiled rules of a model, whose start is position 0.
 
-    def __init__(self, model: RulesModel, serve: Callable[[int, int], int]) -> None:
-        self.model = model
+    If they are `played`, the search of the whole game stops wherever a strategy chooses.
+    """
+
+    def __init__(
+        self, model: RulesModel, serve: Callable[[int, int], int], played: Played | None = None
+    ) -> None:
+        self.model, self.played = model, played
         self.memory = Memory(serve)
         self.vetting = Vetting()
         self.codes = Codes(self.memory, self.vetting)
@@ -147,7 +154,7 @@ class Machine:
         self.comparison = Comparison(self.memory)
         self.phases: list[Phase] = []
         self.specs: list[Any] = []  # each a `NodeSpec` or an `InnerPart`
-        self.affines: list[AffineMap] = [IDENTITY]
+        self.affines: list[AffineMap] = []
         self.settings: dict[tuple[Any, ...], int] = {}  # a number for each way to give them
         self.takes_sums = True
         # The register that counts each `max` and `min` of calls, once an inner one has been met.
@@ -155,7 +162,8 @@ class Machine:
         self.deadline = math.inf  # by `perf_counter`, at which a run pauses
         self.fills = 0
         self.needs_replay = False  # whether only replay should go on
-        self._numbers: dict[Any, int] = {IDENTITY: 0}  # in the three lists
+        self._numbers: dict[Any, int] = {}  # in the three lists
+        self.affine_number(IDENTITY)
         self._trap: Any = _Trap(model.players)
         stop = Fragment(self.program, None, None, ("", 0))
         stop.stop("has rules that cannot be compiled")
@@ -180,12 +188,19 @@ class Machine:
             listed.append(item)
         return number
 
-    def spec_number(self, spec: NodeSpec) -> int:
+    def spec_number(self, offer: NodeSpec | InnerPart) -> int:
         """Return a spec's index in `specs`."""
-        return self._number(spec, self.specs)
+        if offer not in self._numbers:
+            spec, played = offer.spec if isinstance(offer, InnerPart) else offer, self.played
+            seats = played.is_given(spec, 1) + 2 * played.is_given(spec, -1) if played else 0
+            self.memory.extend(L.GIVEN_SEATS, [0 if spec.offered else seats])
+        return self._number(offer, self.specs)
 
     def affine_number(self, affine: AffineMap) -> int:
         """Return an affine map's index in `affines`."""
+        if affine not in self._numbers:
+            is_seated = self.played is not None and self.played.is_seated
+            self.memory.extend(L.TURNS, [is_seated and changes_seats(affine[1])])
         return self._number(affine, self.affines)
 
     def phase_number(self, phase: Phase, must_compile: bool = False) -> int:
@@ -262,8 +277,9 @@ class Machine:
         """Return the model's node of a position."""
         rows, start = self.memory.views[L.ROWS], position * self.memory.vm[L.WIDTH]
         phase = self.phases[rows[start]]
-        end = start + 1 + len(phase.rule.parameters)
-        return phase, typed(tuple(map(self.codes.decode, rows[start + 1 : end])))
+        row = rows[start + 1 : start + 1 + len(phase.rule.parameters)].tolist()
+        state = tuple([self.codes.decode(x) if x & 1 else x >> 1 for x in row])
+        return phase, typed(state) if self.codes.has_classes(row) else state
 
     def nodes(self, positions: NDArray[np.int32] | slice = _ALL) -> list[RulesNode]:
         """Return the nodes of some positions, of which there is at least one."""
@@ -274,18 +290,24 @@ class Machine:
         widths = [len(phase.rule.parameters) for phase in phases]
         pairs = zip(rows[:, 0].tolist(), states, strict=True)
         nodes = [(phases[n], tuple(state[: widths[n]])) for n, state in pairs]
-        if any(x & 1 and self.codes.word(x, L.FLAGS) >= L.CLASSES for x in distinct.tolist()):
+        if self.codes.has_classes(distinct.tolist()):
             return [(phase, typed(state)) for phase, state in nodes]
         return nodes
 
-    def run(self, request: int, resume: int) -> int:
-        """Serve a request until it is `DONE`, `WIDE`, `PAUSED` or `TOO_LARGE`, or else refuse."""
+    def run(self, request: int, resume: int, choose: Callable[[], None] | None = None) -> int:
+        """Serve a request until it is `DONE`, `WIDE`, `PAUSED` or `TOO_LARGE`, or else refuse.
+
+        `choose` answers `NEEDS_MOVES`.
+        """
         memory, vm = self.memory, self.memory.vm
         serve, address = memory.serve, memory.address
         token = current.set(Frame())
         try:
             while serve(address, request):
                 request, status = resume, vm[L.STATUS]
+                if status == L.NEEDS_MOVES and choose:
+                    choose()
+                    continue
                 if status != L.UNUSUAL and perf_counter() > self.deadline:
                     return L.PAUSED
                 if status == L.NEEDS_ROOM:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from symgame.compiler.machine import Machine
 from symgame.compiler.returns import InnerPart
 from symgame.compiler.vm import layout as L
+from symgame.models.model import Node
 from symgame.models.replay import RulesNode
 from symgame.rules.specs import NodeSpec
 
@@ -48,9 +49,40 @@ class Positions:
         return Positions, (self.listed(),)
 
 
+def node_at(
+    number: int,
+    origins: Sequence[int],
+    spec: Sequence[int],
+    offers: Sequence[NodeSpec | InnerPart],
+    position: Callable[[int], RulesNode],
+) -> RulesNode:
+    """Return a node, by the moves that lead to it from its position."""
+    row, way = L.ORIGIN_WORDS * number, []
+    while (parent := origins[row + L.PARENT]) >= 0:
+        way.append((offers[spec[parent]], origins[row + L.MOVE_THERE], offers[origins[row]]))
+        row = L.ORIGIN_WORDS * parent
+    node = position(origins[row])
+    for step in reversed(way):
+        node = _child(node, *step)
+    return node
+
+
+def _child(
+    parent: RulesNode, before: NodeSpec | InnerPart, move: int, offer: NodeSpec | InnerPart
+) -> RulesNode:
+    seen = parent[2] if len(parent) > 2 else ()
+    if isinstance(before, InnerPart):
+        seen = seen[:-1]
+    elif not before.written and before is not parent[0].interner.go_on:
+        seen = (*seen, before.labels[move])
+    if isinstance(offer, InnerPart):
+        return parent[0], parent[1], (*seen, offer.label), offer.spec, offer.place
+    return parent[0], parent[1], seen, offer
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Nodes(Sequence[RulesNode]):
-    """The node that has each number."""
+class Nodes(Sequence[Node]):
+    """The node that has each number. If `is_seated`, it is paired with its seat."""
 
     positions: Positions
     offers: Sequence[NodeSpec | InnerPart]
@@ -58,6 +90,7 @@ class Nodes(Sequence[RulesNode]):
     indptr: NDArray[np.int64]
     indices: NDArray[np.int32]
     spec: NDArray[np.int32]  # of each node that has had its turn, as an index in `offers`
+    is_seated: bool
 
     def __len__(self) -> int:
         return len(self.origins)
@@ -66,36 +99,24 @@ class Nodes(Sequence[RulesNode]):
         number = range(len(self))[number]
         if isinstance(number, range):
             return [self[each] for each in number]
-        way = []
-        while (origin := self.origins[number].tolist())[L.PARENT] >= 0:
-            way.append(origin)
-            number = origin[L.PARENT]
-        node = self.positions[origin[0]]
-        for offer, parent, move in reversed(way):
-            node = self._child(node, self.spec.item(parent), move, offer)
-        return node
+        origins, position = self.origins.ravel().data, self.positions.__getitem__
+        node = node_at(number, origins, self.spec.data, self.offers, position)
+        return (node, 1 - 2 * self.origins.item(number, L.SEAT)) if self.is_seated else node
 
-    def __iter__(self) -> Iterator[RulesNode]:
+    def __iter__(self) -> Iterator[Node]:
         nodes: list[RulesNode] = []
-        positions, spec, child = self.positions.listed(), self.spec.data, self._child
+        positions, spec, offers = self.positions.listed(), self.spec.data, self.offers
         for low in range(0, len(self), _BATCH):
-            for own, parent, move in zip(*self.origins[low : low + _BATCH].T.tolist(), strict=True):
-                is_position = parent < 0
-                nodes.append(
-                    positions[own] if is_position else child(nodes[parent], spec[parent], move, own)
-                )
-            yield from nodes[low:]
-
-    def _child(self, parent: RulesNode, offered: int, move: int, own: int) -> RulesNode:
-        offer, before = self.offers[own], self.offers[offered]
-        seen = parent[2] if len(parent) > 2 else ()
-        if isinstance(before, InnerPart):
-            seen = seen[:-1]
-        elif not before.written and before is not parent[0].interner.go_on:
-            seen = (*seen, before.labels[move])
-        if isinstance(offer, InnerPart):
-            return parent[0], parent[1], (*seen, offer.label), offer.spec, offer.place
-        return parent[0], parent[1], seen, offer
+            *origins, seats = self.origins[low : low + _BATCH].T
+            for own, parent, move in zip(*(column.tolist() for column in origins), strict=True):
+                if parent < 0:
+                    nodes.append(positions[own])
+                else:
+                    nodes.append(_child(nodes[parent], offers[spec[parent]], move, offers[own]))
+            batch = nodes[low:]
+            yield from (
+                zip(batch, (1 - 2 * seats).tolist(), strict=True) if self.is_seated else batch
+            )
 
     def children(self, number: int) -> list[int]:
         """Return the nodes of the same call that a node leads to."""
@@ -104,35 +125,36 @@ class Nodes(Sequence[RulesNode]):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Index(Mapping[RulesNode, int]):
+class Index(Mapping[Node, int]):
     """The number of each node, in a game that has been explored to the end.
 
     It gives a number only after comparing that node with the one asked for.
     """
 
     nodes: Nodes
-    numbers: NDArray[np.int32]  # of each position's node, or -1 if play does not reach it
+    numbers: NDArray[np.int32]  # see `L.NODE_NUMBERS`
 
     def __len__(self) -> int:
         return len(self.nodes)
 
-    def __iter__(self) -> Iterator[RulesNode]:
+    def __iter__(self) -> Iterator[Node]:
         return iter(self.nodes)
 
-    def __getitem__(self, node: RulesNode) -> int:
+    def __getitem__(self, key: Any) -> int:
         nodes = self.nodes
+        node, seat = key if nodes.is_seated else (key, 1)
         position = nodes.positions.find(node[:2])
-        if position is None or position >= len(self.numbers) or self.numbers[position] < 0:
-            raise KeyError(node)
-        number = int(self.numbers[position])
+        at = len(self.numbers) if position is None else 2 * position + (seat < 0)
+        if at >= len(self.numbers) or (number := self.numbers.item(at)) < 0:
+            raise KeyError(key)
         for label in node[2][: -1 if len(node) == 5 else None] if len(node) > 2 else ():
             offer = nodes.offers[nodes.spec[number]]
             if isinstance(offer, InnerPart) or label not in offer.labels:
-                raise KeyError(node)
+                raise KeyError(key)
             number = int(nodes.indices[nodes.indptr[number] + offer.labels.index(label)])
         pending = [number]
         for number in pending:  # which grows, by the parts of an expression
-            if nodes[number] == node:
+            if nodes[number] == key:
                 return number
             pending += nodes.children(number) if len(node) == 5 else ()
-        raise KeyError(node)
+        raise KeyError(key)

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from symgame.compiler.machine import Machine
 from symgame.compiler.nodes import Index, Nodes, Positions
+from symgame.compiler.playing import Chooser
 from symgame.compiler.returns import InnerPart
 from symgame.compiler.source import Unsupported
 from symgame.compiler.vm import layout as L
 from symgame.exploring.sparse_game import SparseGame
-from symgame.models.model import Model
-from symgame.rules.specs import CHOICE, NodeSpec
+from symgame.models.purity import random_state
 from symgame.runtime import memory
 from symgame.runtime.progress import Progress
 
@@ -28,48 +28,48 @@ def stretches(machine: Machine, max_states: int, edges: int) -> Iterator[int]:
     """Search breadth first, and yield the status after about every so many edges."""
     vm, status = machine.memory.vm, L.PAUSED
     machine.limit(max_states)
-    machine.memory.extend(L.ORIGINS, [0, -1, 0])
+    machine.memory.extend(L.ORIGINS, [0, -1, 0, 0])
     machine.memory.extend(L.NODE_NUMBERS, [0])
+    choose = Chooser(machine, machine.played).play if machine.played else None
     while status == L.PAUSED:
         vm[L.PAUSE_AT] = vm[L.EDGE_COUNT] + edges
-        yield (status := machine.run(L.RESUME_SEARCH, L.RESUME_SEARCH))
+        yield (status := machine.run(L.RESUME_SEARCH, L.RESUME_SEARCH, choose))
 
 
-def explore_compiled(model: Model, machine: Machine, max_states: int, bar: Progress) -> SparseGame:
-    """Return the game, or raise `Unsupported` or `Mismatch`.
+def explore_compiled(machine: Machine, max_states: int, bar: Progress) -> SparseGame:
+    """Return the game, with any strategies applied; or raise `Unsupported` or `Mismatch`.
 
-    `model` is the machine's, or one with no choices. The game has fewer specs than nodes if its
-    last node has passed a limit.
+    It has fewer specs than nodes if its last node has passed a limit.
     """
-    vm, shown = machine.memory.vm, 0
+    vm, played, shown, generators = machine.memory.vm, machine.played, 0, random_state()
+    is_seated = played is not None and played.is_seated
     for status in stretches(machine, max_states, _STRETCH):
         if status == L.TOO_LARGE and vm[L.LONGEST_CALL] > _SHORT_CALL:
             raise Unsupported("is too large, and has long calls")
-        choices = (x for x in machine.specs if type(x) is NodeSpec and x.kind == CHOICE)
-        if model is not machine.model and any(choices):
-            raise Unsupported("has a choice, and no strategy")
+        if is_seated and vm[L.HAS_LOOKALIKES]:  # replay keeps the first spelling for each seat
+            raise Unsupported("spells one position in two ways")
         memory.require(_BYTES * vm[L.NODE_COUNT], f"{vm[L.NODE_COUNT]:,} nodes")
         bar.advance(vm[L.NODE_COUNT] - shown)
         shown = vm[L.NODE_COUNT]
-    if machine.vetting.has_changed():
-        raise Unsupported("changes a global")
+    if machine.vetting.has_changed() or (played and random_state() != generators):
+        raise Unsupported("changes a global, or has a strategy that draws random numbers")
     machine.comparison.settle(machine)
-    return _game(model, machine)
+    return _game(machine, is_seated)
 
 
-def _game(model: Model, machine: Machine) -> SparseGame:
-    used = machine.memory.used
+def _game(machine: Machine, is_seated: bool) -> SparseGame:
+    used, model = machine.memory.used, machine.played or machine.model
     indptr, indices = used(L.INDPTR).astype(np.int64), used(L.INDICES)
-    origins = used(L.ORIGINS).reshape(-1, L.ORIGIN_WORDS)
-    nodes = Nodes(Positions(machine), machine.specs, origins, indptr, indices, used(L.SPECS))
+    columns = used(L.ORIGINS).reshape(-1, L.ORIGIN_WORDS), indptr, indices, used(L.SPECS)
+    nodes = Nodes(Positions(machine), machine.specs, *columns, is_seated)
     plain = [x.spec if isinstance(x, InnerPart) else x for x in machine.specs]
-    specs, spec = in_order_met(plain, used(L.SPECS), [])
-    affines, affine = in_order_met(machine.affines, used(L.AFFINES), machine.affines[:1])
+    specs, spec = _in_order_met(plain, used(L.SPECS), [])
+    affines, affine = _in_order_met(machine.affines, used(L.AFFINES), machine.affines[:1])
     index = Index(nodes, used(L.NODE_NUMBERS))
     return SparseGame(model, nodes, index, specs, affines, spec, indptr, indices, affine)
 
 
-def in_order_met(
+def _in_order_met(
     items: Sequence[Any], column: NDArray[np.int32], first: list[Any]
 ) -> tuple[list[Any], NDArray[np.int32]]:
     """Return the distinct items that a column picks, after those that come `first`; renumber it."""

@@ -15,11 +15,10 @@ from symgame.errors import TooLargeError
 from symgame.exploring.calls import CallSource
 from symgame.exploring.compiled_calls import CompiledCalls
 from symgame.exploring.compiled_graph import explore_compiled
-from symgame.exploring.played_graph import explore_given
 from symgame.exploring.replayed_calls import ReplayedCalls
 from symgame.exploring.sparse_game import SparseGame
 from symgame.models.model import Model
-from symgame.models.played import Played, Seated, no_strategy
+from symgame.models.played import Played, Seated
 from symgame.models.replay import RulesModel
 from symgame.native.jit import Runner
 from symgame.runtime.options import MAX_STATES
@@ -37,13 +36,9 @@ def rules_to_compile(model: Model) -> RulesModel | None:
     """Return the plain rules that a model is or plays, unless only replay may run them."""
     if not is_switched_on():
         return None
-    if type(model) is Played and (_has_no_strategy(model) or not model.players):
+    if type(model) is Played and not (model.is_seated and model.players):  # who have more seats
         model = model.inner.inner if isinstance(model.inner, Seated) else model.inner
     return model if type(model) is RulesModel and model not in distrusted else None
-
-
-def _has_no_strategy(model: Played) -> bool:
-    return not model.is_seated and all(given is no_strategy for given in model.strategies)
 
 
 def has_machine_code() -> bool:
@@ -51,24 +46,22 @@ def has_machine_code() -> bool:
     return Runner().c_function(serve) is not None
 
 
-def machine_for(rules: RulesModel) -> Machine:
+def machine_for(rules: RulesModel, played: Played | None = None) -> Machine:
     """Return compiled rules, or raise `Unsupported`."""
     if (function := Runner().c_function(serve)) is None:
         raise Unsupported("cannot be compiled without machine code")
-    return Machine(rules, function)
+    return Machine(rules, function, played)
 
 
 def compiled_game(model: Model, max_states: int, bar: Progress) -> SparseGame | None:
     """Return what `explore_compiled` does, or `None` if replay must do it."""
     if rules := rules_to_compile(model):
+        played = model if isinstance(model, Played) else None
         try:
-            if isinstance(model, Played) and not _has_no_strategy(model):
-                calls = CompiledCalls(machine_for(rules), max_states)
-                return explore_given(model, calls, max_states, bar)
             with suppress(NeedsNumbers):
-                return explore_compiled(model, machine_for(rules), max_states, bar)
+                return explore_compiled(machine_for(rules, played), max_states, bar)
             rules.has_inner_choices = True
-            return explore_compiled(model, machine_for(rules), max_states, bar)
+            return explore_compiled(machine_for(rules, played), max_states, bar)
         except (TooLargeError, MemoryError):
             raise
         except Mismatch:  # which has been warned of

@@ -114,6 +114,7 @@ class Played(Wrapper):
         super().__init__(inner)
         self.strategies = strategies
         self._cut = cut
+        self.is_seated = isinstance(inner, Seated)  # whether nodes are pairs with a seat
         # On trial, a secret or a strategy that asks who is playing is no error. It is noted,
         # the model is abandoned, and all nodes from then on are ends.
         self.is_on_trial = self.met_secret = self.needs_seats = False
@@ -137,11 +138,6 @@ class Played(Wrapper):
         if opponent is None:
             return cls(model, (strategy, strategy), cut)
         return cls(Seated(model), (strategy, opponent), cut)
-
-    @property
-    def is_seated(self) -> bool:
-        """Whether nodes are pairs of an inner node and a seat."""
-        return isinstance(self.inner, Seated)
 
     def seated(self) -> Played:
         """Return the same play, with the seats told apart."""

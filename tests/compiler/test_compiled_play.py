@@ -18,6 +18,7 @@ from symgame import (
     evaluate,
     flip,
     game,
+    next_player,
     roll,
     solve,
 )
@@ -40,6 +41,15 @@ def duel(lives=3, purse=()):
     if face % 2 and choose(["pay", "flip"], by=MIN) == "flip":
         return 3 if flip(Fraction(1, 7)) else -duel(lives - 1, purse)
     return face + duel(lives - (face > 1), (*purse, face)[-2:]) * Fraction(face + 5, 9)
+
+
+@game
+def heirs(n=4):
+    if n < 1:
+        return 1
+    if choose(["split", "wait"]) == "split":
+        return heirs(n - 1) - 2 * heirs(n - roll(die(2)) - 1)
+    return n - heirs(n - 1)
 
 
 def scrambled(seed):
@@ -65,7 +75,9 @@ def explored(start, *strategies, cut=False):
 
 
 @pytest.mark.parametrize("seed", [0, 2, *(pytest.param(x, marks=pytest.mark.slow) for x in (1, 3))])
-@pytest.mark.parametrize("start", [duel(), 1 - pig(goal=7), ur((11,), (12,), pieces=1)], ids=str)
+@pytest.mark.parametrize(
+    "start", [duel(), heirs(), 1 - pig(goal=7), ur((11,), (12,), pieces=1)], ids=str
+)
 def test_any_strategies_give_the_same_graph(start, seed):
     are_given, cut = (seed != 1, seed != 0), seed == 3
     strategies = [scrambled(seed + i) if x else None for i, x in enumerate(are_given)]
@@ -74,6 +86,20 @@ def test_any_strategies_give_the_same_graph(start, seed):
     with eagerly():
         is_compiled, found = explored(start, *strategies, cut=cut)
     assert is_compiled and [i for i, part in enumerate(found) if part != expected[i]] == []
+
+
+def test_one_strategy_for_several_players_gives_the_same_graph():
+    @game(players=3)
+    def race(scores=(0, 0, 0)):
+        if max(scores) >= 3:
+            return tuple(int(score >= 3) for score in scores)
+        gain = 1 if choose(["walk", "run"]) == "walk" else 2 * flip()
+        return next_player(race((*scores[1:], scores[0] + gain)))
+
+    with switched("0"):
+        _, expected = explored(race(), scrambled(1), None)
+    with eagerly():
+        assert explored(race(), scrambled(1), None) == (True, expected)
 
 
 def test_a_position_is_spelt_as_play_spells_it():

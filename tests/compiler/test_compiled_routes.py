@@ -30,7 +30,7 @@ def solved(request, monkeypatch):
     monkeypatch.setattr(plan, "SMALL", 1)
     monkeypatch.setattr(plan, "has_wide_calls", lambda _: route == "shared")
     machines, make = [], sources.machine_for
-    monkeypatch.setattr(sources, "machine_for", lambda x: machines.append(x) or make(x))
+    monkeypatch.setattr(sources, "machine_for", lambda *x: machines.append(x) or make(*x))
 
     def run(start, **options):
         found = solve(start, exact=route != "table", **options)

@@ -156,7 +156,7 @@ def test_the_virtual_machine(start, whole, monkeypatch):
         vm = machine.Machine(model, server)
         if whole:
             with Options(10_000).bar("exploring") as bar:
-                assert len(explore_compiled(model, vm, 10_000, bar)) > 20
+                assert len(explore_compiled(vm, 10_000, bar)) > 20
         else:
             vm.limit(10_000)
             for position in range(10):

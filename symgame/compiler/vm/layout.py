@@ -64,28 +64,33 @@ USED, SIZE = 1, 2  # after its address
 HEAP, HEAP_TABLE, ROWS, ROW_TABLE, CODE, REGISTERS, PHASES, STACK, CALLS = range(0, 27, 3)
 SCRATCH, FRAMES, FRAME_TABLE, CURRENT, EDGES, SPECS, INDPTR, INDICES, AFFINES = range(27, 54, 3)
 ORIGINS, NODE_NUMBERS, RECENT = range(54, 63, 3)
-NODE_COUNT, POSITION_COUNT = 63, 64  # side by side, as `CallBuffer.counts`
-STATUS, PC, ANSWER, FULL, WANTED, WIDTH, FIRST_CALL, POSITION, FRAME, EPOCH = range(65, 75)
-AFFINE, CALLED, EDGE_COUNT, MAX_NODES, MAX_EDGES, PAUSE_AT, LONGEST_CALL = range(75, 82)
-MAX_LENGTH, SAMPLE_AT, GIVEN = 82, 83, 84  # a request's arguments start at `GIVEN`
+# For each affine map, 1 if it changes seats that are told apart. For each spec, a bit for each seat
+# from which a given strategy makes that choice.
+TURNS, GIVEN_SEATS = 63, 66
+NODE_COUNT, POSITION_COUNT = 69, 70  # side by side, as `CallBuffer.counts`
+STATUS, PC, ANSWER, FULL, WANTED, WIDTH, FIRST_CALL, POSITION, FRAME, EPOCH = range(71, 81)
+AFFINE, CALLED, EDGE_COUNT, MAX_NODES, MAX_EDGES, PAUSE_AT, LONGEST_CALL = range(81, 88)
+MAX_LENGTH, SAMPLE_AT, GIVEN = 88, 89, 90  # a request's arguments start at `GIVEN`
 # For templates: whether one is being recorded, how many edges' worth of time that may yet take, and
 # the edges of a call that is worth one; 0 if none is.
-IS_RECORDING, CREDIT, WIDE_FROM = 88, 89, 90
-HAS_LOOKALIKES = 91  # whether a position has been called by two spellings, as `f(1)` and `f(True)`
-STATE_WORDS = 92
+IS_RECORDING, CREDIT, WIDE_FROM = 94, 95, 96
+HAS_LOOKALIKES = 97  # whether a position has been called by two spellings, as `f(1)` and `f(True)`
+STATE_WORDS = 98
 COLUMNS = SPECS, INDPTR, INDICES, AFFINES
 
 # A phase's row in `PHASES`: where its code starts, its bare `return`'s spec, and its templates.
 START, GO_ON, TEMPLATES, PHASE_WORDS = range(4)
 
-# A node's row in `ORIGINS` has its spec, the node before it in the same call, and the move from
-# there. A position's has its number, and -1.
-PARENT, MOVE_THERE, ORIGIN_WORDS = 1, 2, 3
+# A node's row in `ORIGINS` has its spec, the node before it in the same call, the move from there,
+# and its seat: 0, or 1 for the other. A position's begins with its number, and -1.
+# `NODE_NUMBERS` has each position's node for each seat, or -1.
+PARENT, MOVE_THERE, SEAT, ORIGIN_WORDS = range(1, 5)
 
-# Why the machine stopped; the last two never reach Python. `UNTRIED` leaves in `WANTED` the word
-# of code that Python must set, or `NOTHING` if the edge is only due as a sample. A `WIDE` call is
-# done, and may be worth a template.
-DONE, MISSED, NEEDS_ROOM, UNUSUAL, PAUSED, TOO_LARGE, UNTRIED, WIDE, ASKED, LEFT = range(10)
+# Why the machine stopped. `UNTRIED` leaves in `WANTED` the word of code that Python must set, or
+# `NOTHING` if the edge is only due as a sample. A `WIDE` call is done, and may be worth a template.
+# `NEEDS_MOVES` asks what a given strategy plays at the node in hand.
+DONE, MISSED, NEEDS_ROOM, UNUSUAL, PAUSED, TOO_LARGE, UNTRIED, WIDE, NEEDS_MOVES = range(9)
+ASKED, LEFT = 9, 10  # which never reach Python
 # Requests other than a position to expand.
 RESUME_CALL, RESUME_SEARCH, MAKE, NUMBER, FIND, REHASH = range(-1, -7, -1)
 

@@ -27,7 +27,7 @@ from symgame.compiler.vm.templates import EDGES, IS_TRIED, fill_in, find_body
 from symgame.native.foreign import Integers, int32s, int64s, prefetch
 
 # A frame's words. From `_LENGTH` on, equal words mean that the rules go on alike.
-_NODE, _PARENT, _FIRST_EDGE, _ASKS, _LENGTH, _ASK, _OFFER, _STACKED, _CALLED, _SAVED = range(10)
+_NODE, _PARENT, _FIRST_EDGE, _ASKS, _LENGTH, _ASK, OFFER, _STACKED, _CALLED, _SAVED = range(10)
 _MAX_ASKS = 900  # short of replay's limit
 _PROBES, _FEW = 16, 256
 _NUMBERING = -2  # the `FRAME` of a call whose edges are all known
@@ -47,11 +47,11 @@ def _enter(vm: Integers) -> None:
 
 
 def _width(vm: Integers, frame: Integers) -> int:
-    return record(vm, frame[_OFFER])[L.LENGTH] - 1
+    return record(vm, frame[OFFER])[L.LENGTH] - 1
 
 
 def _head(vm: Integers, frame: Integers) -> int:
-    return record(vm, frame[_OFFER])[0] >> 1
+    return record(vm, frame[OFFER])[0] >> 1
 
 
 def _resume(vm: Integers, frame: Integers, edge: int) -> None:
@@ -66,7 +66,7 @@ def _resume(vm: Integers, frame: Integers, edge: int) -> None:
     for i in range(frame[_CALLED]):
         int64s(vm[L.CALLS])[i] = frame[at + frame[_STACKED] + i]
     vm[L.STACK + L.USED], vm[L.CALLS + L.USED] = frame[_STACKED], frame[_CALLED]
-    registers[ask[L.RESULT]] = record(vm, frame[_OFFER])[1 + edge]
+    registers[ask[L.RESULT]] = record(vm, frame[OFFER])[1 + edge]
     vm[L.PC] = ask[L.NEXT]
 
 
@@ -100,7 +100,7 @@ def _advance(vm: Integers) -> int:
     if not (has_room(vm, L.FRAMES, length) and has_room(vm, L.CURRENT, length)):
         return L.NEEDS_ROOM
     frame = _new_frame(vm)
-    frame[_LENGTH], frame[_ASK], frame[_OFFER] = length, goes_on * vm[L.PC], offer
+    frame[_LENGTH], frame[_ASK], frame[OFFER] = length, goes_on * vm[L.PC], offer
     frame[_STACKED], frame[_CALLED], frame[_ASKS] = stacked, called, 0
     for i in range(1, last[L.COUNT]):
         frame[_SAVED + i - 1] = registers[last[L.OPERANDS + i]]
@@ -311,27 +311,37 @@ def path_in_game(vm: Integers, views: Mapping[int, Integers]) -> tuple[int, tupl
     return node, tuple(reversed(moves))
 
 
-def _add_node(vm: Integers, own: int, parent: int) -> int:
+def _origin(vm: Integers) -> Integers:
+    """Return the row of the node in hand."""
+    return int32s(vm[L.ORIGINS] + 4 * L.ORIGIN_WORDS * vm[L.NODE_COUNT])
+
+
+def _add_node(vm: Integers, own: int, parent: int, seat: int) -> int:
     """Return a new node, for the edge that is about to be added."""
     _put(vm, L.ORIGINS, own)
     _put(vm, L.ORIGINS, parent)
     _put(vm, L.ORIGINS, vm[L.INDICES + L.USED] - int32s(vm[L.INDPTR])[vm[L.NODE_COUNT]])
+    _put(vm, L.ORIGINS, seat)
     return vm[L.ORIGINS + L.USED] // L.ORIGIN_WORDS - 1
 
 
 def _add_edge(vm: Integers, status: int, asks: int) -> None:
+    head = _head(vm, _new_frame(vm)) if status == L.ASKED else 0
+    affine = head // L.AFFINE_UNIT if status == L.ASKED else vm[L.AFFINE]
+    seat = _origin(vm)[L.SEAT] ^ int64s(vm[L.TURNS])[affine]
     if status == L.ASKED:
-        head = _head(vm, _new_frame(vm))
-        _put(vm, L.INDICES, _add_node(vm, head % L.INNER, vm[L.NODE_COUNT]))
-        _put(vm, L.AFFINES, head // L.AFFINE_UNIT)
+        _put(vm, L.INDICES, _add_node(vm, head % L.INNER, vm[L.NODE_COUNT], seat))
         _new_frame(vm)[_ASKS] = asks + 1
         vm[L.LONGEST_CALL] = max(vm[L.LONGEST_CALL], asks + 1)
         vm[L.FRAMES + L.USED] += _new_frame(vm)[_LENGTH]
     else:
-        if vm[L.CALLED] == vm[L.NODE_NUMBERS + L.USED]:
-            _put(vm, L.NODE_NUMBERS, _add_node(vm, vm[L.CALLED], -1))
-        _put(vm, L.INDICES, int32s(vm[L.NODE_NUMBERS])[vm[L.CALLED]])
-        _put(vm, L.AFFINES, vm[L.AFFINE])
+        numbers, at = int32s(vm[L.NODE_NUMBERS]), 2 * vm[L.CALLED] + seat
+        while at >= vm[L.NODE_NUMBERS + L.USED]:
+            _put(vm, L.NODE_NUMBERS, -1)
+        if numbers[at] < 0:
+            numbers[at] = _add_node(vm, vm[L.CALLED], -1, seat)
+        _put(vm, L.INDICES, numbers[at])
+    _put(vm, L.AFFINES, affine)
     vm[L.EDGE_COUNT] += 1
 
 
@@ -339,19 +349,22 @@ def _search_game(vm: Integers) -> int:
     """Explore breadth first, in replay's order.
 
     `FRAMES` is a queue whose head is `FRAME`. `CURRENT` has the frame of the node in hand, if its
-    `USED` is 1.
+    `USED` is 1. At a choice that a strategy makes, Python cuts its offer down to the moves played.
     """
     while (
         _has_room_for_node(vm, 1)
         and has_room(vm, L.ORIGINS, L.ORIGIN_WORDS)
-        and has_room(vm, L.NODE_NUMBERS, 1)
+        and has_room(vm, L.NODE_NUMBERS, 3)
     ):
         node, frames, current = vm[L.NODE_COUNT], int64s(vm[L.FRAMES]), int64s(vm[L.CURRENT])
         is_open = vm[L.CURRENT + L.USED]
         if vm[L.PC] < 0 and is_open:
             edge = vm[L.INDICES + L.USED] - int32s(vm[L.INDPTR])[node]
+            spec = _head(vm, current) % L.INNER
+            if edge == 0 and int64s(vm[L.GIVEN_SEATS])[spec] >> _origin(vm)[L.SEAT] & 1:
+                return L.NEEDS_MOVES
             if edge == _width(vm, current):
-                _end_node(vm, _head(vm, current) % L.INNER)
+                _end_node(vm, spec)
                 vm[L.CURRENT + L.USED] = 0
                 continue
             _resume(vm, current, edge)
@@ -368,8 +381,8 @@ def _search_game(vm: Integers) -> int:
                 for i in range(vm[L.FRAMES + L.USED]):
                     frames[i] = frames[head + i]
                 head = vm[L.FRAME] = 0
-            vm[L.POSITION] = int32s(vm[L.ORIGINS])[L.ORIGIN_WORDS * node]
-            if int32s(vm[L.ORIGINS])[L.ORIGIN_WORDS * node + L.PARENT] >= 0:
+            vm[L.POSITION] = _origin(vm)[0]
+            if _origin(vm)[L.PARENT] >= 0:
                 for i in range(frames[head + _LENGTH]):
                     current[i] = frames[head + i]
                 vm[L.FRAME], vm[L.CURRENT + L.USED] = head + current[_LENGTH], 1
