@@ -13,26 +13,31 @@ from symgame.analysis.positions import named_arguments, sorted_states, state_tab
 from symgame.distributions.outcomes import in_order
 from symgame.errors import RulesError, SymgameError
 from symgame.methods.answers import Answers, Choice
-from symgame.methods.nash.answers import NashAnswers
 from symgame.methods.players.answers import PlayerAnswers
 from symgame.models.model import arguments_of
 from symgame.numbers.lookalikes import loosely
 from symgame.numbers.reading import canonical, show, to_sympy
-from symgame.rules.specs import MIN
 from symgame.rules.strategies import Decision
 from symgame.runtime.frames import Frame, current
 from symgame.runtime.viewable import Viewable
 from symgame.tables.table import Table, brief_text
 
-T = TypeVar("T")
-Question: TypeAlias = Callable[[Decision], Any]
+Query: TypeAlias = Callable[[Decision], Any]  # a function of the user's
 
-_OWN = ("seen", "value", "best", "margin")
 _QUOTED = 3  # of the answers in a cell that disagree
 _ABSENT = object()
 
 
-def ask_about(decision: Decision, question: Question, settings: Any) -> Any:
+def require_function(given: object, name: str, example: str, of: str = "decision") -> None:
+    """Refuse an argument that is neither left out nor a function."""
+    if given is not None and not callable(given):
+        raise RulesError(
+            f"{name} must be a function of a {of}, not {show(given)}.",
+            f"Write it as in {name}=lambda {example}.",
+        )
+
+
+def ask_about(decision: Decision, question: Query, settings: Any) -> Any:
     """Call the user's function as a strategy is called: its calls inherit the settings."""
     token = current.set(Frame(settings=settings))
     try:
@@ -72,62 +77,47 @@ class Sheet:
         chances = self.answers.mix(choice).items()
         return MixedMove({move: p if isinstance(p, float) else to_sympy(p) for move, p in chances})
 
-    def ask(self, question: Question, choice: Choice, decision: Decision) -> Any:
+    def ask(self, question: Query, choice: Choice, decision: Decision) -> Any:
         """Return what the user's function says of a decision."""
         return ask_about(decision, question, self.answers.settings(choice))
 
-    def accepted(self, where: Question | None) -> Iterable[tuple[Choice, Decision]]:
+    def accepted(self, where: Query | None) -> Iterable[tuple[Choice, Decision]]:
         """Return the decisions that `where` accepts."""
-        if where is None:
-            return self.answers.limited(self.decisions(), is_all=True)
-        if not callable(where):
-            raise RulesError(
-                f"where must be a function of a decision, not {show(where)}.",
-                "Write it as in where=lambda d: d.state.you == 0.",
-            )
-        accepted = (pair for pair in self.decisions() if self.ask(where, *pair))
-        return self.answers.limited(accepted, is_all=False)
+        require_function(where, "where", "d: d.state.you == 0")
+        accepted = (pair for pair in self.decisions() if where is None or self.ask(where, *pair))
+        return self.answers.limited(accepted, is_all=where is None)
 
     def accepted_positions(
         self, where: Callable[[Any], Any] | None
-    ) -> Iterable[tuple[Choice, Any]]:
-        """Return the positions that `where` accepts."""
-        if where is None:
-            return self.answers.positions()
-        if not callable(where):
-            raise RulesError(
-                f"where must be a function of a position, not {show(where)}.",
-                "Write it as in where=lambda position: position.you == 0.",
-            )
+    ) -> Iterator[tuple[Choice, Any]]:
+        """Go through the positions that `where` accepts."""
+        require_function(where, "where", "position: position.you == 0", "position")
         return (
             (choice, state)
             for choice, state in self.answers.positions()
-            if self.ask(lambda asked: where(asked.state), choice, Decision(state, (), (), 0))
+            if where is None
+            or self.ask(lambda asked: where(asked.state), choice, Decision(state, (), (), 0))
         )
 
 
-def decision_table(sheet: Sheet, where: Question | None) -> Table:
+def decision_table(sheet: Sheet, where: Query | None) -> Table:
     """Return a row for each decision that `where` accepts."""
-    rows, answers = [], sheet.answers
-    more: tuple[str, ...] = ("by", "mix") if answers.has_secrets else ()
+    rows, answers, columns = [], sheet.answers, ["seen", "value", "best", "margin"]
     if isinstance(answers, PlayerAnswers):
-        more = ("by", "player") if answers.parts.is_seated else ("by",)
+        columns += ["by", "player"] if answers.parts.is_seated else ["by"]
+    elif answers.has_secrets:
+        columns += ["by", "mix"]
     for choice, decision in sheet.accepted(where):
         best, worths = answers.best(choice), answers.worths(choice)
-        mixed: tuple[Any, ...] = (
-            (decision.by.name, sheet.mix(choice)) if answers.has_secrets else ()
-        )
-        if isinstance(answers, PlayerAnswers):
-            mixed = (answers.chooser(choice), decision.player)[: len(more)]
-        elif isinstance(answers, NashAnswers) and answers.model.players:
-            mixed = int(decision.by is MIN), mixed[1]
-        if isinstance(answers.value, tuple):
-            worths = {move: worth[mixed[0]] for move, worth in worths.items()}
+        by: Any = decision.by.name
+        if isinstance(answers.value, tuple):  # the chooser goes by a number, and by that entry
+            by = answers.chooser(choice) if isinstance(answers, PlayerAnswers) else int(by == "MIN")
+            worths = {move: worth[by] for move, worth in worths.items()}
         margin = _margin(worths[best[0]], [x for move, x in worths.items() if move != best[0]])
-        rows.append(
-            (decision.state, decision.seen, sheet.value(choice, decision), best, margin, *mixed)
-        )
-    return state_table(sheet.start, (*_OWN, *more), rows)
+        last = sheet.mix(choice) if answers.has_secrets else decision.player
+        own = decision.seen, sheet.value(choice, decision), best, margin, by, last
+        rows.append((decision.state, *own[: len(columns)]))
+    return state_table(sheet.start, columns, rows)
 
 
 def value_table(sheet: Sheet, where: Callable[[Any], Any] | None) -> Table:
@@ -180,7 +170,7 @@ class StrategyCard(Table):
 AnyCard = TypeVar("AnyCard", bound=StrategyCard)
 
 
-class Axes:
+class CardAxes:
     """What puts a decision in a cell. With no column axis, all are in the column 0."""
 
     def __init__(self, sheet: Sheet, rows: Any, columns: Any) -> None:
@@ -211,16 +201,12 @@ class Axes:
         return made
 
 
-def card(sheet: Sheet, rows: Any, columns: Any, shows: Any, where: Question | None) -> StrategyCard:
+def card(sheet: Sheet, rows: Any, columns: Any, shows: Any, where: Query | None) -> StrategyCard:
     """Return the card whose cells sum up the decisions that have the same labels."""
     shows = ("mix" if sheet.answers.has_secrets else "best") if shows is None else shows
     word = shows.strip().lower() if isinstance(shows, str) else None
-    if word not in (
-        "best",
-        "value",
-        "moves",
-        *["mix"] * sheet.answers.has_secrets,
-    ) and not callable(shows):
+    words = ["best", "value", "moves", *["mix"] * sheet.answers.has_secrets]
+    if word not in words and not callable(shows):
         raise RulesError(
             f"A card cannot show {show(shows)}.",
             "Use show='best', show='value', show='moves', or a function of a decision.",
@@ -232,7 +218,7 @@ def card(sheet: Sheet, rows: Any, columns: Any, shows: Any, where: Question | No
         )
     if word not in ("best", "moves") and not any(sheet.decisions()):
         sheet.turn_to_positions()
-    axes, cells = Axes(sheet, rows, columns), dict[tuple[Hashable, Hashable], list[Any]]()
+    axes, cells = CardAxes(sheet, rows, columns), dict[tuple[Hashable, Hashable], list[Any]]()
     for choice, decision in sheet.accepted(where):
         if (key := sheet.ask(axes.cell, choice, decision)) is None:
             continue
@@ -257,7 +243,7 @@ def _title(axis: Any, otherwise: str) -> str:
     return name.strip() if name.strip().replace(".", "_").isidentifier() else otherwise
 
 
-def _axis(sheet: Sheet, axis: Any) -> Question:
+def _axis(sheet: Sheet, axis: Any) -> Query:
     """Return what labels a decision; one of a function that lacks the argument is left out."""
     if callable(axis):
         return axis  # type: ignore[no-any-return]
@@ -286,7 +272,7 @@ def _argument(name: str, attributes: Sequence[str], decision: Decision) -> Any:
     return found
 
 
-def _attribute_axis(sheet: Sheet, name: str, head: str) -> Question:
+def _attribute_axis(sheet: Sheet, name: str, head: str) -> Query:
     """Return the axis of a dotted name, such as "hand.total", whose argument is `head`."""
     read = partial(_argument, head, name[len(head) + 1 :].split("."))
     found = (sheet.ask(read, *pair) for pair in sheet.decisions())

@@ -16,7 +16,7 @@ from typing import Any, TypeAlias
 import sympy
 
 from symgame.algorithms.seats import SeatedNode, reachable
-from symgame.analysis.cards import as_label, ask_about
+from symgame.analysis.cards import as_label, ask_about, require_function
 from symgame.analysis.chain import Chain, PolicyEdges
 from symgame.analysis.flows import expected_visits
 from symgame.analysis.long_run import long_run_visits
@@ -51,11 +51,7 @@ def mistakes(answers: Answers, strategy: Strategy, player: Any, group_by: Any = 
     answers, player = answers.own_game(player)
     check_strategy(strategy)
     strategy = partial(Guard(strategy, fickle).run, strategy)
-    if group_by is not None and not callable(group_by):
-        raise RulesError(
-            f"group_by must be a function of a decision, not {show(group_by)}.",
-            "Write it as in group_by=lambda d: d.state.you // 10.",
-        )
+    require_function(group_by, "group_by", "d: d.state.you // 10")
     _check_player(answers.strategies, player)
     if isinstance(answers, BoundedAnswers) and player is None:
         player = answers.first_chooser()
@@ -65,10 +61,10 @@ def mistakes(answers: Answers, strategy: Strategy, player: Any, group_by: Any = 
         assert isinstance(answers, NodeAnswers)
         result = answers.followed(strategy, player)
     with result.game.options.bar("following the strategy") as bar:
-        kind = _GainReview if isinstance(result, AverageResult) else _Review
-        review = kind(result, strategy, judged_player(result, player), bar)
+        kind = _GainFollower if isinstance(result, AverageResult) else _Follower
+        follower = kind(result, strategy, judged_player(result, player), bar)
     try:
-        found = sorted(review.rows(), key=lambda pair: cmp_to_key(_by_cost)(pair[1]))
+        found = sorted(follower.rows(), key=lambda pair: cmp_to_key(_by_cost)(pair[1]))
     except TypeError:
         raise SymbolicError(
             "The costs are formulas, which cannot be ranked.", "Put numbers in for the symbols."
@@ -147,7 +143,9 @@ def _by_cost(row: _Row, other: _Row) -> int:
     return 0 if row[-1] == other[-1] else -1 if row[-1] > other[-1] else 1
 
 
-class _Review:
+class _Follower:
+    """Play in which one player follows a strategy, and the other plays best."""
+
     def __init__(self, result: Result, strategy: Strategy, player: int, bar: Progress) -> None:
         self._result, self._strategy, self._bar = result, strategy, bar
         self._game = game = result.game
@@ -266,7 +264,7 @@ class _Review:
         return pair[0], (decision, played, best, loss, visits, cost)
 
 
-class _GainReview(_Review):
+class _GainFollower(_Follower):
     """With `average=True`, costs are per step.
 
     A move that loses gain is made only finitely often, and each visit counts. Any other mistake

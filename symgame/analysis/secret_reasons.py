@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from symgame.analysis.cards import MoveValues
+from symgame.analysis.cards import MoveValues, move_values
 from symgame.analysis.equations import as_shown
 from symgame.analysis.explaining import (
     MAX_ROWS,
@@ -49,7 +49,7 @@ def explain_secrets(
         sequences: Sequence[int] = [0]
     else:
         choice = answers.choice(position, seen, player, context)
-        totals = MoveValues(answers.worths(choice), answers.best_if_known(choice))
+        totals = move_values(answers, choice)
         root, side, number = choice.key[0][:3]
         sequences = answers.subgames.subgame(root).sets[side][number].moves
     found = (

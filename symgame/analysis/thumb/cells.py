@@ -41,11 +41,10 @@ class CellSearch:
     """
 
     def __init__(self, pricer: Pricer, cell: NDArray[Any]) -> None:
-        self._pricer, specs = pricer, pricer.game.specs
-        keys = cell * len(specs) + pricer.game.spec[pricer.nodes]
-        keys, self._group = np.unique(keys, return_inverse=True)
-        self._cell, spec = divmod(keys, len(specs))  # of each group
-        self._options = [specs[index].labels for index in spec.tolist()]
+        self._pricer, kinds = pricer, len(pricer.offers)
+        keys, self._group = np.unique(cell * kinds + pricer.offer, return_inverse=True)
+        self._cell, offer = divmod(keys, kinds)  # of each group
+        self._options = [pricer.offers[index] for index in offer.tolist()]
         self._cells = np.arange(int(cell.max()) + 1, dtype=np.int64)
         self.offers: list[list[tuple[Any, ...]]] = [[] for _ in self._cells]
         for index, options in zip(self._cell.tolist(), self._options, strict=True):

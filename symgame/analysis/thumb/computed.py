@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from symgame.analysis.cards import Question
+from symgame.analysis.cards import Query
 from symgame.analysis.thumb.features import ABSENT, Feature
 from symgame.analysis.thumb.pricing import Pricer
 from symgame.analysis.thumb.writing import Condition, Writer, plain
@@ -29,7 +29,7 @@ class ComputedMove(NamedTuple):
     is_named: bool = False
 
 
-def read_moves(moves: object) -> dict[str, Question] | None:
+def read_moves(moves: object) -> dict[str, Query] | None:
     """Return the user's `{name: function}`, or `None` for the default."""
     if moves is None:
         return None
@@ -65,17 +65,11 @@ def _is_amount(value: object) -> bool:
 
 def top_ups(pricer: Pricer, arguments: Iterable[Feature], writer: Writer) -> Iterator[ComputedMove]:
     """Yield moves of the form `constant - argument`: those that cost least under best play."""
-    game = pricer.game
-    specs, offer = np.unique(game.spec[pricer.nodes], return_inverse=True)
-    offers = [game.specs[spec].labels for spec in specs.tolist()]
-    labels = [move for options in offers for move in options]
-    if (count := len(set(filter(_is_amount, labels)))) < 3:
+    if (count := len(set(filter(_is_amount, pricer.labels)))) < 3:
         return
-    starts = np.cumsum([0, *map(len, offers)], dtype=np.int64)
-    label = starts[offer[pricer.rows]] + pricer.moves  # of each edge
-    amounts, is_amount = (x[label] for x in _amounts(labels))
+    amounts, is_amount = (x[pricer.label] for x in _amounts(pricer.labels))
     costs = pricer.costs()
-    saved = np.maximum.reduceat(costs, np.flatnonzero(pricer.moves == 0))[pricer.rows] - costs
+    saved = np.maximum.reduceat(costs, pricer.starts)[pricer.rows] - costs
     found = []
     for argument in arguments:
         present = set(argument.values) - {ABSENT}

@@ -85,7 +85,7 @@ class GainPricer(Pricer):
 
     def least_loss(self, allowed: NDArray[Any]) -> float:
         """Return the price of the allowed moves that are best at the discount."""
-        starts, barred = np.flatnonzero(self.moves == 0), np.where(allowed, 0, np.inf)
+        starts, barred = self.starts, np.where(allowed, 0, np.inf)
         penalty, targets = self._penalty[self.edges] + barred, self.game.indices[self.edges]
         picked = np.lexsort((penalty, self.rows))[starts]
         for _ in range(_ROUNDS):

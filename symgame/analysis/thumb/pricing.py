@@ -26,7 +26,6 @@ from symgame.methods.result import Result
 from symgame.methods.total.dispatch import solve_sparse
 from symgame.methods.total.numeric import solve_in_floats
 from symgame.native.jit import Pack, Runner
-from symgame.numbers.reading import to_sympy
 from symgame.rules.specs import CHANCE, CHOICE, NATURE
 
 _SWEEPS = 300
@@ -73,12 +72,11 @@ def _by_seat(game: SparseGame) -> SparseGame:
 
 
 class Pricer:
-    """Prices moves at `nodes`, the player's decisions; best play makes every other choice."""
+    """Prices moves at the `nodes` that `decide` has set; best play makes every other choice."""
 
     def __init__(self, result: Result, player: int) -> None:
         plain, self._sign = result.game, 1 - 2 * player
         self.game = game = _by_seat(plain)
-        self._top = result.lookup(0)
         seats = len(game) // len(plain)
         factor = np.array([float(factor) for _, factor in plain.affines], float)[plain.affine]
         self._sources = np.repeat(np.arange(len(game), dtype=np.int32), np.diff(game.indptr))
@@ -98,9 +96,9 @@ class Pricer:
         self._finder, self._run = ComponentFinder(game, runner), runner.run
         self._live, self._weight = self._played | inner[self._sources], self._best_weight.copy()
         self._nowhere = np.zeros(len(game), np.uint8)
-        reached = self._finder.find([0], self._live | own[self._sources], self._nowhere).order
         self.own = np.flatnonzero(own & ~inner)  # with those that play never comes to
-        self.decide(np.sort(reached[(own & ~inner)[reached]]))
+        reached = self._finder.find([0], self._live | own[self._sources], self._nowhere).order
+        self.reached = np.intersect1d(self.own, reached)  # against best play
 
     def _measure(self, result: Result, played: NDArray[Any], factor: NDArray[Any]) -> Any:
         """Return each edge's regret and its penalty."""
@@ -108,10 +106,16 @@ class Pricer:
         return _regrets(self._floats, played, factor)
 
     def decide(self, nodes: NDArray[Any]) -> None:
-        """Leave all but some of the decisions to best play."""
+        """Leave all but some of the decisions to best play. `rows` has the one of each edge."""
         self.nodes, self._first = nodes, self.game.indptr[nodes]
         self.edges, self.rows = self.game.edges_of(nodes)
         self.moves = self.edges - self._first[self.rows]  # each edge's index among the options
+        self.starts = np.flatnonzero(self.moves == 0)  # of each decision, among `edges`
+        specs, self.offer = np.unique(self.game.spec[nodes], return_inverse=True)
+        self.offers = [self.game.specs[spec].labels for spec in specs.tolist()]  # by `offer`
+        self.labels = [move for options in self.offers for move in options]
+        firsts = np.cumsum([0, *map(len, self.offers)], dtype=np.int64)
+        self.label = firsts[self.offer[self.rows]] + self.moves  # of each edge, among `labels`
 
     def _allow(self, chosen: NDArray[Any]) -> None:
         self._live[self.edges], self._weight[self.edges] = False, 0
@@ -155,14 +159,6 @@ class Pricer:
     def value(self, moves: NDArray[Any]) -> Any:
         """Return what `evaluate` gives those moves, in the numbers that the game was solved in."""
         return solve_sparse(self._chain(moves)).lookup(0)
-
-    def worth(self, moves: NDArray[Any], price: Price) -> tuple[Any, Any]:
-        """Return the `value` of moves that have some price, and how much that is short of best."""
-        value = self.value(moves)
-        loss = self._top - value if self._sign > 0 else value - self._top
-        if isinstance(loss, float):
-            return value, max(loss, 0.0) if price.loss else 0.0
-        return value, to_sympy(loss)
 
     def reaches(self, moves: NDArray[Any]) -> NDArray[Any]:
         """Tell which of the decisions play can come to, if it makes those moves."""

@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from symgame.analysis.cards import Question, ask_about
-from symgame.analysis.mistakes import decision_at, judged_player
+from symgame.analysis.cards import Query
+from symgame.analysis.mistakes import decision_at
 from symgame.analysis.thumb.computed import ComputedMove, named_move, read_moves, top_ups
+from symgame.analysis.thumb.decisions import OwnDecisions
 from symgame.analysis.thumb.features import (
     Feature,
     FeatureColumn,
@@ -22,25 +23,20 @@ from symgame.analysis.thumb.features import (
     named_features,
     read_features,
 )
-from symgame.analysis.thumb.gains import GainPricer
 from symgame.analysis.thumb.pricing import Pricer
-from symgame.analysis.thumb.search import Action, Search
+from symgame.analysis.thumb.search import Action, TreeSearch
 from symgame.analysis.thumb.trees import Split, Test, Tree, passing
 from symgame.analysis.thumb.writing import FAILING_THAT, Condition, Writer, plain
-from symgame.errors import EndlessPlayError, RulesError, SymbolicError, SymgameError
-from symgame.methods.average.solver import AverageResult
+from symgame.errors import EndlessPlayError
 from symgame.methods.pickling import Picklable
 from symgame.methods.result import Result
-from symgame.models.purity import evenly_spaced
 from symgame.numbers.counts import read_whole
-from symgame.numbers.reading import is_infinite, show
-from symgame.rules.specs import CHOICE, WITH_SUMS
+from symgame.rules.specs import CHOICE
 from symgame.rules.strategies import Decision, Strategy
 from symgame.runtime.memory import sparing_collector
 from symgame.runtime.viewable import Viewable
 from symgame.tables.table import Table
 
-_AUDITS = 500
 _IMPORTS = {"Fraction": "fractions", "Real": "numbers"}
 
 
@@ -119,30 +115,25 @@ def find_rule(
     """Return the best tree found. `best` gives the strategy that decides outside `where`."""
     size, wanted = read_whole(size, "size", 1), read_features(features)
     named_moves = read_moves(own_moves)
-    game, player, writer = result.game, judged_player(result, player), Writer()
-    pricer = pricer_for(result, player, where, "rule_of_thumb")
+    own, writer = OwnDecisions(result, player, where, "rule_of_thumb"), Writer()
+    game, pricer = result.game, own.pricer
 
-    def answers(question: Question, role: str) -> list[Any]:
+    def answers(query: Query, role: str) -> list[Any]:
         try:
-            pairs = zip(decisions, nodes, strict=True)
-            return [ask_about(d, question, game.model.settings(game.nodes[n])) for d, n in pairs]
+            return own.ask(query)
         except Exception as error:
             error.add_note(f"In {role}.")
             raise
 
     with sparing_collector():
-        nodes = (pricer.nodes % len(game)).tolist()
-        decisions = [decision_at(game, node, player) for node in nodes]
         # The rule may be asked to play for both, so its code must cope with all positions.
-        is_other = (game.kind == CHOICE) & ~np.isin(np.arange(len(game), dtype=np.int64), nodes)
-        others = [decision_at(game, node, 1 - player) for node in np.flatnonzero(is_other).tolist()]
+        nodes = np.setdiff1d(np.flatnonzero(game.kind == CHOICE), pricer.nodes % len(game))
+        others = [decision_at(game, node, 1 - own.player) for node in nodes.tolist()]
         if where is not None:
             others = [d for d in others if _may_accept(where, d)]
-            kept = np.flatnonzero(list(map(bool, answers(where, "where")))).tolist()
-            nodes, decisions = [nodes[i] for i in kept], [decisions[i] for i in kept]
-            pricer.decide(pricer.nodes[kept])
-        if not decisions:
-            raise no_decision(player, where, "rule")
+            own.keep(answers(where, "where"))
+        if not (decisions := own.decisions):
+            raise own.no_decision("rule")
         named = wanted and {name: x for name, x in wanted.items() if isinstance(x, str)}
         accepts = where and writer.call(where, "where")
         read = list(named_features(named, decisions + others))
@@ -151,7 +142,7 @@ def find_rule(
             for name, x in (wanted or {}).items()
             if callable(x)
         ]
-        columns = [column for x in read for column in columns_of(x, len(nodes), writer)]
+        columns = [column for x in read for column in columns_of(x, len(decisions), writer)]
         computed = [
             named_move(
                 name,
@@ -163,7 +154,7 @@ def find_rule(
         ]
         if named_moves is None:
             computed += top_ups(pricer, named_features(None, decisions + others), writer)
-    search, losses = Search(pricer, columns, computed), []
+    search, losses = TreeSearch(pricer, columns, computed), []
     with game.options.bar("growing a rule", size, "leaves") as bar:
         for tree in search.trees(size, len(read) == 1 or len(columns) == 1):
             losses.append(search.price(tree).loss)
@@ -176,52 +167,26 @@ def find_rule(
 
     def written(tree: Tree, rows: NDArray[Any]) -> _Branch | Condition:
         if not isinstance(tree, Split):
-            return _leaf(search.actions[tree], search, rows, computed, known, writer)
+            return _leaf(search.actions[tree], pricer, rows, computed, writer)
         if isinstance(inner := tree.yes, Split) and _is_stricter(inner.test, tree.test, columns):
             # Two thresholds of one number read better in a row than one inside the other.
             return written(Split(inner.test, inner.yes, tree._replace(yes=inner.no)), rows)
-        condition, yes = (
-            columns[tree.test[0]].condition(tree.test[1]),
-            passing(tree.test, columns, rows),
-        )
+        condition = columns[tree.test[0]].condition(tree.test[1])
+        yes = passing(tree.test, columns, rows)
         return _Branch(condition, written(tree.yes, rows[yes]), written(tree.no, rows[~yes]))
 
-    known = list(dict.fromkeys(move for offer in search.offers for move in offer))
-    moves, branches = search.moves(tree), written(tree, np.arange(len(nodes), dtype=np.int64))
+    branches = written(tree, np.arange(len(decisions), dtype=np.int64))
     source = _source(branches, accepts, writer.names | ({"best": best()} if where else {}))
-    asked = [(d, game.model.settings(game.nodes[n])) for d, n in zip(decisions, nodes, strict=True)]
-    audit(source, asked, moves, "A feature, a move")
+    value, loss = own.worth(source, search.moves(tree), search.price(tree), "A feature, a move")
     curve = Table(("size", "loss"), enumerate(losses, 1), labels="size")
-    return RuleOfThumb(branches, source, *pricer.worth(moves, search.price(tree)), curve)
+    return RuleOfThumb(branches, source, value, loss, curve)
 
 
 def _is_stricter(test: Test, other: Test, columns: Sequence[FeatureColumn]) -> bool:
     return test[0] == other[0] and columns[test[0]].is_ordered and test[1] > other[1]
 
 
-def no_decision(player: int, where: Question | None, kind: str) -> RulesError:
-    """Return the error for a player who has nothing to be advised on."""
-    return RulesError(
-        f"Player {player} has no decision{' that where accepts' * bool(where)}, "
-        f"so there is no {kind} to find.",
-        "decisions() lists those of the game.",
-    )
-
-
-def audit(
-    strategy: Strategy, asked: Sequence[tuple[Decision, Any]], moves: NDArray[Any], culprit: str
-) -> None:
-    """Refuse a strategy that does not make the moves that were priced. `asked` has settings too."""
-    for row in evenly_spaced(range(len(asked)), _AUDITS):
-        decision, settings = asked[row]
-        if ask_about(decision, strategy, settings) != decision.options[moves[row]]:
-            raise RulesError(
-                f"{culprit} or where gave two answers at {decision}.",
-                "They must depend on the decision alone: no random numbers and no counters.",
-            )
-
-
-def _may_accept(where: Question, decision: Decision) -> bool:
+def _may_accept(where: Query, decision: Decision) -> bool:
     """Tell whether `where` accepts another player's decision, which it need not be written for."""
     try:
         return bool(where(decision))
@@ -229,33 +194,11 @@ def _may_accept(where: Question, decision: Decision) -> bool:
         return False
 
 
-def pricer_for(result: Result, player: int, where: object, task: str) -> Pricer:
-    """Return what prices a player's strategies, or refuse a task that has no loss to go by."""
-    result.game.require_kinds(task, WITH_SUMS)
-    if where is not None and not callable(where):
-        raise RulesError(
-            f"where must be a function of a decision, not {show(where)}.",
-            "Write it as in where=lambda d: 'hold' in d.options.",
-        )
-    if result.arithmetic.name not in ("exact", "float"):
-        raise SymbolicError(
-            f"{task} cannot rank rules whose values are formulas.",
-            "Put fractions in for the symbols, and solve without over.",
-        )
-    if is_infinite(result.value(0)):
-        raise SymgameError(
-            f"The game's value is infinite, so {task} has no loss to measure.",
-            "Discount the rewards, or cut the game off with with_horizon.",
-        )
-    return (GainPricer if isinstance(result, AverageResult) else Pricer)(result, player)
-
-
 def _leaf(
     action: Action,
-    search: Search,
+    pricer: Pricer,
     rows: NDArray[Any],
     computed: Sequence[ComputedMove],
-    known: list[Any],
     writer: Writer,
 ) -> Condition:
     """Return an action, less whatever it never comes to at some rows."""
@@ -264,8 +207,9 @@ def _leaf(
         move = computed[action.computed]
         if (is_made := move.indices[rows] >= 0).any():
             tried, rows = [move.written], rows[~is_made]
-    if (offers := search.offers_at(rows)) or not tried:
-        action = action.named(offers)
+    met = (pricer.offers[i] for i in np.unique(pricer.offer[rows]).tolist())
+    if (offers := [offer for offer in met if len(offer) > 1]) or not tried:
+        action, known = action.named(offers), dict.fromkeys(pricer.labels)
         tried += [Condition(plain(x), writer.move(x, known)) for x in action.moves]
         if not action.moves or not all(set(action.moves) & set(offer) for offer in offers):
             which = "last" if action.last else "first"

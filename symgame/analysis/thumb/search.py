@@ -66,29 +66,23 @@ def _classes(columns: Sequence[NDArray[Any]]) -> tuple[NDArray[Any], NDArray[Any
     return samples, number
 
 
-class Search:
+class TreeSearch:
     """Finds trees whose tests are those of `columns`, and whose leaves number `actions`."""
 
     def __init__(
-        self,
-        pricer: Pricer,
-        columns: Sequence[FeatureColumn],
-        computed: Sequence[ComputedMove] = (),
+        self, pricer: Pricer, columns: Sequence[FeatureColumn], computed: Sequence[ComputedMove]
     ) -> None:
-        self._pricer, self._columns, self._computed, game = pricer, columns, computed, pricer.game
-        specs, self._offer = np.unique(game.spec[pricer.nodes], return_inverse=True)
-        self.offers = [game.specs[spec].labels for spec in specs.tolist()]
-        self._first = np.flatnonzero(pricer.moves == 0)
+        self._pricer, self._columns, self._computed = pricer, columns, computed
         # Rows that no test tells apart share a cell, and those that no action does, a group.
-        self._rows, self._cell = _classes([x.codes for x in columns] or [0 * self._offer])
-        samples, self._group = _classes([self._offer, *(x.indices + 1 for x in computed)])
+        self._rows, self._cell = _classes([x.codes for x in columns] or [0 * pricer.offer])
+        samples, self._group = _classes([pricer.offer, *(x.indices + 1 for x in computed)])
         self._prices: dict[Tree, Price] = {}
-        self._tries = int(np.clip(_WORK // len(game.indices), *_TRIES))
+        self._tries = int(np.clip(_WORK // len(pricer.game.indices), *_TRIES))
         costs = pricer.costs()
         found: dict[bytes, Action] = {}
         for action in self._candidates(costs):
-            picks = np.array(list(map(action.index_in, self.offers)), np.int32)
-            picks = picks[self._offer[samples]]
+            picks = np.array(list(map(action.index_in, pricer.offers)), np.int32)
+            picks = picks[pricer.offer[samples]]
             if action.computed is not None:
                 indices = computed[action.computed].indices[samples]
                 picks = np.where(indices < 0, picks, indices)
@@ -100,14 +94,12 @@ class Search:
     def _candidates(self, costs: NDArray[Any]) -> Iterator[Action]:
         """Yield actions, the simplest first. Of very many moves, those that matter most."""
         pricer, stakes = self._pricer, Counter[Any]()
-        widest = int(pricer.moves.max()) + 1
-        saved = np.maximum.reduceat(costs, self._first)[pricer.rows] * (costs == 0)
-        keys, key = np.unique(self._offer[pricer.rows] * widest + pricer.moves, return_inverse=True)
-        for each, stake in zip(keys.tolist(), np.bincount(key, saved).tolist(), strict=True):
-            stakes[self.offers[each // widest][each % widest]] += stake
-        most = min(_MOVES, max(4, _CELLS // (2 * len(self._first))))
+        saved = np.maximum.reduceat(costs, pricer.starts)[pricer.rows] * (costs == 0)
+        for move, stake in zip(pricer.labels, np.bincount(pricer.label, saved), strict=True):
+            stakes[move] += stake
+        most = min(_MOVES, max(4, _CELLS // (2 * len(pricer.starts))))
         moves = [move for move, _ in stakes.most_common(most)]
-        everywhere = [move for move in moves if all(move in offer for offer in self.offers)]
+        everywhere = [move for move in moves if all(move in offer for offer in pricer.offers)]
         fallbacks = [Action((), 0), Action((), -1)]
         fallbacks += [Action((move,), 0) for move in moves if len(moves) <= 6]
         computed = [
@@ -126,11 +118,6 @@ class Search:
         actions = actions_of(tree, self._columns, self._rows)[self._cell]
         return self._picks[actions, self._group]  # type: ignore[no-any-return]
 
-    def offers_at(self, rows: NDArray[Any]) -> list[tuple[Any, ...]]:
-        """Return the distinct options of some decisions, where there is more than one move."""
-        offers = (self.offers[i] for i in np.unique(self._offer[rows]).tolist())
-        return [offer for offer in offers if len(offer) > 1]
-
     def price(self, tree: Tree) -> Price:
         """Return what a tree loses."""
         if tree not in self._prices:
@@ -139,7 +126,7 @@ class Search:
 
     def _region(self, costs: NDArray[Any]) -> RowSet:
         """Return all the rows, given the costs of their edges; of too many, a weighted sample."""
-        each = (costs[self._first + picks[self._group]] for picks in self._picks)
+        each = (costs[self._pricer.starts + picks[self._group]] for picks in self._picks)
         table = np.column_stack([np.bincount(self._cell, column) for column in each])
         table -= table.min(axis=1, keepdims=True)
         stakes = np.sqrt(table.max(axis=1))
@@ -235,16 +222,15 @@ class Search:
                 continue
             for ranges[widest] in (whole[: len(whole) // 2], whole[len(whole) // 2 :]):
                 least = max(bound, self._pricer.least_loss(self._allowed(index, *ranges)))
-                heapq.heappush(
-                    pending, (least, -next(order), (index, ranges[0], ranges[1], ranges[2]))
-                )
+                family = index, ranges[0], ranges[1], ranges[2]
+                heapq.heappush(pending, (least, -next(order), family))
         if size == 2:
             warn("There are too many thresholds and moves to try all: a better pair may exist.")
         return best
 
     def _allowed(self, index: int, tests: range, yes: range, no: range) -> NDArray[Any]:
         """Tell which of the decisions' edges some tree of a family takes."""
-        sides = [(yes, np.ones(len(self._first), bool))]
+        sides = [(yes, np.ones(len(self._pricer.starts), bool))]
         if index >= 0:
             column = self._columns[index]
             codes = np.arange(column.count, dtype=np.int64)
@@ -255,5 +241,5 @@ class Search:
         allowed = np.zeros(len(self._pricer.edges), bool)
         for actions, rows in sides:
             picks = self._picks[actions.start : actions.stop, self._group[rows]]
-            allowed[self._first[rows] + picks] = True
+            allowed[self._pricer.starts[rows] + picks] = True
         return allowed

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from symgame.analysis.cards import Axes, Question, Sheet, StrategyCard, ask_about
-from symgame.analysis.mistakes import decision_at, judged_player
+from symgame.analysis.cards import CardAxes, Query, Sheet, StrategyCard
 from symgame.analysis.thumb.cells import CellSearch
-from symgame.analysis.thumb.rule import audit, no_decision, pricer_for
+from symgame.analysis.thumb.decisions import OwnDecisions
 from symgame.analysis.thumb.search import Action
 from symgame.analysis.thumb.writing import FAILING_THAT
 from symgame.errors import EndlessPlayError, RulesError, StrategyError
@@ -19,7 +18,6 @@ from symgame.methods.pickling import Picklable
 from symgame.methods.result import Result
 from symgame.numbers.reading import show
 from symgame.rules.strategies import Decision, Strategy
-from symgame.runtime.memory import sparing_collector
 from symgame.tables.table import cell_text
 
 
@@ -32,7 +30,7 @@ class Fallback(str):
 class _Reader(Picklable):
     """Plays from a card. `best` makes the decisions that its axes or `where` leave out."""
 
-    def __init__(self, axes: Axes, where: Question | None) -> None:
+    def __init__(self, axes: CardAxes, where: Query | None) -> None:
         self.lock, self._axes, self._where = threading.RLock(), axes, where
         self.actions: dict[Hashable, Action] = {}
         self.best: Strategy | None = None
@@ -73,26 +71,18 @@ def single_card(
     best: Callable[[], Strategy],
     rows: Any,
     columns: Any,
-    where: Question | None,
+    where: Query | None,
     player: object,
 ) -> SingleCard:
     """Return the best card found. `best` gives the strategy for decisions that are not on it."""
-    game, player = result.game, judged_player(result, player)
-    pricer, axes = (
-        pricer_for(result, player, where, "card(single=True)"),
-        Axes(sheet, rows, columns),
-    )
+    own = OwnDecisions(result, player, where, "card(single=True)", takes_all=True)
+    pricer, axes = own.pricer, CardAxes(sheet, rows, columns)
     reader = _Reader(axes, where)
-    with sparing_collector():
-        # Those that only an opponent's mistake leads to are on the card too.
-        nodes = (pricer.own % len(game)).tolist()
-        asked = [(decision_at(game, n, player), game.model.settings(game.nodes[n])) for n in nodes]
-        keys = [ask_about(decision, reader.cell, settings) for decision, settings in asked]
-    if not (kept := [row for row, key in enumerate(keys) if key is not None]):
-        raise no_decision(player, where, "card")
-    cells = {key: i for i, key in enumerate(dict.fromkeys(keys[row] for row in kept))}
-    pricer.decide(pricer.own[kept])
-    search = CellSearch(pricer, np.array([cells[keys[row]] for row in kept], np.int64))
+    own.keep(keys := own.ask(reader.cell))
+    if not own.decisions:
+        raise own.no_decision("card")
+    cells = {key: i for i, key in enumerate(dict.fromkeys(filter(None, keys)))}
+    search = CellSearch(pricer, np.array([cells[key] for key in keys if key], np.int64))
     for key, actions, offers in zip(cells, search.actions, search.offers, strict=True):
         if not actions:
             raise RulesError(
@@ -100,7 +90,7 @@ def single_card(
                 f"decisions offer {' or '.join(show(list(x), 80) for x in offers[:3])}.",
                 "Pick one kind of decision with where, or tell them apart by another axis.",
             )
-    with game.options.bar("improving a card", unit="cards") as bar:
+    with result.game.options.bar("improving a card", unit="cards") as bar:
         plan = search.run(bar)
     moves = search.moves(plan)
     if (price := pricer.price(moves)).penalty == np.inf:
@@ -109,11 +99,11 @@ def single_card(
             "Use other axes, or say what that is worth with endless=.",
         )
     reader.actions = {key: search.actions[i][plan[i]] for key, i in cells.items()}
-    reader.best = best() if where or len(kept) < len(keys) else None
-    audit(reader, [asked[row] for row in kept], moves, "An axis")
+    reader.best = best() if where or None in keys else None
+    value, loss = own.worth(reader, moves, price, "An axis")
     texts = {key: _written(action) for key, action in reader.actions.items()}
     made = axes.lay_out(SingleCard, texts, "move")
-    made._reader, (made.value, made.loss) = reader, pricer.worth(moves, price)
+    made._reader, made.value, made.loss = reader, value, loss
     return made
 
 
