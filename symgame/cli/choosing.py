@@ -7,13 +7,13 @@ import inspect
 import re
 import runpy
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from symgame import formats, games
-from symgame.cli.literals import parse_value
+from symgame.cli.literals import parse_arguments, parse_value, split_assignments
 from symgame.errors import RulesError
 from symgame.runtime.options import MAX_STATES
 
@@ -118,6 +118,13 @@ def find_game(name: str) -> Callable[..., Any]:
             else "The file defines no @game function.",
         )
     return names[function]  # type: ignore[no-any-return]
+
+
+def start_of(options: argparse.Namespace, symbols: Collection[str] = ()) -> Any:
+    """Return GAME, called with its `name=value` words. Those among `symbols` are symbols."""
+    rules = find_game(options.game)
+    texts = match_arguments(rules, split_assignments(options.assignments))
+    return rules(**parse_arguments(rules, texts, symbols))
 
 
 def match_arguments(rules: Callable[..., Any], given: Mapping[str, T]) -> dict[str, T]:

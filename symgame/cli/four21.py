@@ -6,8 +6,7 @@ import argparse
 import sys
 
 from symgame import RulesError, Table
-from symgame.cli.output import add_output_options, check_output_options, print_table
-from symgame.cli.pictures import add_plot_option, check_plot_option, save_plot
+from symgame.cli.output import add_output_options, check_output_options, print_table, save_plot
 
 _CHARTS = {
     "success": "the chance of reaching each goal",
@@ -38,8 +37,7 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
         action="store_true",
         help="forbid policies the least useful early stops, as the paper does for three dice",
     )
-    add_output_options(parser, numbers="both")
-    add_plot_option(parser)
+    add_output_options(parser, numbers="both", plots=True)
     parser.set_defaults(run=run, numbers=None)
 
 
@@ -48,7 +46,6 @@ def run(options: argparse.Namespace) -> None:
     if options.numbers is None:
         options.numbers = "decimal" if options.chart == "policies" else "both"
     check_output_options(options)
-    check_plot_option(options)
     chart = _chart(options)
     print_table(chart, options)
     save_plot(chart, options)

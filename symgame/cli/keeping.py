@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import os
 import shutil
 import sys
@@ -17,7 +18,20 @@ _LEAST = 1_000_000  # bytes below which a disk counts as full
 _ON_DISK, _IN_MEMORY = 24, 60  # bytes that a position takes in a table, and at least while solved
 
 
-def check_room(path: Path, positions: int | None) -> None:
+def check_destination(options: argparse.Namespace) -> None:
+    """Refuse a bad place to save before the work is done, not after."""
+    path = Path(options.save).expanduser()
+    if path.is_dir() or not path.parent.is_dir():
+        raise FormatError(
+            f"Nothing can be saved as {options.save!r}.", "Name a file in a folder that exists."
+        )
+    sources = (options.game.strip(), options.game.strip().rpartition(":")[0])
+    if path.exists() and any(path.resolve() == Path(x).expanduser().resolve() for x in sources):
+        raise FormatError(f"Saving as {options.save} would overwrite the game itself.")
+    _check_room(path, options.max_states if not options.exact else 0)
+
+
+def _check_room(path: Path, positions: int | None) -> None:
     """Refuse a place that cannot be written; warn if it may not hold so many positions."""
     try:
         with suppress(FileNotFoundError):

@@ -37,11 +37,16 @@ def split_assignments(words: Sequence[str]) -> dict[str, str]:
             if name in texts:
                 raise FormatError(f"{name} is given twice.")
             texts[name] = match[2].strip()
-        elif name is not None and (not texts[name] or texts[name].endswith(",")):
+        elif name is not None and _goes_on(texts[name], word):
             texts[name] += word
         else:
             raise FormatError(f"{word!r} is not of the form name=value.", "Write it as in goal=10.")
     return texts
+
+
+def _goes_on(text: str, word: str) -> bool:
+    """Tell whether a word is the rest of a value, a list or a range."""
+    return not text or text.endswith((",", "..")) or word.startswith("..")
 
 
 def parse_arguments(

@@ -11,8 +11,7 @@ import textwrap
 from collections.abc import Sequence
 
 from symgame import FormatError, Solution, Table, TooLargeError, load, solve
-from symgame.cli.choosing import add_game_options, find_game, match_arguments, solve_keywords
-from symgame.cli.literals import parse_arguments, split_assignments
+from symgame.cli.choosing import add_game_options, solve_keywords, start_of
 from symgame.display import commentary
 from symgame.matches.match import Match
 from symgame.tables.table import brief_text, is_number
@@ -36,9 +35,7 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
 
 def run(options: argparse.Namespace) -> None:
     """Solve the game, and play it until it ends or the input does."""
-    rules = find_game(options.game)
-    texts = match_arguments(rules, split_assignments(options.assignments))
-    start = rules(**parse_arguments(rules, texts))
+    start = start_of(options)
     if options.load is None:
         solution = solve(start, **solve_keywords(options))
     elif isinstance(found := load(options.load, start, max_states=options.max_states), Solution):

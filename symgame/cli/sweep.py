@@ -13,8 +13,7 @@ from typing import Any
 from symgame import FormatError, SymgameError, TooLargeError
 from symgame.cli.choosing import add_game_options, find_game, match_arguments, solve_keywords
 from symgame.cli.literals import parse_arguments, parse_value, split_assignments
-from symgame.cli.output import add_output_options, check_output_options, print_table
-from symgame.cli.pictures import add_plot_option, check_plot_option, save_plot
+from symgame.cli.output import add_output_options, check_output_options, print_table, save_plot
 from symgame.numbers.reading import whole
 from symgame.sweeping import MAX_POINTS, FailedPoint, sweep_quietly
 
@@ -33,19 +32,17 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
     parser.add_argument(
         "--workers", type=int, default=1, metavar="N", help="processes to use (default: 1)"
     )
-    add_output_options(parser)
-    add_plot_option(parser)
+    add_output_options(parser, plots=True)
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
     """Solve the game at each point, and print the table; then report the points that failed."""
     check_output_options(options)
-    check_plot_option(options)
     if options.workers < 1:
         raise FormatError(f"--workers must be 1 or more, not {options.workers}.")
     rules = find_game(options.game)
-    texts = match_arguments(rules, split_assignments(_joined(options.assignments)))
+    texts = match_arguments(rules, split_assignments(options.assignments))
     if not texts:
         raise FormatError("There is nothing to sweep.", "Give a range, as in goal=1..20.")
     grid = {name: _values(rules, name, text) for name, text in texts.items()}
@@ -59,17 +56,6 @@ def run(options: argparse.Namespace) -> None:
     if failed := [cell.details for cell in values if isinstance(cell, FailedPoint)]:
         summary = f"{len(failed):,} of {len(table):,} points failed."
         raise SymgameError("\n".join([summary, *failed[:_DETAILED]]))
-
-
-def _joined(words: list[str]) -> list[str]:
-    """Mend a range that the shell has split at its spaces."""
-    joined: list[str] = []
-    for word in map(str.strip, words):
-        if joined and (word.startswith("..") or joined[-1].endswith("..")) and "=" not in word:
-            joined[-1] += word
-        else:
-            joined.append(word)
-    return joined
 
 
 def _values(rules: Callable[..., Any], name: str, text: str) -> list[Any]:

@@ -6,10 +6,8 @@ import argparse
 import sys
 
 from symgame import FormatError, Solution, SymgameError, load
-from symgame.cli.choosing import add_limit_option, find_game, match_arguments
-from symgame.cli.literals import parse_arguments, split_assignments
-from symgame.cli.output import add_output_options, check_output_options
-from symgame.cli.solve import print_solution
+from symgame.cli.choosing import add_limit_option, start_of
+from symgame.cli.output import add_output_options, check_output_options, print_solution
 from symgame.formats.saved.table_files import is_table
 
 
@@ -30,9 +28,7 @@ def run(options: argparse.Namespace) -> None:
     check_output_options(options)
     start = None
     if options.game is not None:
-        rules = find_game(options.game)
-        texts = match_arguments(rules, split_assignments(options.assignments))
-        start = rules(**parse_arguments(rules, texts))
+        start = start_of(options)
     elif is_table(options.file):
         raise FormatError(
             f"{options.file} is a table of positions, which holds no rules.",
