@@ -18,9 +18,9 @@ from symgame.four21.combinations import every, plus, ways
 from symgame.four21.constant_goals import WholeChances, constant_goals
 from symgame.four21.fate_trees import offered
 from symgame.four21.notation import Combination
-from symgame.four21.payoffs import Ending, check_exact, greatest, has_formulas, pruned_stops
+from symgame.four21.payoffs import Ending, check_exact, greatest, pruned_stops
 from symgame.four21.sizes import Size, end_dates
-from symgame.numbers.reading import Number, to_mpq, to_sympy
+from symgame.numbers.reading import Number, is_symbolic, to_mpq, to_sympy
 
 # All gmpy2 rationals or all sympy expressions. The two must not mix, so weights are Python ints.
 Worth: TypeAlias = Any
@@ -51,7 +51,7 @@ class Goals:
         self.size = size
         self.payoffs = payoffs
         self.pursuit = constant_goals(size.player, size.faces)
-        convert = to_sympy if has_formulas(payoffs) else to_mpq
+        convert = to_sympy if any(map(is_symbolic, payoffs.values())) else to_mpq
         self.utility = {ending: convert(payoff) for ending, payoff in payoffs.items()}
         self.drive = cache(self._drive)
         self.last_cast = cache(self._last_cast)

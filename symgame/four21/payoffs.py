@@ -15,7 +15,7 @@ from symgame.four21.combinations import every, text_of
 from symgame.four21.notation import Combination
 from symgame.four21.sizes import Size, end_dates
 from symgame.four21.utility_functions import SizedUtility, Utility
-from symgame.numbers.reading import Number, as_number, is_infinite, is_symbolic, show, to_sympy
+from symgame.numbers.reading import Number, as_number, is_infinite, show, to_sympy
 
 Key = TypeVar("Key")
 Ending: TypeAlias = tuple[int, Combination]  # a date and a final combination
@@ -124,8 +124,3 @@ def pruned_stops(size: Size, payoffs: Mapping[Ending, Number]) -> frozenset[Endi
             losses = {ending: to_sympy(loss) for ending, loss in losses.items()}
         stops += greatest(losses)
     return frozenset(stops)
-
-
-def has_formulas(payoffs: Mapping[Ending, Number]) -> bool:
-    """Tell whether some payoff is a symbol or an irrational constant."""
-    return any(map(is_symbolic, payoffs.values()))

@@ -1,12 +1,15 @@
-"""The eight goal-driven policies."""
+"""The eight goal-driven policies, each of which is a game without choices."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
-from symgame import RulesError
-from symgame.four21.notation import read_switch
+from symgame import Position, RulesError, dice, game, roll
+from symgame.four21.combinations import common, minus, plus
+from symgame.four21.goals import Goals
+from symgame.four21.notation import Combination, read_switch
 from symgame.numbers.counts import read_whole
 from symgame.numbers.reading import show
 
@@ -54,3 +57,25 @@ def check_policy(policy: object) -> None:
             "Give GoalDriven(serendipity, horizon, dynamism), and then the utility. "
             "mean_mean(tree, strategy) judges any other strategy.",
         )
+
+
+def playable(goals: Goals, policy: GoalDriven, pruned: bool) -> Position:
+    """Return the start of a round in which a policy draws every goal and move."""
+    size = goals.size
+
+    @game
+    def play(date: int, kept: Combination, goal: Combination) -> Any:
+        """`goal` holds the dice that a static policy still wants; it is () if none is held."""
+        if len(kept) == size.dice:
+            return goals.payoffs[date, kept]
+        throw = dice(size.dice - len(kept), size.faces)
+        if date + 1 == size.casts:
+            return play(date + 1, plus(kept, roll(throw)), ())
+        if policy.horizon == 1 and (policy.dynamism or date == 0):
+            states = goals.best_states(date, kept, roll(throw), policy.serendipity, pruned)
+            return play(date + 1, roll(states), ())
+        goal = goal or roll(goals.drive(date, kept, policy.serendipity).goals)
+        move = roll(goals.pursuit.moves(goal, size.casts - date)[common(goal, roll(throw))])
+        return play(date + 1, plus(kept, move), () if policy.dynamism else minus(goal, move))
+
+    return play(0, (), ())

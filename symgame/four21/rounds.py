@@ -14,8 +14,7 @@ from symgame.four21.goals import Goals, as_result
 from symgame.four21.judging import judge_of
 from symgame.four21.notation import Combination, read_combination, read_switch
 from symgame.four21.payoffs import greatest, read_payoffs
-from symgame.four21.playing import playable
-from symgame.four21.policies import POLICIES, GoalDriven, check_policy
+from symgame.four21.policies import POLICIES, GoalDriven, check_policy, playable
 from symgame.four21.sizes import Size, check_work, end_dates
 from symgame.four21.utility_functions import Utility
 from symgame.numbers.counts import read_whole
