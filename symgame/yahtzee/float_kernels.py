@@ -7,12 +7,12 @@ entry's index among those that one anchor allows. `turns` has the recursion in p
 
 from __future__ import annotations
 
-import math
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from symgame import dice
 from symgame.native.jit import in_plain_python
 from symgame.native.lanes import LANES, at_least, every, larger, load, store, zeros
 from symgame.yahtzee.boxes import BOXES
@@ -25,7 +25,9 @@ from symgame.yahtzee.turns import (
     ONE_MORE,
     ROLLS,
     TIE,
+    average,
     keeps_from,
+    maximise,
 )
 
 if TYPE_CHECKING:
@@ -54,10 +56,7 @@ _N_KEPT, _KEPT = _padded([[KEEP_INDEX[keep] for keep in keeps_from(roll)] for ro
 _ORDINARY_ROLL = ROLLS.index((1, 2, 3, 4, 5))
 _THROWS = float(6**DICE)
 # How many of those throws show each roll.
-WAYS = np.array(
-    [math.factorial(DICE) // math.prod(math.factorial(r.count(f)) for f in set(r)) for r in ROLLS],
-    np.int64,
-)
+WAYS = np.array([dice(DICE)._weights[roll] for roll in ROLLS], np.int64)
 _WAYS = WAYS.astype(float)
 
 
@@ -162,13 +161,8 @@ def _solve_turn_in_numpy(work: Any, worth: Any, options: Any, width: int) -> Non
     values, entries = np.reshape(work, (-1, LANES)), np.reshape(worth, (-1, LANES))
     values[FIRST_ROLL:] = entries.take(np.transpose(options)[:width] // LANES, axis=0).max(axis=0)
     for _ in range(REROLLS):
-        for size in reversed(range(DICE)):
-            keeps = slice(FIRST[size], FIRST[size + 1])
-            a, b, c, d, e, f = values.take(ONE_MORE[keeps].T, axis=0)
-            values[keeps] = ((a + b) + (c + d) + (e + f)) / 6
-        for size, fewer in enumerate(ONE_FEWER, start=1):
-            best = values[FIRST[size] : FIRST[size + 1]]
-            np.maximum(best, values.take(fewer.T, axis=0).max(axis=0), out=best)
+        average(values)
+        maximise(values)
     values[0] = np.add.accumulate(_WAYS[:, None] * values[FIRST_ROLL:])[-1] / _THROWS
 
 

@@ -28,6 +28,7 @@ class Solitaire:
     def __init__(self, anchors: Anchors, values: np.ndarray) -> None:
         self.rules = anchors.rules
         self._anchors, self._values = anchors, values
+        self._latest: dict[Card, dict[str, dict[int, float]]] = {}  # one pass finds every part
         ordinary_entries(self.rules.scoring)  # now, so that the first advice is as quick as any
 
     def __repr__(self) -> str:
@@ -77,8 +78,10 @@ class Solitaire:
         """
         card = complete(card, self.rules)
         part = spelling(of) if spelling(of) in ("score", "bonus") else _open_box(of, card)
-        anchors = Anchors(self.rules, card)
-        chances = final_chances(anchors, self._values[anchors.among(self._anchors)], progress)
+        if (chances := self._latest.get(card)) is None:
+            anchors = Anchors(self.rules, card)
+            chances = final_chances(anchors, self._values[anchors.among(self._anchors)], progress)
+            self._latest = {card: chances}
         return Distribution._of(sorted(chances[part].items()))
 
 
@@ -110,7 +113,7 @@ def solitaire(rules: str | Rules = "official", *, progress: bool = True) -> Soli
 
 
 def _expected_points(anchors: Anchors, progress: bool) -> np.ndarray:
-    from symgame.yahtzee import cores, float_kernels
+    from symgame.yahtzee import cores, float_kernels  # which advice from a kept table never needs
 
     values = np.zeros(anchors.size)
     with Progress("building the table", anchors.size, "anchors", progress) as bar:

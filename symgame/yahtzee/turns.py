@@ -77,10 +77,10 @@ def advise(
     if rerolls:
         values = np.empty(len(KEEPS))
         values[FIRST[DICE] :] = [max(map(written, boxes(dice))) for dice in ROLLS]
-        _average(values)
+        average(values)
         for _ in range(rerolls - 1):
-            _maximise(values)
-            _average(values)
+            maximise(values)
+            average(values)
         moves.update({keep: float(values[KEEP_INDEX[keep]]) for keep in keeps_from(roll)})
     best = math.inf
     for move in sorted(moves, key=lambda move: -moves[move]):
@@ -90,13 +90,16 @@ def advise(
     return dict(sorted(moves.items(), key=lambda item: -item[1]))
 
 
-def _average(values: np.ndarray) -> None:
+def average(values: np.ndarray) -> None:
+    """Give each keep the mean value of the rolls that it leads to. A row may hold several turns."""
     for size in reversed(range(DICE)):
         keeps = slice(FIRST[size], FIRST[size + 1])
-        values[keeps] = values[ONE_MORE[keeps]].mean(axis=1)
+        a, b, c, d, e, f = values.take(ONE_MORE[keeps].T, axis=0)
+        values[keeps] = ((a + b) + (c + d) + (e + f)) / 6  # as the kernels round
 
 
-def _maximise(values: np.ndarray) -> None:
+def maximise(values: np.ndarray) -> None:
+    """Give each set of dice the value of the best keep from it."""
     for size, fewer in enumerate(ONE_FEWER, start=1):
-        keeps = slice(FIRST[size], FIRST[size + 1])
-        values[keeps] = np.maximum(values[keeps], values[fewer].max(axis=1))
+        best = values[FIRST[size] : FIRST[size + 1]]
+        np.maximum(best, values.take(fewer.T, axis=0).max(axis=0), out=best)

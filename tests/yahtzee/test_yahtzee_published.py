@@ -56,9 +56,13 @@ def test_the_whole_game_as_a_fraction(row):
     assert abs(Rational(solitaire(variant(row)).value()) - exact) < 1e-12
 
 
+@pytest.fixture(scope="module")
+def table():
+    return solitaire("free_joker")
+
+
 @pytest.mark.slow
-def test_the_best_players_scores():
-    table = solitaire("free_joker")
+def test_the_best_players_scores(table):
     scores = table.distribution()
     percentiles = [scores.quantile(q / 100) for q in (1, 5, 10, 25, 50, 75, 90, 95)]
     assert scores.mean == approx(254.5896094820, abs=1e-9)
@@ -80,6 +84,5 @@ def test_the_best_chance_of_reaching_a_target(target, chance):
 
 
 @pytest.mark.slow
-def test_the_best_chance_of_beating_the_best_player():
-    rival = solitaire("free_joker").distribution()
-    assert chase(rival, "free_joker").value() == approx(0.50362, abs=5e-6)
+def test_the_best_chance_of_beating_the_best_player(table):
+    assert chase(table.distribution(), "free_joker").value() == approx(0.50362, abs=5e-6)
