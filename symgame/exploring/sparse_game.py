@@ -147,3 +147,17 @@ class SparseGame(Generic[N]):
         """Return `error`, completed with the route to a node."""
         error.route = self.route(node)
         return error
+
+
+@dataclass(frozen=True, eq=False)
+class DerivedGame(SparseGame):
+    """A game made from another, whose nodes messages name as that game does."""
+
+    origin: SparseGame
+    numbers: NDArray[np.int64]  # of each node in `origin`
+
+    def describe(self, node: int) -> str:
+        return self.origin.describe(int(self.numbers[node]))
+
+    def route(self, node: int) -> str:
+        return self.origin.route(int(self.numbers[node]))

@@ -163,7 +163,7 @@ def _root(model: Model[Node], start: Any) -> Node:
 
 def _select_histories(answers: HiddenAnswers, start: Any, depth: int | None) -> Selection:
     """What is played depends on the history, so a solution with secrets is drawn as a tree."""
-    chain = answers.histories
+    chain = answers.played.parts
     if start is not None:
         answers.lookup(start)  # which refuses a position that holds a secret
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
@@ -22,11 +22,12 @@ from symgame.methods.bounded.promise import Promise
 from symgame.methods.bounded.search import Enclosure
 from symgame.methods.result import Result
 from symgame.methods.total.answers import NodeAnswers
+from symgame.methods.total.arithmetic import rounded_outwards
 from symgame.methods.total.proving import suggest_potentials
 from symgame.models.model import Node, SeatedNode, sign_of
 from symgame.models.played import Played, player_at
 from symgame.numbers.reading import to_mpq, to_sympy
-from symgame.rules.positions import IDENTITY, AffineMap
+from symgame.rules.positions import IDENTITY
 from symgame.rules.refusals import SEVERAL_PLAYERS, Refusal
 from symgame.rules.strategies import Decision, Strategy
 
@@ -67,9 +68,10 @@ class BoundedAnswers(NodeAnswers):
         self._cut = self.parts.search.close(model.start)
         self.value = self.parts.lookup(model.start, IDENTITY)
         found = self.parts.search.promised(self.parts.enclosure(model.start), model.start, IDENTITY)
-        fits = self.parts.search.is_closed(Enclosure.of(found.in_floats()))
+        floats = rounded_outwards(*found)
+        fits = self.parts.search.is_closed(Enclosure.of(floats))
         is_float = isinstance(self.value, float) and (fits or not model.exact)
-        self._bounds = found.in_floats() if is_float else (to_sympy(found[0]), to_sympy(found[1]))
+        self._bounds = floats if is_float else (to_sympy(found[0]), to_sympy(found[1]))
 
     @property
     def main(self) -> Result:  # type: ignore[override]
@@ -89,15 +91,9 @@ class BoundedAnswers(NodeAnswers):
         states = set(map(model.state, [*self._nearest, *self.parts.promised.specs])) - {*frontier}
         return graph_within(model, lambda x: not model.is_position(x) or model.state(x) in states)
 
-    def affines(self) -> Sequence[AffineMap]:
-        return self.held_graph().affines
-
     def calls(self, positions: Mapping[Any, Choice]) -> Iterator[tuple[SparseGame, int]]:
         self.limited([(choice, state) for state, choice in positions.items()], is_all=False)
-        game, model = self.held_graph(), self.parts.model
-        for index, node in enumerate(game.nodes):
-            if model.is_position(node) and model.state(node) in positions:
-                yield game, index
+        return super().calls(positions)
 
     def chain(self) -> Result:
         return followed(self.parts, self._most, None, 0)

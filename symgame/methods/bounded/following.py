@@ -13,11 +13,12 @@ from symgame.methods.result import Result, uniform_over
 from symgame.methods.table.lookups import CUT_OFF
 from symgame.methods.total.arithmetic import Floats, Rationals
 from symgame.methods.total.numeric import FloatCertificate
-from symgame.models.model import Model, Node, Wrapper, sign_of
+from symgame.models.model import Model, Node, sign_of
 from symgame.models.played import ask, player_at
+from symgame.models.truncated import Truncated
 from symgame.rules.positions import IDENTITY
 from symgame.rules.refusals import Refusal
-from symgame.rules.specs import CHOICE, NodeSpec
+from symgame.rules.specs import CHOICE
 from symgame.rules.strategies import Strategy
 from symgame.runtime.options import UNLIMITED, Options
 
@@ -28,21 +29,10 @@ NO_BOUND = Refusal(
 )
 
 
-class _Kept(Wrapper):
-    def __init__(self, inner: Model, is_kept: Callable[[Node], bool]) -> None:
-        super().__init__(inner)
-        self._is_kept = is_kept
-
-    def spec(self, node: Node) -> NodeSpec:
-        return self.inner.spec(node) if self._is_kept(node) else CUT_OFF
-
-    def audit(self, node: Node, move_ids: object) -> None:
-        pass
-
-
 def graph_within(model: Model, is_kept: Callable[[Node], bool]) -> SparseGame:
     """Return the graph of the nodes that are kept, in which any other has no edges."""
-    return replace(explore_sparse(_Kept(model, is_kept), Options(UNLIMITED, False)), model=model)
+    kept = Truncated(model, lambda node: None if is_kept(node) else CUT_OFF, were_audited=True)
+    return replace(explore_sparse(kept, Options(UNLIMITED, False)), model=model)
 
 
 def followed(parts: BoundedParts, most: int, strategy: Strategy | None, player: int) -> Result:

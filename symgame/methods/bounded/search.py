@@ -17,6 +17,7 @@ from symgame.exploring.symbol_tests import symbols_in
 from symgame.methods.bounded.cutoff import CutOffPair, refuse_symbols
 from symgame.methods.bounded.promise import Range
 from symgame.methods.total.arena import apply_affine
+from symgame.methods.total.arithmetic import rounded_outwards
 from symgame.models.model import Model, Node, layers
 from symgame.models.purity import Audit
 from symgame.numbers.reading import Number, is_symbolic, show, to_float, to_mpq, to_sympy
@@ -58,18 +59,6 @@ class Enclosure(NamedTuple):
         if ratio <= tolerance:
             return -math.inf
         return max(float(gmpy2.log(ratio / (tolerance or 1e-300))), 1e-9)
-
-    def in_floats(self) -> tuple[float, float]:
-        """Return the bounds, rounded outwards."""
-        return _rounded(self.low, -1), _rounded(self.high, 1)
-
-
-def _rounded(end: Any, side: int) -> float:
-    near = to_float(end)
-    if math.isnan(near):
-        near = math.inf if end > 0 else -math.inf
-    is_inside = near > end if side < 0 else near < end
-    return math.nextafter(near, side * math.inf) if is_inside else near
 
 
 class Narrowing:
@@ -155,7 +144,7 @@ class Narrowing:
             raise TooLargeError(f"After {len(game):,} nodes, exploring narrows them {how}.")
 
     def _refusal(self, cause: TooLargeError, node: Node, found: Enclosure) -> TooLargeError:
-        low, high = found.in_floats()
+        low, high = rounded_outwards(*found)
         lacks = [name for name, x in (("lower", -low), ("upper", high)) if x == math.inf]
         error = TooLargeError(
             f"The bounds on {self.model.describe(node)} do not close: they are {show(low)} and "

@@ -3,23 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import starmap
 from typing import Any, NoReturn
 
 import sympy
 
 from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.answers import FREE, Answers, Choice, Question, Survey
-from symgame.methods.players.answers import solve_players
-from symgame.methods.result import Result
+from symgame.methods.answers import FREE, Answers, Choice
 from symgame.methods.secrets.answers import HiddenAnswers
-from symgame.methods.secrets.induction import float_below
-from symgame.methods.total.answers import NodeAnswers, solve_total
-from symgame.methods.total.parts import SolvedParts
-from symgame.models.played import Played
-from symgame.models.secrets.histories import Histories
+from symgame.methods.total.arithmetic import rounded_outwards
 from symgame.models.secrets.views import Views
 
 
@@ -39,23 +34,6 @@ class NashAnswers(HiddenAnswers):
         """Who sees what, in the rules as they are."""
         return Views(self.model, self.options)
 
-    @cached_property
-    def played(self) -> NodeAnswers:
-        """The answers of the Markov chain that the strategy makes of the histories."""
-        question = Question(Histories(self.subgames), self.options, self.answer, self.answer)
-        model = Played.of(question.model, *question.strategies)
-        survey = Survey(explore_sparse(model, self.options))
-        found = (solve_players if self.model.players else solve_total)(question, survey)
-        assert isinstance(found, NodeAnswers)
-        return found
-
-    @property
-    def histories(self) -> SolvedParts:
-        return self.played.parts
-
-    def chain(self) -> Result:
-        return self.played.chain()
-
     def payoff_of(self, player: object) -> Answers:
         return self.played.payoff_of(player)
 
@@ -68,6 +46,7 @@ class NashAnswers(HiddenAnswers):
         return math.nextafter(max(b - a for a, b in zip(*self.bounds(), strict=True)), math.inf)
 
 
-def rounded_out(lows: Sequence[Any], highs: Sequence[Any]) -> tuple[Any, Any]:
-    """Return floats that enclose each player's range of fractions."""
-    return tuple(map(float_below, lows)), tuple(-float_below(-high) + 0.0 for high in highs)
+def player_bounds(ranges: Iterable[tuple[Any, Any]]) -> tuple[Any, Any]:
+    """Return floats that enclose each player's range of fractions: the lows, and the highs."""
+    lows, highs = zip(*starmap(rounded_outwards, ranges), strict=True)
+    return lows, highs

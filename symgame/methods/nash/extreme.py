@@ -18,7 +18,7 @@ from symgame.errors import (
 from symgame.exploring.game_tree import unfold
 from symgame.methods.answers import FREE, Choice, Question, Survey
 from symgame.methods.deciding import as_posed_in
-from symgame.methods.nash.answers import NashAnswers, rounded_out
+from symgame.methods.nash.answers import NashAnswers, player_bounds
 from symgame.methods.nash.normal_form import NormalForm, Profile, Reduced
 from symgame.methods.secrets.trembles import reply
 from symgame.models.model import Model
@@ -106,7 +106,7 @@ class ExtremeAnswers(NashAnswers):
         return len(self.form.offers), "decision"
 
     def bounds(self) -> tuple[Any, Any]:
-        return (self.value,) * 2 if self.model.exact else rounded_out(self.paid, self.paid)
+        return (self.value,) * 2 if self.model.exact else player_bounds((x, x) for x in self.paid)
 
     def _require_start(self, position: Any, context: dict[str, Any]) -> None:
         if self.model.locate(position, **context) != self.model.locate(self.start):

@@ -18,7 +18,7 @@ from symgame.errors import SeveralEquilibriaError, SymgameError
 from symgame.exploring.constant_sums import constant_sums
 from symgame.exploring.explorer import explore_sparse
 from symgame.methods.answers import FREE, Answers, Choice, Question, Strategies, Survey
-from symgame.methods.nash.answers import NashAnswers, rounded_out
+from symgame.methods.nash.answers import NashAnswers, player_bounds
 from symgame.methods.secrets.answers import SecretAnswers, pair_table
 from symgame.methods.secrets.equilibrium import solve_equilibrium
 from symgame.methods.secrets.given import GivenAnswers
@@ -129,8 +129,8 @@ class ScoredAnswers(NashAnswers):
         (low, high), *others = (map(to_mpq, part.bounds()) for part in self.parts)
         if self._sums is not None:
             half = self._sum(self.model.start) / 2
-            return rounded_out([half + low, half - high], [half + high, half - low])
-        return rounded_out(*zip((low, high), *((-b, -a) for a, b in others), strict=True))
+            return player_bounds([(half + low, half + high), (half - high, half - low)])
+        return player_bounds([(low, high), *((-b, -a) for a, b in others)])
 
     def lookup(self, position: Any) -> Any:
         (_, factor), root = self.parts[0].finder.position(position, {})

@@ -9,7 +9,7 @@ The shares of all the players make one scalar game, which the scalar solvers tak
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ import numpy as np
 import sympy
 from numpy.typing import NDArray
 
-from symgame.exploring.sparse_game import SparseGame
+from symgame.exploring.sparse_game import DerivedGame, SparseGame
 from symgame.methods.result import Result
 from symgame.methods.total.dispatch import solve_sparse
 from symgame.methods.total.numeric import solve_in_floats
@@ -25,26 +25,6 @@ from symgame.methods.total.sums import check_sums
 from symgame.rules.payoffs import share, split_factor
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import CHANCE, CHOICE, END, HIGH, PLAYER, NodeSpec
-
-
-@dataclass(frozen=True, eq=False)
-class ShareGame(SparseGame):
-    """Node `1 + i * players + j` is player j's share of `members[i]`.
-
-    Node 0 only leads to the others, since the solvers value what it can reach.
-    """
-
-    whole: SparseGame
-    members: NDArray[Any]
-
-    def _member(self, node: int) -> int:
-        return int(self.members[max(node - 1, 0) // players_of(self.whole)])
-
-    def describe(self, node: int) -> str:
-        return self.whole.describe(self._member(node))
-
-    def route(self, node: int) -> str:
-        return self.whole.route(self._member(node))
 
 
 class Known(NamedTuple):
@@ -80,7 +60,7 @@ def solve_shares(
     shares = _share_game(game, played, free, known, nodes)
     if known.errors is None or shares.is_symbolic:
         return solve_sparse(shares)
-    errors = known.errors[shares.members].ravel() * (shares.kind[1:] == END)
+    errors = known.errors[shares.numbers[1 :: players_of(game)]].ravel() * (shares.kind[1:] == END)
     uncertain = np.flatnonzero(errors)
     check_sums(shares)
     slack = zip((uncertain + 1).tolist(), errors[uncertain].tolist(), strict=True)
@@ -93,7 +73,11 @@ def _share_game(
     free: NDArray[Any],
     known: Known,
     nodes: NDArray[Any] | None,
-) -> ShareGame:
+) -> DerivedGame:
+    """Node `1 + i * players + j` is player j's share of the i-th of `nodes`, or of their exits.
+
+    Node 0 only leads to the others, since the solvers value what it can reach.
+    """
     players, is_whole = players_of(game), nodes is None
     nodes = np.arange(len(game), dtype=np.int64) if nodes is None else nodes
     edges, source = game.edges_of(nodes)
@@ -139,14 +123,14 @@ def _share_game(
     ]
     beyond = [NodeSpec(END, payoff=x) for x in known.values[members[len(nodes) :]].ravel().tolist()]
     spec = np.append(0, 1 + kinds[:, None] * players + everybody)
-    return ShareGame(
+    return DerivedGame(
         *(game.model, range(len(widths)), {}, specs + beyond, list(affines)),
         np.append(spec, len(specs) + np.arange(len(beyond), dtype=np.int64)).astype(np.int32),
         np.append(0, np.cumsum(widths, dtype=np.int64)),
         indices.astype(np.int32),
         maps.astype(np.int32),
-        whole=game,
-        members=members,
+        origin=game,
+        numbers=np.append(members[0], np.repeat(members, players)),
         options=game.options if is_whole else replace(game.options, progress=False),
     )
 

@@ -7,7 +7,7 @@ loop or shut out an infinity, so such a point is a game of its own.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -17,7 +17,7 @@ import sympy
 
 from symgame.algorithms.scc import FEEDBACK, all_components
 from symgame.errors import RulesError, SymbolicError, SymgameError
-from symgame.exploring.sparse_game import SparseGame
+from symgame.exploring.sparse_game import DerivedGame, SparseGame
 from symgame.methods.formulas.rational_functions import atoms_of
 from symgame.methods.formulas.uses import Use, symbolic_uses, uses_at
 from symgame.methods.ranges.algebraic import AlgebraicNumber, roots_within
@@ -29,49 +29,24 @@ from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import END, NodeSpec
 
 
-@dataclass(frozen=True, eq=False)
-class DerivedGame(SparseGame):
-    """A game made from another, whose nodes messages name as that game does."""
-
-    origin: SparseGame
-    numbers: Sequence[int]  # of each node in `origin`
-
-    @classmethod
-    def of(
-        cls,
-        origin: SparseGame,
-        numbers: Sequence[int],
-        specs: Sequence[NodeSpec],
-        edges: Sequence[Sequence[tuple[AffineMap, int]]],
-    ) -> DerivedGame:
-        """Make one from each node's spec, and the affine map and the target of each edge."""
-        distinct: dict[NodeSpec, int] = {}
-        affines: dict[AffineMap, int] = {IDENTITY: 0}
-        spec = [distinct.setdefault(each, len(distinct)) for each in specs]
-        affine = [affines.setdefault(each, len(affines)) for out in edges for each, _ in out]
-        return cls(
-            *(origin.model, origin.nodes, origin.index, list(distinct), list(affines)),
-            spec=np.array(spec, np.int32),
-            indptr=np.cumsum([0, *map(len, edges)], dtype=np.int64),
-            indices=np.array([to for out in edges for _, to in out], np.int32),
-            affine=np.array(affine, np.int32),
-            options=origin.options,
-            origin=origin,
-            numbers=numbers,
-        )
-
-    def describe(self, node: int) -> str:
-        return self.origin.describe(self.numbers[node])
-
-    def route(self, node: int) -> str:
-        return self.origin.route(self.numbers[node])
-
-
-def edges_of(game: SparseGame, node: int) -> list[tuple[AffineMap, int]]:
-    """Return the affine map and the target of each edge of a node."""
-    span = slice(game.indptr[node], game.indptr[node + 1])
-    affines = map(game.affines.__getitem__, game.affine[span].tolist())
-    return list(zip(affines, game.indices[span].tolist(), strict=True))
+def _with_last_end(
+    origin: SparseGame, specs: list[NodeSpec], edges: list[list[tuple[AffineMap, int]]]
+) -> DerivedGame:
+    """Return a game with other specs and edges at its nodes, and one more node: an end worth 0."""
+    distinct: dict[NodeSpec, int] = {}
+    affines: dict[AffineMap, int] = {IDENTITY: 0}
+    spec = [distinct.setdefault(each, len(distinct)) for each in (*specs, NodeSpec(END))]
+    affine = [affines.setdefault(each, len(affines)) for out in edges for each, _ in out]
+    return DerivedGame(
+        *(origin.model, origin.nodes, origin.index, list(distinct), list(affines)),
+        spec=np.array(spec, np.int32),
+        indptr=np.cumsum([0, *map(len, edges), 0], dtype=np.int64),
+        indices=np.array([to for out in edges for _, to in out], np.int32),
+        affine=np.array(affine, np.int32),
+        options=origin.options,
+        origin=origin,
+        numbers=np.append(np.arange(len(origin), dtype=np.int64), 0),
+    )
 
 
 class SupportInterval:
@@ -91,8 +66,7 @@ class SupportInterval:
         trimmed = [self._trim(spec) for spec in game.specs]
         for node, index in enumerate(game.spec.tolist()):
             spec, kept = trimmed[index]
-            out = edges_of(game, node)
-            out = [out[edge] for edge in kept]
+            out = [game.step(node, move) for move in kept]
             used = uses_at(node, spec, [affine for affine, _ in out])
             if fault := next(filter(None, map(self._fault, used)), None):
                 self.faults[node] = fault
@@ -101,8 +75,7 @@ class SupportInterval:
             edges.append(
                 [((a, b), to) if self.sign(b) else ((a, 1), len(game)) for (a, b), to in out]
             )
-        numbers = [*range(len(game)), 0]
-        self.game = DerivedGame.of(game, numbers, [*specs, NodeSpec(END)], [*edges, []])
+        self.game = _with_last_end(game, specs, edges)
         for nodes, _ in all_components(self.game, [0]).each() if self.faults else ():
             for node in self.faults.keys() & nodes:
                 raise self.faults[node]

@@ -12,15 +12,16 @@ from typing import Any, NamedTuple
 from symgame.errors import RulesError, StrategyError, SymbolicError
 from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.answers import FREE, Answers, Choice
+from symgame.methods.answers import FREE, Answers, Choice, Question, Survey
 from symgame.methods.deciding import as_posed_in
 from symgame.methods.pickling import Picklable
+from symgame.methods.players.answers import solve_players
 from symgame.methods.result import Result
 from symgame.methods.secrets.lookups import Finder, InformationSet
 from symgame.methods.secrets.sequence_form import leaf_payoffs
 from symgame.methods.secrets.trembles import Reply, next_chances, pair_values
+from symgame.methods.total.answers import NodeAnswers, solve_total
 from symgame.methods.total.dispatch import solve_sparse
-from symgame.methods.total.parts import SolvedParts
 from symgame.models.model import Model, Node, Transformed, sign_of
 from symgame.models.played import Played, player_at
 from symgame.models.secrets.histories import Histories
@@ -68,10 +69,22 @@ class HiddenAnswers(Picklable, Answers):
         self.model, self.options, self.lock = model, options, threading.RLock()
         self.start = model.state(model.start)
 
-    @property
-    @abstractmethod
-    def histories(self) -> SolvedParts:
+    def _ask_itself(self, decision: Decision) -> Any:
+        with self.lock:
+            return self.answer(decision)
+
+    @functools.cached_property
+    def played(self) -> NodeAnswers:
         """The Markov chain that the strategy makes of the histories, for the ordinary analyses."""
+        ask = self._ask_itself
+        question = Question(Histories(self.subgames), self.options, ask, ask)
+        survey = Survey(explore_sparse(Played.of(question.model, ask, ask), self.options))
+        found = (solve_players if self.model.players else solve_total)(question, survey)
+        assert isinstance(found, NodeAnswers)
+        return found
+
+    def chain(self) -> Result:
+        return self.played.chain()
 
     def heading(self) -> str:
         return self.model.describe(self.model.start)
@@ -309,15 +322,3 @@ class SecretAnswers(HiddenAnswers):
 
     def position_value(self, position: Choice) -> Any:
         return self._lookup(*position)
-
-    def _ask_itself(self, decision: Decision) -> Any:
-        with self.lock:
-            return self.answer(decision)
-
-    @functools.cached_property
-    def histories(self) -> SolvedParts:
-        played = Played.of(Histories(self.subgames), self._ask_itself, self._ask_itself)
-        return SolvedParts(played, self.options)
-
-    def chain(self) -> Result:
-        return solve_sparse(explore_sparse(self.histories.model, self.options))

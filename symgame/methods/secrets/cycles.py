@@ -10,7 +10,7 @@ cycle. A fraction is returned only if the replies to some rounded strategies mee
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
@@ -26,9 +26,10 @@ from symgame.exploring.explorer import explore_sparse
 from symgame.methods.result import Result
 from symgame.methods.secrets.sequence_form import Mixes, leaf_payoffs, solve_subgame
 from symgame.methods.total.dispatch import solve_sparse
-from symgame.models.model import Model, Node, Wrapper, sign_of
+from symgame.models.model import Model, Node, sign_of
 from symgame.models.secrets.replies import Replies, as_plain
 from symgame.models.secrets.subgames import ONE, Mix, Subgames, refuse_infinite
+from symgame.models.truncated import Truncated
 from symgame.numbers.reading import is_infinite, show, to_mpq
 from symgame.rules.specs import END, HIGH, LOW, TURN_BASED, NodeSpec
 from symgame.runtime.options import Options
@@ -127,7 +128,11 @@ class Cycle:
 
     def _solve_turns(self) -> tuple[list[Any], list[Mixes]]:
         """With no secret and no simultaneous move inside, it is an ordinary game."""
-        result = self._solved(_Within(self._model, self._numbers, self._middle), self._roots[-1])
+
+        def end_at(to: Node) -> NodeSpec | None:
+            return None if to in self._numbers else NodeSpec(END, payoff=as_plain(self._middle(to)))
+
+        result = self._solved(Truncated(self._model, end_at, were_audited=True), self._roots[-1])
         values, mixes = [], []
         for root, spec in zip(self._roots, self._specs, strict=True):
             node = result.game.index[root]
@@ -234,25 +239,6 @@ class Cycle:
         cells = np.array(rows, np.int64), np.array(columns, np.int64), np.array(weights, float)
         step = solve_columns(*cells, right)[:, 0]
         return [unit * gmpy2.mpq(x) for x in step.tolist()] if np.isfinite(step).all() else None
-
-
-class _Within(Wrapper):
-    """The game, ending wherever it leaves some nodes."""
-
-    def __init__(self, inner: Model, nodes: dict[Node, int], worth: Callable[[Node], Any]) -> None:
-        super().__init__(inner)
-        self._nodes, self._worth = nodes, worth
-        self._ends: dict[Node, NodeSpec] = {}
-
-    def spec(self, node: Node) -> NodeSpec:
-        if node in self._nodes:
-            return self.inner.spec(node)
-        if node not in self._ends:
-            self._ends[node] = NodeSpec(END, payoff=as_plain(self._worth(node)))
-        return self._ends[node]
-
-    def audit(self, node: Node, move_ids: Sequence[int]) -> None:
-        """The rules were audited when the whole game was explored."""
 
 
 class _NotSimple(Exception):

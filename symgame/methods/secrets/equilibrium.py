@@ -5,25 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from symgame.checking.replay import check_replay
 from symgame.checking.secrets.replies import RootClaim
 from symgame.errors import SymgameError, warn
 from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.stored import Stored
 from symgame.methods.answers import FREE, Question, Survey
 from symgame.methods.secrets.answers import SecretAnswers
-from symgame.methods.secrets.induction import SubgameEquilibrium, find_equilibrium, float_below
+from symgame.methods.secrets.induction import SubgameEquilibrium, find_equilibrium
 from symgame.methods.secrets.lookups import InformationSet
 from symgame.methods.secrets.proving import check_claims
 from symgame.methods.secrets.trembles import Reply, complete
-from symgame.methods.total.arithmetic import is_accurate
+from symgame.methods.total.arithmetic import is_accurate, rounded_outwards
+from symgame.methods.total.proving import prove_graph
 from symgame.models.model import Node
 from symgame.models.secrets.subgames import Mix, Subgame, Subgames
 from symgame.numbers.reading import to_float, to_mpq
 from symgame.rules.positions import AffineMap
 from symgame.rules.specs import END
 from symgame.rules.strategies import Decision
-from symgame.runtime.memory import sparing_collector
 
 
 def solve_equilibrium(question: Question, survey: Survey) -> EquilibriumAnswers:
@@ -75,8 +74,7 @@ class EquilibriumAnswers(SecretAnswers):
     def bounds(self) -> tuple[Any, Any]:
         if self.model.exact:
             return self.value, self.value
-        low, high = self._range(self.model.start)
-        return float_below(low), -float_below(-high) + 0.0
+        return rounded_outwards(*self._range(self.model.start))
 
     def mix_at(self, choice: InformationSet, seat: int) -> Mix:
         part, node = self._part(choice.root)
@@ -94,12 +92,8 @@ class EquilibriumAnswers(SecretAnswers):
         return self._played(self.posed(decision), 1)
 
     def verify(self, sample: int | None) -> None:
-        count, game, found = sample, self.game, self.parts[0]
-        with (
-            game.options.bar("replaying", None if count else len(game)) as bar,
-            sparing_collector(),
-        ):
-            check_replay(game, count, bar.advance)
+        game, found = self.game, self.parts[0]
+        prove_graph(game, sample, self.options)
         claims = [
             RootClaim(game.nodes[node], roles, *found.bounds(node))
             for node in reversed(found.successors)

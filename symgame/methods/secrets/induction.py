@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import gmpy2
 import numpy as np
@@ -29,13 +29,15 @@ from symgame.methods.secrets.sequence_form import (
     leaf_payoffs,
     solve_subgame,
 )
-from symgame.methods.total.arithmetic import is_accurate, overflow
+from symgame.methods.total.arithmetic import is_accurate, overflow, rounded_outwards
 from symgame.models.model import Node
 from symgame.models.secrets.records import refuse_inner
 from symgame.models.secrets.subgames import ONE, Subgames, refuse_infinite, refuse_symbols
-from symgame.numbers.reading import is_infinite, to_float, to_mpq
+from symgame.numbers.reading import is_infinite, to_mpq
 from symgame.rules.specs import BOTH, END, WITH_SECRETS
 from symgame.runtime.memory import sparing_collector
+
+Rounding: TypeAlias = Callable[[Any, Any], tuple[Any, Any]]
 
 _WIDE = 24  # nodes that do not depend on each other, from which numpy pays
 _FINE = 2**256  # where doubles are too coarse, bounds are multiples of 1 / _FINE
@@ -102,11 +104,11 @@ def find_equilibrium(game: SparseGame, subgames: Subgames) -> SubgameEquilibrium
             return found
         found.low, found.high = np.zeros((2, len(game)))
         found.batches = Batches(game, found.low, found.high)
-        induction.run(float_below)
+        induction.run(rounded_outwards)
         accurate = is_accurate((found.low + found.high) / 2, (found.high - found.low) / 2)
         if not accurate.all() and not induction.is_rough and len(game.indices) <= _REDONE:
             found.low, found.high, found.batches = [None] * len(game), [None] * len(game), None
-            induction.run(_fraction_below)
+            induction.run(_rounded_finely)
     return found
 
 
@@ -114,7 +116,7 @@ class _Induction:
     def __init__(self, found: SubgameEquilibrium) -> None:
         self._found, self._game = found, found.game
         self._affines = [(to_mpq(a), to_mpq(b)) for a, b in found.game.affines]
-        self._below: Callable[[Any], Any] | None = None
+        self._round: Rounding | None = None
         self.is_rough = False  # whether some cycle has no strategies that bound it closely
         successors, none = found.successors, np.zeros(0, np.int32)
         graph = [successors.get(node, none).data for node in range(len(found.game))]
@@ -133,9 +135,9 @@ class _Induction:
                 else:
                     self._levels[height][0].append(members[0])
 
-    def run(self, below: Callable[[Any], Any] | None) -> None:
-        """Solve every root; `below` rounds a bound down."""
-        self._below, found, game = below, self._found, self._game
+    def run(self, rounding: Rounding | None) -> None:
+        """Solve every root, exactly or with bounds that are rounded outwards."""
+        self._round, found, game = rounding, self._found, self._game
         is_simple = [spec.seen_by is BOTH and spec.kind != END for spec in game.specs]
         spec_of = game.spec.tolist()
         with game.options.bar(
@@ -162,9 +164,9 @@ class _Induction:
         return self._found.bounds(self._game.index[root])
 
     def _keep(self, node: int, low: Any, high: Any, mixes: Mixes) -> None:
-        if self._below:
-            low, high = self._below(low), -self._below(-high)
-            if low != low or high != high:
+        if self._round:
+            low, high = self._round(low, high)
+            if is_infinite(low) or is_infinite(high):
                 raise overflow(self._game, node)
         self._found.low[node], self._found.high[node], self._found.found[node] = low, high, mixes
 
@@ -178,7 +180,7 @@ class _Induction:
         edges = slice(game.indptr[node], game.indptr[node + 1])
         pairs = zip(game.affine[edges].tolist(), game.indices[edges].tolist(), strict=True)
         steps = [(*self._affines[affine], to) for affine, to in pairs]
-        if self._below is None:
+        if self._round is None:
             lows = highs = middles = [a + b * self._found.low[to] for a, b, to in steps]
         else:
             lows = [a + b * self._found.bounds(to)[b < 0] for a, b, to in steps]
@@ -199,7 +201,7 @@ class _Induction:
         subgame = self._found.subgames.subgame(self._game.nodes[node])
         exits = {to: self._bounds_at(to) for to in subgame.exits}
         middles = leaf_payoffs(subgame, lambda to, _: sum(exits[to]) / 2)
-        if self._below is None:
+        if self._round is None:
             value, mixes = solve_subgame(subgame, middles)
             return value, value, mixes
         lows = leaf_payoffs(subgame, lambda to, factor: exits[to][factor < 0]) if exits else middles
@@ -220,13 +222,5 @@ def _dot(weights: Sequence[Any], values: Sequence[Any]) -> Any:
     return sum((w * value for w, value in zip(weights, values, strict=True) if w), 0 * ONE)
 
 
-def float_below(number: Any) -> float:
-    """Return the greatest float up to a fraction, or `nan` if there is none."""
-    nearest = to_float(number)
-    if not math.isfinite(nearest):
-        return math.nan
-    return nearest if gmpy2.mpq(nearest) <= number else math.nextafter(nearest, -math.inf)
-
-
-def _fraction_below(number: Any) -> Any:
-    return gmpy2.mpq(number.numerator * _FINE // number.denominator, _FINE)
+def _rounded_finely(low: Any, high: Any) -> tuple[Any, Any]:
+    return gmpy2.mpq(math.floor(low * _FINE), _FINE), gmpy2.mpq(math.ceil(high * _FINE), _FINE)

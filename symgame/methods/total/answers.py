@@ -10,7 +10,6 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from symgame.checking.replay import check_replay
 from symgame.errors import RulesError, StrategyError, SymbolicError, SymgameError
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.answers import FREE, Answers, Choice, Question, Strategies, Survey
@@ -19,6 +18,7 @@ from symgame.methods.pickling import Picklable
 from symgame.methods.result import Result
 from symgame.methods.total.dispatch import solve_sparse
 from symgame.methods.total.parts import SolvedParts
+from symgame.methods.total.proving import prove_graph
 from symgame.models.model import Node, Transformed, sign_of
 from symgame.models.played import Played, ask, player_at, read_player
 from symgame.models.transformed import AugmentedPosition, resolve_lookup, strip_transforms
@@ -35,7 +35,6 @@ from symgame.rules.specs import (
     unscaled,
 )
 from symgame.rules.strategies import Decision, Strategy
-from symgame.runtime.memory import sparing_collector
 
 
 def solve_total(question: Question, survey: Survey) -> NodeAnswers:
@@ -94,13 +93,17 @@ class NodeAnswers(Picklable, Answers):
         """Return a solved game that holds all play in which one player follows another strategy."""
         return self.listed()
 
+    def held_graph(self) -> SparseGame:
+        """Return as much of the graph as is kept: all of it, unless the game has no end."""
+        return self.graph()
+
     def affines(self) -> Sequence[AffineMap]:
         """Return the rewards and factors that the game's edges have."""
-        return self.graph().affines
+        return self.held_graph().affines
 
     def calls(self, positions: Mapping[Any, Choice]) -> Iterator[tuple[SparseGame, int]]:
         """Yield each node at which one of some `positions` begins, in a graph that has its call."""
-        game = self.graph()
+        game = self.held_graph()
         game.require_kinds("equations", WITH_SUMS)
         for index, node in enumerate(game.nodes):
             if game.model.is_position(node) and game.model.state(node) in positions:
@@ -265,8 +268,5 @@ class NodeAnswers(Picklable, Answers):
             raise SymgameError("The proof fails: the value is not that of the start.")
 
     def _check(self, sample: int | None) -> None:
-        game = self.main.game
-        total = len(game) if sample is None else None
-        with self.options.bar("replaying", total) as bar, sparing_collector():
-            check_replay(game, sample, bar.advance)
+        prove_graph(self.main.game, sample, self.options)
         self.main.certificate.check(self.main)

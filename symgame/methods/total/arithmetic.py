@@ -24,6 +24,19 @@ def is_accurate(value: Any, error: Any) -> Any:
     return 2.001 * error <= ACCURACY * np.maximum(1, np.abs(value))
 
 
+def rounded_outwards(low: Element, high: Element) -> tuple[float, float]:
+    """Return the nearest floats that enclose two fractions; they may be infinite."""
+
+    def rounded(end: Element, side: int) -> float:
+        near = to_float(end)
+        if math.isnan(near):
+            near = math.inf if end > 0 else -math.inf
+        is_inside = near > end if side < 0 else near < end
+        return math.nextafter(near, side * math.inf) if is_inside else near
+
+    return rounded(low, -1), rounded(high, 1)
+
+
 def overflow(game: SparseGame, node: int) -> SymgameError:
     """Return the error for a value at a node that no float can hold."""
     error = SymgameError("A value is too large for a float.", "Solve with exact=True.")

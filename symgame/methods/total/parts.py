@@ -15,8 +15,9 @@ from symgame.exploring.sparse_game import SparseGame
 from symgame.exploring.symbol_tests import refuse_symbol_tests
 from symgame.methods.result import Result
 from symgame.methods.total.dispatch import solve_sparse
-from symgame.models.model import Model, Node, Wrapper
+from symgame.models.model import Model, Node
 from symgame.models.played import Played, Seated
+from symgame.models.truncated import Truncated
 from symgame.numbers.reading import Number, as_number, to_mpq, to_sympy
 from symgame.rules.positions import AffineMap
 from symgame.rules.specs import CHANCE, CHOICE, END, NodeSpec
@@ -88,12 +89,21 @@ class SolvedParts:
             for index, each in enumerate(result.game.nodes):
                 self._others.setdefault(each, (result, index))
             return result, 0
-        beyond = _StopAtSolved(self)
-        game = explore_sparse(beyond, self.options, node)
+        errors: dict[Node, Any] = {}
+
+        def end_at(each: Node) -> NodeSpec | None:
+            old = self.known(each, with_moves=False)
+            # A payoff would not tell how likely an `assume` is to fail from there on.
+            if old is None or old[0].game.evidence is not None:
+                return None
+            end, errors[each] = self.as_end(*old)
+            return end
+
+        game = explore_sparse(Truncated(self.model, end_at), self.options, node)
         refuse_symbol_tests(game)
-        slack = {game.index[old]: x for old, (_, x) in beyond.ends.items() if old in game.index}
+        slack = {game.index[old]: x for old, x in errors.items() if old in game.index}
         result = self.solve(game, slack)
-        new = {n: (result, index) for index, n in enumerate(game.nodes) if n not in beyond.ends}
+        new = {n: (result, index) for index, n in enumerate(game.nodes) if n not in errors}
         self._others.update(new)
         return result, 0
 
@@ -142,21 +152,3 @@ def as_payoff(result: Result, node: int) -> Number:
     """Return a node's value as a number of the rules; a float is taken at face value."""
     is_float = result.arithmetic.name == "float"
     return as_number(to_sympy(to_mpq(result.value(node))) if is_float else result.lookup(node))
-
-
-class _StopAtSolved(Wrapper):
-    """The game, ending at the nodes that are already solved with their values as payoffs."""
-
-    def __init__(self, solved: SolvedParts) -> None:
-        super().__init__(solved.model)
-        self._solved = solved
-        self.ends: dict[Node, tuple[NodeSpec, Any]] = {}
-
-    def spec(self, node: Node) -> NodeSpec:
-        if node not in self.ends:
-            found = self._solved.known(node, with_moves=False)
-            # A payoff would not tell how likely an `assume` is to fail from there on.
-            if found is None or found[0].game.evidence is not None:
-                return self.inner.spec(node)
-            self.ends[node] = self._solved.as_end(*found)
-        return self.ends[node][0]

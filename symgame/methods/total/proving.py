@@ -10,6 +10,7 @@ import numpy as np
 from symgame.algorithms.scc import all_components
 from symgame.checking.bounds import Bounds
 from symgame.checking.exact import Claim, Side, Ways, check, refusal
+from symgame.checking.replay import check_replay
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.result import Result
 from symgame.methods.total.arena import Arena, Unclear
@@ -18,6 +19,14 @@ from symgame.methods.total.mean_payoff import best_drift
 from symgame.numbers.reading import to_mpq
 from symgame.rules.specs import CHOICE, LOW, NATURE
 from symgame.runtime.memory import sparing_collector
+from symgame.runtime.options import Options
+
+
+def prove_graph(game: SparseGame, sample: int | None, options: Options) -> None:
+    """Have the checker replay the rules along every edge, or from a `sample` of the positions."""
+    total = len(game) if sample is None else None
+    with options.bar("replaying", total) as bar, sparing_collector():
+        check_replay(game, sample, bar.advance)
 
 
 def prove(game: SparseGame, claims: Iterable[Claim], live: Any = None) -> None:
