@@ -182,7 +182,7 @@ class Simulator:
         played = [move_index for move_index, to in enumerate(targets) if to != _UNPLAYED]
         try:
             if audit_node(self._model, node, played[:3], partial(is_, spec)) is None:
-                raise impure(self._model.describe(node)) if spec.offered is None else fickle()
+                raise impure(self._model, node) if spec.offered is None else fickle()
         except Exception as error:
             self._blame(error, node, arrival)
             raise

@@ -38,10 +38,10 @@ from symgame.distributions.distribution import Distribution
 from symgame.distributions.tailed import Tailed
 from symgame.errors import RulesError
 from symgame.models.chance import chance
-from symgame.models.purity import contents_of
 from symgame.numbers.frozen import FrozenDict, FrozenList
 from symgame.rules import asking, dice, turns
 from symgame.rules.positions import OPEN, Expression, Rule
+from symgame.rules.reach import contents_of
 
 _LIBRARY = {
     builtins: """abs all any bin bool bytes callable chr complex dict divmod enumerate filter float

@@ -286,7 +286,7 @@ class _Explorer:
             now = zip(map(self.affines.get, affines), map(self.index.get, children), strict=True)
             same = list(now) == [(self.affine[first + i], self.indices[first + i]) for i in places]
         if not same:
-            raise impure(model.describe(node))
+            raise impure(model, node)
 
     def _follow_long_call(self, node: Node) -> None:
         """Follow a long call depth first: breadth first, a branching loop fills memory."""

@@ -21,7 +21,6 @@ import sympy
 from symgame.exploring.sparse_game import SparseGame
 from symgame.models.model import Model, Node, Wrapper
 from symgame.models.played import Played
-from symgame.models.purity import putting_back
 from symgame.models.replay import Phase
 from symgame.numbers.lookalikes import TypedTuple, typed
 from symgame.numbers.progressions import ANYTHING, NotUniform, Progression, Trial
@@ -29,6 +28,7 @@ from symgame.rules.asking import choose, flip, roll
 from symgame.rules.dice import die, weighted
 from symgame.rules.reach import names_in
 from symgame.rules.rebinding import Rebinding, stand_in
+from symgame.rules.snapshot import putting_back
 from symgame.rules.specs import NodeSpec
 
 RouteEnd: TypeAlias = list[tuple[Node, NodeSpec, int]]  # sources and move indices, last first

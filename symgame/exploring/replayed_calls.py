@@ -99,7 +99,7 @@ class ReplayedCalls:
             self.audit_credit -= _AUDIT_SHARE * edges
             if self._run(position) != found and not self.model.is_abandoned:
                 audit_call(self.model, self._nodes[position])  # which may know why
-                raise impure(self.model.describe(self._nodes[position]))
+                raise impure(self.model, self._nodes[position])
 
     def _run(self, position: int) -> _Call:
         nodes, number, seen = self._nodes, self._numbers.setdefault, self.model.seen

@@ -7,12 +7,11 @@ node stands for all of its paths, and is named by the first.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from symgame.compiler.comparing import Mismatch
 from symgame.exploring.calls import NODES, CallSource, fits_a_call
-from symgame.exploring.limits import outgrows
+from symgame.exploring.probing import near_the_start
 from symgame.models.model import Edges, Node, Wrapper
 from symgame.models.replay import RulesModel
 from symgame.rules.positions import AffineMap
@@ -27,17 +26,12 @@ _NODE_BYTES, _EDGE_BYTES = 600, 20  # as they are kept here
 
 def has_wide_calls(model: RulesModel, wide: int | None = None) -> bool:
     """Guess from the start of one play whether calls have so many paths (Knuth's estimate)."""
-    node, paths = model.start, 1
-    with suppress(Exception):  # exploring will meet it again, and tell where
-        for _ in range(_STEPS):
-            spec = model.spec(node)
-            width, is_first = len(spec.labels), not model.seen(node)
-            paths = width * (1 if is_first else paths)
-            if outgrows(model.state(node), model.state(model.start)):
-                break
-            if not width or (paths >= (wide or _WIDE) and not is_first):
-                return width > 0
-            node = model.expand(node, spec, [width // 2])[1][0]
+    paths = 1
+    for node, spec in near_the_start(model, _STEPS, lambda x: [len(x.labels) // 2]):
+        is_first = not model.seen(node)
+        paths = len(spec.labels) * (1 if is_first else paths)
+        if paths >= (wide or _WIDE) and not is_first:
+            return True
     return False
 
 

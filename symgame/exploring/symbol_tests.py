@@ -20,7 +20,7 @@ from typing import Any
 import sympy
 
 from symgame.errors import RulesError, SymbolicError, is_internal
-from symgame.exploring.limits import outgrows
+from symgame.exploring.probing import near_the_start
 from symgame.exploring.source_tests import SourceTests, Span
 from symgame.exploring.sparse_game import SparseGame
 from symgame.models.graph_model import GraphModel
@@ -28,7 +28,7 @@ from symgame.models.model import Model, Node, layers
 from symgame.numbers.counts import FOR_ANY_N
 from symgame.numbers.reading import as_number, is_infinite, read_number, show, to_sympy
 from symgame.rules.positions import Expression
-from symgame.rules.reach import within_reach
+from symgame.rules.reach import is_library, within_reach
 from symgame.runtime.frames import Frame, current
 
 CURE = (
@@ -37,7 +37,6 @@ CURE = (
 ) + FOR_ANY_N
 
 _NEAR = 40  # nodes
-_LIBRARIES = (sys.stdlib_module_names - {"__main__"}) | {"sympy", "mpmath", "numpy", "networkx"}
 _ORDERS = {"__lt__": "<", "__gt__": ">", "__le__": "<=", "__ge__": ">="}
 _COMPARING = frozenset(["__eq__", "__ne__", "__hash__", *_ORDERS])
 _TESTING = (bool, any, all, filter)
@@ -91,17 +90,11 @@ def refuse_counting(model: Model, over: Any = None) -> None:
     """Do as `refuse_symbol_tests` does near the start: a symbol as a goal is never reached."""
     if type(model) is GraphModel or not may_meet_a_symbol(model):
         return
-    nodes, watch = [model.start], _Watch(set() if over is None else {over[0]}, over)
-    with suppress(Exception):  # which exploring meets again, and tells the route to
-        for node in nodes:  # which grows meanwhile
-            if outgrows(model.state(node), model.state(model.start)):
-                break
-            if len(nodes) > _NEAR:  # a smaller game is explored in no time
-                _first_test(model, nodes[:_NEAR], watch)
-                break
-            if (spec := model.spec(node)).labels:
-                found = model.expand(node, spec, range(min(len(spec.labels), _NEAR)))[1]
-                nodes += [x for x in dict.fromkeys(found) if x not in nodes]
+    watch = _Watch(set() if over is None else {over[0]}, over)
+    near = near_the_start(model, _NEAR + 1, lambda spec: range(len(spec.labels))[:_NEAR])
+    if len(nodes := [node for node, _ in near]) > _NEAR:  # a smaller game is explored in no time
+        with suppress(Exception):  # which exploring meets again, and tells the route to
+            _first_test(model, nodes[:_NEAR], watch)
     if watch.error:
         raise watch.error
 
@@ -153,8 +146,8 @@ class _Watch:
         code = frame.f_code
         if id(code) not in self._codes:
             self._kept.append(code)
-            package = str(frame.f_globals.get("__name__")).partition(".")[0]
-            if is_internal(frame) or package in _LIBRARIES or code.co_name in _COMPARING:
+            home = frame.f_globals.get("__name__")
+            if is_internal(frame) or is_library(home) or code.co_name in _COMPARING:
                 self._codes[id(code)] = None
             else:
                 source = "".join(linecache.getlines(code.co_filename, frame.f_globals))

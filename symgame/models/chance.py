@@ -25,7 +25,7 @@ from symgame.distributions.outcomes import in_order, read_outcome
 from symgame.errors import RulesError, TooLargeError
 from symgame.models.purity import (
     drawing,
-    impure,
+    impure_call,
     random_state,
     refuse_cached_helpers,
     refusing_draws,
@@ -42,7 +42,8 @@ from symgame.numbers.lookalikes import (
 from symgame.numbers.reading import Number, show
 from symgame.rules.decorator import _is_plain
 from symgame.rules.dice import key_of
-from symgame.rules.reach import Snapshot, within_reach
+from symgame.rules.reach import within_reach
+from symgame.rules.snapshot import Snapshot
 from symgame.rules.specs import CHANCE, FAILED, MAX_OUTCOMES, NodeSpec, SpecInterner
 from symgame.runtime.frames import OUTSIDE, Asked, Frame, current
 from symgame.runtime.memory import sparing_collector, with_stack_room
@@ -208,6 +209,12 @@ class _Call:
         named = (f"{name}={show(value)}" for name, value in self.named.items())
         return f"{name}({', '.join([*map(show, self.arguments), *named])})"
 
+    def impure(self) -> RulesError:
+        """Return the error for a call that is not pure, after emptying any memo that it filled."""
+        for snapshot in self.owner.snapshots[:1]:
+            snapshot.put_back()
+        return impure_call(str(self))
+
 
 @dataclass(slots=True, eq=False)
 class _Roll(NodeSpec):
@@ -307,7 +314,7 @@ def _compute(call: _Call) -> Distribution:
         if random_state() == generators:
             return found
         forget_chances()
-    raise impure(str(call))
+    raise call.impure()
 
 
 def _with_all_it_needs(call: _Call, frame: _ChanceFrame) -> Distribution:
@@ -360,7 +367,7 @@ def _run(call: _Call, frame: _ChanceFrame, path: Path, ahead: list[Any] | None =
     if frame.last is not None:
         return _LAST, frame.last
     for _ in frame.script:
-        raise impure(str(call))
+        raise call.impure()
     if result is None:
         raise RulesError(f"{call} returned None.", "Return an outcome; a `return` may be missing.")
     return None, result if type(result) is int else read_outcome(result)
@@ -422,7 +429,7 @@ def _paths(
                     f"Make {kind.__name__} a frozen dataclass: @dataclass(frozen=True).",
                 )
             if type(again[0]) is not list:  # else the caches have just been emptied
-                raise impure(str(call))
+                raise call.impure()
         is_long = ended > MAX_OUTCOMES or len(weights) > MAX_OUTCOMES
         if is_long or (ended == _PROBE_AT and _is_too_wide(call, frame)):
             raise TooLargeError(

@@ -117,6 +117,9 @@ class Model(ABC, Generic[N]):
     def seal(self) -> None:
         """From now on, refuse to run the user's code once something that it reads has changed."""
 
+    def put_back(self) -> None:
+        """Undo what the rules have written to variables and containers, unless they are sealed."""
+
     def read_seen(self, seen: Sequence[Any]) -> tuple[Any, ...]:
         """Return a look-up's outcomes and moves as the model's own labels are."""
         return tuple(map(read_sought, seen))
@@ -241,6 +244,9 @@ class Wrapper(Model[N]):
 
     def seal(self) -> None:
         self.inner.seal()
+
+    def put_back(self) -> None:
+        self.inner.put_back()
 
 
 class LazyGame(ABC):

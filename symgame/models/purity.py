@@ -11,23 +11,19 @@ import inspect
 import pickle
 import random
 import sys
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from itertools import islice
-from operator import is_
 from types import CodeType, FrameType, MethodType, TracebackType
 from typing import Any, Generic, TypeVar
 
 from symgame.errors import RulesError, StrategyError, SymgameError
 from symgame.models.model import Model, Node
-from symgame.rules.reach import Snapshot, within_reach
+from symgame.rules.snapshot import Snapshot
 from symgame.rules.specs import NodeSpec
+from symgame.runtime.frames import at_return
 
 T = TypeVar("T")
-
-_CONTAINERS = frozenset([list, deque, set, dict, Counter, defaultdict])
 
 # A proof compares the rules as they are now with what was solved, so it runs them even if changed.
 proving: ContextVar[bool] = ContextVar("proving", default=False)
@@ -69,33 +65,45 @@ def refusing_draws(function: Any, generators: Sequence[Any], error: Callable[[],
 
 
 class Guard:
-    """Runs strategies or a utility, which a solution may have to ask again long after solving.
+    """Runs rules, strategies or a utility, which a solution may ask again long after solving.
 
-    They may not draw from a generator of their own, nor once sealed read what has changed.
+    They may not draw from a generator of their own, nor once sealed read what has changed. That
+    is looked into once in each call of the user's, since a table may be as large as the game.
     """
 
     def __init__(self, functions: object, drawn: Callable[[], Exception]) -> None:
-        self._snapshot, self._drawn, self._is_sealed = Snapshot(functions), drawn, False
+        self.snapshot, self._drawn, self.is_sealed = Snapshot(functions), drawn, False
+        self._is_checked = False  # in a call that is still under way
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_is_checked": False}
 
     def seal(self) -> None:
         """From now on, refuse to run them once something that they read has changed."""
-        self._snapshot.ignore_bulk()  # a strategy may be a table as large as the game
-        self._snapshot.ignore_changes()
-        self._is_sealed = True
+        self.is_sealed, self._is_checked = True, False
+        self.snapshot.ignore_changes()
 
     def run(self, function: Callable[[Any], T], argument: object) -> T:
-        """Return what one of the functions answers."""
-        is_watched = self._is_sealed and not proving.get()
-        if is_watched and self._snapshot.has_changed():
-            raise _changed_function()
+        """Return what a strategy or a utility answers."""
         watched: Callable[[Any], T] = refusing_draws(
-            function, self._snapshot.generators, self._drawn
+            function, self.snapshot.generators, self._drawn
         )
+        return self.unless_changed(_changed_function, watched, argument)
+
+    def unless_changed(
+        self, error: Callable[[], Exception], work: Callable[..., T], *arguments: object
+    ) -> T:
+        """Do some work that runs the functions, or raise `error` if that would mix two games."""
+        if not self.is_sealed or self._is_checked or proving.get():
+            return work(*arguments)
+        if self.snapshot.has_changed():
+            raise error()
+        self._is_checked = at_return(self.seal)
         try:
-            return watched(argument)
+            return work(*arguments)
         finally:
-            if is_watched:
-                self._snapshot.ignore_changes()
+            if not self._is_checked:
+                self.seal()
 
 
 class Audit(Generic[T]):
@@ -138,30 +146,6 @@ def is_pure(run: Callable[[], object]) -> bool:
         if random_state() == before:
             return True
     return False
-
-
-@contextmanager
-def putting_back(*roots: Any) -> Iterator[None]:
-    """Restore the containers that some rules reach, after runs that may be stopped at any line.
-
-    Rules may take a card from a global deck, and return it before they end.
-    """
-    held = [(x, contents_of(x)) for x in within_reach(roots) if type(x) in _CONTAINERS]
-    try:
-        yield
-    finally:
-        for container, items in held:
-            if len(now := contents_of(container)) != len(items) or not all(map(is_, now, items)):
-                container.clear()
-                if isinstance(container, dict):
-                    dict.update(container, zip(items, items[len(items) // 2 :], strict=False))
-                else:
-                    (container.update if type(container) is set else container.extend)(items)
-
-
-def contents_of(container: Any) -> list[Any]:
-    """Return a container's items; of a dict, the keys and then the values."""
-    return [*container, *container.values()] if isinstance(container, dict) else [*container]
 
 
 def refuse_cached_helpers(trace: TracebackType | None, cleared: set[tuple[int, int]]) -> None:
@@ -226,8 +210,17 @@ def audit_call(model: Model, position: Node, is_suspect: bool = False) -> None:
             nodes += filter(model.seen, model.expand(node, spec, move_ids)[1])
 
 
-def impure(where: str) -> RulesError:
-    """Return the error for rules that are not pure."""
+def impure(model: Model, node: Node) -> RulesError:
+    """Return the error for rules that are not pure, and see that a second try would meet it too.
+
+    A memo round a roll, once it is filled, looks like a constant.
+    """
+    model.put_back()
+    return impure_call(model.describe(node))
+
+
+def impure_call(where: str) -> RulesError:
+    """Return the error for a call that is not pure."""
     error = RulesError(
         f"{where} is not pure: run again, it draws random numbers or answers differently.",
         _KEEP_PURE,

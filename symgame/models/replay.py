@@ -18,11 +18,11 @@ from symgame.errors import RulesError, SymbolicError, SymgameError, TooLargeErro
 from symgame.models.chance import forget_chances, recheck_chances
 from symgame.models.model import Edges, Model, Unfolded, arguments_of, refuse_context
 from symgame.models.purity import (
+    Guard,
     changed_rules,
     drawing,
     impure,
     is_pure,
-    proving,
     refuse_cached_helpers,
     refusing_draws,
 )
@@ -54,7 +54,6 @@ from symgame.rules.positions import (
     Position,
     Rule,
 )
-from symgame.rules.reach import Snapshot
 from symgame.rules.rebinding import Rebinding
 from symgame.rules.specs import NodeSpec, SpecInterner, interners_by_endless
 from symgame.runtime.frames import Asked, Frame, current
@@ -141,7 +140,8 @@ class RulesModel(Model[RulesNode]):
 
     def __init__(self, start: Expression, exact: bool) -> None:
         self.exact = exact
-        self._snapshot, self._is_sealed = Snapshot(start), False
+        self._guard = Guard(start, drawing)
+        self._snapshot = self._guard.snapshot
         for function in self._snapshot.functions:
             refuse_identity_tests(function)
         recheck_chances()
@@ -176,7 +176,7 @@ class RulesModel(Model[RulesNode]):
         # Rules that mark what they have visited answer alike on every run but the very first.
         if node is self.start and self._first.setdefault(node, target) != target:
             self.audit(node, ())
-            raise impure(self.describe(node))
+            raise impure(self, node)
         return target[3] if len(target) == 4 else node[0].interner.go_on  # type: ignore[no-any-return]
 
     def expand(
@@ -219,10 +219,12 @@ class RulesModel(Model[RulesNode]):
 
     def _run(self, tasks: list[_Task], found: Unfolded | None = None) -> None:
         """Do the tasks. With `found`, runs go on past new nodes, which get tasks for the rest."""
-        is_watched = self._is_sealed and not proving.get()
-        is_watched = is_watched and any(task[0][0].rule in self._snapshot.rules for task in tasks)
-        if is_watched and self._snapshot.has_changed():
-            raise changed_rules()
+        if self._guard.is_sealed and any(x[0][0].rule in self._snapshot.rules for x in tasks):
+            self._guard.unless_changed(changed_rules, self._run_rules, tasks, found)
+        else:
+            self._run_rules(tasks, found)
+
+    def _run_rules(self, tasks: list[_Task], found: Unfolded | None) -> None:
         frame = Frame(None, None, self.players)
         phase: Any = None
         ahead: list[NodeSpec] | None = None
@@ -272,7 +274,7 @@ class RulesModel(Model[RulesNode]):
                         frame.asked = None
                     else:
                         for _ in script:
-                            raise impure(self.describe(node))
+                            raise impure(self, node)
                         if type(result) is Affine and result._link[1] != 0:
                             affine, result = result._link, result._position
                             is_whole = type(affine[0]) is int and type(affine[1]) is int
@@ -300,8 +302,6 @@ class RulesModel(Model[RulesNode]):
             raise
         finally:
             current.reset(token)
-            if is_watched:
-                self._snapshot.ignore_changes()
 
     def _write(self, call: tuple[Any, ...], expression: Compound) -> tuple[AffineMap, RulesNode]:
         """Return the edge to the expression that a call returns, and keep its parts' edges."""
@@ -332,15 +332,19 @@ class RulesModel(Model[RulesNode]):
         if call not in self._written:
             self._replay(node[:2], [path])
         if index >= len(self._written.get(call, ())):
-            raise impure(self.describe(node))
+            raise impure(self, node)
         affines, targets = self._written[call][index]
         if move_ids is None:
             return affines, targets
         return [affines[i] for i in move_ids], [targets[i] for i in move_ids]
 
     def seal(self) -> None:
-        self._snapshot.ignore_changes()
-        self._is_sealed = True
+        self._guard.seal()
+
+    def put_back(self) -> None:
+        if not self._guard.is_sealed:
+            self._snapshot.put_back()
+            self.forget()
 
     def forget(self) -> None:
         forget_chances()
@@ -415,7 +419,7 @@ class RulesModel(Model[RulesNode]):
                 "state, outcome or move.",
                 f"Make {kind.__name__} a frozen dataclass: @dataclass(frozen=True).",
             )
-        raise impure(self.describe(node))
+        raise impure(self, node)
 
     def _node(self, position: Position, caller: Phase | None) -> RulesNode:
         rule, state = position._rule, position._state

@@ -16,7 +16,8 @@ from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from symgame.rules.extremes import STAND_INS
-from symgame.rules.reach import Snapshot, contents_of, global_steps, names_in
+from symgame.rules.positions import Rule
+from symgame.rules.reach import contents_of, global_steps, is_users_function, names_in, within_reach
 
 _MOST_ITEMS = 100  # in a table of helpers; a longer container is taken for data
 _DATA = frozenset([int, str, bool, float, type(None)])
@@ -69,13 +70,14 @@ class Rebinding:
         self.rules = self.copy(rules)
         # With two copies of a global that is set, the rules would not do what Python does. As they
         # are, they do; only a `max` of calls is then refused.
-        self.is_needed = self.is_needed and not self._splits_a_global(Snapshot(rules, arguments))
+        self.is_needed = self.is_needed and not self._splits_a_global(rules, arguments)
 
-    def _splits_a_global(self, reach: Snapshot) -> bool:
+    def _splits_a_global(self, *roots: Any) -> bool:
         """Tell whether a global is set, and is used both by a copy and by, say, a method."""
-        own = {rule.function for rule in reach.rules}  # these are copied when they are run
+        things = list(within_reach(roots))
+        own = {x.function for x in things if type(x) is Rule}  # these are copied when they are run
         copied, others, changed = (set[tuple[int, str]]() for _ in range(3))
-        for function in reach.functions:
+        for function in filter(is_users_function, things):
             is_copied = id(function) in self._copies or function in own
             for step in global_steps(function.__code__):
                 name = id(function.__globals__), step.argval

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 from types import FrameType
 from typing import Any, NoReturn
@@ -61,6 +61,15 @@ class Asked(BaseException):
 
 OUTSIDE = Frame()
 current: ContextVar[Frame] = ContextVar("frame", default=OUTSIDE)
+# What is to be done when the public function that the user has called returns.
+last_tasks: ContextVar[list[Callable[[], None]] | None] = ContextVar("last tasks", default=None)
+
+
+def at_return(task: Callable[[], None]) -> bool:
+    """Leave a task for the end of the public call under way. Tell whether there is such a call."""
+    if (tasks := last_tasks.get()) is not None:
+        tasks.append(task)
+    return tasks is not None
 
 
 def refuse(error: Exception) -> NoReturn:

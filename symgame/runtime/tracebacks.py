@@ -10,6 +10,7 @@ from types import TracebackType
 from typing import ParamSpec, TypeVar
 
 from symgame.errors import SymgameError, is_internal
+from symgame.runtime.frames import OUTSIDE, current, last_tasks
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -24,16 +25,25 @@ def shows_whole_traceback() -> bool:
 
 
 def short_traceback(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-    """Mark a public function that runs the user's code: its errors keep only the user's frames."""
+    """Mark a public function that runs the user's code: its errors keep only the user's frames.
+
+    It ends with the tasks left by `at_return`, unless rules or a strategy have called it.
+    """
 
     @functools.wraps(function)
     def entry(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
+        tasks: list[Callable[[], None]] = []
+        token = last_tasks.set(tasks if current.get() is OUTSIDE else last_tasks.get())
         try:
             return function(*args, **kwargs)
         except Exception as error:
             if not shows_whole_traceback():
                 _shorten(error)
             raise  # unlike `raise error`, this does not add the present frame again
+        finally:
+            last_tasks.reset(token)
+            for task in tasks:
+                task()
 
     return entry
 

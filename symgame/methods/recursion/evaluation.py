@@ -25,12 +25,12 @@ from symgame.methods.recursion.noticing import may_notice, may_undo, tests_class
 from symgame.methods.recursion.suiting import suits_a_graph
 from symgame.methods.recursion.worths import NeedsGraph, Worth, exactly, extreme, ratio
 from symgame.models.model import Node
-from symgame.models.purity import putting_back
 from symgame.models.replay import Phase, RulesModel, _with_settings
 from symgame.rules.asking import choose, flip, roll
 from symgame.rules.decorator import _is_plain
 from symgame.rules.dice import weighted
 from symgame.rules.rebinding import Rebinding, stand_in
+from symgame.rules.snapshot import putting_back
 from symgame.runtime import memory
 from symgame.runtime.frames import current
 from symgame.runtime.options import Options

@@ -8,11 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
 
 from symgame.compiler.source import Unsupported
 from symgame.exploring.compiled_graph import stretches
-from symgame.exploring.limits import outgrows
+from symgame.exploring.probing import near_the_start
 from symgame.exploring.shared_calls import has_wide_calls
 from symgame.exploring.sources import machine_for, rules_to_compile
 from symgame.exploring.symbol_tests import may_meet_a_symbol
@@ -47,18 +46,15 @@ def has_wide_rolls(model: RulesModel) -> bool:
 
 def _first_asks(model: RulesModel) -> list[NodeSpec] | None:
     """Return the rolls and choices near the start; `None` if it is tiny, swells or has a fault."""
-    nodes, specs = [model.start], []
-    with suppress(Exception):  # exploring will meet it again, and tell where
-        for node in islice(nodes, _NODES):
-            if outgrows(model.state(node), model.state(model.start)):
-                break
-            specs.append(spec := model.spec(node))
-            # The first terms of a sum are often the games that are nearly over.
-            step = max(1, spec.written * len(spec.labels) // _MOVES)
-            if moves := range(0, len(spec.labels), step)[:_MOVES]:
-                nodes += [x for x in model.expand(node, spec, moves)[1] if x not in nodes]
+    specs = [spec for _, spec in near_the_start(model, _NODES, _some_moves)]
     asks = [x for x in specs if len(x.labels) > 1 and not x.written]
     return asks if len(specs) == _NODES else None
+
+
+def _some_moves(spec: NodeSpec) -> range:
+    # The first terms of a sum are often the games that are nearly over.
+    step = max(1, spec.written * len(spec.labels) // _MOVES)
+    return range(0, len(spec.labels), step)[:_MOVES]
 
 
 def _are_varied(asks: list[NodeSpec]) -> bool:

@@ -1,0 +1,145 @@
+"""A solution never mixes two games, whatever holds the data that has changed."""
+
+import pickle
+import sys
+import types
+from array import array
+from collections import defaultdict
+from unittest.mock import patch
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from symgame import RulesError, chance, choose, die, evaluate, game, roll, simulate, solve
+from symgame.rules import reach
+from symgame.rules.snapshot import Snapshot
+
+
+@game
+def stakes(n):
+    return choose([0, 1]) + stakes(n - 1) if n else 0
+
+
+def frame():
+    return pytest.importorskip("pandas").DataFrame({"move": [1] * 300, "gap": np.nan})
+
+
+def graph():
+    return nx.Graph([(n, "end", {"move": 1}) for n in range(300)])
+
+
+# How to make a table, and the container and the key of its move for `n`.
+TABLES = {
+    "dict": (lambda: dict.fromkeys(range(300), 1), lambda table, n: (table, n)),
+    "rows": (lambda: [[1] for _ in range(300)], lambda table, n: (table[n], 0)),
+    "grown": (lambda: defaultdict(int, {2: 1, 3: 1, 200: 1}), lambda table, n: (table, n)),
+    "array": (lambda: array("b", [1] * 300), lambda table, n: (table, n)),
+    "numpy": (lambda: np.ones(200_000, np.int8), lambda table, n: (table, n)),
+    "pandas": (frame, lambda table, n: (table.at, (n, "move"))),
+    "networkx": (graph, lambda table, n: (table[n]["end"], "move")),
+}
+
+
+@pytest.mark.parametrize(("make", "place"), TABLES.values(), ids=TABLES)
+def test_an_edit_of_a_strategys_table_is_noticed(make, place, monkeypatch):
+    monkeypatch.setattr(reach, "_MOST_THINGS", 20)
+    table = make()
+
+    def strategy(decision):
+        holder, key = place(table, decision.state.n)
+        return holder[key]
+
+    played = evaluate(stakes(3), strategy)
+    assert played[stakes(4)] >= played.value >= 2
+    holder, key = place(table, 200)
+    holder[key] = 0
+    with pytest.raises(RulesError, match="not the one that was solved for"):
+        played[stakes(5)]
+    holder[key] = 1
+    assert played[stakes(5)] >= 2
+
+
+def test_a_table_is_looked_over_once_for_a_look_up_that_asks_it_often():
+    table = [1] * 100
+    played = evaluate(stakes(1), lambda decision: table[decision.state.n])
+    with patch.object(Snapshot, "has_changed", return_value=False) as look:
+        assert played[stakes(99)] == 99
+    assert look.call_count == 2  # for the rules, and for the strategy
+
+
+LADDER = """
+from symgame import game
+PRIZE, PRIZES, MEMO = 1, [1], {{}}
+def step(n):
+    return {}
+@game
+def ladder(n):
+    return step(n) + ladder(n - 1) if n else 0
+"""
+
+
+def ladder_of(step, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ladders", module := types.ModuleType("ladders"))
+    exec(LADDER.format(step), vars(module))
+    return module
+
+
+@pytest.mark.parametrize("change", ["PRIZE = 10", "PRIZES[0] = 10", "def step(n): return 10"])
+@pytest.mark.parametrize("when", ["before pickling", "in between", "after unpickling"])
+def test_an_unpickled_solution_notices_a_change(change, when, monkeypatch):
+    module = ladder_of("PRIZE * PRIZES[0]", monkeypatch)
+    best = solve(module.ladder(2))
+    exec(change * (when == "before pickling"), vars(module))
+    pickled = pickle.dumps(best)
+    exec(change * (when == "in between"), vars(module))
+    copy = pickle.loads(pickled)
+    exec(change * (when == "after unpickling"), vars(module))
+    assert copy[module.ladder(1)] == 1
+    with pytest.raises(RulesError, match="not those that were solved"):
+        copy[module.ladder(3)]
+
+
+def test_a_memo_is_no_change_to_an_unpickled_solution(monkeypatch):
+    module = ladder_of("PRIZE * MEMO.setdefault(n, n)", monkeypatch)
+    solve(module.ladder(2))
+    pickled = pickle.dumps(solve(module.ladder(2)))  # which found the memo full
+    module.MEMO.clear()
+    one, other = pickle.loads(pickled), pickle.loads(pickled)
+    assert (one[module.ladder(3)], other[module.ladder(4)], one[module.ladder(5)]) == (6, 10, 15)
+    module.PRIZE = 2
+    with pytest.raises(RulesError, match="not those that were solved"):
+        one[module.ladder(6)]
+
+
+THROWN, MEMO = None, {}
+
+
+def in_a_global():
+    global THROWN
+    THROWN = THROWN or roll(die(6))
+    return max(THROWN, 0)
+
+
+def in_a_dict():
+    if not MEMO:
+        MEMO["thrown"] = roll(die(6))
+    return MEMO["thrown"]
+
+
+@pytest.mark.parametrize("throw", [in_a_dict, in_a_global])
+@pytest.mark.parametrize("depth", [0, 2, 40])
+def test_a_memo_round_a_roll_is_refused_every_time(throw, depth):
+    @game
+    def wait(n):
+        return wait(n - 1) if n else throw()
+
+    start = wait(depth)
+    for attempt in [
+        lambda: solve(start),
+        lambda: solve(start, exact=False),
+        lambda: simulate(start, plays=5),
+        chance(throw),
+    ] * 2:
+        with pytest.raises(RulesError, match="not pure"):
+            attempt()
