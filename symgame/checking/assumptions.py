@@ -23,7 +23,7 @@ from sympy.core.evalf import PrecisionExhausted
 from sympy.core.function import AppliedUndef
 
 from symgame.checking.ratios import Order, Polynomial, Ratio, Undecided
-from symgame.numbers.reading import show
+from symgame.numbers.reading import show, to_sympy
 
 _FREE = sympy.Symbol, sympy.Indexed, AppliedUndef  # no algebraic relation holds among these
 _WORKING_DIGITS = 4_000
@@ -48,7 +48,7 @@ class Assumptions(Order):
         """Return a polynomial as sympy has it."""
         return sympy.Add(
             *(
-                sympy.Rational(int(c.p), int(c.q))
+                to_sympy(c)
                 * sympy.Mul(*(x ** int(n) for x, n in zip(self.variables, powers, strict=False)))
                 for powers, c in polynomial.terms()
             )

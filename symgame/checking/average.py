@@ -19,9 +19,9 @@ from typing import Any, NamedTuple
 
 from symgame.checking.assumptions import Assumptions
 from symgame.checking.exact import refusal
-from symgame.checking.ratios import Undecided, variables_in
+from symgame.checking.ratios import deciding, variables_of
 from symgame.exploring.sparse_game import SparseGame
-from symgame.numbers.reading import Number, as_number, is_infinite, is_symbolic, to_mpq
+from symgame.numbers.reading import Number, as_number, is_infinite, to_mpq
 from symgame.rules.specs import CHANCE, CHOICE, END
 from symgame.runtime.late import nx
 
@@ -41,14 +41,12 @@ def check_average(game: SparseGame, claim: AverageClaim) -> None:
     game.require_kinds("verify")
     steps = [game.model.is_step(game.nodes[n], game.spec_of(n)) for n in range(len(game))]
     _check_shape(game, steps)
-    try:
-        checker = _Checker(game, claim, _reader(game))
+    with deciding(game):
+        checker = _AverageChecker(game, claim)
         with game.options.bar("verifying", len(game)) as bar:
             for node, step in enumerate(steps):
                 checker.check(node, step)
                 bar.advance()
-    except Undecided as undecided:
-        raise refusal(game, 0, str(undecided)) from None
 
 
 def _check_shape(game: SparseGame, steps: Sequence[bool]) -> None:
@@ -69,20 +67,12 @@ def _check_shape(game: SparseGame, steps: Sequence[bool]) -> None:
         raise refusal(game, nx.find_cycle(timeless)[0][0], "lies on a cycle with no step")
 
 
-def _reader(game: SparseGame) -> Callable[[Number], Any]:
-    """Return what reads numbers into fractions, or into rational functions of the symbols."""
-    if not game.is_symbolic:
-        return lambda number: to_mpq(as_number(number))
-    numbers = [x for spec in game.specs for x in (*spec.chances, spec.payoff)]
-    numbers += [reward for reward, _ in game.affines]
-    found = (x for number in filter(is_symbolic, numbers) for x in variables_in(number))
-    return Assumptions(dict.fromkeys(found)).finite
+class _AverageChecker:
+    """Computes in fractions, or in rational functions of the game's symbols."""
 
-
-class _Checker:
-    def __init__(
-        self, game: SparseGame, claim: AverageClaim, number: Callable[[Number], Any]
-    ) -> None:
+    def __init__(self, game: SparseGame, claim: AverageClaim) -> None:
+        order = Assumptions(variables_of(game)) if game.is_symbolic else None
+        number: Callable[[Number], Any] = order.finite if order else lambda x: to_mpq(as_number(x))
         self.game, self.claim, self.number = game, claim, number
         self.terms = [list(map(number, term)) for term in claim.terms]
         self.rewards = [number(reward) for reward, _ in game.affines]

@@ -16,6 +16,7 @@ import sympy
 
 from symgame.checking.bounds import Bounds, check_bounds, within_bounds
 from symgame.checking.exact import Claim, Hint, check, refusal
+from symgame.checking.replay import GOES_ON_OTHERWISE, replayed_edges
 from symgame.errors import SymgameError
 from symgame.exploring.sparse_game import SparseGame
 from symgame.models.model import Model
@@ -76,16 +77,10 @@ def _check_game(rules: Model, within: Any, game: SparseGame, side: int, sample: 
             end = _promised(within, rules.state(node), side * seat)
             if side * seat * to_mpq(spec.payoff) >= side * seat * end:
                 continue
-        if rules.spec(node) is not spec:  # a model has one object for all its equal specs
-            raise refusal(game, number, "offers or pays what neither rules nor promise give")
-        affines, targets = rules.expand(node, spec) if spec.labels else ((), ())
-        edges = [
-            (affine, (to, seat if affine[1] > 0 else -seat))
-            for affine, to in zip(affines, targets, strict=True)
-        ]
-        kept = [game.step(number, move) for move in range(len(game.edges(number)))]
-        if edges != [(affine, game.nodes[to]) for affine, to in kept]:
-            raise refusal(game, number, "goes on otherwise when it is run again")
+        fault = "offers or pays what neither rules nor promise give"
+        for (_, factor), child, to in replayed_edges(game, number, rules, node, fault):
+            if game.nodes[to] != (child, seat if factor > 0 else -seat):
+                raise refusal(game, number, GOES_ON_OTHERWISE)
 
 
 def _proved_ends(claim: CutOffClaim, side: int, hint: Hint) -> list[Any]:

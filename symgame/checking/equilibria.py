@@ -34,7 +34,7 @@ from symgame.rules.strategies import Decision
 _Last: TypeAlias = tuple[int, int] | None
 
 
-class _Memory(NamedTuple):
+class _Recall(NamedTuple):
     """One player's side of a history."""
 
     seen: tuple[Any, ...] = ()
@@ -59,13 +59,13 @@ def check_equilibrium(
         pair = amount.amounts if isinstance(amount, Payoffs) else (amount, -amount)
         return pair[::-1] if first else pair
 
-    def mix(player: int, past: _Memory, options: Any) -> tuple[int, Mapping[int, Number]]:
+    def mix(player: int, past: _Recall, options: Any) -> tuple[int, Mapping[int, Number]]:
         if (key := (player, past.last, past.seen, options)) not in decisions:
             decisions[key] = len(decisions), ask(Decision(start, past.seen, options, player))
         return decisions[key]
 
-    pending: list[tuple[Node, int, Number, Number, list[_Memory]]] = [
-        (model.start, 0, 1, 1, [_Memory(), _Memory()])
+    pending: list[tuple[Node, int, Number, Number, list[_Recall]]] = [
+        (model.start, 0, 1, 1, [_Recall(), _Recall()])
     ]
     while pending:
         node, first, chance, scale, pasts = pending.pop()
@@ -94,7 +94,7 @@ def check_equilibrium(
                 if player in made:
                     number, chances = asked[player]
                     last, reach = (number, made[player]), reach * chances.get(made[player], 0)
-                after.append(_Memory(seen, last, reach, earned + scale * rewards[player]))
+                after.append(_Recall(seen, last, reach, earned + scale * rewards[player]))
             size, steps = split_factor(factor)
             likely = chance * spec.chances[i] if spec.chances else chance
             pending.append(

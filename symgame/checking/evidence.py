@@ -10,12 +10,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import sympy
-
-from symgame.checking.exact import refusal
+from symgame.checking.exact import is_zero, refusal
 from symgame.exploring.sparse_game import SparseGame
 from symgame.numbers.reading import Number, is_symbolic, to_mpq, to_sympy
 from symgame.rules.specs import CHANCE, CHOICE, END, FAILED, PLAYERS
+
+_UNCHANGED = ("kind", "owner", "payoff", "endless", "offered")
 
 
 def check_conditioning(game: SparseGame, prior: SparseGame, claimed: Sequence[Number]) -> None:
@@ -34,7 +34,7 @@ def check_conditioning(game: SparseGame, prior: SparseGame, claimed: Sequence[Nu
         spec = prior.spec_of(node)
         if spec.kind == CHOICE and len(spec.labels) > 1:
             raise refusal(prior, node, "is a free choice beside an assume")
-        if not _is_zero(holds[node] - (sum(weights(node)) if node in at_risk else 1)):
+        if not is_zero(holds[node] - (sum(weights(node)) if node in at_risk else 1)):
             raise refusal(prior, node, "has another chance that no assume fails")
     if game.nodes[0] != prior.nodes[0]:
         raise refusal(game, 0, "is not where the rules start")
@@ -43,34 +43,25 @@ def check_conditioning(game: SparseGame, prior: SparseGame, claimed: Sequence[Nu
         if node < 0 or prior.nodes[node] != key or game.index.get(key) != number:
             raise refusal(game, number, "is looked up at another node")
         before, after = prior.spec_of(node), game.spec_of(number)
-        kept = {i: weight for i, weight in enumerate(weights(node)) if not _is_zero(weight)}
+        kept = {i: weight for i, weight in enumerate(weights(node)) if not is_zero(weight)}
         expected = [(before.labels[i], *_edge(prior, first[node] + i)) for i in kept]
         edges = [_edge(game, edge) for edge in game.edges(number)]
         chances = after.chances if after.kind == CHANCE else (1,) * len(edges)
         if (
-            _is_zero(holds[node])
+            is_zero(holds[node])
             or any(getattr(before, name) != getattr(after, name) for name in _UNCHANGED)
             or not len(after.labels) == len(edges) == len(chances)
             or [(label, *edge) for label, edge in zip(after.labels, edges, strict=True)] != expected
             or not all(
-                _is_zero(read(p) * holds[node] - weight)
+                is_zero(read(p) * holds[node] - weight)
                 for p, weight in zip(chances, kept.values(), strict=True)
             )
         ):
             raise refusal(game, number, "goes on otherwise, given that no assume fails")
 
 
-_UNCHANGED = ("kind", "owner", "payoff", "endless", "offered")
-
-
 def _edge(game: SparseGame, edge: int) -> tuple[object, object]:
     return game.affines[game.affine[edge]], game.nodes[game.indices[edge]]
-
-
-def _is_zero(number: Number) -> bool:
-    if is_symbolic(number):
-        return bool(sympy.cancel(number) == 0 or sympy.simplify(number) == 0)
-    return bool(number == 0)
 
 
 def _reaching_failure(game: SparseGame) -> set[int]:

@@ -20,10 +20,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+import sympy
 
 from symgame.errors import SymgameError
 from symgame.exploring.sparse_game import SparseGame
-from symgame.numbers.reading import Number, to_mpq
+from symgame.models.model import Model
+from symgame.numbers.reading import Number, is_symbolic, to_mpq
 from symgame.rules.specs import CHANCE, END, SUM, WITH_SUMS
 from symgame.runtime.late import nx
 
@@ -73,9 +75,21 @@ def check(
     checker.require(0 in checker.proved, 0, "has no value")
 
 
-def refusal(game: SparseGame, node: int, fault: str) -> SymgameError:
+def fails(game: Model | SparseGame, node: Any, fault: str) -> SymgameError:
     """Return the error for a proof that fails at a node."""
-    return game.blame(SymgameError(f"The proof fails: {game.describe(node)} {fault}."), node)
+    return SymgameError(f"The proof fails: {game.describe(node)} {fault}.")
+
+
+def refusal(game: SparseGame, node: int, fault: str) -> SymgameError:
+    """Return that error for a node of a graph, with the route to it."""
+    return game.blame(fails(game, node, fault), node)
+
+
+def is_zero(number: Number) -> bool:
+    """Tell whether a number is 0, or a formula is shown to be."""
+    if is_symbolic(number):
+        return bool(sympy.cancel(number) == 0 or sympy.simplify(number) == 0)
+    return bool(number == 0)
 
 
 class Checker:

@@ -23,7 +23,7 @@ import sympy
 
 from symgame.checking.assumptions import Assumptions
 from symgame.checking.exact import Claim, Hint, Side, end_components, refusal
-from symgame.checking.ratios import Ratio, Undecided, variables_in
+from symgame.checking.ratios import Ratio, deciding, variables_of
 from symgame.checking.support import Moves, SupportChecker, Value, is_worth
 from symgame.exploring.sparse_game import SparseGame
 from symgame.models.model import changes_seats
@@ -47,9 +47,7 @@ class FormulaClaim(NamedTuple):
 
 def check_formulas(game: SparseGame, claim: FormulaClaim, hint: Hint) -> None:
     """Prove every node's formula and moves, or raise `SymgameError`."""
-    numbers = [x for spec in game.specs for x in (*spec.chances, spec.payoff, spec.endless)]
-    numbers += [x for affine in game.affines for x in affine] + [x for _, _, x in claim.shown]
-    found = [x for number in filter(is_symbolic, numbers) for x in variables_in(number)]
+    found = variables_of(game, (x for _, _, x in claim.shown))
     order = Assumptions(dict.fromkeys([*claim.variables, *found]))
     padding = (0,) * (order.ring.nvars() - len(claim.variables))
 
@@ -60,15 +58,13 @@ def check_formulas(game: SparseGame, claim: FormulaClaim, hint: Hint) -> None:
         return Ratio(order.ring.from_dict(top), order.ring.from_dict(bottom), order)
 
     values = list(map(read, claim.values))
-    try:
+    with deciding(game):
         checker = _FormulaChecker(game, hint, order)
         components = checker.components()
         checker.state_assumptions(components)
         with game.options.bar("verifying", len(game)) as bar:
             for nodes in components:
-                used = {
-                    to: values[to] for node in nodes for to in (node, *checker.successors(node))
-                }
+                used = {to: values[to] for n in nodes for to in (n, *checker.successors(n))}
                 moves = {node: claim.moves[node] for node in nodes if node in claim.moves}
                 checker.check_component(nodes, used, moves)
                 bar.advance(len(nodes))
@@ -77,8 +73,6 @@ def check_formulas(game: SparseGame, claim: FormulaClaim, hint: Hint) -> None:
                 order.number(shown), order.finite(reward), order.finite(factor), values[node]
             )
             checker.require(same, node, "is shown with another value than the proved one")
-    except Undecided as undecided:
-        raise refusal(game, 0, str(undecided)) from None
 
 
 class _FormulaChecker(SupportChecker):

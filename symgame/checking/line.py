@@ -23,7 +23,7 @@ from symgame.errors import SymgameError
 T = TypeVar("T")
 
 
-class Cut(NamedTuple):
+class LineCut(NamedTuple):
     """The gap just below a number, or just `after` it. An interval lies between two gaps."""
 
     root: Root
@@ -33,15 +33,15 @@ class Cut(NamedTuple):
 class Interval(NamedTuple):
     """An interval, each of whose ends may be open or closed."""
 
-    start: Cut
-    end: Cut
+    start: LineCut
+    end: LineCut
 
     @classmethod
     def between(cls, low: Root, high: Root, has_low: bool, has_high: bool) -> Interval:
         """Return the interval from `low` to `high`."""
-        return cls(Cut(low, not has_low), Cut(high, has_high))
+        return cls(LineCut(low, not has_low), LineCut(high, has_high))
 
-    def cut_at(self, gaps: Iterable[Cut]) -> Iterator[Interval]:
+    def cut_at(self, gaps: Iterable[LineCut]) -> Iterator[Interval]:
         """Yield the parts into which some gaps cut the interval."""
         inside = sorted({gap for gap in gaps if self.start < gap < self.end})
         return (Interval(*pair) for pair in pairwise([self.start, *inside, self.end]))
@@ -49,20 +49,20 @@ class Interval(NamedTuple):
     def cut_out(self, roots: Iterable[Root]) -> Iterator[Interval]:
         """Yield the interval as single numbers, its ends and some `roots`, and open intervals."""
         every = [self.start.root, self.end.root, *roots]
-        return self.cut_at(Cut(root, after) for root in every for after in (False, True))
+        return self.cut_at(LineCut(root, after) for root in every for after in (False, True))
 
 
 class Steps(Generic[T]):
     """A step function on an interval: each item holds from its gap up to the next one."""
 
-    def __init__(self, whole: Interval, steps: Sequence[tuple[Cut, T]]) -> None:
+    def __init__(self, whole: Interval, steps: Sequence[tuple[LineCut, T]]) -> None:
         self.starts = [start for start, _ in steps]
         self.items = [item for _, item in steps]
         gaps = [*self.starts, whole.end]
         if not steps or gaps[0] != whole.start or not all(a < b for a, b in pairwise(gaps)):
             raise Undecided("has pieces that do not cover the range in order")
 
-    def at(self, gap: Cut) -> T:
+    def at(self, gap: LineCut) -> T:
         """Return the item that holds just past a gap."""
         return self.items[bisect_right(self.starts, gap) - 1]
 

@@ -17,7 +17,6 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from typing import NamedTuple, TypeAlias
 
 import sympy
@@ -25,8 +24,8 @@ from flint import fmpq, fmpq_poly
 
 from symgame.checking.exact import Hint, refusal
 from symgame.checking.formulas import Shown
-from symgame.checking.line import Cut, Interval, Line, Steps, joint_steps
-from symgame.checking.ratios import Ratio, Undecided
+from symgame.checking.line import Interval, Line, LineCut, Steps, joint_steps
+from symgame.checking.ratios import Ratio, Undecided, deciding
 from symgame.checking.roots import indexed_root, read_root
 from symgame.checking.support import Moves, SupportChecker, Value, is_worth
 from symgame.exploring.sparse_game import SparseGame
@@ -69,7 +68,7 @@ class RegionClaim(NamedTuple):
 
 def check_range(game: SparseGame, claim: RangeClaim, hint: Hint) -> None:
     """Prove every node's values and moves on all of a range, or raise `SymgameError`."""
-    with _explained(game):
+    with deciding(game):
         checker = _RangeChecker(game, claim, hint)
         total = len(game) * len(checker.supports)
         with game.options.bar("verifying", total) as bar:
@@ -88,7 +87,7 @@ def check_regions(
     game: SparseGame, claim: RangeClaim, regions: Sequence[RegionClaim], hint: Hint
 ) -> None:
     """Prove the regions of a claim that `check_range` has proved, or raise `SymgameError`."""
-    with _explained(game):
+    with deciding(game):
         checker = _RangeChecker(game, claim, hint)
         intervals = [
             Interval.between(read_root(x.low), read_root(x.high), x.includes_low, x.includes_high)
@@ -101,14 +100,6 @@ def check_regions(
             checker.check_best(interval, region)
 
 
-@contextmanager
-def _explained(game: SparseGame) -> Iterator[None]:
-    try:
-        yield
-    except Undecided as undecided:
-        raise refusal(game, 0, str(undecided)) from None
-
-
 class _RangeChecker:
     def __init__(self, game: SparseGame, claim: RangeClaim, hint: Hint) -> None:
         symbol, low, high = claim.over
@@ -116,11 +107,11 @@ class _RangeChecker:
         self.whole = whole = Interval.between(read_root(low), read_root(high), True, True)
         roots = [indexed_root(fmpq_poly(list(terms)), index) for terms, index in claim.breaks]
         self.values = [
-            Steps(whole, [(Cut(roots[i], above), self._read(x)) for (i, above), x in pieces])
+            Steps(whole, [(LineCut(roots[i], above), self._read(x)) for (i, above), x in pieces])
             for pieces in claim.values
         ]
         self.moves = [
-            Steps(whole, [(Cut(roots[i], above), x) for (i, above), x in pieces])
+            Steps(whole, [(LineCut(roots[i], above), x) for (i, above), x in pieces])
             for pieces in claim.moves
         ]
         # The graph changes only where one of the game's numbers has a zero or a pole.

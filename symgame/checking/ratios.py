@@ -8,13 +8,17 @@ rational functions of its own, so that one fault cannot both make an answer and 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import chain
 from typing import Any, TypeAlias
 
 import sympy
 
+from symgame.checking.exact import refusal
+from symgame.exploring.sparse_game import SparseGame
 from symgame.numbers.fields import to_fmpq
-from symgame.numbers.reading import Number, is_infinite
+from symgame.numbers.reading import Number, is_infinite, is_symbolic
 
 # A `flint.fmpq_poly` or `flint.fmpq_mpoly`; FLINT's classes have no common type.
 Polynomial: TypeAlias = Any
@@ -22,6 +26,15 @@ Polynomial: TypeAlias = Any
 
 class Undecided(Exception):
     """A step of the proof cannot be made. The message completes a sentence about a node."""
+
+
+@contextmanager
+def deciding(game: SparseGame, node: int = 0) -> Iterator[None]:
+    """Make a step that is `Undecided` a failure of the proof at a node."""
+    try:
+        yield
+    except Undecided as undecided:
+        raise refusal(game, node, str(undecided)) from None
 
 
 class Order(ABC):
@@ -138,6 +151,13 @@ class Ratio:
 
     def __ge__(self, other: Ratio | int | float) -> bool:
         return self._compare(other) >= 0
+
+
+def variables_of(game: SparseGame, others: Iterable[Number] = ()) -> list[sympy.Expr]:
+    """Return the variables in a game's numbers and in some others, each once."""
+    own = (x for spec in game.specs for x in (*spec.chances, spec.payoff, spec.endless))
+    formulas = filter(is_symbolic, chain(own, *game.affines, others))
+    return list(dict.fromkeys(x for formula in formulas for x in variables_in(formula)))
 
 
 def variables_in(expression: sympy.Expr) -> Iterator[sympy.Expr]:

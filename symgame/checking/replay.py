@@ -6,7 +6,8 @@ nodes with the same rewards and factors. By induction from the start, so is the 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import random
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -16,11 +17,13 @@ from numpy.typing import NDArray
 from symgame.checking.evidence import check_conditioning
 from symgame.checking.exact import refusal
 from symgame.exploring.sparse_game import SparseGame
-from symgame.models.model import Node, Unfolded
+from symgame.models.model import Model, Node, Unfolded
 from symgame.numbers.reading import show
 from symgame.rules.positions import AffineMap
 
 _BATCH = 128  # positions whose calls are compared at once
+_OFFERS_OTHERWISE = "offers or pays something else when it is run again"
+GOES_ON_OTHERWISE = "goes on otherwise when it is run again"
 
 
 def check_replay(game: SparseGame, sample: int | None, advance: Callable[[int], None]) -> None:
@@ -72,7 +75,7 @@ def _check_batch(
     for number, node, spec in zip(numbers, own, _picked(game.specs, game.spec[batch]), strict=True):
         offered, maps, targets = known.get(node) or (model.spec(node), (), ())
         if offered is not spec:  # a model has one object for all its equal specs
-            raise refusal(game, number, "offers or pays something else when it is run again")
+            raise refusal(game, number, _OFFERS_OTHERWISE)
         if not targets and spec.labels:
             maps, targets = model.expand(node, spec)
         affines += maps
@@ -89,6 +92,45 @@ def _check_batch(
         after = f" after {show(label)}" if label != () else ""
         raise refusal(game, number, f"goes on otherwise{after} when it is run again")
     return reached
+
+
+def check_paths(
+    game: SparseGame, rules: Model, sample: int | None, advance: Callable[[], None]
+) -> None:
+    """Where paths share nodes, replay every path of every call, or of `sample` calls."""
+    rules.forget()
+    nodes = list(game.nodes)
+    if nodes[0] != rules.start:
+        raise refusal(game, 0, "is not where the rules start")
+    positions = [index for index, node in enumerate(nodes) if index and len(node) == 2]
+    if sample is not None:
+        positions = random.Random(0).sample(positions, min(sample - 1, len(positions)))
+    for position in (0, *positions):
+        paths = [(nodes[position], position)]
+        while paths:
+            node, index = paths.pop()
+            for _, child, target in replayed_edges(game, index, rules, node):
+                if len(child) != 2:
+                    paths.append((child, target))
+                elif child != nodes[target]:
+                    raise refusal(game, index, GOES_ON_OTHERWISE)
+        advance()
+
+
+def replayed_edges(
+    game: SparseGame, number: int, rules: Model, node: Node, fault: str = _OFFERS_OTHERWISE
+) -> Iterator[tuple[AffineMap, Any, int]]:
+    """Prove that a graph's node offers what one of the rules does, with the same affine maps.
+
+    Return each edge's map, and its target in the rules and in the graph, for the caller to match.
+    """
+    spec, edges = game.spec_of(number), slice(*game.indptr[number : number + 2])
+    if rules.spec(node) is not spec or edges.stop - edges.start != len(spec.labels):
+        raise refusal(game, number, fault)
+    affines, children = rules.expand(node, spec) if spec.labels else ((), ())
+    if list(affines) != _picked(game.affines, game.affine[edges]):
+        raise refusal(game, number, GOES_ON_OTHERWISE)
+    return zip(affines, children, game.indices[edges].tolist(), strict=True)
 
 
 def _picked(items: Any, indices: NDArray[np.integer]) -> list[Any]:

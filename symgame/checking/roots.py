@@ -14,6 +14,8 @@ import sympy
 from flint import fmpq, fmpq_poly
 
 from symgame.checking.ratios import Undecided
+from symgame.numbers.fields import to_fmpq
+from symgame.numbers.reading import to_sympy
 
 _BISECTIONS = 16  # in one step of refinement
 
@@ -56,7 +58,7 @@ class Root:
 
     def __str__(self) -> str:
         low, high = self.interval
-        return str(low) if low == high else f"about {_to_sympy((low + high) / 2).evalf(5)}"
+        return str(low) if low == high else f"about {to_sympy((low + high) / 2).evalf(5)}"
 
     def is_root_of(self, polynomial: fmpq_poly) -> bool:
         """Tell whether a polynomial is 0 here."""
@@ -104,14 +106,14 @@ def indexed_root(polynomial: fmpq_poly, index: int) -> Root:
 def read_root(number: sympy.Expr) -> Root:
     """Return a real algebraic sympy number."""
     if number.is_Rational:
-        return indexed_root(fmpq_poly([-_to_flint(number), 1]), 0)
+        return indexed_root(fmpq_poly([-to_fmpq(number), 1]), 0)
     scale, rest = number.as_coeff_Mul()
     if isinstance(rest, sympy.CRootOf) and scale > 0:
-        scaled = _from_sympy(rest.poly)(fmpq_poly([0, 1 / _to_flint(scale)]))
+        scaled = _from_sympy(rest.poly)(fmpq_poly([0, 1 / to_fmpq(scale)]))
         return indexed_root(scaled, rest.index)
     roots = _real_roots(_from_sympy(sympy.minimal_polynomial(number, polys=True)))
     for root, following in pairwise(roots):
-        if number < _to_sympy(rational_between(root, following)):
+        if number < to_sympy(rational_between(root, following)):
             return root
     return roots[-1]
 
@@ -130,7 +132,7 @@ def _isolate(coefficients: tuple[int, ...]) -> list[Root]:
         return [Root(monic, 0, -monic[0], -monic[0])]
     intervals = sympy.Poly(coefficients[::-1], sympy.Dummy()).intervals(fast=True, sqf=True)
     return [
-        Root(monic, index, _to_flint(low), _to_flint(high))
+        Root(monic, index, to_fmpq(low), to_fmpq(high))
         for index, (low, high) in enumerate(sorted(intervals))
     ]
 
@@ -144,12 +146,4 @@ def _plainly_has_no_root(polynomial: fmpq_poly, low: fmpq, high: fmpq) -> bool:
 
 
 def _from_sympy(polynomial: sympy.Poly) -> fmpq_poly:
-    return fmpq_poly([_to_flint(c) for c in reversed(polynomial.all_coeffs())])
-
-
-def _to_flint(number: sympy.Rational) -> fmpq:
-    return fmpq(int(number.p), int(number.q))
-
-
-def _to_sympy(number: fmpq) -> sympy.Rational:
-    return sympy.Rational(int(number.p), int(number.q))
+    return fmpq_poly([to_fmpq(c) for c in reversed(polynomial.all_coeffs())])

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
-from symgame.checking.exact import Checker, Claim, Hint, refusal
-from symgame.checking.ratios import Order, Ratio, Undecided
+from symgame.checking.exact import Checker, Claim, Hint
+from symgame.checking.ratios import Order, Ratio, Undecided, deciding
 from symgame.exploring.sparse_game import SparseGame
 from symgame.numbers.reading import Number
 from symgame.rules.specs import CHANCE
@@ -95,15 +95,12 @@ class SupportChecker(Checker):
             {node: best for node, (best, _) in moves.items()},
             {node: strategy for node, (_, strategy) in moves.items()},
         )
-        try:
+        with deciding(self.game, nodes[0]):
             for node, value in claim.values.items():
-                if node in self.faults:
-                    raise refusal(self.game, node, self.faults[node])
+                self.require(node not in self.faults, node, self.faults.get(node, ""))
                 pole = isinstance(value, Ratio) and self.order.is_zero(value.bottom)
                 self.require(not pole, node, "has a formula that divides by 0")
             self.check_block(claim, {**values, self.stop: self.order.finite(0)})
-        except Undecided as undecided:
-            raise refusal(self.game, nodes[0], str(undecided)) from None
 
 
 def is_worth(shown: Value, reward: Ratio, factor: Ratio, value: Value | None) -> bool:

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from symgame.errors import SymgameError
+from symgame.checking.exact import fails
 from symgame.exploring.calls import Call
 from symgame.models.model import Model, Node, Unfolded
 from symgame.numbers.reading import is_symbolic, to_float, to_mpq
@@ -45,7 +45,7 @@ class TableClaim(NamedTuple):
     moves: Callable[[Call, Callable[[int], Sequence[float]]], _Moves]
 
 
-class _Worth(NamedTuple):
+class _Range(NamedTuple):
     low: Any
     high: Any
     error: Any  # the most that play by the moves which may be best carries back
@@ -53,14 +53,14 @@ class _Worth(NamedTuple):
 
 def check_table(claim: TableClaim, advance: Callable[[], None]) -> bool:
     """Raise if the table is wrong. Return whether it is proved; if not, exact values must tell."""
-    walk = _Walk(claim)
+    walk = _TableWalk(claim)
     for _ in walk:
         advance()
         if walk.suspects and walk.edges is None:
             break
     else:
         return walk.is_proved()
-    walk = _Walk(claim, keep_edges=True)
+    walk = _TableWalk(claim, keep_edges=True)
     for _ in walk:
         advance()
     return walk.is_proved()
@@ -68,25 +68,25 @@ def check_table(claim: TableClaim, advance: Callable[[], None]) -> bool:
 
 def spot_check(claim: TableClaim, positions: int, edges: float = np.inf) -> None:
     """Check the start and other positions of random plays, up to either count; raise if wrong."""
-    walk = _Walk(claim, batch=1)
+    walk = _TableWalk(claim, batch=1)
     for count, position in enumerate(walk, 1):
         if not walk.holds and walk.row not in claim.stalling:
-            raise walk.refusal(position, "is not within its bounds")
+            raise fails(claim.model, position, "is not within its bounds")
         if count >= positions or walk.replayed >= edges:
             return
 
 
 def reached_positions(claim: TableClaim) -> Iterator[Node]:
     """Yield each position that the rules reach."""
-    return iter(_Walk(claim))
+    return iter(_TableWalk(claim))
 
 
-class _Walk:
+class _TableWalk:
     """Checks each position that the rules reach, a batch at a time, as random plays do."""
 
     def __init__(self, claim: TableClaim, keep_edges: bool = False, batch: int = _BATCH) -> None:
         claim.model.forget()
-        self._claim, self._batch = claim, batch
+        self._claim, self._model, self._batch = claim, claim.model, batch
         self._rows: dict[Node, int] = {}  # of positions that have been met lately
         self._table = np.ascontiguousarray(claim.rows, float).reshape(-1).data
         self.edges = array("q") if keep_edges else None  # pairs of rows
@@ -99,7 +99,7 @@ class _Walk:
 
     def __iter__(self) -> Iterator[Node]:
         pending, rng = self._pending, random.Random(0)
-        self._meet(self._claim.model.start)
+        self._meet(self._model.start)
         newest = 0
         while pending:
             first = newest if newest < len(pending) else 0
@@ -107,19 +107,15 @@ class _Walk:
             pending[pick], pending[-1] = pending[-1], pending[pick]
             batch, pending[-self._batch :] = pending[-self._batch :], []
             newest = len(pending)
-            known = self._claim.model.unfold([position for position, _ in batch])
+            known = self._model.unfold([position for position, _ in batch])
             for position, self.row in batch:
                 self._check(position, known)
                 yield position
 
-    def refusal(self, node: Node, fault: str) -> SymgameError:
-        """Return the error for a proof that fails at a node."""
-        return SymgameError(f"The proof fails: {self._claim.model.describe(node)} {fault}.")
-
     def is_proved(self) -> bool:
         """Tell, after the whole walk, whether the bounds have proved themselves."""
         if 0 in self._met:
-            raise self.refusal(self._claim.model.start, "never leads to some rows of the table")
+            raise fails(self._model, self._model.start, "never leads to some rows of the table")
         if self.edges is None or not self._all_hold:
             return self._all_hold
         from scipy.sparse import csgraph, csr_matrix
@@ -133,13 +129,13 @@ class _Walk:
         """Return the row of a position that the rules reach, which waits its turn if it is new."""
         row = self._claim.find(position)
         if row is None:
-            raise self.refusal(position, "is reached by the rules, but is not in the table")
+            raise fails(self._model, position, "is reached by the rules, but is not in the table")
         if not self._met[row]:
             self._met[row] = True
             self._pending.append((position, row))
             value, error = self._bounds(row)
             if value != value or not 0 <= error < math.inf:
-                raise self.refusal(position, "has no bounds")
+                raise fails(self._model, position, "has no bounds")
         if len(self._rows) > _REMEMBERED:
             self._rows.clear()
         self._rows[position] = row
@@ -148,11 +144,11 @@ class _Walk:
     def _bounds(self, row: int) -> tuple[float, float]:
         return self._table[2 * row], self._table[2 * row + 1]
 
-    def _worth(self, row: int) -> _Worth:
+    def _worth(self, row: int) -> _Range:
         value, error = map(to_mpq, self._bounds(row))
         if type(value) is float:
-            return _Worth(value, value, 0)
-        return _Worth(value - error, value + error, error)
+            return _Range(value, value, 0)
+        return _Range(value - error, value + error, error)
 
     def _check(self, position: Node, known: Unfolded) -> None:
         call, nodes = self._replay(position, known)
@@ -165,15 +161,15 @@ class _Walk:
         self._all_hold = self._all_hold and self.holds
         if moves and (played := self._claim.moves(call, self._bounds)) != moves:
             node = nodes[min(n for n in moves | played if moves.get(n) != played.get(n))]
-            raise self.refusal(node, "is not played by just the moves that may be best")
+            raise fails(self._model, node, "is not played by just the moves that may be best")
 
     def _replay(self, position: Node, known: Unfolded) -> tuple[Call, list[Node]]:
         """Return a position's call, which leads to rows, and its nodes."""
-        model, call, nodes = self._claim.model, Call([], [], []), [position]
+        model, call, nodes = self._model, Call([], [], []), [position]
         for node in nodes:  # which grows meanwhile
             spec, affines, children = known.get(node) or (model.spec(node), (), ())
             if _chances(spec) is None:
-                raise self.refusal(node, "has a number that is no fraction")
+                raise fails(self._model, node, "has a number that is no fraction")
             if spec.labels and not children:
                 affines, children = model.expand(node, spec)
             targets: list[Any] = [*map(self._rows.get, children)]
@@ -186,7 +182,7 @@ class _Walk:
                     targets[move] = ~len(nodes)
                     nodes.append(child)
                 else:
-                    raise self.refusal(node, "has a reward or a factor within its call")
+                    raise fails(self._model, node, "has a reward or a factor within its call")
             self.replayed += len(targets)
             call.add(spec, affines, targets)
         return call, nodes
@@ -241,7 +237,7 @@ class _Walk:
 
     def _in_fractions(self, call: Call, nodes: list[Node]) -> _Moves:
         """Set `holds`, note the edges that are suspect, and return the moves that may be best."""
-        own, found, moves = self._worth(self.row), dict[int, _Worth](), dict[int, list[int]]()
+        own, found, moves = self._worth(self.row), dict[int, _Range](), dict[int, list[int]]()
         is_infinite = type(own.low) is float
         for index in reversed(range(len(nodes))):
             worths = []
@@ -250,7 +246,7 @@ class _Walk:
                     worths.append(found[~to])
                     continue
                 if any(map(is_symbolic, affine)):
-                    raise self.refusal(nodes[index], "has a number that is no fraction")
+                    raise fails(self._model, nodes[index], "has a number that is no fraction")
                 worths.append(_apply(affine, self._worth(to)))
                 if not -1 <= affine[1] <= 1 or (is_infinite and type(worths[-1].low) is float):
                     self.suspects.append((self.row, to))
@@ -260,28 +256,28 @@ class _Walk:
             moves |= {index: live} if live else {}
         low, high, error = found[0]
         if high < own.low or own.high < low:
-            raise self.refusal(nodes[0], "is not within its bounds")
+            raise fails(self._model, nodes[0], "is not within its bounds")
         self.holds = is_infinite or (own.low < low and high < own.high and error < own.error)
         return moves
 
     def _combine(
-        self, node: Node, spec: NodeSpec, worths: list[_Worth]
-    ) -> tuple[_Worth, list[int]]:
+        self, node: Node, spec: NodeSpec, worths: list[_Range]
+    ) -> tuple[_Range, list[int]]:
         """Return what a node is worth, and at a choice the moves that may be best."""
         if spec.kind == END:
-            return _Worth(to_mpq(spec.payoff), to_mpq(spec.payoff), 0), []
+            return _Range(to_mpq(spec.payoff), to_mpq(spec.payoff), 0), []
         if spec.kind == CHANCE:
             infinities = {worth.low for worth in worths if type(worth.low) is float}
             if len(infinities) > 1:
-                raise self.refusal(node, "has no mean")
+                raise fails(self._model, node, "has no mean")
             if infinities:
-                return _Worth(min(infinities), max(infinities), 0), []
+                return _Range(min(infinities), max(infinities), 0), []
             chances = list(map(to_mpq, spec.chances))
-            return _Worth(*(sum(map(mul, chances, x)) for x in zip(*worths, strict=True))), []
+            return _Range(*(sum(map(mul, chances, x)) for x in zip(*worths, strict=True))), []
         pick = max if spec.owner == HIGH else min
         low, high = pick(worth.low for worth in worths), pick(worth.high for worth in worths)
         live = [i for i, worth in enumerate(worths) if low <= worth.high and worth.low <= high]
-        return _Worth(low, high, max(worths[i].error for i in live)), live
+        return _Range(low, high, max(worths[i].error for i in live)), live
 
 
 def _float(number: Any) -> float:
@@ -306,11 +302,11 @@ def _affine(affine: AffineMap) -> tuple[float, float, bool]:
     return reward, factor if abs(factor) <= 1 and -1 <= affine[1] <= 1 else math.nan, not is_exact
 
 
-def _apply(affine: Any, worth: _Worth) -> _Worth:
+def _apply(affine: Any, worth: _Range) -> _Range:
     if affine[0] == 0 and affine[1] == 1:
         return worth
     reward, factor = to_mpq(affine[0]), to_mpq(affine[1])
     if type(worth.low) is float:
-        return worth if factor > 0 else _Worth(-worth.low, -worth.low, 0)
+        return worth if factor > 0 else _Range(-worth.low, -worth.low, 0)
     ends = reward + factor * worth.low, reward + factor * worth.high
-    return _Worth(min(ends), max(ends), abs(factor) * worth.error)
+    return _Range(min(ends), max(ends), abs(factor) * worth.error)

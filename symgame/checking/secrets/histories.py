@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import gmpy2
 
-from symgame.errors import SymgameError
+from symgame.checking.exact import fails
 from symgame.models.model import Model, Node, changes_seats
 from symgame.numbers.reading import Number, is_symbolic, to_mpq
 from symgame.rules.specs import (
@@ -48,17 +48,12 @@ class Past(NamedTuple):
 Group: TypeAlias = dict[tuple[Node, bool], dict[Past, Any]]
 
 
-def fails(model: Model, node: Node, fault: str) -> SymgameError:
-    """Return the error for a proof that fails at a node."""
-    return SymgameError(f"The proof fails: {model.describe(node)} {fault}.")
-
-
 def exactly(number: Number) -> Any:
     """Return a number in the form that the checker computes with."""
     return number if type(number) is int or is_symbolic(number) else to_mpq(number)
 
 
-class Tree:
+class SubgameTree:
     """All play from a node that both players know, until it ends or they know a node again."""
 
     def __init__(self, model: Model, root: Node, limit: int) -> None:

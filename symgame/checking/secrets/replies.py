@@ -15,7 +15,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import sympy
 
-from symgame.checking.secrets.histories import Last, Tree, exactly, fails
+from symgame.checking.exact import fails, is_zero
+from symgame.checking.secrets.histories import Last, SubgameTree, exactly
 from symgame.models.model import Edges, Model, Node, Wrapper, changes_seats
 from symgame.numbers.reading import Number, as_number, is_symbolic, show
 from symgame.rules.specs import CHANCE, CHOICE, END, HIGH, LOW, MAX, MIN, NATURE, NodeSpec
@@ -47,7 +48,7 @@ class SubgameChecker:
 
     def __init__(self, model: Model, ask: Ask, prove: Prove, limit: int) -> None:
         self._model, self._ask, self._prove, self._limit = model, ask, prove, limit
-        self._trees: dict[Node, Tree] = {}
+        self._trees: dict[Node, SubgameTree] = {}
         self._values: dict[Key, Any] = {}
 
     def check(self, claims: Sequence[RootClaim], advance: Callable[[], None]) -> None:
@@ -67,7 +68,7 @@ class SubgameChecker:
     def _check_cycles(self, claims: Sequence[RootClaim]) -> None:
         for exact in dict.fromkeys([self._model.exact, True]):  # floats may be too coarse to tell
             keys = [(claim.root, claim.roles, None) for claim in claims]
-            bounds = self._prove(_OnePlayer(self._model, keys, self._rows, exact))
+            bounds = self._prove(_ReplyGame(self._model, keys, self._rows, exact))
             pairs = zip(claims, map(bounds, keys), strict=True)
             wrong = next(((c, found[0]) for c, found in pairs if not _holds(c, *found)), None)
             if wrong is None:
@@ -108,7 +109,7 @@ class SubgameChecker:
         """Return a subgame's one-player game, each row after those that it leads to."""
         if self._model.spec(root).kind == END:
             return {}
-        tree = self._trees.get(root) or Tree(self._model, root, self._limit)
+        tree = self._trees.get(root) or SubgameTree(self._model, root, self._limit)
         if tree.has_secrets:
             self._trees[root] = tree
         free = roles.index(None) if None in roles else None
@@ -140,7 +141,7 @@ class SubgameChecker:
         close(None)
         return rows
 
-    def _reach(self, tree: Tree, root: Node, roles: Roles) -> list[dict[Last, Any]]:
+    def _reach(self, tree: SubgameTree, root: Node, roles: Roles) -> list[dict[Last, Any]]:
         """Return the chance that a fixed player makes all their moves up to each last one.
 
         If both are fixed, a strategy is asked only where the two together can lead play.
@@ -162,12 +163,11 @@ class SubgameChecker:
 
 def _holds(claim: RootClaim, low: Any, high: Any) -> bool:
     if is_symbolic(low) or is_symbolic(claim.low):
-        gap = sympy.sympify(low) - claim.low
-        return bool(sympy.cancel(gap) == 0 or sympy.simplify(gap) == 0)
+        return is_zero(sympy.sympify(low) - claim.low)
     return bool(claim.low <= low and high <= claim.high)
 
 
-class _OnePlayer(Wrapper[Any]):
+class _ReplyGame(Wrapper[Any]):
     """The rows as a model. Its start, `None`, is a choice among the claims."""
 
     def __init__(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
-from symgame.checking.shared import check_paths
+from symgame.checking.replay import check_paths
 from symgame.exploring.explorer import explore_listed, explore_sparse, explore_within
 from symgame.exploring.replayed_calls import ReplayedCalls
 from symgame.exploring.shared_calls import SharedCalls
