@@ -9,12 +9,16 @@ Matrices are screened modulo a prime, where nearly all of them turn out to have 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import flint
 import sympy
+
+from symgame.numbers.fields import to_fmpq
 
 N = sympy.Symbol("n")
 FURTHER = 6  # terms that a relation must fit beyond those that fix it
@@ -57,7 +61,7 @@ def value_at(formula: sympy.Expr, n: int) -> Any:
     """Return a formula's value as a FLINT fraction, or `None` if it has no rational one."""
     value = formula.xreplace({N: sympy.Integer(n)})
     value = value if value.is_Rational else sympy.expand(value, func=True)
-    return flint.fmpq(int(value.p), int(value.q)) if value.is_Rational else None
+    return to_fmpq(value) if value.is_Rational else None
 
 
 def _bits(number: Any) -> int:
@@ -192,12 +196,9 @@ def _residue(number: Any) -> int:
 
 
 def _as_fraction(residue: int) -> sympy.Rational:
-    """Return the short fraction with some residue, by half of Euclid's algorithm."""
-    before, now = (_PRIME, 0), (residue, 1)
-    while now[0] ** 2 > _PRIME // 2:
-        times = before[0] // now[0]
-        before, now = now, (before[0] - times * now[0], before[1] - times * now[1])
-    return sympy.Rational(*now)
+    """Return the short fraction with some residue, by rational reconstruction."""
+    near = Fraction(residue, _PRIME).limit_denominator(math.isqrt(_PRIME // 2))
+    return sympy.Rational(residue * near.denominator - _PRIME * near.numerator, near.denominator)
 
 
 def _by_degree(row: Sequence[Any], n: int, size: int) -> list[Any]:

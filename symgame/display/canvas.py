@@ -6,6 +6,7 @@ import math
 import textwrap
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import count
 from typing import Any
 
 import matplotlib as mpl
@@ -21,6 +22,7 @@ from matplotlib.ticker import MaxNLocator
 from symgame.display.wording import exact, short_label
 from symgame.errors import FormatError, SymbolicError
 from symgame.numbers.reading import Number, show
+from symgame.tables.table import is_constant
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -155,11 +157,13 @@ def as_float(number: Number) -> float:
 
 
 def pick(given: object, known: Sequence[Any], what: str, of: str) -> Any:
-    """Return the one of `known` that is meant, however it is cased or spaced."""
+    """Return the one of `known` that is meant, however cased or spaced; by default the first."""
 
     def plain(name: Any) -> str:
         return "".join(mark for mark in str(name).lower() if mark not in " _-")
 
+    if given is None:
+        return next(iter(known), None)
     if given in known:
         return given
     meant = [name for name in known if plain(name) == plain(given)]
@@ -202,6 +206,28 @@ def name_ticks(ax: Axes, side: str, coordinates: Sequence[float], names: Sequenc
     axis.set_ticks(coordinates[::every], [literal(name) for name in names[::every]], **turn)
 
 
+class Bottom:
+    """The x axis of a chart. Distinct numbers stand at their values; other labels in a row."""
+
+    def __init__(self, labels: Sequence[Any]) -> None:
+        xs = list(map(as_float, labels)) if all(map(is_constant, labels)) else []
+        self.is_numeric = len(set(filter(math.isfinite, xs))) == len(labels)
+        self.x_of = dict(zip(labels, xs if self.is_numeric else count(), strict=False))
+        self._names = [] if self.is_numeric else list(map(short_label, labels))
+
+    def size(self, key: float = 0) -> tuple[float, float]:
+        """Return the inches of a figure with room for the names, and for a `key` so wide."""
+        width = min(max(SIZE[0], 0.26 * len(self._names) + 1), 16)
+        return width + key, SIZE[1] + max(map(len, self._names), default=0) / 25
+
+    def set_ticks(self, ax: Axes) -> None:
+        """Mark round numbers, or name the labels."""
+        if self.is_numeric:
+            whole_ticks(ax.xaxis, list(self.x_of.values()))
+        else:
+            name_ticks(ax, "x", list(self.x_of.values()), self._names)
+
+
 def legend(ax: Axes, title: str | None = None, handles: Sequence[Artist] = (), **look: Any) -> None:
     """Put the key beside the axes, where it hides nothing."""
     handles = handles or ax.get_legend_handles_labels()[0]
@@ -236,9 +262,9 @@ def footnote(ax: Axes, notes: Sequence[str]) -> None:
         )
 
 
-def series_colours(ax: Axes, count: int) -> list[Any]:
-    """Return a colour for each of some series, after those that the axes hold already."""
-    if count > len(COLOURS):
-        return [mpl.colormaps["viridis"](0.9 * i / (count - 1)) for i in range(count)]
+def series_colours(ax: Axes, series: int) -> list[Any]:
+    """Return a colour for each of so many series, after those that the axes hold already."""
+    if series > len(COLOURS):
+        return [mpl.colormaps["viridis"](0.9 * i / (series - 1)) for i in range(series)]
     used = len(ax.containers) + sum(x.get_gid() == "series" for x in (*ax.lines, *ax.collections))
-    return [COLOURS[(used + i) % len(COLOURS)] for i in range(count)]
+    return [COLOURS[(used + i) % len(COLOURS)] for i in range(series)]

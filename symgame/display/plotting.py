@@ -15,7 +15,7 @@ from symgame.numbers.reading import show
 from symgame.rules.strategies import Decision
 from symgame.runtime.tracebacks import short_traceback
 from symgame.solution import Solution
-from symgame.tables.table import ChartColumns, Table, label_indices
+from symgame.tables.table import ChartColumns, Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -96,36 +96,21 @@ def _unknown_style(error: Exception, style: Mapping[str, Any]) -> str | None:
 
 
 def _draw(canvas: Canvas, data: object, kind: str | None, x: Hashable) -> None:
-    from symgame.display.plots import (
-        card_plots,
-        distribution_plots,
-        mapping_plots,
-        range_plots,
-        sweep_plots,
-    )
+    from symgame.display.plots import bar_plots, card_plots, range_plots, sweep_plots
 
-    if (
-        type(data) is Table
-        and (count := len(label_indices(data)))
-        and data.columns[count:][:1] == ("player 0",)
-    ):
-        (data, x), kind = sweep_plots.by_player(data, x), kind or "lines"
+    if isinstance(data, Table):
+        data, kind, x = sweep_plots.as_plotted(data, kind, x)
     if isinstance(data, Solution) and type(data.value) is tuple:
         data = {f"player {player}": value for player, value in enumerate(data.value)}
-    if isinstance(data, Table):
-        data = sweep_plots.plottable_measures(data)
-    if isinstance(data, Distribution):
-        distribution_plots.draw(canvas, {None: data}, kind, x)
-    elif isinstance(data, Mapping) and {isinstance(d, Distribution) for d in data.values()} == {
-        True
-    }:
-        distribution_plots.draw(canvas, data, kind, x)
-    elif isinstance(data, Mapping) and {isinstance(x, StrategyCard) for x in data.values()} == {
-        True
-    }:
-        card_plots.draw(canvas, data, kind, x)
-    elif isinstance(data, Mapping) and data:
-        mapping_plots.draw(canvas, data, kind, x)
+    if isinstance(data, Distribution) or (isinstance(data, StrategyCard) and data.rows):
+        data = {None: data}
+    if isinstance(data, Mapping) and data:
+        if all(isinstance(each, Distribution) for each in data.values()):
+            bar_plots.draw_distributions(canvas, data, kind, x)
+        elif all(isinstance(each, StrategyCard) for each in data.values()):
+            card_plots.draw(canvas, data, kind, x)
+        else:
+            bar_plots.draw_mapping(canvas, data, kind, x)
     elif isinstance(data, Solution) and data.over is not None:
         range_plots.draw(canvas, data, kind, x)
     elif isinstance(data, RuleOfThumb):
@@ -134,8 +119,6 @@ def _draw(canvas: Canvas, data: object, kind: str | None, x: Hashable) -> None:
         raise _refusal(data)
     elif not data.rows:
         raise FormatError("The table has no rows, so there is nothing to plot.", _PLOTS)
-    elif isinstance(data, StrategyCard):
-        card_plots.draw(canvas, {None: data}, kind, x)
     elif isinstance(data.columns, ChartColumns):
         data.columns.draw(canvas, data, kind, x)
     elif sweep_plots.fits(data):

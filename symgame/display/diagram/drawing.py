@@ -35,7 +35,7 @@ _FORMULA_WIDTH = 230  # points; a wider formula is written out in a note
 _FORMULA_LENGTH = 1_000  # characters, even there
 
 
-class _Numbers:
+class _NumberWriter:
     """Writes numbers and formulas, and keeps those that must wait for a note."""
 
     def __init__(self) -> None:
@@ -64,7 +64,7 @@ class _Numbers:
 
 def draw(canvas: Canvas, found: Selection, probabilities: bool) -> None:
     """Draw the heading, the graph, its key and a note of what is cut."""
-    numbers = _Numbers()
+    numbers = _NumberWriter()
     contents = [_contents(box, found.boxes[0], numbers) for box in found.boxes]
     labels = [_label(a, found.boxes[a.source], probabilities, numbers) for a in found.arrows]
     box_slots, routes = arrange(
@@ -111,7 +111,7 @@ def _wrapped(note: str, width: float) -> list[str]:
     return textwrap.wrap(note, int(0.9 * len(sample) * width / text_width(sample, FONT)))
 
 
-def _contents(box: Box, start: Box, numbers: _Numbers) -> list[Words]:
+def _contents(box: Box, start: Box, numbers: _NumberWriter) -> list[Words]:
     """Return a box's lines. A node inside a call needs no name: its arrow says what was seen."""
     is_start, name = box is start, cut(short_state(box.state, start.state), 60)
     lines = [] if (box.seen and not is_start) or box.is_shared else [Words(name, _INK)]
@@ -149,7 +149,7 @@ def _names(labels: list[Any]) -> str:
     return f"{short_label(first, 28)} or {counted(count - 1, 'other')}"
 
 
-def _label(arrow: Arrow, source: Box, probabilities: bool, numbers: _Numbers) -> list[Words]:
+def _label(arrow: Arrow, source: Box, probabilities: bool, numbers: _NumberWriter) -> list[Words]:
     goes_on = source.kind == "sum" or (source.kind == "chance" and arrow.labels == [()])
     words = []
     if not goes_on:

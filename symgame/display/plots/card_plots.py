@@ -155,7 +155,7 @@ def _initials(cells: Sequence[tuple[Any, ...]]) -> dict[str, str]:
         return next((x.capitalize() for x in own), name)
 
     return {
-        short_label(_Moves(cell)): ("/" if len(cell) == 1 else " or ").join(
+        short_label(_TiedMoves(cell)): ("/" if len(cell) == 1 else " or ").join(
             short(plain(move)) for move in moves
         )
         for cell, moves in parts.items()
@@ -167,10 +167,10 @@ def _answer(cell: Any, of_moves: bool) -> Any:
         return "varies"
     if cell is None or not of_moves:
         return cell
-    return _Moves(cell)
+    return _TiedMoves(cell)
 
 
-class _Moves(tuple[Any, ...]):
+class _TiedMoves(tuple[Any, ...]):
     """Moves that tie: ordered as the moves are, and written with "or" between them."""
 
     def __str__(self) -> str:

@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection, QuadMesh
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
+from numpy.typing import NDArray
 
 from symgame.analysis.cards import Varies
 from symgame.display import canvas as figures
@@ -107,9 +108,9 @@ def heat_map(
     if scale:
         mesh.norm.clip = True  # type: ignore[misc]  # so that 0 takes the lowest colour
     if odd.any():
-        _mesh(canvas, across, down, np.ma.array(odd, mask=~odd), {"cmap": ListedColormap([_ODD])})
-    last = canvas.panels()[-1]
-    bar = ax.figure.colorbar(mesh, ax=last, label=literal(name), aspect=6 * _inches(ax)[1])
+        _grey(canvas, across, down, odd)
+    last, inches = canvas.panels()[-1], ax.bbox.height / ax.figure.dpi
+    bar = ax.figure.colorbar(mesh, ax=last, label=literal(name), aspect=6 * inches)
     bar.outline.set_visible(False)
     colours = np.where(odd[..., None], 1.0, mesh.to_rgba(values))
     if not _finish(canvas, across, down, texts, colours) and odd.any():
@@ -161,7 +162,8 @@ def mix_map(canvas: Canvas, across: Side, down: Side, cells: Sequence[Sequence[A
     mixes = [[getattr(cell, "chances", {}) for cell in row] for row in cells]
     moves = in_order(dict.fromkeys(move for row in mixes for mix in row for move in mix))
     few, names = len(moves) <= len(_ANSWERS), [short_label(move) for move in moves]
-    colours = dict(zip(moves, _ANSWERS if few else _spread(len(moves)), strict=False))
+    palette = _ANSWERS if few else mpl.colormaps["viridis"](np.linspace(0, 1, len(moves)))
+    colours = dict(zip(moves, palette, strict=False))
 
     def text(cell: Any, mix: dict[Any, Any]) -> str:
         if len(mix) > 1:
@@ -171,8 +173,7 @@ def mix_map(canvas: Canvas, across: Side, down: Side, cells: Sequence[Sequence[A
     texts = [list(map(text, row, found)) for row, found in zip(cells, mixes, strict=True)]
     ax = _axes(canvas, across, down, texts, figures.legend_width([max([*names, "move"], key=len)]))
     varies = np.array(texts, str) == "varies"
-    grey = {"cmap": ListedColormap([_ODD])}
-    _mesh(canvas, across, down, np.ma.array(varies, mask=~varies), grey)
+    _grey(canvas, across, down, varies)
     for i, panel in enumerate(canvas.panels()):
         strips, fills = [], []
         for (low, high), row in zip(pairwise(down.edges()), mixes, strict=True):
@@ -189,12 +190,8 @@ def mix_map(canvas: Canvas, across: Side, down: Side, cells: Sequence[Sequence[A
     return ax
 
 
-def _spread(count: int) -> list[Any]:
-    return list(mpl.colormaps["viridis"](np.linspace(0, 1, count)))
-
-
-def _inches(ax: Axes) -> tuple[float, float]:
-    return ax.bbox.width / ax.figure.dpi, ax.bbox.height / ax.figure.dpi
+def _grey(canvas: Canvas, across: Side, down: Side, cells: NDArray[np.bool_]) -> None:
+    _mesh(canvas, across, down, np.ma.array(cells, mask=~cells), {"cmap": ListedColormap([_ODD])})
 
 
 def _widest(texts: Sequence[str], size: float) -> float:

@@ -10,12 +10,12 @@ from typing import Any
 from matplotlib.lines import Line2D
 
 from symgame.display import canvas as figures
-from symgame.display.canvas import MARKERS, SIZE, Canvas, as_float, label, literal, pick
+from symgame.display.canvas import MARKERS, SIZE, Bottom, Canvas, as_float, label, literal, pick
 from symgame.display.plots.maps import Side, heat_map
 from symgame.display.wording import cut, short_label
 from symgame.distributions.outcomes import in_order
 from symgame.errors import FormatError
-from symgame.tables.table import Table, is_constant, is_number, label_indices
+from symgame.tables.table import Table, is_number, label_indices
 
 _LINES = 28
 _MARKED = 40
@@ -26,27 +26,26 @@ def _is_sweep(table: Table) -> bool:
     return len(table.columns) > 1 and table.columns[-1] == "value"
 
 
-def plottable_measures(table: Table) -> Table:
-    """Return a sweep's measures beside its one varying parameter; of more, only its values."""
-    count = len(label_indices(table))
-    if type(table) is not Table or table.columns[count:-1][:1] != ("value",) or not count:
-        return table
-    varied = [name for name in table.columns[:count] if len(_distinct(table[name])) > 1]
-    names = [name for name in table.columns[count:] if any(map(is_number, table[name]))]
+def as_plotted(table: Table, kind: str | None, x: Hashable) -> tuple[Table, str | None, Hashable]:
+    """Return a sweep with several results at a point as a table that `draw` takes; others as is.
+
+    Players become a parameter. Measures stand beside one varying parameter; of more, they go.
+    """
+    count = len(label_indices(table)) if type(table) is Table else 0
+    grid, results = table.columns[:count], table.columns[count:]
+    if grid and results[:1] == ("player 0",):
+        players = range(sum(bool(re.fullmatch(r"player \d+", str(name))) for name in results))
+        rows = [(*row[:count], k, row[count + k]) for row in table for k in players]
+        widest = grid[max(range(count), key=lambda i: len(_distinct([row[i] for row in table])))]
+        return Table((*grid, "player", "value"), rows), kind or "lines", widest if x is None else x
+    if not grid or results[:-1][:1] != ("value",):
+        return table, kind, x
+    varied = [name for name in grid if len(_distinct(table[name])) > 1]
+    names = [name for name in results if any(map(is_number, table[name]))]
     if len(varied) != 1 or len(names) < 2:
-        return Table(table.columns[: count + 1], (row[: count + 1] for row in table))
-    numbers = ([x if is_number(x) else None for x in table[name]] for name in names)
-    return Table([*varied, *names], zip(table[varied[0]], *numbers, strict=True))
-
-
-def by_player(table: Table, x: Hashable) -> tuple[Table, Hashable]:
-    """Return a sweep that has a column for each player with a row for each; and what its x is."""
-    count = len(label_indices(table))
-    grid = table.columns[:count]
-    players = [name for name in table.columns[count:] if re.fullmatch(r"player \d+", str(name))]
-    rows = [(*row[:count], k, row[count + k]) for row in table for k in range(len(players))]
-    widest = grid[max(range(count), key=lambda i: len(_distinct([row[i] for row in table])))]
-    return Table((*grid, "player", "value"), rows), widest if x is None else x
+        return Table((*grid, "value"), (row[: count + 1] for row in table)), kind, x
+    numbers = ([cell if is_number(cell) else None for cell in table[name]] for name in names)
+    return Table([*varied, *names], zip(table[varied[0]], *numbers, strict=True)), kind, x
 
 
 def _has_numbers(cells: Sequence[Any]) -> bool:
@@ -75,16 +74,13 @@ def draw(canvas: Canvas, table: Table, kind: str | None, x: Hashable) -> None:
     """Draw `value` against the parameters that vary, or each column against the first."""
     if not _is_sweep(table):
         pick(kind or "lines", ["lines"], "kind", "This table's plot")
-        x = table.columns[0] if x is None else pick(x, table.columns, "x", "This table's plot")
+        x = pick(x, table.columns, "x", "This table's plot")
         names = [name for name in table.columns if name != x and _has_numbers(table[name])]
         series = {short_label(y): list(zip(table[x], table[y], strict=True)) for y in names}
-        alone = len(series) == 1
-        lines(
-            canvas,
-            {"": [*series.values()][-1]} if alone else series,
-            x,
-            names[0] if alone else "value",
-        )
+        if len(series) == 1:  # which the y axis names, in place of a key
+            lines(canvas, {"": series.popitem()[1]}, x, names[0])
+        else:
+            lines(canvas, series, x, "value")
         return
     grid = {name: _distinct(table[name]) for name in table.columns[:-1]}
     varied = [name for name, values in grid.items() if len(values) > 1]
@@ -141,9 +137,8 @@ def lines(
     joined: bool = True,
 ) -> None:
     """Draw each series of (x, y) points. An x that is no number gets a tick with its name."""
-    labels = _distinct([at for points in series.values() for at, _ in points])
-    numeric = all(is_constant(at) and math.isfinite(as_float(at)) for at in labels)
-    x_of = {at: as_float(at) if numeric else i for i, at in enumerate(labels)}
+    bottom = Bottom(_distinct([at for points in series.values() for at, _ in points]))
+    x_of, numeric = bottom.x_of, bottom.is_numeric
     drawn, notes = {}, []
     for name, points in series.items():
         points = sorted(points, key=lambda point: x_of[_key(point[0])])
@@ -172,10 +167,8 @@ def lines(
     figures.frame(ax, label(x), label(y))
     figures.legend(ax, literal(key) or None)
     figures.whole_ticks(ax.yaxis, [v for _, ys in drawn.values() for v in ys if math.isfinite(v)])
-    if numeric:
-        figures.whole_ticks(ax.xaxis, list(x_of.values()))
-    else:
-        ax.set_xlim(-0.5, len(labels) - 0.5)
-        figures.name_ticks(ax, "x", range(len(labels)), [short_label(at) for at in labels])
+    if not numeric:
+        ax.set_xlim(-0.5, len(x_of) - 0.5)
+    bottom.set_ticks(ax)
     more = f"; and {len(notes) - 4:,} more" if len(notes) > 4 else ""
     figures.footnote(ax, [f"Not drawn: {'; '.join(notes[:4])}{more}."] if notes else [])

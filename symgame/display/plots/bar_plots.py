@@ -1,4 +1,4 @@
-"""Distributions, alone or compared."""
+"""Distributions, alone or compared, and mappings to numbers such as `visits()`."""
 
 from __future__ import annotations
 
@@ -12,12 +12,15 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
+from symgame.analysis.positions import sorted_states
 from symgame.display import canvas as figures
-from symgame.display.canvas import MARKERS, SIZE, Canvas, as_float, label, pick
+from symgame.display.canvas import MARKERS, Bottom, Canvas, as_float, label, pick
 from symgame.display.wording import short_label, short_number
 from symgame.distributions.distribution import Distribution
 from symgame.distributions.outcomes import in_order
 from symgame.errors import FormatError
+from symgame.models.model import arguments_of
+from symgame.numbers.reading import as_number, show
 from symgame.tables.table import is_number
 
 _KINDS = {
@@ -28,48 +31,42 @@ _KINDS = {
 _BARS = 400  # more outcomes than this leave a bar less than a point
 _GROUPED = 60
 _MARKED = 40
+_NAMED = 3  # of the keys that are not drawn
 _INVISIBLE = 1 / 1000  # of the highest point
 
 
-def draw(canvas: Canvas, series: Mapping[Any, Distribution], kind: str | None, x: Hashable) -> None:
+def draw_distributions(
+    canvas: Canvas, series: Mapping[Any, Distribution], kind: str | None, x: Hashable
+) -> None:
     """Draw bars, or steps for the running totals. The label `None` needs no key."""
-    kind = pick("exactly" if kind is None else kind, list(_KINDS), "kind", "A distribution's plot")
-    if x is not None:
-        pick(x, ["outcome"], "x", "A distribution's plot")
+    kind = pick(kind, list(_KINDS), "kind", "A distribution's plot")
+    pick(x, ["outcome"], "x", "A distribution's plot")
     outcomes = list(dict.fromkeys(o for each in series.values() for o in each))
     if kind != "exactly" or not any(isinstance(outcome, str) for outcome in outcomes):
         outcomes = in_order(outcomes)  # but names stay in the order that their author chose
-    numeric = all(map(is_number, outcomes))
-    xs = [as_float(o) for o in outcomes] if numeric else range(len(outcomes))
-    x_of = {o: at for o, at in zip(outcomes, xs, strict=True) if math.isfinite(at)}
-    if not x_of:
+    are_numbers = all(map(is_number, outcomes))
+    if not (drawn := [o for o in outcomes if not are_numbers or math.isfinite(as_float(o))]):
         raise FormatError(
             "The distribution lists no finite outcome, so there is nothing to plot.",
             "Widen up_to or down_to, or cut the game off with with_horizon.",
         )
-    numeric = numeric and len(set(x_of.values())) == len(x_of)
-    if not numeric:
-        x_of = {outcome: at for at, outcome in enumerate(x_of)}
+    bottom = Bottom(drawn)
+    x_of, numeric = bottom.x_of, bottom.is_numeric
     heights = {name: _heights(each, outcomes, kind) for name, each in series.items()}
     names = [short_label(name) for name in series if name is not None]
-    texts = [] if numeric else [short_label(outcome) for outcome in x_of]
-    width = min(max(SIZE[0], 0.26 * len(texts) + 1), 16) + figures.legend_width(names)
-    ax = canvas.axes(width, SIZE[1] + max(map(len, texts), default=0) / 25)
+    ax = canvas.axes(*bottom.size(figures.legend_width(names)))
     is_first = not ax.has_data()
     points = {
         name: [(x_of[o], p) for o, p in found.items() if o in x_of]
         for name, found in heights.items()
     }
     if kind == "exactly":
-        draw_bars(canvas, ax, points, sorted(x_of.values()))
+        _bars(canvas, ax, points, sorted(x_of.values()))
     else:
         _steps(canvas, ax, points, "steps-pre" if kind == "at_least" else "steps-post")
     figures.frame(ax, "outcome", _KINDS[kind])
     figures.legend(ax)
-    if numeric:
-        figures.whole_ticks(ax.xaxis, list(x_of.values()))
-    else:
-        figures.name_ticks(ax, "x", list(x_of.values()), texts)
+    bottom.set_ticks(ax)
     notes = [note for name, each in series.items() for note in _unlisted(name, each, x_of)]
     if numeric and is_first and kind == "exactly":
         notes += _frame_the_visible(ax, [point for each in points.values() for point in each])
@@ -95,7 +92,41 @@ def _heights(distribution: Distribution, outcomes: Sequence[Any], kind: str) -> 
     return {outcome: sums[outcome] for outcome in own}
 
 
-def draw_bars(
+def draw_mapping(canvas: Canvas, numbers: Mapping[Any, Any], kind: str | None, x: Hashable) -> None:
+    """Draw a bar for each key: positions sorted, and labels in the order given."""
+    pick(kind, ["bars"], "kind", "A mapping's plot")
+    pick(x, [], "x", "A mapping's plot")
+    are_positions = all(map(arguments_of, numbers))
+    heights = {key: _height(key, numbers[key]) for key in numbers}
+    keys = [key for key in heights if math.isfinite(heights[key])]
+    if not keys:
+        raise FormatError(
+            "The mapping has no finite number, so there is nothing to plot.",
+            "Where play never ends, plot the solution's long_run() in place of its visits().",
+        )
+    bottom = Bottom(sorted_states(keys) if are_positions else keys)
+    ax = canvas.axes(*bottom.size())
+    points = [(at, heights[key]) for key, at in bottom.x_of.items()]
+    _bars(canvas, ax, {None: points}, sorted(bottom.x_of.values()))
+    figures.frame(ax, "position" if are_positions else "", "")
+    bottom.set_ticks(ax)
+    if missing := [short_label(key) for key in heights if not math.isfinite(heights[key])]:
+        more = f" and {len(missing) - _NAMED:,} more" if len(missing) > _NAMED else ""
+        figures.footnote(ax, [f"Not finite, so not drawn: {', '.join(missing[:_NAMED])}{more}."])
+
+
+def _height(key: Any, value: Any) -> float:
+    if isinstance(value, float):
+        return value
+    if (number := as_number(value)) is None:
+        raise FormatError(
+            f"The mapping cannot be plotted: {show(key, 80)} has {show(value, 80)}.",
+            "Map every key to a number, or every key to a Distribution.",
+        )
+    return as_float(number)
+
+
+def _bars(
     canvas: Canvas, ax: Axes, series: Mapping[Any, list[tuple[float, float]]], all_xs: list[float]
 ) -> None:
     """Draw each series' points as bars, or as stems or dots where bars would be too thin."""
