@@ -48,7 +48,17 @@ class OperationError(RulesError, TypeError):
 
 
 class SeveralEquilibriaError(SymgameError):
-    """A game has no one value: its equilibria, or the ways to settle a tie, pay differently."""
+    """A game has no one value: its equilibria, or the ways to settle a tie, pay differently.
+
+    >>> from symgame import game, solve, together
+    >>> @game(players=2)
+    ... def meet():
+    ...     mine, yours = together([1, 2], [1, 2])
+    ...     return (mine, mine) if mine == yours else (0, 0)
+    >>> solve(meet())
+    Traceback (most recent call last):
+    symgame.errors.SeveralEquilibriaError: ...
+    """
 
 
 class StrategyError(SymgameError):

@@ -15,8 +15,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from symgame.distributions.distribution import Distribution
-from symgame.distributions.foreign import adopted
+from symgame.distributions.distribution import Distribution, adopted
 from symgame.distributions.outcomes import in_order
 from symgame.errors import RulesError, SymgameError, TooLargeError
 from symgame.methods.pickling import by_value

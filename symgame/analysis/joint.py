@@ -9,14 +9,14 @@ from typing import Any
 from symgame.analysis.chain import PlayedChain
 from symgame.analysis.spreading import ENDLESS, UNKNOWN, ForwardPass, Tally
 from symgame.distributions.distribution import Distribution
+from symgame.distributions.gaps import Gap
 from symgame.distributions.outcomes import in_order
-from symgame.distributions.tailed import Gap, Tailed
 from symgame.methods.result import Result
 from symgame.numbers.floats import comparable_with_floats
 from symgame.rules.payoffs import amounts_of
 
 
-class Totals(Tailed):
+class Totals(Distribution):
     """A distribution of tuples of totals. Its mean, variance and `std` are tuples too."""
 
     def _each(self) -> Sequence[Distribution]:
@@ -48,4 +48,4 @@ def joint_distribution(result: Result) -> Distribution:
     gaps = [] if never is None else [Gap(chain.chance(never), *ENDLESS, ends=False)]
     chances = {amounts_of(final.total): chain.chance(mass) for final, mass in finals.items()}
     pairs = [(tuple(map(comparable_with_floats, key)), chances[key]) for key in in_order(chances)]
-    return Totals(pairs, gaps)
+    return Totals._of(pairs, 1, gaps)

@@ -33,8 +33,8 @@ from symgame.analysis.spreading import (
     Tally,
 )
 from symgame.distributions.distribution import Distribution
+from symgame.distributions.gaps import Gap, past
 from symgame.distributions.outcomes import in_order, read_outcome
-from symgame.distributions.tailed import Gap, Tailed, past
 from symgame.errors import RulesError, SymbolicError
 from symgame.methods.result import Element, Result
 from symgame.numbers.floats import comparable_with_floats
@@ -159,7 +159,7 @@ class Outcomes:
         for side, mass in beyond.items():
             gaps.insert(0, past(chance(mass), limits[side > 0], side, whole_numbers))
         pairs = [(comparable_with_floats(total), listed[total]) for total in in_order(listed)]
-        return Tailed(pairs, gaps, moments) if gaps else Distribution._of(pairs)
+        return Distribution._of(pairs, 1, gaps, moments)
 
     def _of_ends(self) -> Distribution:
         chain, (counts, closed) = self._chain, self._visits
@@ -167,7 +167,7 @@ class Outcomes:
         ends = Distribution._of(pairs)
         if closed:
             never = sum((counts[n] for members in closed for n in members), 0 * chain.one)
-            ends = Tailed(pairs, [Gap(chain.chance(never), *ENDLESS, ends=False)])
+            ends = Distribution._of(pairs, 1, [Gap(chain.chance(never), *ENDLESS, ends=False)])
         ends._complete = self._complete
         return ends
 

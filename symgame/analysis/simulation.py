@@ -16,8 +16,8 @@ from symgame.analysis.joint import Totals
 from symgame.analysis.randomness import read_rng
 from symgame.analysis.simulator import Simulator
 from symgame.distributions.distribution import Distribution
+from symgame.distributions.gaps import Gap
 from symgame.distributions.outcomes import in_order
-from symgame.distributions.tailed import Gap
 from symgame.errors import SymbolicError, SymgameError, TooLargeError
 from symgame.exploring.evidence import Conditioned, may_assume
 from symgame.exploring.explorer import explore_sparse
@@ -114,8 +114,8 @@ class Sample(Totals):
         why = f"{cut:,} of the {plays:,} plays passed max_steps={max_steps}"
         advice = "Raise max_steps, or give such play a payoff with with_horizon."
         gaps = [Gap(as_number(sympy.Rational(cut, plays)), why, advice, ends=False)] if cut else []
-        super().__init__([(x, totals[x]) for x in in_order(totals)], gaps, total=plays)
-        self._plays = plays
+        self._fill([(x, totals[x]) for x in in_order(totals)], plays)
+        self._gaps, self._plays = tuple(gaps), plays
 
     def _each(self) -> Sequence[Distribution]:
         return self._samples

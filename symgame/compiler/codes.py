@@ -259,7 +259,7 @@ class Codes:
                 return self._same(self.encode(plain))
         next_code = 2 * (self._memory.vm[L.HEAP + L.USED] + L.HEADER) + 1
         # Rules may not compare distributions, and `==` cannot tell that this is not them.
-        is_listed = type(value) is Distribution and not value._pool
+        is_listed = type(value) is Distribution and not (value._pool or value._gaps)
         key = frozenset(value._chances().items()) if is_listed else value
         return self._equals.setdefault((key is value, key), next_code)
 

@@ -35,7 +35,6 @@ import sympy
 
 from symgame.compiler.source import Line, Unsupported
 from symgame.distributions.distribution import Distribution
-from symgame.distributions.tailed import Tailed
 from symgame.errors import RulesError
 from symgame.models.chance import chance
 from symgame.numbers.frozen import FrozenDict, FrozenList
@@ -235,7 +234,7 @@ class Vetting:
             return [*contents_of(value), getattr(value, "default_factory", None)]
         if kind is Distribution and (pool := value._pool):
             return [*pool.dice, *pool.deck]
-        if kind in (tuple, frozenset, Distribution, Tailed, FrozenList):
+        if kind in (tuple, frozenset, Distribution, FrozenList):
             return [*value]
         if isinstance(value, FrozenDict):
             return [*contents_of(value), value.default_factory]

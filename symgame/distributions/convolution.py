@@ -15,7 +15,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from fractions import Fraction
 from functools import cache, reduce
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import flint
 import sympy
@@ -30,6 +30,7 @@ _MAX_BITS = 2**32  # of all the weights of one result
 _NARROW = 32
 _RING = flint.fmpz_mpoly_ctx.get(("x",), "lex")
 
+T = TypeVar("T")
 Operation = Callable[[Any, Any], Any]
 COMPARISONS = (operator.lt, operator.le, operator.gt, operator.ge)
 
@@ -133,7 +134,7 @@ def dense(terms: Mapping[int, int]) -> Any:
     return made
 
 
-def by_squaring(times: Operation, base: Any, count: int) -> Any:
+def by_squaring(times: Callable[[T, T], T], base: T, count: int) -> T:
     """Return `base` multiplied by itself, `count` factors in all."""
     result = base
     for bit in bin(count)[3:]:

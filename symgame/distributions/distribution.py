@@ -1,65 +1,75 @@
-"""Outcomes with their exact probabilities."""
+"""`Distribution`: a mass function with the operations that make one from others."""
 
 from __future__ import annotations
 
-import math
 import operator
-import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping
 from enum import Enum
-from fractions import Fraction
 from functools import cached_property
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import Any, NoReturn
 
-import sympy
-
-from symgame.distributions.convolution import COMPARISONS, divide
-from symgame.distributions.operators import (
-    absolute,
-    binary,
-    copies,
-    counted_by,
-    refuse_tail,
-    refused,
-)
-from symgame.distributions.outcomes import (
-    check_sum,
-    comparing,
-    in_order,
-    read_outcome,
-    read_sought,
-    read_weight,
-)
-from symgame.errors import EndlessPlayError, OperationError, RulesError, SymbolicError, SymgameError
+from symgame.distributions.arithmetic import absolute, certain, combined, copies, mixed, numbers_of
+from symgame.distributions.convolution import COMPARISONS, Operation, divide
+from symgame.distributions.foreign import icepool_classes, read_icepool
+from symgame.distributions.gaps import WITHOUT_TAIL, Gap
+from symgame.distributions.mass_function import MassFunction, refuse_tail
+from symgame.distributions.outcomes import check_sum, comparing, in_order, read_outcome, read_weight
+from symgame.distributions.pools import Pool
+from symgame.distributions.rerolling import exploded, picked, read_times, rerolled
+from symgame.errors import OperationError, RulesError, SymgameError
+from symgame.numbers.counts import read_whole
 from symgame.numbers.lookalikes import loosely, refuse_lookalikes
-from symgame.numbers.reading import (
-    Noise,
-    Number,
-    as_number,
-    canonical,
-    find_floats,
-    is_infinite,
-    is_symbolic,
-    read_number,
-    read_result,
-    show,
-    to_sympy,
-    whole,
-)
+from symgame.numbers.reading import Number, as_number, canonical, read_number, show
 from symgame.runtime.frames import current, refuse, users_frame
 from symgame.runtime.viewable import Viewable
 from symgame.tables.table import Table
 
-if TYPE_CHECKING:
-    from symgame.distributions.pools import Pool
-    from symgame.distributions.tailed import Gap
-
+_MAX_WORDS = 2_000_000
 # Rules are replayed often, and these are known never to change their answers.
 _PURE = (sum, max, min, len, abs, any, all)
 
 
-class Distribution(Mapping[Any, Any], Viewable):
+class _Results:
+    """Replay runs `die(6) + die(8)` again on every path, and gets the same object each time."""
+
+    def __init__(self) -> None:
+        self.known: dict[Hashable, tuple[Distribution, tuple[object, ...]]] = {}
+        self._words = 0
+
+    def get(self, key: Hashable, make: Callable[[], MassFunction], *operands: Any) -> Distribution:
+        """Return a result, made once. The operands are kept too, since the key holds their `id`."""
+        if known := self.known.get(key):
+            return known[0]
+        made = _public(make())
+        held = [x for x in (made, *operands) if "_weights" in getattr(x, "__dict__", ())]
+        words = 50 * len(operands) + sum(len(x) * (8 + x._total.bit_length() // 64) for x in held)
+        if self._words + words > _MAX_WORDS:
+            self.known, self._words = {}, 0
+        self.known[key] = made, operands
+        self._words += words
+        return made
+
+
+results = _Results()
+
+
+def _binary(operation: Operation, reflected: bool = False) -> Callable[[Any, Any], Distribution]:
+    """Return the method for an operator on independent operands."""
+
+    def method(self: Distribution, other: Any) -> Distribution:
+        is_int = type(other) is int
+        key = operation, reflected, id(self), is_int, other if is_int else id(other)
+        if known := results.known.get(key):
+            return known[0]
+        a, b = (other, self) if reflected else (self, other)
+        return results.get(key, lambda: combined(operation, _operand(a), _operand(b)), a, b)
+
+    return method
+
+
+class Distribution(MassFunction, Viewable):
     """A mapping from outcomes to exact probabilities; an absent outcome gives 0.
 
     >>> from symgame import dice
@@ -80,9 +90,7 @@ class Distribution(Mapping[Any, Any], Viewable):
 
     # What `dice`, `pool` and `draw` are made of. Their tuples are listed when first needed.
     _pool: Pool | None = None
-    _gaps: tuple[Gap, ...] = ()
-    # Where outcomes are positions, this fills the settings that a look-up leaves open.
-    _complete: Callable[[Any], Any] | None = None
+    _is_sorted = False  # whether the outcomes are such tuples, in which order means nothing
 
     def __init__(self, probabilities: Mapping[Any, Any]) -> None:
         if not isinstance(probabilities, Mapping):
@@ -94,124 +102,53 @@ class Distribution(Mapping[Any, Any], Viewable):
         )
         self._fill(pairs, 1)
 
+    @staticmethod
+    def _pooled(pool: Pool) -> Distribution:
+        """Make that of a pool's sorted tuples, without listing them."""
+        made = Distribution.__new__(Distribution)
+        made._pool, made._is_sorted = pool, True
+        return made
+
     @cached_property
-    def _weights(self) -> dict[Any, Number]:
-        """Rational probabilities are whole weights over one total, so merging them is cheap."""
+    def _weights(self) -> dict[Any, Number]:  # type: ignore[override]
         assert self._pool is not None
         listed = self._pool.tuples()
         self._total = listed._total
         return listed._weights
 
     @cached_property
-    def _total(self) -> int:
+    def _total(self) -> int:  # type: ignore[override]
         self._weights  # noqa: B018 (listing sets it)
         return vars(self)["_total"]  # type: ignore[no-any-return]
 
-    @classmethod
-    def _of(cls, weights: Iterable[tuple[Any, Number]], total: int = 1) -> Self:
-        """Make one, unchecked, from outcomes and weights that have been read. Floats stay."""
-        distribution = cls.__new__(cls)
-        distribution._fill(weights, total)
-        return distribution
-
-    @staticmethod
-    def _counted(counts: dict[Any, Any]) -> Distribution:
-        """Make one, unchecked, from whole weights above 0 of outcomes that hold no floats."""
-        distribution = Distribution.__new__(Distribution)
-        distribution._weights, distribution._total = counts, sum(counts.values())
-        return distribution
-
-    @staticmethod
-    def _ascending(weights: Mapping[Any, Number], total: int) -> Distribution:
-        return Distribution._of(((x, weights[x]) for x in in_order(weights)), total)
-
-    @staticmethod
-    def _scaled(weights: Mapping[Any, Number]) -> Distribution:
-        """Make one with chances in proportion to weights that have been read."""
-        total = sum(weights.values())
-        if type(total) is int:
-            return Distribution._of(weights.items(), total)
-        total = sympy.cancel(total) if is_symbolic(total) else total
-        shares = ((x, Fraction(1) * weight / total) for x, weight in weights.items())
-        return Distribution._of(
-            (x, read_result(sympy.cancel(p)) if is_symbolic(p) else p) for x, p in shares
-        )
-
-    def _fill(self, pairs: Iterable[tuple[Any, Number]], total: int) -> None:
-        weights: dict[Any, Any] = {}
-        for outcome, weight in pairs:
-            if weight != 0:
-                weights[outcome] = weights.get(outcome, 0) + weight
-        if _may_hold_floats(weights):
-            weights = _merged(weights)
-        kinds = set(map(type, weights.values()))
-        if Fraction in kinds and kinds <= {int, Fraction}:
-            scale = math.lcm(*(weight.denominator for weight in weights.values()))
-            weights = {x: w.numerator * (scale // w.denominator) for x, w in weights.items()}
-            total *= scale
-        self._weights, self._total = weights, total
-
     def __getstate__(self) -> dict[str, Any]:
+        self._settle()  # `_moments` may hold a whole solved game
         # What `map` remembers is keyed by `id`, which means nothing in another process.
         return {name: value for name, value in vars(self).items() if name != "_mapped"}
 
-    def _share(self, weight: Number) -> Number:
-        if isinstance(weight, int | Fraction):
-            return whole(Fraction(weight, self._total))
-        return read_result(weight / self._total)
-
-    def _chances(self) -> dict[Any, Number]:
-        """Return the probabilities as the engine takes them, for rolling."""
-        return {outcome: self._share(weight) for outcome, weight in self._weights.items()}
-
-    @cached_property
-    def _is_float(self) -> bool:
-        return any(isinstance(weight, float) for weight in self._weights.values())
-
-    def _result(self, weight: Number) -> Any:
-        share = self._share(weight)
-        if self._is_float or isinstance(share, float):
-            return float(share)
-        return sympy.cancel(share) if is_symbolic(share) else to_sympy(share)
-
     def _key(self, outcome: object) -> Any:
-        key = read_sought(outcome)
-        if key in self._weights:
-            return key
-        key = key if self._complete is None else self._complete(key)
-        return key if key in self._weights else self._spellings.get(loosely(key), key)
+        key = super()._key(outcome)
+        is_hand = self._is_sorted and type(key) is tuple and key not in self._weights
+        if is_hand and (hand := self._hands.get(_multiset(key))):
+            raise RulesError(
+                f"These dice or cards come as sorted tuples, and {show(key)} is not sorted.",
+                f"Look up {show(hand)}, which stands for every order. "
+                "To tell dice apart, roll them one at a time in a @chance function.",
+            )
+        return key
 
     @cached_property
-    def _spellings(self) -> dict[Any, Any]:
-        return {loosely(outcome): outcome for outcome in self._weights}
+    def _hands(self) -> dict[frozenset[Any], Any]:
+        return {_multiset(hand): hand for hand in self._weights}
 
     def _flattened(self) -> Distribution:
         """Return this with every outcome that is itself a distribution rolled."""
         kinds = {*map(type, self._weights)}
         if not any(issubclass(x, Distribution) or "Die" in icepool_classes(x) for x in kinds):
             return self
-        from symgame.distributions.foreign import adopted
-        from symgame.distributions.tails import mixed
-
-        inner = [x if x._pool else x._flattened() for x in map(_as_die, map(adopted, self))]
-        return inner[0] if len(inner) == 1 else mixed(self, inner)
-
-    def __getitem__(self, outcome: object) -> Any:
-        return self._result(self._weights.get(self._key(outcome), 0))
-
-    def __contains__(self, outcome: object) -> bool:
-        return self._key(outcome) in self._weights
-
-    def get(self, outcome: object, default: Any = None) -> Any:
-        """Return the probability of an outcome that can happen, or else `default`."""
-        weight = self._weights.get(self._key(outcome))
-        return default if weight is None else self._result(weight)
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self._weights)
-
-    def __len__(self) -> int:
-        return len(self._weights)
+        dice = (_public(certain(adopted(outcome))) for outcome in self)
+        inner = [one if one._pool else one._flattened() for one in dice]
+        return inner[0] if len(inner) == 1 else _public(mixed(self, inner))
 
     def __bool__(self) -> NoReturn:
         error = OperationError(
@@ -240,11 +177,15 @@ class Distribution(Mapping[Any, Any], Viewable):
                 return self._pool.equals(other._pool)
             if self._faces != other._faces or not self._has_tail_of(other):
                 return False
-        mine = {loosely(x): as_number(p) for x, p in self.items()}
-        return mine == {loosely(canonical(x)): as_number(p) for x, p in other.items() if p != 0}
+        return self._equals(other)
 
     def _has_tail_of(self, other: Distribution) -> bool:
-        return not other._gaps
+        def facts(one: Distribution) -> object:
+            one._settle()
+            moments = one._whole if type(one._whole) is tuple else None
+            return [(g.chance, g.low, g.high, g.closed, g.ends) for g in one._gaps], moments
+
+        return len(self._gaps) == len(other._gaps) and facts(self) == facts(other)
 
     def _may_give(self, value: object) -> bool:
         """Tell whether a value looks like an outcome, and not like some library's marker."""
@@ -287,11 +228,6 @@ class Distribution(Mapping[Any, Any], Viewable):
         tail = "" if self.tail == 0 else f", tail={show(self.tail, 60)}"
         return f"Distribution({{{', '.join(shown)}{more}}}{tail})"
 
-    @property
-    def tail(self) -> Any:
-        """The probability that is not listed: past a limit, or of play that never ends."""
-        return self._result(0)
-
     def map(self, function: Callable[[Any], Any]) -> Distribution:
         """Return the distribution of `function(outcome)`; equal results are merged.
 
@@ -301,6 +237,15 @@ class Distribution(Mapping[Any, Any], Viewable):
         >>> die(6).map(lambda face: die(6) if face == 1 else face)[6]
         7/36
         """
+        for gap in (gap for gap in self._gaps if gap.ends):
+            raise RulesError(
+                f"What map makes of the tail is not known, so no chance is certain: {gap.why}.",
+                f"Arithmetic keeps a tail. {WITHOUT_TAIL}",
+            )
+        if self._gaps:
+            gaps = [Gap(0, gap.why, gap.advice, ends=False) for gap in self._gaps]
+            listed = [adopted(read_outcome(function(x))) for x in self]
+            return _public(mixed(self, [*listed, *gaps]))
         known: dict[int, Distribution] = self.__dict__.setdefault("_mapped", {})
         if id(function) in known:
             return known[id(function)]
@@ -334,7 +279,7 @@ class Distribution(Mapping[Any, Any], Viewable):
                 "Give a test that some outcome passes.",
             )
         made = Distribution._scaled(kept)
-        made._complete = self._complete
+        made._complete, made._is_sorted = self._complete, self._is_sorted
         return made
 
     def reroll(self, faces: Any, times: int | None = 1) -> Distribution:
@@ -346,9 +291,8 @@ class Distribution(Mapping[Any, Any], Viewable):
         >>> die(3).reroll([1])
         Distribution({1: 1/9, 2: 4/9, 3: 4/9})
         """
-        from symgame.distributions.rerolling import rerolled
-
-        return rerolled(self, faces, times)
+        given = picked(self, faces, "reroll"), read_times(times)
+        return results.get((rerolled, id(self), given), lambda: rerolled(self, *given), self)
 
     def explode(
         self, faces: Any = None, times: int | None = None, up_to: Any = None
@@ -362,136 +306,91 @@ class Distribution(Mapping[Any, Any], Viewable):
         >>> die(2).explode(up_to=4), die(6).explode().mean
         (Distribution({1: 1/2, 3: 1/4}, tail=1/4), 21/5)
         """
-        from symgame.distributions.rerolling import exploded
-
-        return exploded(self, faces, times, up_to)
+        refuse_tail(self, "explode")
+        again = None if faces is None else picked(self, faces, "explode")
+        given = again, read_times(times), None if up_to is None else read_number(up_to, "up_to")
+        if self._pool:
+            raise RulesError(
+                "A pool cannot explode.", "Write dice(4, die(6).explode()) for its dice."
+            )
+        with comparing():
+            return results.get((exploded, id(self), given), lambda: exploded(self, *given), self)
 
     __array_ufunc__ = None  # numpy scalars leave the arithmetic to us
-    __add__, __radd__ = binary(operator.add), binary(operator.add, reflected=True)
-    __sub__, __rsub__ = binary(operator.sub), binary(operator.sub, reflected=True)
-    __mul__, __rmul__ = binary(operator.mul), binary(operator.mul, reflected=True)
-    __floordiv__ = binary(operator.floordiv)
-    __rfloordiv__ = binary(operator.floordiv, reflected=True)
-    __truediv__, __rtruediv__ = binary(divide), binary(divide, reflected=True)
-    __mod__, __rmod__ = binary(operator.mod), binary(operator.mod, reflected=True)
-    __lt__, __le__, __gt__, __ge__ = (binary(compare) for compare in COMPARISONS)
-    __matmul__, __rmatmul__, __abs__ = counted_by, copies, absolute
-    __pow__ = refused("**", "Use map, as in d.map(lambda x: x**2).")
+    __add__, __radd__ = _binary(operator.add), _binary(operator.add, reflected=True)
+    __sub__, __rsub__ = _binary(operator.sub), _binary(operator.sub, reflected=True)
+    __mul__, __rmul__ = _binary(operator.mul), _binary(operator.mul, reflected=True)
+    __floordiv__ = _binary(operator.floordiv)
+    __rfloordiv__ = _binary(operator.floordiv, reflected=True)
+    __truediv__, __rtruediv__ = _binary(divide), _binary(divide, reflected=True)
+    __mod__, __rmod__ = _binary(operator.mod), _binary(operator.mod, reflected=True)
+    __lt__, __le__, __gt__, __ge__ = (_binary(compare) for compare in COMPARISONS)
+
+    def __rmatmul__(self, count: Any) -> Distribution:
+        is_rolled = isinstance(count, Mapping)
+        count = count if is_rolled else read_whole(count, "The n of n @ d")
+
+        def make() -> MassFunction:
+            return copies(_operand(count) if is_rolled else count, _operand(self))
+
+        key = copies, id(self), id(count) if is_rolled else (count,)
+        return results.get(key, make, self, count)
+
+    def __matmul__(self, other: Any) -> Distribution:
+        if not isinstance(other, Mapping):
+            raise OperationError(
+                f"A distribution @ {show(other)} has no dice to add up.",
+                "The count comes first, as in 3 @ die(6) or die(4) @ die(6).",
+            )
+        return _operand(other).__rmatmul__(self)
+
+    def __pow__(self, other: Any) -> NoReturn:
+        raise OperationError(
+            f"{show(self, 80)} cannot be used with ** here.",
+            "Use map, as in d.map(lambda x: x**2).",
+        )
+
+    def __abs__(self) -> Distribution:
+        with comparing():
+            return results.get((abs, id(self)), lambda: absolute(_operand(self)), self)
 
     def __neg__(self) -> Distribution:
         return 0 - self
-
-    def _numeric(self) -> list[tuple[Number, Number]]:
-        pairs = [(as_number(outcome), weight) for outcome, weight in self._weights.items()]
-        for (number, _), outcome in zip(pairs, self._weights, strict=True):
-            if number is None:
-                raise SymgameError(
-                    f"The outcome {show(outcome)} is not a number.",
-                    "Turn outcomes into numbers first, as in dice(2).map(sum).",
-                )
-        return pairs
-
-    @cached_property
-    def mean(self) -> Any:
-        """The expected outcome."""
-        pairs = self._numeric()
-        infinite = {x for x, _ in pairs if is_infinite(x)}
-        if len(infinite) > 1:
-            raise EndlessPlayError(
-                "Both oo and -oo can come up, so there is no mean.", "Make one of the two finite."
-            )
-        # sympy would leave oo * p as it is, not knowing that a chance is above 0.
-        return self._result(sum(infinite or (x * weight for x, weight in pairs)))
-
-    @cached_property
-    def variance(self) -> Any:
-        """The expected squared distance from the mean."""
-        mean = Noise(self.mean) if isinstance(self.mean, float) else read_result(self.mean)
-        if is_infinite(mean):
-            return abs(self.mean)
-        return self._result(sum((x - mean) ** 2 * weight for x, weight in self._numeric()))
-
-    @property
-    def std(self) -> Any:
-        """The standard deviation: the square root of the variance."""
-        variance = self.variance
-        if isinstance(variance, float):
-            return math.sqrt(variance)
-        # Simplifying a root means factoring, which takes too long for a long fraction.
-        long = variance.is_Rational and max(variance.p, variance.q).bit_length() > 256
-        return sympy.sqrt(variance, evaluate=not long)
-
-    def _mass(self, accepts: Callable[[Any], Any]) -> Any:
-        with comparing():
-            weights = [weight for outcome, weight in self._weights.items() if accepts(outcome)]
-        return self._result(sum(weights))
-
-    def at_least(self, outcome: Any) -> Any:
-        """Return the probability of `outcome` or more."""
-        least = canonical(outcome)
-        return self._mass(lambda x: x >= least)
-
-    def at_most(self, outcome: Any) -> Any:
-        """Return the probability of `outcome` or less."""
-        most = canonical(outcome)
-        return self._mass(lambda x: x <= most)
-
-    def quantile(self, q: Any) -> Any:
-        """Return the least outcome x with P(X <= x) >= q."""
-        level = self._level(q)
-        with comparing():
-            outcomes = sorted(self._weights)
-        return self._reach(level, [(x, self._weights[x]) for x in outcomes])
-
-    def _level(self, q: Any) -> Number:
-        level = read_number(q, "A probability")
-        if is_symbolic(level) or any(map(is_symbolic, self._weights.values())):
-            raise SymbolicError("A quantile needs probabilities that are numbers.")
-        if not 0 <= level <= 1:
-            raise SymgameError(f"A quantile lies between 0 and 1, not at {show(level)}.")
-        return level
-
-    def _reach(self, level: Number, ordered: Iterable[tuple[Any, Number]]) -> Any:
-        """Return the first outcome at which the weights so far reach a level."""
-        below: Number = 0
-        outcome = None
-        for outcome, weight in ordered:  # noqa: B007
-            below += weight
-            if below >= level * self._total and level < 1:
-                break
-        return (
-            to_sympy(outcome) if isinstance(outcome, Fraction) or is_infinite(outcome) else outcome
-        )
 
     def table(self) -> Table:
         """Return a `Table` of the outcomes and their probabilities; `tail` is not in it."""
         return Table(("outcome", "probability"), self.items(), labels=["outcome"])
 
 
-def icepool_classes(kind: type) -> frozenset[str]:
-    """Return the names of icepool's classes that a class is or inherits from."""
-    if "icepool" not in sys.modules:
-        return frozenset()
-    return frozenset(x.__name__ for x in kind.__mro__ if str(x.__module__).startswith("icepool."))
+def adopted(thing: Any) -> Any:
+    """Return one of icepool's random things as a `Distribution`, and anything else as it is."""
+    if not icepool_classes(type(thing)):
+        return thing
+    found = read_icepool(thing, Distribution._scaled)
+    return Distribution._pooled(found) if isinstance(found, Pool) else found
 
 
-def _as_die(outcome: Any) -> Distribution:
-    return outcome if isinstance(outcome, Distribution) else Distribution._of([(outcome, 1)])
+def _public(made: MassFunction) -> Distribution:
+    """Return what an operation has made as users get it."""
+    if isinstance(made, Distribution):
+        return made
+    distribution = Distribution.__new__(Distribution)
+    vars(distribution).update(vars(made))
+    return distribution
 
 
-def _may_hold_floats(outcomes: Iterable[Any]) -> bool:
-    kinds = {*map(type, outcomes)}
-    if kinds == {tuple}:  # the tuples of dice are many, and this is quick
-        kinds = {*map(type, chain.from_iterable(outcomes))}
-    return not kinds <= {int, str, bool} and next(find_floats(outcomes), None) is not None
+def _operand(thing: Any) -> Distribution:
+    if as_number(thing) is not None:
+        return Distribution._of([(canonical(thing), 1)])
+    if not isinstance(one := adopted(thing), Distribution):
+        raise OperationError(
+            f"A distribution cannot be combined with {show(thing)}.",
+            "Give a number or another distribution. In rules, take one outcome first, with roll.",
+        )
+    if one._pool:  # which may be too large to list
+        numbers_of({tuple(one._pool.faces()[:1] * min(one._pool.size, 20)): 1})
+    return one
 
 
-def _merged(weights: Mapping[Any, Number]) -> dict[Any, Number]:
-    """Count as one the outcomes that are one number, such as `0.3`, `3 * 0.1` and `3/10`."""
-    firsts: dict[Any, Any] = {}
-    merged: dict[Any, Number] = {}
-    for outcome, weight in weights.items():
-        first = firsts.setdefault(loosely(outcome), outcome)
-        first = first if first == outcome else outcome
-        merged[first] = merged.get(first, 0) + weight
-    return merged
+def _multiset(items: tuple[Any, ...]) -> frozenset[Any]:
+    return frozenset(Counter(map(loosely, items)).items())

@@ -17,9 +17,20 @@ from functools import partial, reduce
 from itertools import pairwise
 from typing import Any, Self
 
+from symgame.distributions.arithmetic import (
+    Pieces,
+    assembled,
+    clamped,
+    combined,
+    copies,
+    exactly,
+    spelling,
+    square,
+)
 from symgame.distributions.convolution import check_size, common_step, dense, every_pair
-from symgame.distributions.distribution import Distribution
-from symgame.distributions.operators import exactly, results, spelling
+from symgame.distributions.distribution import Distribution, results
+from symgame.distributions.gaps import Gap
+from symgame.distributions.mass_function import MassFunction
 from symgame.distributions.parts import (
     DECK,
     DICE,
@@ -32,8 +43,6 @@ from symgame.distributions.parts import (
     ranked,
     rekeyed,
 )
-from symgame.distributions.tailed import Gap
-from symgame.distributions.tails import Pieces, assembled, clamped, square
 from symgame.errors import RulesError, TooLargeError
 from symgame.numbers.counts import read_whole
 from symgame.numbers.reading import as_number, show, whole
@@ -53,7 +62,7 @@ def best(things: Iterable[Any], keep: Any, side: int) -> Distribution:
     return results.get(key, lambda: _best(things, keep, side), *things)
 
 
-def _best(things: Sequence[Any], keep: int, side: int) -> Distribution:
+def _best(things: Sequence[Any], keep: int, side: int) -> MassFunction:
     name = "highest" if side > 0 else "lowest"
     groups: dict[int, Part] = {}
     for place, part in enumerate(part for x in things for part in parts_in(x, name)):
@@ -68,7 +77,7 @@ def _best(things: Sequence[Any], keep: int, side: int) -> Distribution:
         )
     if keep == count and all(x.kind == DICE and (keep > 1 or x.source._gaps) for x in parts):
         _values(face for part in parts for face in part.source)
-        return reduce(operator.add, (part.size @ part.source for part in parts))
+        return reduce(partial(combined, operator.add), (copies(x.size, x.source) for x in parts))
     ring = Ring(parts)
     parts = [*map(ring.into, parts)]
     if any(part.kind == DICE and part.source._gaps for part in parts):
@@ -144,9 +153,9 @@ def _better(part: Part, values: list[Any], keep: int, make: Callable[..., Any]) 
                 row, rest = [], rest - weights[rank]
         elif part.kind == DECK:
             yield [sums * math.comb(rest, size - j) for j, sums in enumerate(hands)]
-            rest -= (copies := weights.get(rank, 0))
-            takes = range(min(copies + 1, most))
-            taken = [make({j and j * value: math.comb(copies, j)}) for j in takes]
+            rest -= (cards := weights.get(rank, 0))
+            takes = range(min(cards + 1, most))
+            taken = [make({j and j * value: math.comb(cards, j)}) for j in takes]
             hands = _product(most, hands, taken)
         else:
             tables: list[Pieces] = [{} for _ in range(keep)]
@@ -186,7 +195,7 @@ class _Sparse(dict[Any, Any]):
         return self * _Sparse({power: 1})
 
 
-def _with_tails(parts: Sequence[Part], keep: int, side: int, ring: Ring) -> Distribution:
+def _with_tails(parts: Sequence[Part], keep: int, side: int, ring: Ring) -> MassFunction:
     """Put every gap at its low end, and then at its high end. Where both agree, all is certain."""
     endless = [part for part in parts if part.kind == DICE and part.source._gaps]
     gaps = [gap for part in endless for gap in part.source._gaps]

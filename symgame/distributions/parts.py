@@ -10,9 +10,9 @@ from fractions import Fraction
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
-from symgame.distributions.distribution import Distribution
-from symgame.distributions.foreign import adopted
-from symgame.distributions.tails import Pieces, pieces_of
+from symgame.distributions.arithmetic import Pieces, pieces_of
+from symgame.distributions.distribution import Distribution, adopted
+from symgame.distributions.mass_function import MassFunction
 from symgame.errors import RulesError, SymgameError
 from symgame.numbers.fields import as_elements
 from symgame.numbers.lookalikes import loosely, refuse_lookalikes
@@ -27,7 +27,7 @@ class Part(NamedTuple):
     kind: str
     weights: dict[Any, Any]  # of a deck, whole counts; else numbers, or elements of a `Ring`
     size: int
-    source: Distribution
+    source: MassFunction
 
     def faces(self) -> Iterable[Any]:
         """Return the faces, some perhaps more than once."""

@@ -9,8 +9,7 @@ from itertools import combinations_with_replacement, groupby
 from typing import Any, ClassVar
 
 from symgame.distributions.convolution import MAX_OUTCOMES
-from symgame.distributions.distribution import Distribution
-from symgame.distributions.operators import refuse_tail
+from symgame.distributions.mass_function import MassFunction, refuse_tail
 from symgame.distributions.outcomes import in_order
 from symgame.errors import SymgameError, TooLargeError
 from symgame.numbers.reading import Number
@@ -27,21 +26,15 @@ class Pool:
     def __init__(
         self,
         name: str,
-        dice: Iterable[tuple[Distribution, int]] = (),
+        dice: Iterable[tuple[MassFunction, int]] = (),
         deck: Mapping[Any, int] | None = None,
         size: int = 0,
     ) -> None:
-        groups: dict[int, tuple[Distribution, int]] = {}
+        groups: dict[int, tuple[MassFunction, int]] = {}
         for one, count in dice:
             groups[id(one)] = one, count + groups.get(id(one), (one, 0))[1]
         self.name, self.dice, self.deck = name, tuple(groups.values()), dict(deck or {})
         self.size = size + sum(count for _, count in self.dice)
-
-    def distribution(self) -> Distribution:
-        """Return the distribution of the sorted tuples, without listing them."""
-        made = Distribution.__new__(Distribution)
-        made._pool = self
-        return made
 
     def faces(self) -> list[Any]:
         """Return the faces or cards that can come up, in the order that tuples have them."""
@@ -65,11 +58,11 @@ class Pool:
         if (mine, self.deck, self.faces()) == (theirs, other.deck, other.faces()):
             return self.size == other.size
         try:
-            return self.tuples() == other.tuples()
+            return self.tuples()._equals(other.tuples())
         except TooLargeError:
             return False
 
-    def tuples(self) -> Distribution:
+    def tuples(self) -> MassFunction:
         """List every outcome."""
         for one, _ in self.dice if self.size else ():
             refuse_tail(one, f"Listing {self.name}", "highest and lowest take such a pool. ")
@@ -82,7 +75,7 @@ class Pool:
     def _check(self, outcomes: int) -> None:
         check_listing(outcomes, self.size, self.name, _too_many)
 
-    def _like(self) -> Distribution:
+    def _like(self) -> MassFunction:
         ((one, count),) = self.dice
         self._check(_multisets(len(one), count))
         weights = one._weights
@@ -97,9 +90,9 @@ class Pool:
             return ways
 
         outcomes = combinations_with_replacement(in_order(one), count)
-        return Distribution._of(((x, weight(x)) for x in outcomes), one._total**count)
+        return MassFunction._of(((x, weight(x)) for x in outcomes), one._total**count)
 
-    def _mixed(self) -> Distribution:
+    def _mixed(self) -> MassFunction:
         singles = [one for one, count in self.dice for _ in range(count)]
         key = sorter(face for one, _ in self.dice for face in one)
         # Any k dice that share f faces give at least the outcomes of dice(k, f).
@@ -116,9 +109,9 @@ class Pool:
                     weights[grown] = weights.get(grown, 0) + ways * weight
                 self._check(len(weights))
         total = math.prod(one._total for one in singles)
-        return Distribution._of(((x, weights[x]) for x in sorted_tuples(weights, key)), total)
+        return MassFunction._of(((x, weights[x]) for x in sorted_tuples(weights, key)), total)
 
-    def _hands(self) -> Distribution:
+    def _hands(self) -> MassFunction:
         deck, size, left = self.deck, self.size, sum(self.deck.values())
         self._check(_count_hands(list(deck.values()), size))
         total = math.comb(left, size)
@@ -136,7 +129,7 @@ class Pool:
                         done[grown[0]] = grown[1]
                     else:
                         hands.append(grown)
-        return Distribution._of(((x, done[x]) for x in sorted_tuples(done, sorter(deck))), total)
+        return MassFunction._of(((x, done[x]) for x in sorted_tuples(done, sorter(deck))), total)
 
 
 def _too_many(problem: str) -> TooLargeError:

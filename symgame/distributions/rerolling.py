@@ -9,13 +9,21 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
+from symgame.distributions.arithmetic import (
+    Pieces,
+    assembled,
+    exactly,
+    numbers_of,
+    pieces_of,
+    read_moments,
+    spelling,
+    square,
+)
 from symgame.distributions.convolution import check_size, every_pair
-from symgame.distributions.distribution import Distribution
-from symgame.distributions.foreign import adopted
-from symgame.distributions.operators import exactly, numbers_of, refuse_tail, results, spelling
-from symgame.distributions.outcomes import comparing, in_order, read_outcome
-from symgame.distributions.tailed import Gap, Tailed
-from symgame.distributions.tails import Pieces, assembled, pieces_of, read_moments, square
+from symgame.distributions.foreign import icepool_classes
+from symgame.distributions.gaps import Gap
+from symgame.distributions.mass_function import MassFunction, refuse_tail
+from symgame.distributions.outcomes import in_order, read_outcome
 from symgame.errors import RulesError, SymbolicError, TooLargeError
 from symgame.numbers.counts import read_whole
 from symgame.numbers.fields import as_elements
@@ -25,7 +33,6 @@ from symgame.numbers.reading import (
     as_number,
     is_infinite,
     is_symbolic,
-    read_number,
     show,
     to_mpq,
     to_sympy,
@@ -36,11 +43,10 @@ _MAX_WORK = 3 * 10**9  # bits of all the products of chances
 _SHORTER = "Give explode a smaller up_to, or fewer times."
 
 
-def _picked(one: Distribution, faces: Any, caller: str) -> frozenset[Any]:
+def picked(one: MassFunction, faces: Any, caller: str) -> frozenset[Any]:
     """Return the outcomes that a collection holds, or that pass a test."""
-    if isinstance(adopted(faces), Distribution | str) or not (
-        callable(faces) or isinstance(faces, Iterable)
-    ):
+    is_single = isinstance(faces, MassFunction | str) or icepool_classes(type(faces))
+    if is_single or not (callable(faces) or isinstance(faces, Iterable)):
         raise RulesError(
             f"{caller} takes a collection of faces or a test, not {show(faces, 80)}.",
             f"Write {caller}([5, 6]) or {caller}(lambda face: face >= 5).",
@@ -59,14 +65,15 @@ def _picked(one: Distribution, faces: Any, caller: str) -> frozenset[Any]:
     return frozenset(one._weights.keys() & map(one._key, faces))
 
 
-def _read_times(times: Any) -> int | None:
+def read_times(times: Any) -> int | None:
+    """Return how often a die may be rolled again; `None` is no limit."""
     return None if times is None or times == math.inf else read_whole(times, "times")
 
 
 class _Chances:
     """The chances of a die's pieces as elements of a field; floats are taken as they are."""
 
-    def __init__(self, one: Distribution) -> None:
+    def __init__(self, one: MassFunction) -> None:
         shares = {x: exactly(one._share(weight)) for x, weight in pieces_of(one).items()}
         element, self._back = as_elements(shares.values(), divides=True)
         self.zero, self.one, self._is_float = element[0], element[1], one._is_float
@@ -78,13 +85,8 @@ class _Chances:
         return Noise(self._back(chance)) if self._is_float else self._back(chance)
 
 
-def rerolled(one: Distribution, faces: Any, times: Any) -> Distribution:
-    """Return `one.reroll(faces, times)`."""
-    again, times = _picked(one, faces, "reroll"), _read_times(times)
-    return results.get((rerolled, id(one), again, times), lambda: _reroll(one, again, times), one)
-
-
-def _reroll(one: Distribution, again: frozenset[Any], times: int | None) -> Distribution:
+def rerolled(one: MassFunction, again: frozenset[Any], times: int | None) -> MassFunction:
+    """Return a die that is rolled `again` on some faces, at most so many `times`."""
     if not again or (len(again) == len(one) and not one._gaps):
         if again and times is None:
             raise RulesError("Every face is rerolled, so it never stops.", "Leave some face out.")
@@ -102,24 +104,13 @@ def _reroll(one: Distribution, again: frozenset[Any], times: int | None) -> Dist
         mean = times * one.mean - less * sum(x * p for x, p in faces)
         return mean, times * square(one) - less * sum(x * x * p for x, p in faces) - mean**2
 
-    return assembled(found, 1, moments, [one]) if one._gaps else Distribution._of(found)
+    return assembled(found, 1, moments, [one]) if one._gaps else MassFunction._of(found)
 
 
-def exploded(one: Distribution, faces: Any, times: Any, up_to: Any) -> Distribution:
-    """Return `one.explode(faces, times, up_to)`."""
-    refuse_tail(one, "explode")
-    again = None if faces is None else _picked(one, faces, "explode")
-    times, up_to = _read_times(times), None if up_to is None else read_number(up_to, "up_to")
-    key = exploded, id(one), again, times, up_to
-    with comparing():
-        return results.get(key, lambda: _explode(one, again, times, up_to), one)
-
-
-def _explode(
-    one: Distribution, again: frozenset[Any] | None, times: int | None, up_to: Number | None
-) -> Distribution:
-    if one._pool:
-        raise RulesError("A pool cannot explode.", "Write dice(4, die(6).explode()) for its dice.")
+def exploded(
+    one: MassFunction, again: frozenset[Any] | None, times: int | None, up_to: Number | None
+) -> MassFunction:
+    """Return a die that is rolled `again` and added on some faces; `None` is the highest."""
     chances, spell = _Chances(one), spelling(one)
     faces = {exactly(x): chance for x, chance in numbers_of(chances.of).items()}
     bursts = {max(faces)} if again is None else {exactly(as_number(x)) for x in again}
@@ -134,7 +125,7 @@ def _explode(
         beyond = min((x for x in found if up_to is not None and x > up_to), default=None)
     listed = [(spell(x), chances.back(found[x])) for x in in_order(found)]
     if beyond is None:
-        return Distribution._of(listed)
+        return MassFunction._of(listed)
     if is_endless:
         # X is one roll, and on some faces another X on top of it.
         ends = to_sympy(chances.back(sum(stop.values())))
@@ -142,12 +133,12 @@ def _explode(
         bonus = sum(to_sympy(x) * to_sympy(chances.back(p)) for x, p in on.items())
         moments = mean, (square(one) + 2 * bonus * mean) / ends - mean**2
     else:
-        uncut = Distribution._of(listed)
+        uncut = MassFunction._of(listed)
         moments, listed = (uncut.mean, uncut.variance), [x for x in listed if x[0] < spell(beyond)]
     tail = chances.back(chances.one - sum(p for x, p in found.items() if x < beyond))
     why = f"an exploding die is listed only up to {show(listed[-1][0] if up_to is None else up_to)}"
     gap = Gap(tail, why, "Give explode a larger up_to.", spell(beyond))
-    made = Tailed(listed, [gap], lambda: read_moments(lambda: moments))
+    made = MassFunction._of(listed, 1, [gap], lambda: read_moments(lambda: moments))
     made._settle()
     return made
 

@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 
 from symgame.distributions.convolution import check_size
 from symgame.distributions.distribution import Distribution
-from symgame.distributions.operators import refuse_tail
+from symgame.distributions.mass_function import refuse_tail
 from symgame.distributions.outcomes import read_outcome
 from symgame.distributions.parts import (
     DECK,

@@ -254,8 +254,9 @@ class _ChanceFrame(Frame):
     def takes_whole(self, outcomes: Any) -> bool:
         """Tell whether `roll` is being called by a `return roll(d)` of the function's own run."""
         caller: Any = sys._getframe(2)
-        if caller.f_lasti in self.owner.tails and caller.f_back.f_code is _run.__code__:  # noqa: SIM102
-            if type(outcomes) is Distribution and None not in outcomes._weights:
+        if caller.f_lasti in self.owner.tails and caller.f_back.f_code is _run.__code__:
+            is_whole = type(outcomes) is Distribution and not outcomes._gaps
+            if is_whole and None not in outcomes._weights:
                 self.last = outcomes
         return self.last is not None
 

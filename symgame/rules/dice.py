@@ -12,8 +12,7 @@ from fractions import Fraction
 from itertools import product
 from typing import Any, TypeVar
 
-from symgame.distributions.distribution import Distribution
-from symgame.distributions.foreign import adopted
+from symgame.distributions.distribution import Distribution, adopted
 from symgame.distributions.keeping import best
 from symgame.distributions.outcomes import in_order, read_outcome, read_weight
 from symgame.distributions.pools import Pool, check_listing, sorted_tuples, sorter
@@ -130,7 +129,7 @@ def dice(n: int, faces: Any = 6) -> Distribution:
     """
     count, one = read_whole(n, "The number of dice"), die(_as_given(faces))
     given = "..." if isinstance(faces, Distribution) else show(faces, 40)
-    return Pool(f"dice({show(count)}, {given})", [(one, count)]).distribution()
+    return Distribution._pooled(Pool(f"dice({show(count)}, {given})", [(one, count)]))
 
 
 @_remembered
@@ -142,7 +141,7 @@ def pool(*dice: Any) -> Distribution:
     """
     made = Pool(f"A pool of {len(dice)} dice", [(die(_as_given(one)), 1) for one in dice])
     refuse_lookalikes([face for one, _ in made.dice for face in one])
-    return made.distribution()
+    return Distribution._pooled(made)
 
 
 @_remembered
@@ -165,7 +164,7 @@ def draw(items: Any, n: int) -> Distribution:
     size, left = read_whole(n, "The number to draw"), deck.total()
     if size > left:
         raise RulesError(f"{size} items cannot be drawn from {left}.", "Draw at most what is left.")
-    return Pool(f"A draw of {size} from {left}", deck=deck, size=size).distribution()
+    return Distribution._pooled(Pool(f"A draw of {size} from {left}", deck=deck, size=size))
 
 
 def highest(*things: Any, keep: int = 1) -> Distribution:

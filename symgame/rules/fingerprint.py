@@ -113,7 +113,7 @@ def _parts(thing: Any) -> list[Any]:
         return sorted(thing, key=repr)
     if kind in (dict, types.MappingProxyType):
         return [*thing.items()]
-    if kind is Distribution:  # without what it has cached
+    if kind is Distribution and not thing._gaps:  # without what it has cached
         return [*thing.items(), thing.tail]
     if kind in _FIELDS:
         return [getattr(thing, name) for name in _FIELDS[kind].split()]

@@ -190,7 +190,7 @@ def _is_data(value: Any, may_change: bool) -> bool:
     kind = type(value)
     if kind in (tuple, frozenset) or (may_change and kind in (list, set, dict, Counter)):
         return all(_is_data(x, may_change) for x in contents_of(value))
-    if kind is Distribution and not value._pool:
+    if kind is Distribution and not (value._pool or value._gaps):
         return _is_data((*value._weights, *value._weights.values()), may_change)
     return kind in _SCALARS
 

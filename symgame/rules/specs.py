@@ -16,8 +16,8 @@ from typing import Any, cast
 import sympy
 
 from symgame.distributions.convolution import MAX_OUTCOMES as MAX_OUTCOMES
-from symgame.distributions.distribution import Distribution, icepool_classes
-from symgame.distributions.foreign import adopted
+from symgame.distributions.distribution import Distribution, adopted
+from symgame.distributions.foreign import icepool_classes
 from symgame.distributions.outcomes import read_outcome, read_weight
 from symgame.errors import RulesError, SymgameError, TooLargeError
 from symgame.numbers.lookalikes import refuse_lookalikes, types_in

@@ -58,6 +58,17 @@ def test_a_graph_takes_a_list_for_a_tuple():
     assert solve(explore(spread())).best(spread(), [1, 3]) == ("take",)
 
 
+@pytest.mark.parametrize(
+    "hands", [dice(2), pool(2, 3), draw([1, 3, 3], 2), dice(2).given(lambda x: 3 in x)]
+)
+def test_a_distribution_refuses_dice_that_are_not_sorted(hands):
+    """(3, 1) could mean one order or both, and its chance is not 0 in either case."""
+    for ask in hands.__getitem__, hands.get, hands.__contains__, lambda x: hands.reroll([x]):
+        with pytest.raises(RulesError, match=r"Look up \(1, 3\)"):
+            ask((3, 1))
+    assert hands[7, 1] == hands[3, 1, 1] == die(ROLLS["pairs"])[3, 1] == 0 < hands[1, 3]
+
+
 def test_a_distribution_takes_a_list_for_a_tuple():
     assert dice(2, 2)[[1, 2]] * 2 == 1 and [1, 3] not in dice(2, 2)
     with pytest.raises(RulesError, match="cannot be an outcome"):

@@ -31,7 +31,7 @@ from symgame import (
     with_utility,
     yahtzee,
 )
-from symgame.distributions.tailed import Gap, Tailed
+from symgame.distributions.gaps import Gap
 from symgame.games import coins, pig, solitaire_pig
 from symgame.numbers.reading import to_sympy
 
@@ -294,7 +294,8 @@ def test_a_distribution_with_no_mean_is_pickled():
     def moments():
         raise symgame.EndlessPlayError("There is no mean.")
 
-    twin = pickled(Tailed([(1, Fraction(1, 2))], [Gap(Fraction(1, 2), "", "", low=2)], moments))
+    gap = Gap(Fraction(1, 2), "", "", low=2)
+    twin = pickled(symgame.Distribution._of([(1, Fraction(1, 2))], 1, [gap], moments))
     assert twin[1] == Rational(1, 2)
     with pytest.raises(symgame.EndlessPlayError, match="no mean"):
         _ = twin.mean

@@ -21,7 +21,8 @@ from symgame.analysis.thumb.rule import RuleOfThumb
 from symgame.analysis.thumb.single_card import SingleCard
 from symgame.analysis.walking import Play
 from symgame.display.wording import counted, region_moves, short_decision, short_label, with_roots
-from symgame.distributions.distribution import Distribution, in_order
+from symgame.distributions.distribution import Distribution
+from symgame.distributions.outcomes import in_order
 from symgame.errors import SymgameError
 from symgame.exploring.game_graph import GameGraph
 from symgame.methods.answers import Answers

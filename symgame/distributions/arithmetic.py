@@ -1,33 +1,47 @@
-"""Computing with distributions that have tails, and rolling the distributions inside another.
+"""Arithmetic on mass functions, with or without gaps, and mixtures of them.
 
-A gap is taken as one more outcome, of which only a range is known. An operation maps ranges to
-ranges, and whatever then lies in one is no longer certain, and joins it.
+An operation takes each gap to a new range. Whatever then lies in that range is no longer certain,
+and joins the gap. The mean and the variance of the whole follow from those of the operands.
 """
 
 from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any, TypeAlias
 
 import sympy
 from sympy import nan, oo
 
-from symgame.distributions.convolution import COMPARISONS, Operation, Weights, combine, divide
-from symgame.distributions.distribution import Distribution
-from symgame.distributions.operators import numbers_of, spelling
+from symgame.distributions.convolution import (
+    COMPARISONS,
+    Operation,
+    Weights,
+    by_squaring,
+    check_size,
+    combine,
+    compose,
+    divide,
+    repeat,
+)
+from symgame.distributions.gaps import CAP, Gap, between, ends_of, holds, range_of
+from symgame.distributions.mass_function import MassFunction
 from symgame.distributions.outcomes import comparing, in_order
-from symgame.distributions.tailed import Gap, Tailed
 from symgame.errors import OperationError, SymgameError
+from symgame.numbers.counts import read_whole
+from symgame.numbers.floats import ExactFloat
 from symgame.numbers.lookalikes import refuse_lookalikes
 from symgame.numbers.reading import (
+    Noise,
     Number,
     as_number,
     is_infinite,
     is_symbolic,
     read_result,
+    show,
     to_sympy,
     whole,
 )
@@ -35,15 +49,60 @@ from symgame.numbers.reading import (
 Pieces: TypeAlias = dict[Any, Number]  # weights by outcome or gap
 Moments: TypeAlias = Callable[[], tuple[Any, Any] | None]  # the mean and the variance, if known
 
-_CAP = "Cap it first, as in lowest(d, 50), or let it explode only so many times."
+
+def exactly(number: Number) -> Number:
+    """Return a float that has no reading as the fraction that it is, so that sums do not round."""
+    return whole(Fraction(number)) if isinstance(number, float) else number
 
 
-def pieces_of(one: Distribution) -> Pieces:
+def spelling(faces: Iterable[Any]) -> Callable[[Any], Any]:
+    """Return what gives a number that comes from some faces as the kind of float that they are."""
+    models = {type(face): face for face in faces}
+    if Noise in models:
+        return lambda x: Noise(x) if type(x) in (int, Fraction) else x
+    return models[ExactFloat].like if ExactFloat in models else lambda x: x
+
+
+def numbers_of(weights: Mapping[Any, Any]) -> dict[Number, Any]:
+    """Return weights by number, and refuse any other outcome."""
+    numbers: dict[Any, Any] = {}
+    for outcome, weight in weights.items():
+        if (number := as_number(outcome)) is None:
+            advice = "Turn outcomes into numbers first, with map."
+            if type(outcome) is tuple:
+                advice = (
+                    "For the total of some dice, write 2 @ die(6) or dice(2).map(sum); "
+                    "for the best of them, highest(dice(2))."
+                )
+            raise OperationError(
+                f"Arithmetic and comparisons need numbers, not the outcome {show(outcome)}.", advice
+            )
+        numbers[number] = numbers[number] + weight if number in numbers else weight
+    return numbers
+
+
+def _weights(operand: MassFunction) -> Weights:
+    return Weights(numbers_of(operand._weights), operand._total)
+
+
+def _as_given(made: Weights, *operands: MassFunction) -> MassFunction:
+    """Return a result whose outcomes compare as floats, if some that it came from were floats."""
+    model = next((x for each in operands for x in each if type(x) is ExactFloat), None)
+    weights = made.of if model is None else {model.like(x): w for x, w in made.of.items()}
+    return MassFunction._ascending(weights, made.total)
+
+
+def certain(outcome: Any) -> MassFunction:
+    """Return the mass function of one outcome; one that is a mass function already stays."""
+    return outcome if isinstance(outcome, MassFunction) else MassFunction._of([(outcome, 1)])
+
+
+def pieces_of(one: MassFunction) -> Pieces:
     """Return the weights of the outcomes and of the gaps."""
     return one._weights | {gap: whole(gap.chance * one._total) for gap in one._gaps}
 
 
-def _weighed(dice: Sequence[Distribution]) -> list[tuple[Pieces, int]]:
+def _weighed(dice: Sequence[MassFunction]) -> list[tuple[Pieces, int]]:
     """Return pieces with their totals. Long whole weights would overflow beside floats."""
     tables = [(pieces_of(one), one._total) for one in dice]
     if all({*map(type, pieces.values())} <= {int, Fraction} for pieces, _ in tables):
@@ -58,8 +117,8 @@ def assembled(
     pieces: Iterable[tuple[Any, Number]],
     total: int,
     moments: Moments | None = None,
-    sources: Iterable[Distribution] = (),
-) -> Distribution:
+    sources: Iterable[MassFunction] = (),
+) -> MassFunction:
     """Return what is certain of some pieces. `moments` may read those of the `sources`."""
     listed: Pieces = {}
     loose, gaps = [], list[Gap]()
@@ -70,26 +129,25 @@ def assembled(
             x = x.low if type(x) is Gap else x
             listed[x] = listed[x] + weight if x in listed else weight
     with comparing():
-        for gap in sorted(loose, key=lambda gap: (gap.ends, _ends(gap)[0], not gap.closed)):
-            if gaps and gaps[-1].ends == gap.ends and _ends(gap)[0] <= _ends(gaps[-1])[1]:
+        for gap in sorted(loose, key=lambda gap: (gap.ends, ends_of(gap)[0], not gap.closed)):
+            if gaps and gaps[-1].ends == gap.ends and ends_of(gap)[0] <= ends_of(gaps[-1])[1]:
                 last = gaps.pop()
-                high = max(_ends(last)[1], _ends(gap)[1])
+                high = max(ends_of(last)[1], ends_of(gap)[1])
                 closed = last.closed or (gap.closed and high != oo)
-                gap = _between(last, _ends(last)[0], high, closed, last.chance + gap.chance)
+                gap = between(last, ends_of(last)[0], high, closed, last.chance + gap.chance)
             gaps.append(gap)
         for i, gap in enumerate(gaps):
             hidden = [x for x in listed if gap.ends and not (gap.above(x) or gap.below(x))]
             chance = (gap.chance + sum(map(listed.pop, hidden))) * Fraction(1, total)
             gaps[i] = gap._replace(chance=_lowest_terms(chance))
     if not gaps:
-        return Distribution._ascending(listed, total)
+        return MassFunction._ascending(listed, total)
     if not listed and (gap := gaps[-1]).ends:
-        advice = f"{_CAP} {gap.advice}" if (gap.low is None) != (gap.high is None) else _CAP
+        advice = f"{CAP} {gap.advice}" if (gap.low is None) != (gap.high is None) else CAP
         raise OperationError(f"No chance of the result is certain: {gap.why}.", advice)
-    made = Tailed(
-        ((x, listed[x]) for x in in_order(listed)), gaps, lambda: read_moments(moments), total
-    )
-    if all(getattr(one, "_moments", None) is None for one in sources):
+    ordered = ((x, listed[x]) for x in in_order(listed))
+    made = MassFunction._of(ordered, total, gaps, lambda: read_moments(moments))
+    if all(one._moments is None for one in sources):
         made._settle()  # at once, or a long sum would recurse through all its terms
     return made
 
@@ -103,7 +161,7 @@ def read_moments(moments: Moments | None) -> tuple[Any, Any]:
     mean, variance = (moments and moments()) or (nan, nan)
     found = [mean, abs(mean) if is_infinite(mean) else variance]
     if any(sympy.sympify(x).has(nan) for x in found):
-        raise SymgameError("The mean and the variance are not known, because of the tail.", _CAP)
+        raise SymgameError("The mean and the variance are not known, because of the tail.", CAP)
     mean, variance = (
         float(x) if isinstance(x, float | sympy.Float) else to_sympy(_lowest_terms(x))
         for x in found
@@ -111,48 +169,15 @@ def read_moments(moments: Moments | None) -> tuple[Any, Any]:
     return mean, variance
 
 
-def _ends(piece: Any) -> tuple[Any, Any]:
-    if type(piece) is not Gap:
-        return (as_number(piece),) * 2
-    return -oo if piece.low is None else piece.low, oo if piece.high is None else piece.high
+def combined(operation: Operation, a: MassFunction, b: MassFunction) -> MassFunction:
+    """Return `operation(a, b)` for independent operands."""
+    with comparing():
+        if a._gaps or b._gaps:
+            return _with_gaps(operation, a, b)
+        return _as_given(combine(operation, _weights(a), _weights(b)), a, b)
 
 
-def _between(gap: Gap, low: Any, high: Any, closed: bool, chance: Number = 0) -> Gap:
-    low = None if low is nan or (low == -oo and high != low) else read_result(low)
-    high = None if high is nan or (high == oo and high != low) else read_result(high)
-    return gap._replace(chance=chance, low=low, high=high, closed=closed)
-
-
-def _range(operation: Operation, x: Any, y: Any) -> Gap:
-    """Return the gap in which `operation(x, y)` lies, where one or both are gaps."""
-    gaps = [piece for piece in (x, y) if type(piece) is Gap]
-    gap, closed = min(gaps, key=lambda gap: gap.ends), all(gap.closed for gap in gaps)
-    (a, b), (c, d) = _ends(x), _ends(y)
-    if operation in (operator.add, operator.sub):
-        c, d = (c, d) if operation is operator.add else (-d, -c)
-        return _between(gap, a + c, b + d, closed)
-    if operation is not operator.mul and c != d:
-        return _between(gap, -oo, oo, True)
-    if operation is operator.mod:
-        return _between(gap, min(c, 0), max(c, 0), True)
-    if operation is not operator.mul:
-        c = d = divide(1, c)
-    corners = [0 if 0 in (p, q) else p * q for p in (a, b) for q in (c, d)]
-    if operation is operator.floordiv:
-        corners, closed = [p if is_infinite(p) else p // 1 for p in corners], True
-    return _between(gap, min(corners), max(corners), closed or len(gaps) > 1 or 0 in corners)
-
-
-def _holds(operation: Operation, x: Any, y: Any) -> bool:
-    gap = _range(operator.sub, *((x, y) if operation in (operator.lt, operator.ge) else (y, x)))
-    if not gap.below(0) and (gap.low is None or gap.low < 0):
-        problem = f"The chance that the comparison holds is not known: {gap.why}."
-        raise OperationError(problem, _CAP if type(x) is type(y) else gap.advice)
-    return gap.below(0) == (operation in (operator.lt, operator.gt))
-
-
-def combined(operation: Operation, a: Distribution, b: Distribution) -> Distribution:
-    """Return `operation(a, b)`, where one or both have a tail."""
+def _with_gaps(operation: Operation, a: MassFunction, b: MassFunction) -> MassFunction:
     (first, over), (second, under) = _weighed([a, b])
     listed = [
         Weights(numbers_of({x: w for x, w in pieces.items() if type(x) is not Gap}), 1)
@@ -161,7 +186,7 @@ def combined(operation: Operation, a: Distribution, b: Distribution) -> Distribu
     spell = spelling([*a, *b])
     found = [(spell(x), weight) for x, weight in combine(operation, *listed).of.items()]
     pairs = [(x, y) for x in a._gaps for y in second] + [(x, y) for x in a for y in b._gaps]
-    result = _holds if operation in COMPARISONS else _range
+    result = holds if operation in COMPARISONS else range_of
     found += [(result(operation, x, y), first[x] * second[y]) for x, y in pairs]
 
     def moments() -> tuple[Any, Any] | None:
@@ -169,7 +194,7 @@ def combined(operation: Operation, a: Distribution, b: Distribution) -> Distribu
             return operation(a.mean, b.mean), a.variance + b.variance
         if operation is not operator.mul and (operation is not divide or b._gaps):
             return None
-        c = b if operation is operator.mul else 1 / b
+        c = b if operation is operator.mul else combined(divide, certain(1), b)
         if min(len(first), len(second)) > 1 and (is_infinite(a.mean) or is_infinite(c.mean)):
             return None
         return a.mean * c.mean, a.variance * square(c) + c.variance * a.mean**2
@@ -177,37 +202,37 @@ def combined(operation: Operation, a: Distribution, b: Distribution) -> Distribu
     return assembled(found, over * under, moments, (a, b))
 
 
-def square(one: Distribution) -> Any:
+def square(one: MassFunction) -> Any:
     """Return the mean of the square."""
     return one.variance + one.mean**2
 
 
-def clamped(one: Distribution, side: int) -> Distribution:
+def clamped(one: MassFunction, side: int) -> MassFunction:
     """Return a distribution with each gap at its low end (side 1) or its high end (side -1)."""
     pieces = pieces_of(one).items()
-    ends = ((_ends(x)[side < 0] if type(x) is Gap else x, weight) for x, weight in pieces)
-    return Distribution._of(ends, one._total)
+    ends = ((ends_of(x)[side < 0] if type(x) is Gap else x, weight) for x, weight in pieces)
+    return MassFunction._of(ends, one._total)
 
 
-def absolute(one: Distribution) -> Distribution:
+def absolute(one: MassFunction) -> MassFunction:
     """Return `abs(one)`."""
     numbers_of(one._weights)
     spell, found = spelling(one), []
     for x, weight in pieces_of(one).items():
-        low, high = _ends(x)
+        low, high = ends_of(x)
         if type(x) is not Gap:
             x = spell(read_result(abs(low)))
         elif high <= 0:
-            x = _between(x, -high, -low, x.closed)
+            x = between(x, -high, -low, x.closed)
         elif low < 0:
-            x = _between(x, 0, max(high, -low), True)
+            x = between(x, 0, max(high, -low), True)
         found.append((x, weight))
 
     def moments() -> tuple[Any, Any] | None:
         for side in (1, -1):
-            if all(side * _ends(gap)[side < 0] >= 0 for gap in one._gaps):
+            if all(side * ends_of(gap)[side < 0] >= 0 for gap in one._gaps):
                 near = clamped(one, side)
-                mean = abs(near).mean + side * (one.mean - near.mean)
+                mean = absolute(near).mean + side * (one.mean - near.mean)
                 return mean, square(one) - mean**2
         return None
 
@@ -215,10 +240,10 @@ def absolute(one: Distribution) -> Distribution:
 
 
 def mixed(
-    outer: Distribution, inner: Sequence[Any], moments: Moments | None = None
-) -> Distribution:
+    outer: MassFunction, inner: Sequence[Any], moments: Moments | None = None
+) -> MassFunction:
     """Return `outer` with `inner` in place of its pieces, and each distribution there rolled."""
-    dice = [x if isinstance(x, Distribution) else Distribution._of([(x, 1)]) for x in inner]
+    dice = [*map(certain, inner)]
     (shares, total), *tables = _weighed([outer, *dice])
     scale = math.lcm(*(under for _, under in tables))
     found = [
@@ -239,18 +264,34 @@ def mixed(
     return assembled(found, total * scale, moments or weighed, [outer, *dice])
 
 
-def counted(counts: Distribution, one: Distribution) -> Distribution:
+def copies(count: int | MassFunction, one: MassFunction) -> MassFunction:
+    """Return `count @ one`: the sum of so many copies."""
+    weights = _weights(one)
+    if isinstance(count, MassFunction):
+        counts = _weights(count)
+        for each in counts.of:
+            read_whole(each, "Each count of m @ d")
+        made = None if count._gaps or one._gaps else compose(counts, weights)
+        return _random_sum(count, one) if made is None else _as_given(made, one)
+    if count and one._gaps:
+        check_size(count, count * one._total.bit_length())
+        add = partial(combined, operator.add)
+        return by_squaring(add, add(one, certain(0)), count)
+    return _as_given(repeat(count, weights), one)
+
+
+def _random_sum(counts: MassFunction, one: MassFunction) -> MassFunction:
     """Return `counts @ one`, for any kind of chances and tails."""
-    sums, done, total = {}, 0, 0 @ one
+    sums, done, total = {}, 0, copies(0, one)
     for count in sorted(map(int, counts)):
-        total = sums[count] = total + (count - done) @ one
+        total = sums[count] = combined(operator.add, total, copies(count - done, one))
         done = count
     beyond = []
     for gap in counts._gaps:
         if gap.low is None or gap.low < 0:
             raise gap.hides("The number of dice")
-        lows, highs = zip(*map(_ends, pieces_of(one)), strict=True)
-        beyond.append(_range(operator.mul, gap, _between(gap, min(lows), max(highs), True)))
+        lows, highs = zip(*map(ends_of, pieces_of(one)), strict=True)
+        beyond.append(range_of(operator.mul, gap, between(gap, min(lows), max(highs), True)))
 
     def moments() -> tuple[Any, Any] | None:  # Wald's identities
         mean, variance = counts.mean * one.mean, counts.mean * one.variance
