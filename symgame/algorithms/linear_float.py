@@ -120,7 +120,7 @@ def solve_columns(
         factors = linalg.splu(csc_matrix((np.concatenate([-weights, np.ones(size)]), cells)))
         return np.asarray(factors.solve(right), float)
     except (np.linalg.LinAlgError, RuntimeError):
-        return right * np.nan
+        return np.full(right.shape, np.nan, float)
 
 
 class FeedbackSolver(NamedTuple):

@@ -7,23 +7,29 @@ exponent for each atom.
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import flint
 
-from symgame.errors import FormatError, TooLargeError
+from symgame.errors import FormatError, SymgameError, TooLargeError
 from symgame.exploring.sparse_game import SparseGame
 from symgame.formats.saved.codec import decode_rational, encode_number
 from symgame.formats.saved.envelope import misplaced, pick
 from symgame.formats.saved.formula_trees import formula_tree, read_tree
 from symgame.methods.formulas.rational_functions import Field, Formula
+from symgame.methods.ranges.algebraic import AlgebraicNumber, real_roots
+from symgame.methods.ranges.line import Cut, StepFunction
+from symgame.methods.ranges.parametric import Moves, Pieces
 from symgame.methods.ranges.piecewise import PiecewiseValues
 from symgame.methods.result import Result
+from symgame.numbers.fields import to_fmpq
 from symgame.numbers.reading import show
 
 MAX_DEGREE = 100_000
+_MISFIT = "The pieces of the formulas do not fit the game."
 
 Terms = list[tuple[Any, tuple[int, ...]]]
 
@@ -88,10 +94,7 @@ def formula_reader(field: Field, atoms: Sequence[Any]) -> Callable[[Any], Formul
     order = [atoms.index(atom) for atom in field.atoms]
 
     def polynomial(terms: Terms) -> Formula:
-        coefficients = {
-            tuple(powers[i] for i in order): flint.fmpq(int(x.numerator), int(x.denominator))
-            for x, powers in terms
-        }
+        coefficients = {tuple(powers[i] for i in order): to_fmpq(x) for x, powers in terms}
         return field.formula(field.one.context().from_dict(coefficients), field.one)
 
     def read(item: Any) -> Formula | float:
@@ -105,89 +108,104 @@ def formula_reader(field: Field, atoms: Sequence[Any]) -> Callable[[Any], Formul
 
 def piece_records(values: PiecewiseValues, address: Callable[[int], Any]) -> Iterator[Any]:
     """Yield the lines of a solution over a range."""
-    points, nodes = values.records()
+    points, *tracks = values.numbered()
     yield atoms_record(values.field)
     yield ["range", *map(encode_number, values.over[1:])]
     for coefficients, index in points:
         yield ["point", list(map(encode_number, coefficients)), index]
-    for index, (pieces, moves) in enumerate(nodes):
+    for index, (pieces, moves) in enumerate(zip(*tracks, strict=True)):
         yield [
             "pieces",
             *address(index),
-            [[point, above, _write_piece(value)] for point, above, value in pieces],
-            [[point, above, *both] for point, above, both in moves],
+            [[point, int(above), _write_piece(value)] for (point, above), value in pieces],
+            [[point, int(above), *map(list, both)] for (point, above), both in moves],
         ]
 
 
-def _write_piece(value: Any) -> Any:
-    if type(value) is not list:
-        return value and encode_number(value * math.inf)
-    return _quotient(*([(x, (n,)) for n, x in enumerate(part) if x] for part in value))
+def _write_piece(value: Formula | float | SymgameError) -> Any:
+    """Return a value with whole coefficients, or `None` where there is none."""
+    if not isinstance(value, Formula):
+        return encode_number(value) if isinstance(value, float) else None
+    parts = value.top.numer() * value.bottom.denom(), value.bottom.numer() * value.top.denom()
+    return _quotient(*([(int(x), (n,)) for n, x in enumerate(p.coeffs()) if x] for p in parts))
 
 
-def _read_piece(item: Any) -> Any:
-    quotient = None if item is None else _read_quotient(item, 1)
-    if quotient is None or isinstance(quotient, float):
-        return quotient and int(math.copysign(1, quotient))
-    scale = math.lcm(*(int(x.denominator) for part in quotient for x, _ in part))
-    parts = []
-    for terms in quotient:
-        parts.append([0] * (1 + max((power for _, (power,) in terms), default=0)))
-        for x, (power,) in terms:
-            parts[-1][power] = int(x * scale)
-    return parts
+def _read_piece(field: Field, item: Any) -> Formula | float | SymgameError:
+    if item is None:
+        return SymgameError("The position has no value on part of the range.")
+    if isinstance(quotient := _read_quotient(item, 1), float):
+        return quotient
+
+    def polynomial(terms: Terms) -> Formula:
+        given = {power: to_fmpq(x) for x, (power,) in terms}
+        coefficients = [given.get(power, 0) for power in range(1 + max(given, default=0))]
+        return field.formula(flint.fmpq_poly(coefficients), field.one)
+
+    return polynomial(quotient[0]) / polynomial(quotient[1])
 
 
 def read_pieces(
     records: Iterator[Any], game: SparseGame, node_of: Callable[[Any, Any], int]
 ) -> Result:
     """Return what `piece_records` wrote."""
-    over, points = read_atoms(records), []
+    atoms, points, values = read_atoms(records), [], None
     nodes: list[Any] = [None] * len(game)
     for record in records:
         match record:
-            case ["range", low, high] if len(over) == 1:
-                over += [read_tree(low), read_tree(high)]
+            case ["range", low, high] if len(atoms) == 1 and not values:
+                values = PiecewiseValues(game, [*atoms, read_tree(low), read_tree(high)])
             case ["point", [_, _, *_] as coefficients, int(index)] if index >= 0:
-                points.append([_read_minimal(coefficients), index])
-            case ["pieces", node, seat, [_, *_] as pieces, [_, *_] as moves]:
+                points.append(_read_point(coefficients, index))
+            case ["pieces", node, seat, [_, *_] as pieces, [_, *_] as moves] if values:
                 index = node_of(node, seat)
                 if nodes[index] is not None:
                     raise FormatError("This node has its pieces already.")
-                labels = game.spec_of(index).labels
+                read_moves = partial(_read_moves, game.spec_of(index).labels)
                 nodes[index] = (
-                    [[*cut, _read_piece(x)] for cut, (x,) in _cuts(pieces, points, 1)],
-                    [[*cut, _move_lists(both, labels)] for cut, both in _cuts(moves, points, 2)],
+                    _track(values, points, pieces, 1, partial(_read_piece, values.field)),
+                    _track(values, points, moves, 2, read_moves),
                 )
             case _:
                 raise misplaced(record)
-    if None in nodes:
+    if values is None or None in nodes:
         raise FormatError(f"The file gives no value for {game.describe(nodes.index(None))}.")
-    return PiecewiseValues(game, over, [points, nodes]).result()
+    return values.result(Pieces(*map(list, zip(*nodes, strict=True))))
 
 
-def _read_minimal(items: list[Any]) -> list[int]:
+def _read_point(items: list[Any], index: int) -> AlgebraicNumber:
     numbers = list(map(decode_rational, items))
     if all(not isinstance(x, float) and x.denominator == 1 for x in numbers) and numbers[-1] > 0:
         polynomial = flint.fmpz_poly(list(map(int, numbers)))
         if polynomial.factor() == (1, [(polynomial, 1)]):
-            return list(map(int, numbers))
+            if index >= len(roots := real_roots(polynomial)):
+                raise FormatError(_MISFIT)
+            return roots[index]
     raise FormatError("A point needs an irreducible polynomial with whole coefficients.")
 
 
-def _cuts(pieces: Iterable[Any], points: list[Any], size: int) -> Iterator[tuple[Any, Any]]:
-    """Yield where each piece begins, and the rest of it."""
+def _track(
+    values: PiecewiseValues,
+    points: list[AlgebraicNumber],
+    pieces: list[Any],
+    size: int,
+    read: Callable[..., Any],
+) -> StepFunction[Any]:
+    """Read pieces, each of which has where it begins and then `size` arguments for `read`."""
+    track: StepFunction[Any] = StepFunction()
     for piece in pieces:
         if type(piece) is not list or len(piece) != 2 + size or piece[1] not in (0, 1):
             raise misplaced(piece)
-        pick(points, piece[0], "point")
-        yield piece[:2], piece[2:]
+        track.append(Cut(pick(points, piece[0], "point"), bool(piece[1])), read(*piece[2:]))
+    cuts = [*track.starts, values.end]
+    if cuts[0] != values.start or any(b <= a for a, b in pairwise(cuts)):
+        raise FormatError(_MISFIT)
+    return track
 
 
-def _move_lists(lists: list[Any], labels: Sequence[Any]) -> list[Any]:
+def _read_moves(labels: Sequence[Any], *lists: Any) -> Moves:
     for moves in lists:
         if type(moves) is not list:
             raise misplaced(moves)
         for index in moves:
             pick(labels, index, "move")
-    return lists
+    return Moves(*map(tuple, lists))

@@ -41,21 +41,12 @@ class AlgebraicNumber:
         return cls(fmpz_poly([-ratio.p, ratio.q]), ratio, ratio)
 
     @classmethod
-    def root(cls, coefficients: list[int], index: int) -> AlgebraicNumber:
-        """Return a real root of an irreducible polynomial, counting from 0 at the least."""
-        polynomial = fmpz_poly(coefficients)
-        bound = _root_bound(polynomial)
-        return sorted(roots_between(polynomial, -bound, bound))[index]
-
-    @classmethod
     def of(cls, number: Any) -> AlgebraicNumber:
         """Return a real algebraic sympy number as a point."""
         if number.is_Rational:
             return cls.at(number)
         minimal = sympy.minimal_polynomial(number, _X, polys=True).clear_denoms()[1]
-        polynomial = fmpz_poly([int(x) for x in reversed(minimal.all_coeffs())])
-        bound = _root_bound(polynomial)
-        roots = sorted(roots_between(polynomial, -bound, bound))
+        roots = real_roots(fmpz_poly([int(x) for x in reversed(minimal.all_coeffs())]))
         for point, following in pairwise(roots):
             if number < to_sympy(point.between(following)):
                 return point
@@ -157,7 +148,7 @@ class AlgebraicNumber:
         return sum(1 for _ in _isolate(self.polynomial, start, self.span[0]))
 
     def record(self) -> tuple[list[int], int]:
-        """Return what `root` takes."""
+        """Return its polynomial's coefficients, lowest power first, and its `index`."""
         return [int(x) for x in self.polynomial.coeffs()], self.index
 
     @cached_property
@@ -186,6 +177,12 @@ def roots_between(polynomial: Any, low: Any, high: Any) -> list[AlgebraicNumber]
         elif low < (root := fmpq(-factor[0], factor[1])) < high:
             roots.append(AlgebraicNumber.at(root))
     return roots
+
+
+def real_roots(polynomial: Any) -> list[AlgebraicNumber]:
+    """Return the distinct real roots of an `fmpz_poly`, from the least."""
+    bound = _root_bound(polynomial)
+    return sorted(roots_between(polynomial, -bound, bound))
 
 
 def roots_within(

@@ -35,7 +35,7 @@ from symgame.runtime.viewable import Viewable
 class Region(Viewable):
     """A part of a range on which one formula is the value, and one strategy attains it.
 
-    The strategy plays the game with the symbol in it, or with a number in the symbol's index.
+    The strategy plays the game with the symbol in it, or with a number in the symbol's place.
 
     >>> from sympy import Symbol
     >>> from symgame import evaluate, solve

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any, NoReturn, TypeAlias
 
 import sympy
-from flint import fmpq, fmpq_poly
 from sympy.polys.polyerrors import NotAlgebraic
 
 from symgame.checking.ranges import (
@@ -19,13 +17,13 @@ from symgame.checking.ranges import (
     check_range,
     check_regions,
 )
-from symgame.errors import FormatError, RulesError, SymbolicError, SymgameError
+from symgame.errors import RulesError, SymbolicError, SymgameError
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.formulas.rational_functions import Formula, atoms_of
 from symgame.methods.formulas.shown import shown
 from symgame.methods.ranges.algebraic import AlgebraicNumber
 from symgame.methods.ranges.line import Cut, LineField, StepFunction, add_value
-from symgame.methods.ranges.parametric import Moves, Pieces, sweep
+from symgame.methods.ranges.parametric import Pieces, sweep
 from symgame.methods.ranges.support import support_intervals
 from symgame.methods.result import Element, Result
 from symgame.methods.total.proving import suggest_potentials
@@ -44,6 +42,7 @@ from symgame.rules.specs import WITH_SUMS
 from symgame.runtime.memory import sparing_collector
 
 Over: TypeAlias = tuple[sympy.Symbol, sympy.Expr, sympy.Expr]  # a symbol and its range
+Numbered: TypeAlias = list[tuple[Start, Any]]  # pieces, whose points are given by number
 
 _EXAMPLE = "Write over=(p, 0, 1), where p = sympy.Symbol('p') is the symbol in the game."
 
@@ -56,7 +55,9 @@ def solve_over(game: SparseGame, over: Over) -> Result:
         raise SymbolicError(
             f"over does not go with assume: {OVER_WITH_ASSUME.reason}.", OVER_WITH_ASSUME.advice
         )
-    return PiecewiseValues(game, over).result()
+    values = PiecewiseValues(game, over)
+    with sparing_collector():
+        return values.result(sweep(values.supports, values.field, game.options))
 
 
 def read_over(over: Any) -> Over:
@@ -99,14 +100,15 @@ def ask_regions(what: str) -> NoReturn:
 
 
 class PiecewiseValues:
-    """A step function for every node, found by a parametric sweep or else taken from `records`.
+    """A step function for every node, which a parametric sweep finds or a file gives.
 
     It is the arithmetic and the certificate of its `result`.
     """
 
     name = "pieces"
+    pieces: Pieces
 
-    def __init__(self, game: SparseGame, over: Any, records: Any = None) -> None:
+    def __init__(self, game: SparseGame, over: Any) -> None:
         self.game = game
         self.over = symbol, low, high = read_over(over)
         self.start, self.end = (
@@ -115,19 +117,15 @@ class PiecewiseValues:
         )
         self.field = LineField(symbol, self.start)
         self.supports = support_intervals(game, self.field, self.start.point, self.end.point)
-        with sparing_collector():
-            if records is None:
-                self.pieces = sweep(self.supports, self.field, game.options)
-            else:
-                self.pieces = self._restore(records)
 
-    def result(self) -> Result:
-        """Return the record of this game. Only a region has best moves and a policy."""
+    def result(self, pieces: Pieces) -> Result:
+        """Take these pieces, and return the result. Only a region has best moves and a policy."""
+        self.pieces = pieces
 
         def no_moves(node: int) -> NoReturn:
             ask_regions("the best move")
 
-        return Result(self.game, self, self.pieces.values.__getitem__, no_moves, no_moves, self)
+        return Result(self.game, self, pieces.values.__getitem__, no_moves, no_moves, self)
 
     def read(self, number: Number) -> Element:
         ask_regions("best play")
@@ -196,88 +194,23 @@ class PiecewiseValues:
             check_regions(self.game, self._claim(), regions, suggest_potentials)
 
     def _claim(self) -> RangeClaim:
-        breaks: dict[AlgebraicNumber, int] = {}
+        points, values, moves = self.numbered()
+        quotients = [[(start, _coefficients(x)) for start, x in pieces] for pieces in values]
+        return RangeClaim(self.over, points, quotients, moves, ())
 
-        def starts(track: StepFunction[Any]) -> list[Start]:
-            return [(breaks.setdefault(point, len(breaks)), above) for point, above in track.starts]
-
-        size = len(self.game)
-        values = [
-            list(zip(starts(track), map(_coefficients, track.items), strict=True))
-            for track in self.pieces.values[:size]
-        ]
-        moves = [list(zip(starts(x), x.items, strict=True)) for x in self.pieces.moves[:size]]
-        return RangeClaim(self.over, [point.record() for point in breaks], values, moves, ())
-
-    def records(self) -> list[Any]:
-        """Return all that was found as nested lists of ints and `None`: points, then nodes.
-
-        A point is a polynomial, lowest power first, and which of its real roots. A node is its
-        values and its moves, as pieces that begin with a point's place and 1 for "just above".
-        A value is two polynomials, 1 or -1 for an infinity, or `None` where there is none.
-        """
+    def numbered(self) -> tuple[list[tuple[list[int], int]], list[Numbered], list[Numbered]]:
+        """Return the `record` of each point that begins a piece; and by node, values and moves."""
         points: dict[AlgebraicNumber, int] = {}
-
-        def pieces(track: StepFunction[Any], write: Any) -> list[Any]:
-            pairs = zip(track.starts, track.items, strict=True)
-            return [[points.setdefault(p, len(points)), int(up), write(x)] for (p, up), x in pairs]
-
-        nodes = [
-            [pieces(values, _write_value), pieces(moves, lambda both: [*map(list, both)])]
-            for values, moves in zip(*self.pieces, strict=True)
-        ]
-        return [[list(point.record()) for point in points], nodes[: len(self.game)]]
-
-    def _restore(self, records: Any) -> Pieces:
-        try:
-            points = [AlgebraicNumber.root(*point) for point in records[0]]
-            pieces = Pieces([], [])
-            for node, (values, moves) in enumerate(records[1]):
-                pieces.values.append(self._track(points, values, self._read_value))
-                pieces.moves.append(self._track(points, moves, lambda x: Moves(*map(tuple, x))))
-                indices = {index for both in pieces.moves[-1].items for x in both for index in x}
-                if not indices <= set(range(len(self.game.edges(node)))):
-                    raise ValueError
-            if len(pieces.values) != len(self.game):
-                raise ValueError
-        except (ValueError, TypeError, LookupError, ZeroDivisionError):
-            raise FormatError("The pieces of the formulas do not fit the game.") from None
-        pieces.values.append(StepFunction())
-        pieces.moves.append(StepFunction())
-        pieces.values[-1].append(self.start, self.field.read(0))
-        pieces.moves[-1].append(self.start, Moves((), ()))
-        return pieces
-
-    def _track(
-        self, points: Sequence[AlgebraicNumber], pieces: Any, read: Any
-    ) -> StepFunction[Any]:
-        track: StepFunction[Any] = StepFunction()
-        for index, above, item in pieces:
-            track.append(Cut(points[index], bool(above)), read(item))
-        cuts = [*track.starts, self.end]
-        if cuts[0] != self.start or any(b <= a for a, b in pairwise(cuts)):
-            raise ValueError
-        return track
-
-    def _read_value(self, record: Any) -> Any:
-        if record is None:
-            return SymgameError("The position has no value on part of the range.")
-        if record in (1, -1):
-            return record * float("inf")
-        field = self.field
-        top, bottom = (field.formula(fmpq_poly([*map(fmpq, x)]), field.one) for x in record)
-        return top / bottom
+        values: list[Numbered] = []
+        moves: list[Numbered] = []
+        for node in range(len(self.game)):
+            for found, tracks in zip((values, moves), self.pieces, strict=True):
+                starts = [(points.setdefault(x, len(points)), up) for x, up in tracks[node].starts]
+                found.append(list(zip(starts, tracks[node].items, strict=True)))
+        return [point.record() for point in points], values, moves
 
 
 def _coefficients(value: Formula | float | SymgameError) -> Piece:
     if isinstance(value, Formula):
         return value.top.coeffs(), value.bottom.coeffs()
     return None if isinstance(value, SymgameError) else value
-
-
-def _write_value(value: Any) -> Any:
-    if not isinstance(value, Formula):
-        return None if isinstance(value, SymgameError) else 1 if value > 0 else -1
-    top, bottom = value.top, value.bottom
-    parts = top.numer() * bottom.denom(), bottom.numer() * top.denom()
-    return [[int(x) for x in part.coeffs()] for part in parts]

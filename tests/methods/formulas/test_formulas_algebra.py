@@ -9,7 +9,12 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from symgame.methods.formulas.assumed import AssumedField
-from symgame.methods.ranges.algebraic import AlgebraicNumber, roots_between, roots_within
+from symgame.methods.ranges.algebraic import (
+    AlgebraicNumber,
+    real_roots,
+    roots_between,
+    roots_within,
+)
 
 quick = settings(max_examples=20, derandomize=True, deadline=None)
 factors = st.sampled_from([p, q, 1 - p, p + q, 2 * p - 3, p * q + 1, sympy.Rational(-2, 3)])
@@ -41,7 +46,10 @@ def test_every_real_root_is_found_once_and_named_rightly(polynomial):
     assert len(found) == len(expected)
     for point, root in zip(found, expected, strict=True):
         assert abs(point.number.evalf(20) - root.evalf(20)) < 1e-15
-        assert AlgebraicNumber.root(*point.record()) == point == AlgebraicNumber.of(point.number)
+        coefficients, index = point.record()
+        assert (
+            real_roots(fmpz_poly(coefficients))[index] == point == AlgebraicNumber.of(point.number)
+        )
 
 
 @quick

@@ -1,6 +1,5 @@
 """Best play over a range of one symbol."""
 
-import json
 from dataclasses import replace
 from fractions import Fraction
 
@@ -20,7 +19,6 @@ from sympy import FiniteSet, Interval, Rational, cancel, oo, sqrt
 
 from symgame import (
     Decision,
-    FormatError,
     Solution,
     StrategyError,
     SymbolicError,
@@ -35,8 +33,8 @@ from symgame import (
     with_horizon,
 )
 from symgame.games import coins
+from symgame.methods.ranges.algebraic import AlgebraicNumber
 from symgame.methods.ranges.answers import RangeAnswers
-from symgame.methods.ranges.piecewise import PiecewiseValues
 
 HALF, THIRD = Rational(1, 2), Rational(1, 3)
 UNIT = (p, 0, 1)
@@ -313,50 +311,40 @@ def test_an_opponent_may_mix_with_the_symbol():
     assert value.subs(p, 1) == solve(start, opponent=mixing(1)).value
 
 
-def rebuilt(solution, change=lambda records: None):
-    records = json.loads(json.dumps(solution._answers.whole.records()))
-    change(records)
-    values = PiecewiseValues(solution._answers.graph(), solution.over, records)
-    return Solution(RangeAnswers(values.result()))
-
-
-@pytest.mark.parametrize("start", [two_states(discount=p), drawn_piglet(goal=3, heads=p)])
-def test_a_solution_is_rebuilt_from_plain_records(start):
-    best = solve(start, over=UNIT)
-    again = rebuilt(best)
-    assert (again.value, again.regions) == (best.value, best.regions)
-    assert again.verify()
+def changed(start, change):
+    """Return a solution in which the start's values and moves have been tampered with."""
+    values = solve(start, over=UNIT)._answers.whole
+    change(values.pieces.values[0], values.pieces.moves[0])
+    return Solution(RangeAnswers(values.result(values.pieces)))
 
 
 def test_verify_refuses_a_missed_region_a_moved_break_and_a_wrong_formula_or_move():
-    def miss_region(records):
-        for track in records[1][0]:
-            del track[1:]
+    def miss_region(*tracks):
+        for track in tracks:
+            del track.starts[1:], track.items[1:]
 
-    def move_break(records):
-        records[0][records[1][0][0][1][0]] = [[-1, 3], 0]
+    def move_break(values, _):
+        values.starts[1] = values.starts[1]._replace(point=AlgebraicNumber.at(THIRD))
 
-    def spoil_formula(records):
-        records[1][0][0][1][2][0][0] += 1
+    def spoil_formula(values, _):
+        values.items[1] += 1
 
-    def spoil_move(records):
-        records[1][0][1][0][2][1] = [1]
+    def spoil_move(_, moves):
+        moves.items[0] = moves.items[0]._replace(safe=(1,))
 
-    best = solve(pick(prizes=(0, Rational(1, 10**30) - (p - HALF) ** 2)), over=UNIT)
+    start = pick(prizes=(0, Rational(1, 10**30) - (p - HALF) ** 2))
+    assert changed(start, lambda *_: None).verify()
     for change in miss_region, move_break, spoil_formula, spoil_move:
         with pytest.raises(SymgameError, match="The proof fails"):
-            rebuilt(best, change).verify()
-    with pytest.raises(FormatError):
-        rebuilt(best, lambda records: records[1].pop())
+            changed(start, change).verify()
 
 
 def test_verify_refuses_a_value_that_is_wrong_at_one_point():
-    def drop_jump(records):
-        values = records[1][0][0]
-        values[:] = [[values[0][0], 0, values[1][2]]]
+    def drop_jump(values, _):
+        del values.starts[1:], values.items[0]
 
     with pytest.raises(SymgameError, match="At p = 0"):
-        rebuilt(solve(wait_for(chance=p), over=UNIT), drop_jump).verify()
+        changed(wait_for(chance=p), drop_jump).verify()
 
 
 def test_verify_covers_the_regions():
