@@ -8,7 +8,7 @@ the path, and what follows it, to the next positions.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING
 from weakref import WeakSet
 
 from symgame.compiler.returns import InnerPart
@@ -17,7 +17,11 @@ from symgame.compiler.vm import layout as L
 from symgame.compiler.vm.memory import Memory
 from symgame.compiler.vm.searches import path_in_call, path_in_game
 from symgame.errors import TooLargeError
-from symgame.models.model import Model, Node
+from symgame.models.model import Model
+from symgame.models.replay import RulesNode
+
+if TYPE_CHECKING:
+    from symgame.compiler.machine import Machine
 
 _PATHS = 48  # that are replayed from a noted edge on; of more, an even sample is
 
@@ -53,7 +57,7 @@ class Comparison:
             self._memory.views[L.CODE][word] = 0
         self._paths, self._marked = {}, []
 
-    def settle(self, machine: Any) -> None:
+    def settle(self, machine: Machine) -> None:
         """Replay what has been noted, and raise `Mismatch` at any difference."""
         noted, self._paths, self._marked = self._paths, {}, []
         vm, origins = self._memory.vm, self._memory.views[L.ORIGINS]
@@ -83,8 +87,8 @@ class Comparison:
 
 
 def _agreements(
-    machine: Any,
-    position: Node,
+    machine: Machine,
+    position: RulesNode,
     root: int,
     paths: set[tuple[int, ...]],
     read: Callable[[int], tuple[bool, int]],
@@ -104,7 +108,7 @@ def _agreements(
         yield spec is (offer.offered or offer)
         if not (width := len(offer.labels)):
             continue
-        kept = machine.played.moves_of(offer) if offer.offered else range(width)
+        kept = machine.played.moves_of(offer) if machine.played else range(width)
         share, wanted = _PATHS if () in paths else share, {path[0] for path in paths if path}
         is_on_the_way = share == 1 and wanted
         moves = sorted(wanted.union(() if is_on_the_way else _spread(width, share, number)))

@@ -41,12 +41,13 @@ from symgame.compiler.scopes import (
     MISSING,
     Closure,
     Constant,
+    Meaning,
     Scope,
     defaults_of,
     helper_of,
 )
 from symgame.compiler.source import Unsupported
-from symgame.compiler.statements import assign, each, function_body
+from symgame.compiler.statements import assign, each, inlined, parameters_of
 from symgame.compiler.vetting import (
     FIELD_GETTER,
     is_generated,
@@ -205,15 +206,15 @@ def _items(node: ast.expr, lister: Any, scope: Scope) -> int:
     callee = scope.static(node.func) if isinstance(node, ast.Call) else MISSING
     whole = ast.Call(scope.name(Constant(lister)), [node], [])
 
-    def computing_items(compile_: Callable[[], int]) -> int:
+    def forbid_early_asks() -> None:
         # A loop takes each item only when it needs it, so a roll in one would come too early.
         if code.parent is not None:
             code.parent.may_ask &= lister is drained
-        return compile_()
 
     match node:
         case ast.GeneratorExp(item, clauses):
-            return computing_items(lambda: _collect(item, clauses, scope))
+            forbid_early_asks()
+            return _collect(item, clauses, scope)
         case ast.Call(ast.Attribute(ast.Name() as owner, name), [], []) if name in _VIEWS:
 
             def view(example: Any) -> int:
@@ -225,16 +226,15 @@ def _items(node: ast.expr, lister: Any, scope: Scope) -> int:
 
             return _specialised(whole, owner, view, scope)
         case ast.Call(_, [function, items], []) if callee is map and is_spelt_out(node):
-            return computing_items(lambda: _over(items, function, scope))
+            forbid_early_asks()
+            return _over(items, function, scope)
         case ast.Call(
             _, [left, right], ([] | [ast.keyword("strict", ast.Constant(True | False))]) as strict
         ) if callee is zip and is_spelt_out(node):
             both = sequence(left, scope), sequence(right, scope)
             if strict and scope.static(strict[0].value):
-                lengths, fits = [code.apply(L.LEN, len, x) for x in both], Instruction()
-                code.emit(L.JUMP_IF, code.emit(L.IS, *lengths), target=fits)
-                code.stop("zips items of unequal lengths")
-                code.place(fits)
+                lengths = [code.apply(L.LEN, len, x) for x in both]
+                code.require_same(lengths[0], lengths[1], "zips items of unequal lengths")
             return code.apply(L.ZIP, lambda a, b: [*zip(a, b, strict=False)], *both)
         case ast.Call(_, parts, []) if callee is zip and not any(
             is_lazy(getattr(x, "value", x) if type(x) is ast.Starred else x, scope) for x in parts
@@ -248,7 +248,8 @@ def _items(node: ast.expr, lister: Any, scope: Scope) -> int:
             return code.apply(L.REVERSE, lambda x: [*reversed(x)], value(items, scope))
         case ast.Call(function) if is_lazy(node, scope):
             if closure := scope.closure(function) or (type(callee) is FunctionType and callee):
-                return computing_items(lambda: _inline(closure, node, scope, yields=True))
+                forbid_early_asks()
+                return _inline(closure, node, scope, yields=True)
             return _split(node, scope, lister=lister)
     return code.apply(L.ITEMS, listed, value(node, scope))
 
@@ -509,7 +510,7 @@ def _inline(function: Any, call: ast.Call, scope: Scope, yields: bool = False) -
     if isinstance(function, Closure):
         definition, outer = function.definition, function.scope.child(code)
         last = zip(definition.args.args[::-1], definition.args.defaults[::-1], strict=False)
-        arguments: dict[str, Any] = {x.arg: Constant(outer.static(y)) for x, y in last}
+        arguments: dict[str, Meaning] = {x.arg: Constant(outer.static(y)) for x, y in last}
         if not all(isinstance(x, ast.Constant) for x in definition.args.defaults):
             raise Unsupported(_WHOLE)
     else:
@@ -521,12 +522,6 @@ def _inline(function: Any, call: ast.Call, scope: Scope, yields: bool = False) -
         raise Unsupported(_WHOLE)
     if is_generator(definition) != yields or any(is_lazy(x, scope) for x in call.args):
         raise Unsupported(_WHOLE)
-    positional, named = ([x.arg for x in part] for part in (parameters.args, parameters.kwonlyargs))
-    arguments |= {x: meaning_of(y, scope) for x, y in bind(call, positional, named).items()}
-    if len(arguments) < len(positional) + len(named):
-        raise Unsupported(_WHOLE)
-    where, outer.callers = code.where, scope.callers
-    try:
-        return function_body(definition, outer, arguments)
-    finally:
-        code.where = where
+    given = bind(call, *parameters_of(definition))
+    arguments |= {name: meaning_of(node, scope) for name, node in given.items()}
+    return inlined(definition, outer, arguments, scope)

@@ -14,7 +14,7 @@ from typing import Any
 from symgame.compiler import sets
 from symgame.compiler.ownership import disown, held
 from symgame.compiler.program import Instruction
-from symgame.compiler.scopes import MISSING, Closure, Constant, Scope, mentioned, own_nodes
+from symgame.compiler.scopes import MISSING, Constant, Meaning, Scope, mentioned, own_nodes
 from symgame.compiler.source import Unsupported
 from symgame.compiler.vetting import rule_of
 from symgame.compiler.vm import layout as L
@@ -398,7 +398,7 @@ def _call_rules(function: FunctionType, call: ast.Call, scope: Scope) -> int:
     return code.emit(L.CALL, *operands, reason="makes a position that is very large")
 
 
-def meaning_of(node: ast.expr, scope: Scope) -> int | Constant | Closure:
+def meaning_of(node: ast.expr, scope: Scope) -> Meaning:
     """Compile an argument, unless a name can stand for it without a register."""
     if (known := scope.static(node)) is not MISSING:
         return Constant(known)

@@ -8,10 +8,8 @@ something that it cannot follow, the table comes back.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from time import perf_counter
-from types import FunctionType
 from typing import Any, NoReturn
 
 import numpy as np
@@ -21,25 +19,23 @@ from symgame.compiler import returns
 from symgame.compiler.codes import Codes
 from symgame.compiler.comparing import Comparison
 from symgame.compiler.expansions import expand
+from symgame.compiler.phases import PhaseRules
 from symgame.compiler.program import Fragment, Program, Site
 from symgame.compiler.returns import InnerPart, NeedsCode
-from symgame.compiler.scopes import Constant, Scope
+from symgame.compiler.scopes import Constant, scope_around
 from symgame.compiler.sets import SEES_ORDER
 from symgame.compiler.source import Unsupported, definition_of, warn_if_bug
 from symgame.compiler.statements import function_body
-from symgame.compiler.vetting import Vetting, cells_of
+from symgame.compiler.vetting import Vetting
 from symgame.compiler.vm import layout as L
 from symgame.compiler.vm.memory import Memory
 from symgame.errors import RulesError
 from symgame.models.model import changes_seats
 from symgame.models.played import Played
 from symgame.models.replay import Phase, RulesModel, RulesNode
-from symgame.numbers.floats import ExactFloat
 from symgame.numbers.lookalikes import typed
-from symgame.numbers.reading import canonical, find_floats
-from symgame.rules.decorator import _is_plain
-from symgame.rules.positions import IDENTITY, Affine, AffineMap, Compound
-from symgame.rules.specs import SECRET_KINDS, NodeSpec
+from symgame.rules.positions import IDENTITY, Affine, AffineMap
+from symgame.rules.specs import NodeSpec
 from symgame.runtime.frames import Asked, Frame, current
 from symgame.runtime.options import EDGES_PER_STATE
 
@@ -47,7 +43,7 @@ EXPAND_AFTER = 48  # fills of one table
 _FREE_FILLS = 30_000  # beyond which a fill for every other edge is slower than replay
 _DEEPEST = 150  # expansions within expansions
 _ALL = slice(None)
-_SWOLLEN = 100  # items that an argument may gain
+_MOST_GAINED = 100  # items by which an argument may outgrow those of the start
 
 
 class _NeedsParts(Unsupported):
@@ -70,71 +66,6 @@ class _Trap:
     def __getattr__(self, name: str) -> NoReturn:
         self.was_touched = True
         raise Asked
-
-
-@dataclass
-class PhaseRules:
-    """The Python functions behind the rolls, choices, calls and returns of one phase."""
-
-    machine: Machine
-    phase: Phase
-
-    def offering(self, ask: Callable[..., Any], names: Sequence[str]) -> Callable[..., Any]:
-        """Return what gives the offer of a word such as `roll`, from some named arguments.
-
-        An `assume` that holds offers nothing.
-        """
-
-        def offer(*given: Any) -> tuple[Any, ...]:
-            token = current.set(frame := Frame(self.phase.interner))
-            try:
-                ask(**dict(zip(names, given, strict=True)))
-            except Asked:
-                pass
-            finally:
-                current.reset(token)
-            spec = frame.asked
-            if spec and spec.kind in SECRET_KINDS:
-                raise Unsupported("keeps a secret")
-            return (self.machine.spec_number(spec), *spec.labels) if spec else ()
-
-        return offer
-
-    def callee(self, function: FunctionType, names: Sequence[str]) -> Callable[..., int]:
-        """Return what gives the first operand of a `CALL`, from some named settings."""
-        state = [0] * len(vars(function)["_rule"].parameters)
-
-        def phase_of(*given: Any) -> int:
-            position = function(*state, **dict(zip(names, given, strict=True)))
-            phase = self.machine.model._node(position, self.phase)[0]
-            known = self.machine.settings
-            settings = known.setdefault(position._settings, len(known))
-            return 2 * (L.MAX_PHASES * settings + self.machine.phase_number(phase)) + _is_plain(
-                given
-            )
-
-        return phase_of
-
-    @staticmethod
-    def read_argument(argument: Any) -> Any:
-        """Return an argument as a position keeps it."""
-        argument = canonical(argument)
-        hash(argument)
-        if not all(
-            type(x) is ExactFloat and x._face() == float(x) for x in find_floats([argument])
-        ):
-            raise Unsupported("passes a float that has been rounded")
-        return argument
-
-    def operand(self, result: Any, repeats: Any = 0) -> Any:
-        """Return the operand of a `RETURN`."""
-        machine = self.machine
-        if isinstance(result, Compound) and not machine.takes_sums:
-            raise Unsupported("returns a sum, max or min of calls")
-        numbers = machine.codes.encode, machine.spec_number, machine.affine_number
-        return returns.Returns(self.phase.interner, *numbers, machine.extremes is not None).operand(
-            result, repeats
-        )
 
 
 class Machine:
@@ -165,14 +96,14 @@ class Machine:
         self._numbers: dict[Any, int] = {}  # in the three lists
         self.affine_number(IDENTITY)
         self._trap: Any = _Trap(model.players)
-        stop = Fragment(self.program, None, None, ("", 0))
+        phase, state = model.start
+        stop = Fragment(self.program, PhaseRules(self, phase), None, ("", 0))
         stop.stop("has rules that cannot be compiled")
         self._nowhere = self.program.load(stop)  # where a phase starts until it is compiled
-        phase, state = model.start
         if phase is model._opening:
             state = state[0]._parts()[1]._state
         sizes = (len(x) for x in state if isinstance(x, tuple | frozenset | str))
-        self.memory.vm[L.MAX_LENGTH] = max(sizes, default=0) + _SWOLLEN
+        self.memory.vm[L.MAX_LENGTH] = max(sizes, default=0) + _MOST_GAINED
         self.phase_number(phase, must_compile=True)
         self.number(model.start)
 
@@ -248,8 +179,7 @@ class Machine:
         if self.extremes is not None:
             code.move(code.constant(0), self.extremes)
         arguments |= zip(rule.defaults, map(Constant, phase.values), strict=True)
-        cells = {name: Constant(x) for name, x in cells_of(function).items()}
-        function_body(definition, Scope(code, function, {**cells}), arguments, is_helper=False)
+        function_body(definition, scope_around(function, code), arguments, {}, is_helper=False)
 
     def _compile_opening(self, code: Fragment, must_compile: bool) -> None:
         """Compile the position that only returns the expression at which the game starts."""
@@ -379,7 +309,7 @@ class Machine:
         for each in site.lineage()[1:] if site.counts and not flags & L.SETTLED else ():
             each.has_effects = True
             self.program.patch(each, L.JUMP)
-        may_change = site.may_change or (self.vetting.helpers_may_change)
+        may_change = site.may_change or self.vetting.helpers_may_change
         trap.was_touched, copied = False, codes.copied
         copied.clear()
         try:
@@ -410,10 +340,8 @@ class Machine:
                     ):
                         raise Unsupported("changes a container that may have another name")
                 answer = codes.encode(result)
-                if (
-                    has_set and codes.frozen_sets > frozen_sets
-                ):  # whose order would be taken as true
-                    raise Unsupported(SEES_ORDER)
+                if has_set and codes.frozen_sets > frozen_sets:
+                    raise Unsupported(SEES_ORDER)  # which a new frozenset would keep
                 return answer
         except Unsupported:
             raise

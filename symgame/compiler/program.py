@@ -11,12 +11,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from symgame.compiler.codes import Codes
 from symgame.compiler.source import Line, Unsupported
 from symgame.compiler.vm import layout as L
 from symgame.compiler.vm.memory import Memory
+
+if TYPE_CHECKING:
+    from symgame.compiler.phases import PhaseRules
+    from symgame.compiler.scopes import Scope
 
 _MOST_WORDS = 2_000_000
 _ENDS = L.JUMP, L.RETURN, L.STOP
@@ -42,7 +46,7 @@ class Site:
     calls_helpers: bool = False  # whether that code names any function of the user's
     may_ask: bool = True  # whether a roll inside it would come at the right moment
     has_effects: bool = False  # whether it has been seen to roll, choose or call the rules
-    source: tuple[ast.expr, Any] | None = None  # with its scope, until it is compiled
+    source: tuple[ast.expr, Scope] | None = None  # with its scope, until it is compiled
     fills: int = 0
     pc: int = 0
     result: int = 0
@@ -183,7 +187,7 @@ class Fragment:
     """Some code that is being written for a phase: all of it, or what stands in for a `parent`."""
 
     program: Program
-    rules: Any  # the `PhaseRules`
+    rules: PhaseRules
     parent: Site | None
     where: Line
     steps: list[Instruction] = field(default_factory=list)
@@ -230,6 +234,13 @@ class Fragment:
                 raise Unsupported("rolls or chooses in an order that cannot be followed")
             if step.site:
                 step.site.may_ask = False
+
+    def require_same(self, first: int, second: int, reason: str) -> None:
+        """Leave play to replay unless two registers hold the same."""
+        fits = Instruction()
+        self.emit(L.JUMP_IF, self.emit(L.IS, first, second), target=fits)
+        self.stop(reason)
+        self.place(fits)
 
     def stop(self, reason: str) -> None:
         """Leave to replay whatever gets here."""

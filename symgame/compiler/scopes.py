@@ -7,7 +7,7 @@ import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from symgame.compiler.program import Fragment, Instruction
 from symgame.compiler.sets import SEES_ORDER
@@ -34,19 +34,23 @@ class Closure(NamedTuple):
     scope: Scope
 
 
+Meaning: TypeAlias = int | Constant | Closure  # of a name; a number is a register
+# For each variable that changes in place, the register that says whether it alone holds its object,
+# and how many levels of that must be its own.
+Owners: TypeAlias = dict[str, tuple[int, int]]
+
+
 @dataclass(eq=False)
 class Scope:
     """The variables of one run of a function, or of a comprehension in it."""
 
     code: Fragment
     function: FunctionType  # whose globals these are
-    names: dict[str, int | Constant | Closure]  # a number is a register
+    names: dict[str, Meaning]
     bound: set[str] = field(default_factory=set)  # the variables that surely have a value
     callers: tuple[Definition, ...] = ()
     has_walrus: bool = False
-    # For each variable that changes in place, the register that says whether it alone holds its
-    # object, and how many levels of that must be its own.
-    owners: dict[str, tuple[int, int]] = field(default_factory=dict)
+    owners: Owners = field(default_factory=dict)
     loop: tuple[Instruction, Instruction] | None = None  # where to continue and where to break
     exit: tuple[Instruction, int] | None = None  # of a helper: where it returns, and with what
 
@@ -54,7 +58,7 @@ class Scope:
         """Return a copy that can get names of its own."""
         return replace(self, code=code or self.code, names={**self.names}, bound={*self.bound})
 
-    def name(self, meaning: int | Constant | Closure) -> ast.Name:
+    def name(self, meaning: Meaning) -> ast.Name:
         """Return a new name, which no source could spell."""
         name = f".{len(self.names)}"
         self.names[name] = meaning
@@ -116,11 +120,15 @@ def helper_of(node: ast.expr, scope: Scope) -> tuple[Definition, Scope]:
     function = scope.static(node)
     if not is_helper(function):
         raise Unsupported("calls what is no plain function")
-    cells = {name: Constant(x) for name, x in cells_of(function).items()}
-    return definition_of(function), Scope(scope.code, function, {**cells})
+    return definition_of(function), scope_around(function, scope.code)
 
 
-def defaults_of(function: FunctionType) -> dict[str, Any]:
+def scope_around(function: FunctionType, code: Fragment) -> Scope:
+    """Return the scope in which a function was defined."""
+    return Scope(code, function, {name: Constant(x) for name, x in cells_of(function).items()})
+
+
+def defaults_of(function: FunctionType) -> dict[str, Meaning]:
     """Return the meanings of the parameters that a call may leave out."""
     names = function.__code__.co_varnames[: function.__code__.co_argcount]
     known = dict(zip(names[::-1], (function.__defaults__ or ())[::-1], strict=False))

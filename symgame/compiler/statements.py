@@ -4,32 +4,30 @@ from __future__ import annotations
 
 import ast
 import copy
-import operator
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from symgame.compiler import ownership, sets
+from symgame.compiler import ownership
+from symgame.compiler.changes import augmented, delete_item, is_change, method_call, set_item
 from symgame.compiler.expressions import (
-    BINARY,
-    LINEAR,
     bind,
     branch,
     is_generator,
-    is_lazy,
-    item_of,
     iterable,
     listed,
     meaning_of,
     sequence,
     value,
 )
-from symgame.compiler.ownership import disown, guard, held, newness, path_of
+from symgame.compiler.ownership import disown, held, newness
 from symgame.compiler.patterns import as_ifs
 from symgame.compiler.program import Instruction
 from symgame.compiler.scopes import (
     Closure,
+    Meaning,
+    Owners,
     Scope,
     defaults_of,
     helper_of,
@@ -37,12 +35,9 @@ from symgame.compiler.scopes import (
     own_nodes,
 )
 from symgame.compiler.source import Unsupported
-from symgame.compiler.vetting import MUTATORS
 from symgame.compiler.vm import layout as L
 from symgame.rules.asking import roll
 from symgame.runtime.source import Definition
-
-_METHODS = {"append": L.APPEND, "add": L.INCLUDE, "remove": L.REMOVE, "discard": L.DISCARD}
 
 
 def _assigned(node: ast.AST) -> Counter[str]:
@@ -56,18 +51,39 @@ def _assigned(node: ast.AST) -> Counter[str]:
     return found
 
 
+def parameters_of(definition: Definition) -> tuple[list[str], list[str]]:
+    """Return the names of a function's positional parameters, and of its keyword-only ones."""
+    return [x.arg for x in definition.args.args], [x.arg for x in definition.args.kwonlyargs]
+
+
+def inlined(
+    definition: Definition,
+    outer: Scope,
+    arguments: Mapping[str, Meaning],
+    caller: Scope,
+    lent: Owners | None = None,
+) -> int:
+    """Compile a helper's body in the place of a call of it, and return its result."""
+    if len(arguments) != sum(map(len, parameters_of(definition))):
+        raise Unsupported("leaves out an argument")
+    where, outer.callers = caller.code.where, caller.callers
+    try:
+        return function_body(definition, outer, arguments, lent or {}, is_helper=True)
+    finally:
+        caller.code.where = where
+
+
 def function_body(
     definition: Definition,
     outer: Scope,
     arguments: Mapping[str, Any],
-    is_helper: bool = True,
-    lent: Mapping[str, tuple[int, int]] | None = None,
+    lent: Owners,
+    is_helper: bool,
 ) -> int:
     """Compile a function whose parameters have some meanings. Return a helper's result.
 
-    The parameters that are `lent` are the caller's own variables, each with its flag and depth.
+    The parameters that are `lent` are the caller's own variables, which it may change in place.
     """
-    lent = lent or {}
     scope, code = outer.child(), outer.code
     code.where = scope.function.__code__.co_filename, definition.lineno
     scope.callers, scope.loop = (*outer.callers, definition), None
@@ -185,10 +201,9 @@ def _statement(node: ast.stmt, scope: Scope) -> bool:
             if source:
                 _assignment([target], source, scope)
         case ast.AugAssign():
-            _augmented(node, scope)
+            augmented(node, scope)
         case ast.Delete([ast.Subscript(container, key)]) if not isinstance(key, ast.Slice):
-            with _changing(container, scope) as box:
-                _call_on(box, L.LOOKUP, operator.delitem, [value(key, scope)], scope)
+            delete_item(container, key, scope)
         case ast.Assert(test):
             if __debug__:
                 _block([ast.If(test, [], [ast.Raise()])], scope)
@@ -196,8 +211,8 @@ def _statement(node: ast.stmt, scope: Scope) -> bool:
             register = value(item, scope)
             disown(held(item, scope), register, scope)
             code.emit(L.PUSH, register)
-        case ast.Expr(ast.Call() as call) if _is_change(call, scope):
-            _method(call, False, scope)
+        case ast.Expr(ast.Call() as call) if is_change(call, scope):
+            method_call(call, False, scope)
         case ast.Expr(source):
             if not isinstance(source, ast.Constant):
                 value(source, scope)
@@ -325,11 +340,11 @@ def assign(target: ast.expr, register: int, scope: Scope, new_levels: int = 0) -
         case ast.Tuple(parts) | ast.List(parts):
             star = next((i for i, x in enumerate(parts) if isinstance(x, ast.Starred)), None)
             if star is None:
-                items, fits = code.apply(L.ITEMS, listed, register), Instruction()
+                items = code.apply(L.ITEMS, listed, register)
                 count = code.apply(L.LEN, len, items)
-                code.emit(L.JUMP_IF, code.emit(L.IS, count, code.constant(len(parts))), target=fits)
-                code.stop("unpacks the wrong number of items")
-                code.place(fits)
+                code.require_same(
+                    count, code.constant(len(parts)), "unpacks the wrong number of items"
+                )
             else:
                 counts = code.constant(star), code.constant(len(parts) - star - 1)
                 items = code.apply(L.LOOKUP, _unpacked, register, *counts)
@@ -337,63 +352,9 @@ def assign(target: ast.expr, register: int, scope: Scope, new_levels: int = 0) -
                 inner = part.value if isinstance(part, ast.Starred) else part
                 assign(inner, code.emit(L.FIELD, items, code.constant(i)), scope)
         case ast.Subscript(container, key) if not isinstance(key, ast.Slice):
-            with _changing(container, scope) as box:
-                _call_on(box, L.PUT, operator.setitem, [value(key, scope), register], scope)
-            _stored(container, [register], scope)
+            set_item(container, key, register, scope)
         case _:
             raise Unsupported(f"assigns to {ast.unparse(target)}")
-
-
-@contextmanager
-def _changing(container: ast.expr, scope: Scope) -> Iterator[int]:
-    """Compile a change to `a[i][j]`, which the caller makes to the register that is yielded."""
-    code, (name, keys) = scope.code, path_of(container)
-    variable = scope.names.get(name)
-    if name not in scope.owners or not isinstance(variable, int):
-        raise Unsupported(f"changes {ast.unparse(container)}, which may have another name")
-    boxes, registers = [value(ast.Name(name, ast.Load()), scope)], []
-    for key in keys:
-        registers.append(value(key, scope))
-        boxes.append(item_of(boxes[-1], registers[-1], scope))
-    boxes = [code.move(box) for box in boxes]
-    yield boxes[-1]
-    for depth in range(len(keys), 0, -1):
-        _call_on(
-            boxes[depth - 1], L.PUT, operator.setitem, [registers[depth - 1], boxes[depth]], scope
-        )
-    guard(name, len(keys) + 1, boxes[0], scope)
-    code.move(boxes[0], variable)
-
-
-def _call_on(
-    box: int,
-    opcode: int,
-    change: Callable[..., Any],
-    more: list[int],
-    scope: Scope,
-    takes_sets: Callable[..., bool] | None = sets.always,
-) -> None:
-    def compute(changed: Any, *arguments: Any) -> Any:
-        change(changed, *arguments)
-        return changed
-
-    code = scope.code
-    code.move(code.apply(opcode, compute, box, *more, changes=True, takes_sets=takes_sets), box)
-
-
-def _stored(container: ast.expr, registers: Sequence[int], scope: Scope) -> None:
-    """Note that some values are now inside a variable, whose inner levels may so be shared."""
-    name = path_of(container)[0]
-    for register in registers if scope.owners[name][1] > 1 else ():
-        disown({name}, register, scope)
-
-
-def _is_change(call: ast.Call, scope: Scope) -> bool:
-    match call:
-        case ast.Call(ast.Attribute(container, method), arguments, []) if method in MUTATORS:
-            is_plain = not any(isinstance(x, ast.Starred | ast.Lambda) for x in arguments)
-            return is_plain and path_of(container)[0] in scope.owners
-    return False
 
 
 def _after_changes(node: Any, scope: Scope) -> Any:
@@ -413,8 +374,8 @@ def _after_changes(node: Any, scope: Scope) -> Any:
             is_used = part is not whole or not isinstance(node, ast.Expr)
             if loans := ownership.loans(part, scope).keys() & scope.owners.keys():
                 return _named(part, _lend(part, loans, scope), scope)
-            if is_used and _is_change(part, scope):
-                return _named(part, _method(part, True, scope), scope)
+            if is_used and is_change(part, scope):
+                return _named(part, method_call(part, True, scope), scope)
         match part:
             case ast.BinOp(left):
                 name = "right" if _is_simple(left) else "left"
@@ -452,8 +413,7 @@ def _named(call: ast.Call, result: int, scope: Scope) -> ast.Name:
 def _lend(call: ast.Call, variables: set[str], scope: Scope) -> int:
     """Compile a helper's body so that it changes some of the caller's variables."""
     definition, outer = helper_of(call.func, scope)
-    parameters = definition.args
-    given = bind(call, [x.arg for x in parameters.args], [x.arg for x in parameters.kwonlyargs])
+    given = bind(call, *parameters_of(definition))
     arguments = defaults_of(outer.function) | {x: meaning_of(y, scope) for x, y in given.items()}
     lent = {x: y.id for x, y in given.items() if isinstance(y, ast.Name) and y.id in variables}
     arguments |= {x: scope.names[y] for x, y in lent.items()}  # the variables, and no copies
@@ -461,67 +421,8 @@ def _lend(call: ast.Call, variables: set[str], scope: Scope) -> int:
         register = meaning if isinstance(meaning := arguments[name], int) else None
         disown(held(given[name], scope), register, scope)
     is_rebound = not variables.isdisjoint(_assigned(call))
-    is_whole = len(arguments) == len(parameters.args) + len(parameters.kwonlyargs)
-    if is_rebound or not is_whole or len(lent) > len(variables) or definition in scope.callers:
+    if is_rebound or len(lent) > len(variables) or definition in scope.callers:
         raise Unsupported("passes a container that is then changed")
-    where, outer.callers = scope.code.where, scope.callers
-    try:
-        return function_body(
-            definition, outer, arguments, lent={x: scope.owners[y] for x, y in lent.items()}
-        )
-    finally:
-        scope.code.where = where
-
-
-def _method(call: Any, is_used: bool, scope: Scope) -> int:
-    """Compile a call such as `a.append(x)` or `a.pop()`, and return its result if that is used."""
-    code, name, result = scope.code, call.func.attr, 0
-    takes_all = name in ("extend", "update")
-    changed = path_of(call.func.value)[0]
-    if any(is_lazy(x, scope) and changed in mentioned(x) for x in call.args):
-        raise Unsupported(f"changes {changed} while a generator reads it")
-    with _changing(call.func.value, scope) as box:
-        more = [(iterable if takes_all else value)(x, scope) for x in call.args]
-        for node, register in zip(call.args, more, strict=True):
-            disown(held(node, scope, only_items=takes_all), register, scope)
-        if is_used:
-            both = code.apply(
-                L.LOOKUP, lambda x, *a: (x, getattr(x, name)(*a)), box, *more, changes=True
-            )
-            code.move(code.emit(L.FIELD, both, code.constant(0)), box)
-            result = code.emit(L.FIELD, both, code.constant(1))
-        else:
-            opcode = _METHODS.get(name, L.LOOKUP) if len(more) == 1 else L.LOOKUP
-            takes_sets = None if name == "pop" else sets.into_set
-            _call_on(box, opcode, lambda x, *a: getattr(x, name)(*a), more, scope, takes_sets)
-    _stored(call.func.value, more, scope)
-    return result
-
-
-def _augmented(node: ast.AugAssign, scope: Scope) -> None:
-    code, target = scope.code, node.target
-    opcode, name = BINARY[type(node.op)]
-    variable, keys = path_of(target)
-
-    def combined(old: int) -> int:
-        other = value(node.value, scope)
-        disown(held(node.value, scope, only_items=True), other, scope)
-        is_count = isinstance(node.op, ast.Add | ast.Sub) and type(scope.static(node.value)) is int
-        if not is_count:
-            guard(variable, len(keys) + 1, old, scope)
-        takes = {"takes_calls": isinstance(node.op, LINEAR), "takes_sets": sets.into_set}
-        compute = getattr(operator, f"__i{name}__")
-        new = code.apply(opcode, compute, old, other, changes=True, **takes)
-        if variable in scope.owners:  # `rows *= 2` holds each row twice
-            _stored(target, [old if isinstance(node.op, ast.Mult) else other], scope)
-        return new
-
-    if isinstance(target, ast.Name) and isinstance(register := scope.names.get(variable), int):
-        code.move(combined(value(ast.Name(variable, ast.Load()), scope)), register)
-    elif isinstance(target, ast.Subscript) and variable:
-        with _changing(target.value, scope) as box:
-            key = value(target.slice, scope)
-            new = combined(item_of(box, key, scope))
-            _call_on(box, L.PUT, operator.setitem, [key, new], scope)
-    else:
-        raise Unsupported(f"assigns to {ast.unparse(target)}")
+    return inlined(
+        definition, outer, arguments, scope, {x: scope.owners[y] for x, y in lent.items()}
+    )

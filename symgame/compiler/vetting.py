@@ -208,7 +208,7 @@ class Vetting:
 
     def admit(self, value: object) -> None:
         """Raise `Unsupported` unless a value, and all that it reaches, is harmless."""
-        pending, found = [_Use(value, ("", 0))], dict[int, Any]()
+        pending, found = [_Reference(value, ("", 0))], dict[int, Any]()
         while pending:
             value, where = pending.pop()
             if type(value) is int or id(value) in found or self.is_admitted(value):
@@ -217,7 +217,9 @@ class Vetting:
             try:
                 if where[0] and _is_installed(value):
                     raise Unsupported(f"uses {getattr(value, '__name__', 'a library')}")
-                pending += (x if type(x) is _Use else _Use(x, where) for x in self._parts(value))
+                pending += (
+                    x if type(x) is _Reference else _Reference(x, where) for x in self._parts(value)
+                )
             except Unsupported as refusal:
                 raise refusal.at(where) from None
         self._admitted |= found
@@ -242,20 +244,15 @@ class Vetting:
             return [*value, *value.values()]
         if rule := rule_of(value):
             defaults = [*value.__defaults__, *rule.defaults.values()]
-            return [*defaults, *self._function_parts(rule.function)]
+            return [*defaults, *_function_parts(rule.function)]
         if is_chance(value):
             return [vars(value)["_chance"].function]
-        if kind is types.FunctionType:
-            self.helpers_may_change |= may_change(value.__code__)
-            given = [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
-            return [*given, *vars(value).values(), *self._function_parts(value)]
-        if kind is _Initialiser:
-            self.helpers_may_change |= may_change(value.function.__code__)
-            given = [
-                *(value.function.__defaults__ or ()),
-                *(value.function.__kwdefaults__ or {}).values(),
-            ]
-            return [*given, *self._function_parts(value.function, is_initialiser=True)]
+        if kind is types.FunctionType or kind is _Initialiser:
+            function = value.function if kind is _Initialiser else value
+            self.helpers_may_change |= may_change(function.__code__)
+            given = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+            given += vars(function).values()
+            return [*given, *_function_parts(function, is_initialiser=kind is _Initialiser)]
         if kind is functools.partial:
             return [value.func, *value.args, *value.keywords.values()]
         if kind is functools._lru_cache_wrapper:
@@ -284,12 +281,13 @@ class Vetting:
             return [kind, *fields.values()]
         raise Unsupported(f"uses {getattr(value, '__name__', 'a ' + kind.__name__)}")
 
-    def _function_parts(self, function: Any, is_initialiser: bool = False) -> list[Any]:
-        if type(function) is not types.FunctionType:
-            raise Unsupported("is not a plain function")
-        names = collections.ChainMap(function.__globals__, cast(Any, function).__builtins__)
-        new = function.__code__.co_varnames[0] if is_initialiser else ""
-        return [_Use(*use) for use in _reached(function.__code__, names, cells_of(function), new)]
+
+def _function_parts(function: Any, is_initialiser: bool = False) -> Iterator[_Reference]:
+    if type(function) is not types.FunctionType:
+        raise Unsupported("is not a plain function")
+    names = collections.ChainMap(function.__globals__, cast(Any, function).__builtins__)
+    new = function.__code__.co_varnames[0] if is_initialiser else ""
+    return _reached(function.__code__, names, cells_of(function), new)
 
 
 class _Initialiser(NamedTuple):
@@ -298,7 +296,7 @@ class _Initialiser(NamedTuple):
     function: Any
 
 
-class _Use(NamedTuple):
+class _Reference(NamedTuple):
     """A value that some line reads."""
 
     value: Any
@@ -336,7 +334,7 @@ def _class_parts(kind: type) -> Iterator[Any]:
             elif (
                 name == "__init__" and _is_plain_class(kind) and not dataclasses.is_dataclass(kind)
             ):
-                yield _Use(_Initialiser(value), ("", 0))
+                yield _Reference(_Initialiser(value), ("", 0))
             elif hasattr(value, "__get__") and not name.startswith("__annotate"):
                 raise Unsupported(f"uses {kind.__name__}, which defines {name}")
     if is_enum:
@@ -349,7 +347,7 @@ def _class_parts(kind: type) -> Iterator[Any]:
 
 def _reached(
     code: types.CodeType, names: Mapping[str, Any], cells: Mapping[str, Any], new: str = ""
-) -> Iterator[tuple[Any, Line]]:
+) -> Iterator[_Reference]:
     """Yield the outer values that some code reads, each with its line, and refuse any effect.
 
     The attributes of the variable `new` may be set.
@@ -393,5 +391,5 @@ def _reached(
             if isinstance(before, enum.EnumType):
                 continue
         if last is not _MISSING and not isinstance(last, types.ModuleType):
-            yield last, where
+            yield _Reference(last, where)
             last = last if step.opname != "LOAD_DEREF" or name in own else _MISSING
