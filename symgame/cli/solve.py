@@ -5,12 +5,20 @@ from __future__ import annotations
 import argparse
 import re
 
-from symgame import MAX, FormatError, GameGraph, Position, equilibria, formats, solve
+from symgame import (
+    MAX,
+    FormatError,
+    GameGraph,
+    Position,
+    SeveralEquilibriaError,
+    equilibria,
+    formats,
+    solve,
+)
 from symgame.cli.choosing import add_game_options, is_gambits, solve_keywords, start_of
 from symgame.cli.keeping import check_destination, save_insistently
 from symgame.cli.literals import parse_range, parse_value
 from symgame.cli.output import add_output_options, check_output_options, print_solution, print_table
-from symgame.errors import SeveralEquilibriaError
 from symgame.formats.saved.codec import encode
 from symgame.models.any_game import model_of
 

@@ -237,7 +237,7 @@ class MassFunction(Mapping[Any, Any]):
         """Return the probability of `outcome` or more."""
         least = canonical(outcome)
         return self._mass(
-            f"at least {show(least)}",
+            lambda: f"at least {show(least)}",
             lambda x: x >= least,
             lambda gap: gap.low is not None and gap.low >= least,
             lambda gap: gap.below(least),
@@ -247,7 +247,7 @@ class MassFunction(Mapping[Any, Any]):
         """Return the probability of `outcome` or less."""
         most = canonical(outcome)
         return self._mass(
-            f"at most {show(most)}",
+            lambda: f"at most {show(most)}",
             lambda x: x <= most,
             lambda gap: gap.high is not None and gap.high <= most,
             lambda gap: gap.above(most),
@@ -255,7 +255,7 @@ class MassFunction(Mapping[Any, Any]):
 
     def _mass(
         self,
-        event: str,
+        event: Callable[[], str],
         accepts: Callable[[Any], Any],
         inside: Callable[[Gap], Any],
         outside: Callable[[Gap], Any],
@@ -263,7 +263,7 @@ class MassFunction(Mapping[Any, Any]):
         with comparing():
             for gap in self._gaps:
                 if not (inside(gap) or outside(gap)):
-                    raise gap.hides(f"The chance of {event}")
+                    raise gap.hides(f"The chance of {event()}")
             listed = sum(weight for x, weight in self._weights.items() if accepts(x))
         return self._result(listed + self._weight_of(filter(inside, self._gaps)))
 

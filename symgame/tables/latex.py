@@ -58,7 +58,7 @@ _MARKS |= {"\\": r"\backslash", "^": r"\hat{\ }", "~": r"\sim", "…": r"\ldots"
 
 def text_in_math(text: str) -> str:
     """Return mathematics that prints some text, in MathJax as in LaTeX with amsmath."""
-    parts = []
+    parts: list[str] = []
     for is_math, run in groupby(text.replace("\n", " "), lambda mark: bool(_as_math(mark))):
         words = "".join(run)
         parts += map(_as_math, words) if is_math else [r"\text{" + words.replace("$", r"\$") + "}"]
