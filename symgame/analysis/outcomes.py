@@ -19,7 +19,6 @@ import sympy
 from symgame.analysis.chain import PlayedChain
 from symgame.analysis.flows import VisitCounts, expected_visits
 from symgame.analysis.lengths import step_chances
-from symgame.analysis.open_ends import until_negligible
 from symgame.analysis.positions import ByPosition, PositionCompleter
 from symgame.analysis.spreading import (
     ABOVE,
@@ -31,6 +30,7 @@ from symgame.analysis.spreading import (
     Limits,
     OpenEnd,
     Tally,
+    until_negligible,
 )
 from symgame.distributions.distribution import Distribution
 from symgame.distributions.gaps import Gap, past

@@ -23,6 +23,7 @@ from symgame.algorithms.path_totals import Total
 from symgame.analysis.chain import Chain, PlayedChain
 from symgame.analysis.flows import expected_visits
 from symgame.analysis.futures import ReturnBounds, tidy_total
+from symgame.distributions.rerolling import NEGLIGIBLE
 from symgame.errors import SymbolicError, SymgameError, TooLargeError
 from symgame.methods.result import Element
 from symgame.models.model import sign_of
@@ -36,7 +37,9 @@ PartialReturn: TypeAlias = tuple[Total, Total]  # the total so far, and the fact
 # Discounted totals can crowd for ever, so in loops they get less room: bits of stake for each of
 # `max_states`, and the least that one partial return counts for.
 _BITS_PER_STATE, _LEAST_BITS = 25, 500
-LIMITS = "Give a limit, such as up_to=100 or down_to=0; mean and variance are still the whole's."
+_FIRST = 16  # strides to the first limit
+_LONGEST, _LONGEST_IN_FLOATS = 5_000, 100_000  # totals in a list
+_LIMITS = "Give a limit, such as up_to=100 or down_to=0; mean and variance are still the whole's."
 ONE_AT_A_TIME = "distribution(player=k) lists one player's totals, and takes limits. Or simulate."
 ENDLESS = "some play never ends", "Cut the game off with with_horizon."  # of a `Gap`
 _CUT_OFF = "Cut the game off with with_horizon, or use simulate."
@@ -252,7 +255,7 @@ class ForwardPass:
                 "Put numbers in for the symbols in rewards, factors and payoffs.",
             )
         elif not self._limited:
-            error = TooLargeError("The list is infinite: a loop changes the total.", LIMITS)
+            error = TooLargeError("The list is infinite: a loop changes the total.", _LIMITS)
         elif self._low <= least and most <= self._high:
             side = "up_to" if most == math.inf else "down_to" if least == -math.inf else None
             advice = f"Give {side} too." if side else f"Narrow the limits. Or: {_CUT_OFF.lower()}"
@@ -278,3 +281,28 @@ class ForwardPass:
         problem = f"The distribution needs more than {show(self._max_states)} running totals."
         advice = "Narrow it with up_to or down_to, solve with a larger max_states, or use simulate."
         return self._chain.blame(TooLargeError(problem, advice), node)
+
+
+def until_negligible(end: OpenEnd, within: Callable[[Limits], Finals]) -> tuple[Finals, Limits]:
+    """Return the chances of final totals, and the nearest limit past which they are below 1e-15.
+
+    `within` gives the chances for some limits. Those double, so the last costs as much as all.
+    """
+    beyond, reach = ABOVE if end.stride > 0 else BELOW, _FIRST * end.stride
+    while (finals := within(end.limits(end.first + reach))).get(beyond, 0) >= NEGLIGIBLE:
+        # Such a tail falls geometrically, so a fifth of the longest list shows where it would end.
+        share = len(finals) / (_LONGEST_IN_FLOATS if type(finals[beyond]) is float else _LONGEST)
+        if share > 0.2 and float(finals[beyond]) ** (1 / share) >= NEGLIGIBLE:
+            raise TooLargeError(
+                f"The list is infinite, and after {len(finals) - 1:,} totals the chance of the "
+                f"rest is still {float(finals[beyond]):.2g}.",
+                _LIMITS,
+            )
+        reach *= 2
+    listed = [x for x in finals if x.kind == "ends" and not is_infinite(x.total)]
+    tail, last = finals.get(beyond, 0), end.first + reach
+    for final in sorted(listed, key=lambda x: x.total, reverse=end.stride > 0):
+        tail, last = tail + finals[final], final.total
+        if tail >= NEGLIGIBLE:
+            break
+    return finals, end.limits(last)

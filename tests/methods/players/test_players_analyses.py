@@ -127,6 +127,18 @@ def test_distributions_are_of_tuples(truel):
     assert evaluate(race(), lambda _: "skip").distribution().tail == 1
 
 
+@pytest.mark.parametrize("ending", [0, 1])
+def test_a_loop_that_turns_the_table_pays_whoever_ends_it(ending):
+    @game(players=3)
+    def passing():
+        return (1, 0, 0) if ending and flip() else next_player(passing())
+
+    # Each is half as likely to end it as the one before.
+    wins = {(1, 0, 0): R(4, 7), (0, 1, 0): R(2, 7), (0, 0, 1): R(1, 7)}
+    totals = solve(passing()).distribution()
+    assert (dict(totals), totals.tail) == ((wins, 0) if ending else ({}, 1))
+
+
 def test_rewards_are_collected_by_seat():
     @game(players=2)
     def collect(left):
