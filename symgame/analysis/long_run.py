@@ -17,12 +17,13 @@ from symgame.algorithms.scc import components_of
 from symgame.algorithms.stationary import stationary
 from symgame.analysis.chain import Chain, PlayedChain
 from symgame.analysis.flows import expected_visits
-from symgame.analysis.positions import PositionCompleter, sorted_states
+from symgame.analysis.positions import sorted_states
 from symgame.distributions.distribution import Distribution
 from symgame.distributions.outcomes import read_outcome
 from symgame.errors import SymgameError
 from symgame.exploring.steps import step_flags
 from symgame.methods.result import Element, Result
+from symgame.models.transformed import Completer
 from symgame.numbers.reading import show
 from symgame.rules.specs import PLAYERS, TURN_BASED
 from symgame.runtime.memory import sparing_collector
@@ -66,7 +67,7 @@ class PositionChain(PlayedChain):
             state = read_outcome(self.state(node_id))
             shares[state] = shares.get(state, 0 * self.one) + share
         made = Distribution._of((x, self.chance(shares[x])) for x in sorted_states(shares))
-        made._complete = PositionCompleter(self.state(0))
+        made._complete = Completer(self.state(0))
         return made
 
     def transitions(self) -> tuple[list[Any], sympy.Matrix]:

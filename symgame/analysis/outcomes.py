@@ -19,7 +19,7 @@ import sympy
 from symgame.analysis.chain import PlayedChain
 from symgame.analysis.flows import VisitCounts, expected_visits
 from symgame.analysis.lengths import step_chances
-from symgame.analysis.positions import ByPosition, PositionCompleter
+from symgame.analysis.positions import ByPosition
 from symgame.analysis.spreading import (
     ABOVE,
     BELOW,
@@ -37,6 +37,7 @@ from symgame.distributions.gaps import Gap, past
 from symgame.distributions.outcomes import in_order, read_outcome
 from symgame.errors import RulesError, SymbolicError
 from symgame.methods.result import Element, Result
+from symgame.models.transformed import Completer
 from symgame.numbers.floats import comparable_with_floats
 from symgame.numbers.reading import Number, as_number, is_infinite, is_symbolic, read_number, show
 from symgame.rules.positions import IDENTITY
@@ -54,7 +55,7 @@ class Outcomes:
     def __init__(self, result: Result, lock: Any) -> None:
         self._lock = lock  # the solution's: moments are found later, and may solve more
         self._result, self._chain = result, PlayedChain(result)
-        self._complete = PositionCompleter(self._chain.state(0))
+        self._complete = Completer(self._chain.state(0))
 
     @cached_property
     def _visits(self) -> VisitCounts:

@@ -7,7 +7,6 @@ from typing import Any
 
 from symgame.distributions.outcomes import in_order
 from symgame.models.model import arguments_of, layers
-from symgame.models.transformed import AugmentedPosition, Completer
 from symgame.numbers.lookalikes import loosely
 from symgame.tables.table import Table
 
@@ -40,19 +39,6 @@ class ByPosition(dict[Any, Any]):
                 self._spellings = {loosely(key): key for key in self}
             position = self._spellings.get(loosely(position), position)
         return super().get(position, default)
-
-
-class PositionCompleter(Completer):
-    """Also gives a key the game's own transforms: an unpickled utility is a new function."""
-
-    def __call__(self, key: Any) -> Any:
-        key = super().__call__(key)
-        (given, plain), own = layers(key), layers(self.start)[0]
-        if not given or [x._transform.name for x in given] != [x._transform.name for x in own]:
-            return key
-        for layer, mine in zip(given, own, strict=True):
-            plain = AugmentedPosition(mine._transform, plain, layer._extra)
-        return plain
 
 
 class StateTable(Table):

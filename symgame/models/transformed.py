@@ -216,6 +216,10 @@ class Completer:
                 f"{show(key)} is many positions in a game made by {own[-1]._transform.name}.",
                 "Go through items() and look at each position's `inner`.",
             )
+        if given and [x._transform.name for x in given] == [x._transform.name for x in own]:
+            key = plain  # with the game's own transforms, since an unpickled utility is a new one
+            for layer, mine in zip(given, own, strict=True):
+                key = AugmentedPosition(mine._transform, key, layer._extra)
         if isinstance(plain, Affine) and self.takes_expressions:
             return with_plain(
                 key, Affine(plain._link, layers(self(with_plain(key, plain._position)))[1])

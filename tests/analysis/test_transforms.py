@@ -31,7 +31,7 @@ from symgame import (
     with_horizon,
     with_utility,
 )
-from symgame.games import pig, solitaire_pig, timed_pig
+from symgame.games import coins, pig, solitaire_pig, timed_pig
 
 HALF = Fraction(1, 2)
 
@@ -298,3 +298,11 @@ def test_a_cap_keeps_a_discounted_loop_finite():
 
     capped = solve(with_utility(fading(), lambda t: t, cap=Fraction(7, 4)), max_states=100)
     assert capped.value == Rational(1, 4) + Rational(3, 2) / 8 + Rational(7, 4) / 8
+
+
+def test_an_unpickled_solution_is_looked_up_by_the_game_that_was_solved():
+    start = with_utility(coins(2, goal=2), lambda total: -total * total)
+    solution = solve(start)
+    copy = pickle.loads(pickle.dumps(solution))
+    assert copy.visits()[start] == 1
+    assert str(copy.equations()[start]) == str(solution.equations()[start])
