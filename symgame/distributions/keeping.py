@@ -35,7 +35,7 @@ from symgame.distributions.parts import (
     DECK,
     DICE,
     HANDS,
-    Part,
+    PoolPart,
     Ring,
     bits_in,
     in_rank,
@@ -64,7 +64,7 @@ def best(things: Iterable[Any], keep: Any, side: int) -> Distribution:
 
 def _best(things: Sequence[Any], keep: int, side: int) -> MassFunction:
     name = "highest" if side > 0 else "lowest"
-    groups: dict[int, Part] = {}
+    groups: dict[int, PoolPart] = {}
     for place, part in enumerate(part for x in things for part in parts_in(x, name)):
         key = id(part.source) if part.kind == DICE else -place
         groups[key] = part._replace(size=part.size + groups[key].size) if key in groups else part
@@ -97,7 +97,7 @@ def _values(faces: Iterable[Any]) -> list[Any]:
     return values
 
 
-def _kept(parts: Sequence[Part], keep: int, side: int, ring: Ring) -> Pieces:
+def _kept(parts: Sequence[PoolPart], keep: int, side: int, ring: Ring) -> Pieces:
     """Return the weight of each sum."""
     faces = in_rank(parts, descending=side > 0)
     parts, bits = ranked(parts, faces), bits_in(parts)
@@ -135,7 +135,9 @@ def _kept(parts: Sequence[Part], keep: int, side: int, ring: Ring) -> Pieces:
     return found
 
 
-def _better(part: Part, values: list[Any], keep: int, make: Callable[..., Any]) -> Iterator[Any]:
+def _better(
+    part: PoolPart, values: list[Any], keep: int, make: Callable[..., Any]
+) -> Iterator[Any]:
     """Yield the list of P(t, j) for each face t in turn."""
     weights, size = part.weights, part.size
     rest, most, one = sum(weights.values()), min(size + 1, keep), make({0: 1})
@@ -195,7 +197,7 @@ class _Sparse(dict[Any, Any]):
         return self * _Sparse({power: 1})
 
 
-def _with_tails(parts: Sequence[Part], keep: int, side: int, ring: Ring) -> MassFunction:
+def _with_tails(parts: Sequence[PoolPart], keep: int, side: int, ring: Ring) -> MassFunction:
     """Put every gap at its low end, and then at its high end. Where both agree, all is certain."""
     endless = [part for part in parts if part.kind == DICE and part.source._gaps]
     gaps = [gap for part in endless for gap in part.source._gaps]

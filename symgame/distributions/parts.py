@@ -21,7 +21,7 @@ from symgame.numbers.reading import Noise, as_number, canonical, is_symbolic, re
 DICE, DECK, HANDS = "dice", "deck", "hands"
 
 
-class Part(NamedTuple):
+class PoolPart(NamedTuple):
     """`size` like dice, `size` cards of a deck, or one of some listed hands of `size` or more."""
 
     kind: str
@@ -34,7 +34,7 @@ class Part(NamedTuple):
         return chain.from_iterable(self.weights) if self.kind == HANDS else self.weights
 
 
-def parts_in(thing: Any, caller: str) -> list[Part]:
+def parts_in(thing: Any, caller: str) -> list[PoolPart]:
     """Return the parts of a number, a die or a pool."""
     thing = adopted(thing)
     if not isinstance(thing, Distribution):
@@ -45,14 +45,14 @@ def parts_in(thing: Any, caller: str) -> list[Part]:
             )
         thing = Distribution._of([(canonical(thing), 1)])
     if pool := thing._pool:
-        dice = [Part(DICE, pieces_of(one), count, one) for one, count in pool.dice]
-        return [Part(DECK, pool.deck, pool.size, thing)] if pool.deck else dice
+        dice = [PoolPart(DICE, pieces_of(one), count, one) for one, count in pool.dice]
+        return [PoolPart(DECK, pool.deck, pool.size, thing)] if pool.deck else dice
     if not thing._gaps and {*map(type, thing)} == {tuple}:
-        return [Part(HANDS, thing._weights, min(map(len, thing)), thing)]
-    return [Part(DICE, pieces_of(thing), 1, thing)]
+        return [PoolPart(HANDS, thing._weights, min(map(len, thing)), thing)]
+    return [PoolPart(DICE, pieces_of(thing), 1, thing)]
 
 
-def in_rank(parts: Iterable[Part], descending: bool, as_listed: bool = False) -> list[Any]:
+def in_rank(parts: Iterable[PoolPart], descending: bool, as_listed: bool = False) -> list[Any]:
     """Return the distinct faces in order. Enums and records may stay `as_listed`."""
     given = [face for part in parts for face in part.faces()]
     if {*map(type, given)} <= {int}:
@@ -77,7 +77,7 @@ def _is_named(face: Any) -> bool:
     return is_record or isinstance(face, Enum) or is_dataclass(face)
 
 
-def ranked(parts: Iterable[Part], faces: Sequence[Any]) -> list[Part]:
+def ranked(parts: Iterable[PoolPart], faces: Sequence[Any]) -> list[PoolPart]:
     """Return parts with each face replaced by its place among `faces`."""
     ranks = {loosely(face): rank for rank, face in enumerate(faces)}
 
@@ -90,26 +90,26 @@ def ranked(parts: Iterable[Part], faces: Sequence[Any]) -> list[Part]:
     return [rekeyed(part, hand if part.kind == HANDS else rank) for part in parts]
 
 
-def rekeyed(part: Part, key: Callable[[Any], Any]) -> Part:
+def rekeyed(part: PoolPart, key: Callable[[Any], Any]) -> PoolPart:
     """Return a part with other faces; the weights of those that become equal are added."""
     weights: Pieces = {}
     for face, weight in part.weights.items():
         new = key(face)
         weights[new] = weights[new] + weight if new in weights else weight
-    return Part(part.kind, weights, part.size, part.source)
+    return PoolPart(part.kind, weights, part.size, part.source)
 
 
 class Ring:
     """Makes weights whole numbers or polynomials, in which no difference is rounded."""
 
-    def __init__(self, parts: Iterable[Part]) -> None:
+    def __init__(self, parts: Iterable[PoolPart]) -> None:
         weights = [weight for part in parts for weight in part.weights.values()]
         self._kinds = {*map(type, weights)}
         self.is_whole = self._kinds <= {int} or not any(map(is_symbolic, weights))
         if not self.is_whole:
             self._element, self._back = as_elements(map(require_exact, weights), divides=False)
 
-    def into(self, part: Part) -> Part:
+    def into(self, part: PoolPart) -> PoolPart:
         """Return a part with weights in the same proportions."""
         if self._kinds <= {int} or part.kind == DECK:
             return part
@@ -133,7 +133,7 @@ class Ring:
         return weights.items(), total
 
 
-def bits_in(parts: Iterable[Part]) -> int:
+def bits_in(parts: Iterable[PoolPart]) -> int:
     """Return about how long the weights of a result are."""
     totals = ((part, sum(part.weights.values())) for part in parts)
     return sum(

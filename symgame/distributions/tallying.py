@@ -21,7 +21,7 @@ from symgame.distributions.parts import (
     DECK,
     DICE,
     HANDS,
-    Part,
+    PoolPart,
     Ring,
     bits_in,
     in_rank,
@@ -61,7 +61,7 @@ def tallied(step: Any, start: Any, things: Sequence[Any], descending: bool) -> D
     return Distribution._ascending(dict(found), total)._flattened()
 
 
-def _parts(thing: Any) -> list[Part]:
+def _parts(thing: Any) -> list[PoolPart]:
     """A list or a tuple is one pool, of dice and of faces that are already known."""
     things = thing if isinstance(thing, list | tuple) else [thing]
     parts = [part for x in things for part in parts_in(x, "tally")]
@@ -140,7 +140,7 @@ def _advance(
     return after, states
 
 
-def _layers(parts: Sequence[Part], faces: int) -> list[Layer]:
+def _layers(parts: Sequence[PoolPart], faces: int) -> list[Layer]:
     """Return a pool's graph, which has one first node and one last."""
     if parts and parts[0].kind == DECK:
         return _explored(parts[0].size, _deal(parts[0], faces), range(faces))
@@ -176,7 +176,7 @@ def _explored(first: Any, take: Callable[[Any, int], Iterator[Edge]], ranks: ran
     return layers
 
 
-def _deal(deck: Part, faces: int) -> Callable[[Any, int], Iterator[Edge]]:
+def _deal(deck: PoolPart, faces: int) -> Callable[[Any, int], Iterator[Edge]]:
     """A node is the number of cards still to be drawn."""
     later = [0] * faces
     for rank in range(faces - 1, 0, -1):
@@ -190,7 +190,7 @@ def _deal(deck: Part, faces: int) -> Callable[[Any, int], Iterator[Edge]]:
     return take
 
 
-def _split(hands: Part) -> Callable[[Any, int], Iterator[Edge]]:
+def _split(hands: PoolPart) -> Callable[[Any, int], Iterator[Edge]]:
     """A node is what is left of a hand; the first edges pick the hand."""
 
     def take(left: Any, rank: int) -> Iterator[Edge]:
@@ -200,7 +200,7 @@ def _split(hands: Part) -> Callable[[Any, int], Iterator[Edge]]:
     return take
 
 
-def _cells(parts: Sequence[Part], ranks: range) -> tuple[Any, list[tuple[int, Any, int]]]:
+def _cells(parts: Sequence[PoolPart], ranks: range) -> tuple[Any, list[tuple[int, Any, int]]]:
     """Return the first node, and what is left of each die as linked lists that share their ends.
 
     A cell is a rank, its weight, and the next cell or -1. A node has the dice left at each cell.

@@ -22,14 +22,14 @@ OVER, WON, _GAINING, _LOSING = -2, -3, -4, -5
 _AIMS = {HIGH: "max", LOW: "min", NATURE: ""}
 
 
-class _Step(NamedTuple):
+class _Branch(NamedTuple):
     chance: Number
     reward: Number
     to: int
 
 
 # Each state's actions, by name.
-States = dict[int, dict[Any, list[_Step]]]
+States = dict[int, dict[Any, list[_Branch]]]
 
 
 def storm_model(game: SparseGame) -> tuple[States, int, str]:
@@ -44,7 +44,7 @@ def storm_model(game: SparseGame) -> tuple[States, int, str]:
     question = _question(game, states, aim, shift)
     means = (mean_reward(steps) for actions in states.values() for steps in actions.values())
     if question.endswith('"end"]') and all(mean == 0 for mean in means):
-        states[OVER] = {0: [_Step(1, 1, OVER)]}  # never earned; Storm drops a model of zeros
+        states[OVER] = {0: [_Branch(1, 1, OVER)]}  # never earned; Storm drops a model of zeros
     return states, aim, question
 
 
@@ -65,16 +65,16 @@ def _aim(game: SparseGame) -> int:
 
 
 def _unfold(game: SparseGame, shift: int) -> States:
-    def arrive(chance: Number, reward: Number, node: int) -> _Step:
+    def arrive(chance: Number, reward: Number, node: int) -> _Branch:
         spec, seat = game.spec_of(node), game.nodes[node][1]
         if spec.kind != END:
-            return _Step(chance, reward, node)
+            return _Branch(chance, reward, node)
         payoff = seat * spec.payoff + shift * (seat < 0)
         if is_infinite(payoff):
-            return _Step(chance, reward, _GAINING if payoff > 0 else _LOSING)
-        return _Step(chance, reward + payoff, WON if payoff == 1 else OVER)
+            return _Branch(chance, reward, _GAINING if payoff > 0 else _LOSING)
+        return _Branch(chance, reward + payoff, WON if payoff == 1 else OVER)
 
-    def cross(node: int, edge: int, chance: Number, earned: Number) -> list[_Step]:
+    def cross(node: int, edge: int, chance: Number, earned: Number) -> list[_Branch]:
         reward, factor = game.affines[game.affine[edge]]
         size = -factor if changes_seats(factor) else factor
         if _sign(size - 1) == 1:
@@ -85,21 +85,21 @@ def _unfold(game: SparseGame, shift: int) -> States:
             )
         earned += 0 if shift else game.nodes[node][1] * reward
         onward = arrive(chance * size, earned, int(game.indices[edge]))
-        return [onward] if size == 1 else [onward, _Step(chance * (1 - size), earned, OVER)]
+        return [onward] if size == 1 else [onward, _Branch(chance * (1 - size), earned, OVER)]
 
-    def roll(node: int, earned: Number = 0) -> list[_Step]:
+    def roll(node: int, earned: Number = 0) -> list[_Branch]:
         chances = zip(game.edges(node), game.spec_of(node).chances, strict=True)
         return [step for edge, chance in chances for step in cross(node, edge, chance, earned)]
 
-    def move(node: int, edge: int) -> list[_Step]:
+    def move(node: int, edge: int) -> list[_Branch]:
         first, *rest = steps = cross(node, edge, 1, 0)
         midway = first.to > 0 and game.model.seen(game.nodes[first.to])
         rolls = midway and not rest and game.kind[first.to] == CHANCE
         return roll(first.to, first.reward) if rolls else steps
 
-    def actions(node: int) -> dict[Any, list[_Step]]:
+    def actions(node: int) -> dict[Any, list[_Branch]]:
         if node < 0:
-            return {0: [_Step(1, {_GAINING: 1, _LOSING: -1}.get(node, 0), node)]}
+            return {0: [_Branch(1, {_GAINING: 1, _LOSING: -1}.get(node, 0), node)]}
         spec = game.spec_of(node)
         if spec.kind in (CHANCE, END):
             return {0: [arrive(1, 0, node)] if spec.kind == END else roll(node)}
@@ -119,7 +119,7 @@ def _unfold(game: SparseGame, shift: int) -> States:
     return states
 
 
-def mean_reward(steps: list[_Step]) -> Number:
+def mean_reward(steps: list[_Branch]) -> Number:
     """Return what an action earns: Storm has no rewards on outcomes."""
     return sum(step.chance * step.reward for step in steps if step.reward != 0)
 
@@ -130,7 +130,7 @@ def _sign(number: Number) -> int | None:
     return 1 if number.is_positive else -1 if number.is_negative else None
 
 
-def _loops(states: States, free_only: bool) -> dict[int, list[list[_Step]]]:
+def _loops(states: States, free_only: bool) -> dict[int, list[list[_Branch]]]:
     """Return the actions with which play can go on for ever, at each state that has some."""
     kept = [
         (node, steps)
@@ -146,7 +146,7 @@ def _loops(states: States, free_only: bool) -> dict[int, list[list[_Step]]]:
     for action, (node, _) in enumerate(kept):
         successors[choice_of[node]].append(action)
     graph = OwnedGraph([NATURE] * len(kept) + [HIGH] * len(nodes), successors)
-    loops: dict[int, list[list[_Step]]] = {}
+    loops: dict[int, list[list[_Branch]]] = {}
     for component in end_components(graph, graph.all_moves(), (HIGH,)):
         for node, steps in (kept[action] for action in component if action < len(kept)):
             loops.setdefault(node, []).append(steps)

@@ -31,7 +31,7 @@ class StrategicForm(NamedTuple):
     cells: list[Amounts]
 
 
-class _Words:
+class _Scanner:
     """A file's words. `ahead` is the next, or empty at the end; errors blame the last one taken."""
 
     def __init__(self, lines: Lines) -> None:
@@ -93,7 +93,7 @@ class _Words:
 
 def parse(lines: Lines) -> GameTree | StrategicForm:
     """Return what a file holds. Its first word says which kind it is."""
-    words = _Words(lines)
+    words = _Scanner(lines)
     kind = words.take("EFG or NFG", lambda word: word.upper() in ("EFG", "NFG")).upper()
     version = "2" if kind == "EFG" else "1"
     words.take(f"the version {version}", version.__eq__)
@@ -124,7 +124,7 @@ def _refuse_hidden_moves(players: int, also: str = "") -> FormatError:
     )
 
 
-def _table(words: _Words, players: int) -> StrategicForm:
+def _table(words: _Scanner, players: int) -> StrategicForm:
     def strategies() -> tuple[str, ...] | int:
         if words.ahead == "{":
             return tuple(words.braced(words.label))
@@ -158,7 +158,7 @@ def _table(words: _Words, players: int) -> StrategicForm:
 class _TreeParser:
     """Nodes come each before its subtrees, and refer to sets and outcomes by number."""
 
-    def __init__(self, words: _Words, players: int) -> None:
+    def __init__(self, words: _Scanner, players: int) -> None:
         self._words, self._players = words, players
         self._outcomes: dict[int, Amounts] = {0: (0,) * players}
         self._sets: dict[tuple[int | None, int], tuple[Offer, str]] = {}
