@@ -18,6 +18,7 @@ from symgame.compiler.scopes import MISSING, Constant, Meaning, Scope, mentioned
 from symgame.compiler.source import Unsupported
 from symgame.compiler.vetting import rule_of
 from symgame.compiler.vm import layout as L
+from symgame.numbers.lookalikes import number_types
 from symgame.rules.asking import assume, choose, flip, roll
 from symgame.rules.extremes import STAND_INS, Extreme
 from symgame.rules.turns import next_player
@@ -387,15 +388,16 @@ def _call_rules(function: FunctionType, call: ast.Call, scope: Scope) -> int:
     given = {x: value(y, scope) for x, y in bind(call, rule.parameters, rule.defaults).items()}
     defaults = dict(zip(rule.parameters[::-1], (function.__defaults__ or ())[::-1], strict=False))
     settings = [name for name in given if name in rule.defaults]
-    operands = [
-        code.apply(L.LOOKUP, code.rules.callee(function, settings), *[given[x] for x in settings])
-    ]
+    operands, deciding = [], [given[x] for x in settings]  # the latter settle the phase
     for name in rule.parameters:
         if name not in given and name not in defaults:
             raise Unsupported(f"leaves out the argument {name}")
         argument = given[name] if name in given else code.constant(defaults[name])
         operands += argument, code.apply(L.READ, code.rules.read_argument, argument)
-    return code.emit(L.CALL, *operands, reason="makes a position that is very large")
+        if code.rules.machine.model.tells_types:
+            deciding.append(code.apply(L.LOOKUP, number_types, operands[-1]))
+    callee = code.apply(L.LOOKUP, code.rules.callee(function, settings), *deciding)
+    return code.emit(L.CALL, callee, *operands, reason="makes a position that is very large")
 
 
 def meaning_of(node: ast.expr, scope: Scope) -> Meaning:

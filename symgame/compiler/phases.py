@@ -54,12 +54,15 @@ class PhaseRules:
         return offer
 
     def callee(self, function: FunctionType, names: Sequence[str]) -> Callable[..., int]:
-        """Return what gives the first operand of a `CALL`, from some named settings."""
+        """Return what gives the first operand of a `CALL`, from some named settings.
+
+        For rules that tell types, the `number_types` of each argument follow those.
+        """
         state = [0] * len(vars(function)["_rule"].parameters)
 
         def phase_of(*given: Any) -> int:
-            position = function(*state, **dict(zip(names, given, strict=True)))
-            phase = self.machine.model._node(position, self.phase)[0]
+            position = function(*state, **dict(zip(names, given, strict=False)))
+            phase = self.machine.model._node(position, self.phase, given[len(names) :])[0]
             known = self.machine.settings
             settings = known.setdefault(position._settings, len(known))
             callee = L.MAX_PHASES * settings + self.machine.phase_number(phase)

@@ -82,7 +82,8 @@ def graph_of(game: SparseGame) -> GameGraph:
             twin = next(key for key, count in Counter(keys).items() if count > 1)
             raise RulesError(
                 f"Two positions of this game would both be the node {show(twin)}.",
-                "Spell equal settings alike: dicts in one order, and lists as lists.",
+                "Spell equal settings alike: dicts in one order, and lists as lists. "
+                "Rules that test types or make text must also keep to one of True and 1.",
             )
         for key, node, spec_index in zip(keys, game.nodes, game.spec.tolist(), strict=True):
             spec = game.specs[spec_index]

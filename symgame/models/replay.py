@@ -8,7 +8,7 @@ fifth item, and one more label in `seen`.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import product
 from types import FunctionType
@@ -30,7 +30,7 @@ from symgame.models.routes import narrate
 from symgame.models.written import Written
 from symgame.numbers.counts import FOR_ANY_N
 from symgame.numbers.frozen import spelling_of
-from symgame.numbers.lookalikes import compared_by_identity, loosely
+from symgame.numbers.lookalikes import compared_by_identity, loosely, number_types
 from symgame.numbers.reading import (
     as_number,
     find_floats,
@@ -38,8 +38,14 @@ from symgame.numbers.reading import (
     require_exact,
     show,
 )
-from symgame.rules.comparing import check_keys, refuse_identity_tests
+from symgame.rules.comparing import check_keys
 from symgame.rules.decorator import refuse_changeable
+from symgame.rules.identity import (
+    may_tell_types,
+    refuse_identity_tests,
+    tests_identity,
+    watching_identity_tests,
+)
 from symgame.rules.payoffs import is_per_player
 from symgame.rules.positions import (
     AS_A_WHOLE,
@@ -89,7 +95,7 @@ class Phase:
         self.values = values
         self.interner = interner
         self.inherited = {**start, **dict(zip(rule.defaults, values, strict=True))}
-        self.callees: dict[tuple[Rule, tuple[Any, ...]], Phase] = {}
+        self.callees: dict[tuple[Any, ...], Phase] = {}
         self.first_state, self.generators = state, generators
         self.bind()
 
@@ -144,10 +150,14 @@ class RulesModel(Model[RulesNode]):
         self._snapshot = self._guard.snapshot
         for function in self._snapshot.functions:
             refuse_identity_tests(function)
+        codes = [function.__code__ for function in self._snapshot.functions]
+        self.tests_identity = any(map(tests_identity, codes))
+        # If so, `f(True)` and `f(1)` are equal positions, but are nodes of two phases.
+        self.tells_types = any(map(may_tell_types, codes))
         recheck_chances()
         self._phases: dict[tuple[Any, ...], Phase] = {}
         self.players = start._players()
-        self._interner = interners_by_endless(exact, self.players)
+        self._interner = interners_by_endless(exact, self.players, self.tells_types)
         # The edges of each part of a returned expression, by phase, state and what was seen.
         self._written: dict[tuple[Any, ...], list[Edges]] = {}
         affine, position = start._parts()
@@ -236,7 +246,8 @@ class RulesModel(Model[RulesNode]):
                 if node[0] is not phase:
                     phase = node[0]
                     run, rule, hand_in = phase.run, phase.rule, phase.hand_in
-                    frame.interner, all_open = phase.interner, rule.all_open
+                    frame.interner = phase.interner
+                    all_open = None if self.tells_types else rule.all_open
                 if found is not None:
                     has_room = hand_in is None and len(found) < _MOST_UNFOLDED
                     frame.ahead = ahead = [] if has_room else None
@@ -411,6 +422,9 @@ class RulesModel(Model[RulesNode]):
             targets = (to for part in run()[1::2] for to in part)
             return tuple(to[1] if len(to) == 2 else to[3].labels for to in targets)
 
+        if self.tests_identity:
+            with watching_identity_tests():
+                run()
         if (len(node) == 2 or run()[1] == [node]) and is_pure(run):
             return
         if kind := compared_by_identity(keys(), keys()):
@@ -421,17 +435,24 @@ class RulesModel(Model[RulesNode]):
             )
         raise impure(self, node)
 
-    def _node(self, position: Position, caller: Phase | None) -> RulesNode:
+    def _node(
+        self, position: Position, caller: Phase | None, types: Sequence[str] | None = None
+    ) -> RulesNode:
+        """Return a position's node. Compiled rules give `number_types` in place of a state."""
         rule, state = position._rule, position._state
         if type(position) is not Position:
             state = self._read_floats(state)
-        phase = None if caller is None else caller.callees.get((rule, position._settings))
+        key: tuple[Any, ...] = rule, position._settings
+        if self.tells_types:
+            types = tuple(map(number_types, state) if types is None else types)
+            key += types, number_types(position._settings)
+        phase = None if caller is None else caller.callees.get(key)
         if phase is None:
             inherited = self._start_settings if caller is None else caller.inherited
             self._check_inherited(position, inherited if caller else {})
-            phase = self._phase(position, rule.fill(position._settings, inherited))
+            phase = self._phase(position, rule.fill(position._settings, inherited), types)
             if caller is not None and not any(isinstance(x, _FROZEN) for x in position._settings):
-                caller.callees[rule, position._settings] = phase
+                caller.callees[key] = phase
         return phase, state
 
     def _check_inherited(self, position: Position, inherited: Mapping[str, Any]) -> None:
@@ -453,7 +474,9 @@ class RulesModel(Model[RulesNode]):
                         f"it in the call, as in {rule.name}(..., {name}={show(default)}).",
                     )
 
-    def _phase(self, position: Position, values: tuple[Any, ...]) -> Phase:
+    def _phase(
+        self, position: Position, values: tuple[Any, ...], types: Sequence[str] | None
+    ) -> Phase:
         rule = position._rule
         if rule.players != self.players and rule != VALUE_OF:
             raise RulesError(
@@ -467,8 +490,9 @@ class RulesModel(Model[RulesNode]):
                     f"Give it at the start, as in {rule.name}(..., {name}=...).",
                 )
         values = self._read_floats(values)
+        spelling = spelling_of(values), self.tells_types and (types, number_types(values))
         try:
-            known = (key := (rule, values, spelling_of(values))) in self._phases
+            known = (key := (rule, values, spelling)) in self._phases
         except TypeError:
             raise refuse_changeable(Position(rule, position._state, values)) from None
         if not known:
@@ -492,7 +516,13 @@ class RulesModel(Model[RulesNode]):
             return values
         for number in floats if self.exact else ():
             require_exact(number)
-        key = loosely(values), spelling_of(values), getattr(values, "classes", None), len(floats)
+        key: Hashable = (
+            loosely(values),
+            spelling_of(values),
+            getattr(values, "classes", None),
+            len(floats),
+        )
+        key = key, self.tells_types and number_types(values)
         return self._spellings.setdefault(key, values)
 
     def state(self, node: RulesNode) -> Any:

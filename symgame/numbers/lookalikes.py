@@ -16,6 +16,7 @@ from symgame.numbers.floats import ExactFloat
 from symgame.numbers.reading import as_number, canonical, find_floats, show, whole
 
 _ATOMS = frozenset([int, str, bool, type(None), Fraction, ExactFloat])
+_LETTERS = {int: "i", Fraction: "i", bool: "b", float: "f", ExactFloat: "e"}
 
 
 class TypedTuple(tuple[Any, ...]):
@@ -74,6 +75,30 @@ def _compared_fields(kind: type) -> list[str]:
     return [field.name for field in dataclasses.fields(kind) if field.compare] if is_record else []
 
 
+def number_types(value: Any) -> str:
+    """Return a key that differs between equal values whose numbers are not of the same types.
+
+    It has a letter for each number, less repeats at the end; and none if all are plain rationals.
+
+    >>> number_types((0, 1, 5)), number_types((0, True, 5)), number_types((False, True))
+    ('', 'ibi', 'b')
+    """
+    letters = _letters(value)
+    return letters.rstrip(letters[-1]) + letters[-1] if letters.strip("i") else ""
+
+
+def _letters(value: Any) -> str:
+    if fields := _compared_fields(kind := type(value)):
+        value = [getattr(value, field, None) for field in fields]
+    elif isinstance(value, frozenset):
+        value = sorted(value, key=hash)  # equal sets may differ in order
+    elif isinstance(value, dict):
+        value = [*value.items()]
+    return (
+        "".join(map(_letters, value)) if isinstance(value, tuple | list) else _LETTERS.get(kind, "")
+    )
+
+
 def loosely(value: Any) -> Any:
     """Return a key under which a look-up finds a value however it is spelt: `0.1` or `1/10`."""
     if type(value) is ExactFloat:
@@ -111,6 +136,18 @@ def types_in(values: Sequence[Any]) -> tuple[type, ...]:
         if kind is not int and kind is not str and issubclass(kind, tuple):
             return kinds + types_in([x for item in values if isinstance(item, tuple) for x in item])
     return kinds
+
+
+def refuse_unlike_numbers(values: Sequence[Any]) -> None:
+    """Refuse values such as `True` and 1, for rules that could tell which of them was lost."""
+    firsts: dict[Any, Any] = {}
+    for value in map(canonical, values):
+        if number_types(first := firsts.setdefault(value, value)) != number_types(value):
+            raise RulesError(
+                f"{show(first)} and {show(value)} are equal, so they would count as one, "
+                "though the rules can tell them apart.",
+                "Write both alike, or give each a name of its own.",
+            )
 
 
 def refuse_lookalikes(values: Sequence[Any]) -> None:

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Any, NoReturn, TypeAlias
 
 from symgame.errors import RulesError
-from symgame.numbers.lookalikes import loosely, typed
+from symgame.numbers.lookalikes import loosely, number_types, typed
 from symgame.numbers.progressions import Progression
 from symgame.numbers.reading import (
     Number,
@@ -339,7 +339,11 @@ class Position(Expression):
             and (self._rule is other._rule or self._rule == other._rule)
             and self._state == other._state
             and self._settings == other._settings
+            and (self is other or not _tells_types() or self._types() == other._types())
         )
+
+    def _types(self) -> tuple[str, ...]:
+        return tuple(map(number_types, self._operands()))
 
     def _digest(self) -> int:
         return hash((self._rule.name, self._state, self._settings))
@@ -354,6 +358,11 @@ class Position(Expression):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._rule, self._state, self._settings)
+
+
+def _tells_types() -> bool:
+    """Tell whether rules are running to which `f(True)` and `f(1)` are two calls."""
+    return (interner := current.get().interner) is not None and interner.tells_types
 
 
 class FloatPosition(Position):

@@ -20,7 +20,7 @@ from symgame.distributions.distribution import Distribution, adopted
 from symgame.distributions.foreign import icepool_classes
 from symgame.distributions.outcomes import read_outcome, read_weight
 from symgame.errors import RulesError, SymgameError, TooLargeError
-from symgame.numbers.lookalikes import refuse_lookalikes, types_in
+from symgame.numbers.lookalikes import refuse_lookalikes, refuse_unlike_numbers, types_in
 from symgame.numbers.reading import Number, is_infinite, require_exact, show, whole
 from symgame.rules.payoffs import (
     Payoffs,
@@ -208,8 +208,8 @@ def require_kind(spec: NodeSpec, task: str, kinds: Container[int] = TURN_BASED) 
 class SpecInterner:
     """Checks what rules offer, once for each distinct offer, and makes its `NodeSpec`."""
 
-    def __init__(self, exact: bool, endless: Number = 0) -> None:
-        self.exact = exact
+    def __init__(self, exact: bool, endless: Number = 0, tells_types: bool = False) -> None:
+        self.exact, self.tells_types = exact, tells_types  # see `rules/identity.py`
         self._endless = self.number(endless)
         self.players = len(endless.amounts) if type(endless) is Payoffs else None
         # By offer. Each word of the rules starts its keys with a tag of its own.
@@ -351,11 +351,17 @@ class SpecInterner:
             return self._specs[key]
         except (KeyError, TypeError):
             pass
-        made = Distribution(outcomes) if isinstance(outcomes, Mapping) else equally(outcomes)
+        made = Distribution(outcomes) if isinstance(outcomes, Mapping) else self._equally(outcomes)
         if type(outcomes) is tuple:
             check_outcomes(outcomes)
         spec = self._specs[key] = self._lottery(made)
         return spec
+
+    def _equally(self, outcomes: tuple[Any, ...]) -> Distribution:
+        made = equally(outcomes)
+        if self.tells_types and len(made) < len(outcomes):
+            refuse_unlike_numbers(outcomes)
+        return made
 
     def _lottery(self, distribution: Distribution) -> NodeSpec:
         chances = distribution._chances()
@@ -377,16 +383,18 @@ class SpecInterner:
         try:
             return self._specs[key]
         except (KeyError, TypeError):
-            distinct = tuple(equally(moves))
+            distinct = tuple(self._equally(moves))
             spec = self._specs[key] = self.intern(
                 CHOICE, distinct, owner=read_aim(by, self.players)
             )
             return spec
 
 
-def interners_by_endless(exact: bool, players: int | None = None) -> Callable[[Any], SpecInterner]:
+def interners_by_endless(
+    exact: bool, players: int | None = None, tells_types: bool = False
+) -> Callable[[Any], SpecInterner]:
     """Return what gives one model its one interner for each worth of endless play."""
-    interners = cache(partial(SpecInterner, exact))
+    interners = cache(partial(SpecInterner, exact, tells_types=tells_types))
     return interners if players is None else lambda worth: interners(read_payoffs(worth, players))
 
 

@@ -47,11 +47,11 @@ class Urn:
 class Asks:
     """The open rolls and choices of all the calls under way. The next to be answered is `at`."""
 
-    def __init__(self) -> None:
+    def __init__(self, tells_types: bool) -> None:
         # Each has its labels, their weights or else `max` or `min`, and their values so far.
         self.open: list[tuple[Sequence[Any], Any, list[Any]]] = []
         self.at, self._credit = 0, _FREE_EDGES
-        self.frame = Frame(Weighing(exact=True))
+        self.frame = Frame(Weighing(exact=True, tells_types=tells_types))
         self._rolls: set[Any] = set()
         self._choices: dict[tuple[Any, ...], tuple[Sequence[Any], Any]] = {}  # among words
 

@@ -100,7 +100,7 @@ class _Evaluation:
         self._waiting: list[tuple[_Copy, State]] = []
         self._ceiling = self._count = self._looked = self._due = self._calls = 0
         self._is_probed = False
-        self.asks = asks = Asks()
+        self.asks = asks = Asks(model.tells_types)
         self._frame = asks.frame
         self._start = start = model.state(model.start)
         self._size_guard = SizeGuard(start, options.max_states)
@@ -124,7 +124,7 @@ class _Evaluation:
         if self.is_narrow:
             self.stand_ins |= {id(Fraction): ratio, id(weighted): asks.weighted}
         # Without such classes, arguments that are equal as they are spelt give one position.
-        self._has_lookalikes = any(
+        self._has_lookalikes = model.tells_types or any(
             isinstance(x, type) and x is not tuple and issubclass(x, tuple | enum.Enum)
             for x in reached
         )

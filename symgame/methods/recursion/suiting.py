@@ -33,6 +33,8 @@ def is_recursion(model: RulesModel) -> bool:
     """Tell whether a game starts with no roll and no `choose`, or with distinct or wide rolls."""
     if not rules_to_compile(model) or not model.is_position(model.start):
         return False
+    if model.tests_identity:  # only the audit of a graph sees a call tested with `is`
+        return False
     asks = _first_asks(model)
     is_suited = asks is not None and (not asks or _are_varied(asks) or has_wide_rolls(model))
     return is_suited and not may_meet_a_symbol(model)

@@ -1,0 +1,135 @@
+"""Rules that test with `is`, or otherwise look past `==`. No object can notice that by itself.
+
+Such rules can tell `True` from 1, so the two must not share a position. And `f(...) is True` is
+false whatever the call is worth, so it must be refused.
+"""
+
+from __future__ import annotations
+
+import dis
+import inspect
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from types import CodeType, FrameType
+from typing import Any
+
+from symgame.errors import RulesError
+from symgame.numbers.reading import show
+from symgame.rules.positions import BY_ARITHMETIC, Expression
+from symgame.rules.reach import contents_of
+from symgame.runtime.frames import current
+from symgame.runtime.source import codes_in
+
+_SHOWING_TYPES = frozenset(["type", "__class__", "str", "repr", "ascii", "format", "dumps"])
+# These run only for `==`, or for code that asks for text; or else `dataclass` has written them.
+_ON_REQUEST = ("__eq__", "__repr__", "__str__", "__format__", "__create_fn__")
+
+
+@lru_cache(maxsize=1024)
+def may_tell_types(code: CodeType) -> bool:
+    """Tell whether some code could treat `True` and 1, or 1.0 and 1, differently."""
+    if any(name in code.co_qualname for name in _ON_REQUEST):
+        return False
+    return tests_identity(code) or any(map(_shows_types, codes_in(code)))
+
+
+def _shows_types(code: CodeType) -> bool:
+    """Tell whether some code looks at a class or makes text, other than for an error."""
+    steps = [*dis.get_instructions(code)]
+    raising = {line for x in steps if x.opname == "RAISE_VARARGS" for line in _lines_of(x)}
+    for step in steps:
+        name = step.argval if step.opcode in dis.hasname else None
+        is_called = step.opname == "LOAD_GLOBAL" and (step.arg or 0) & 1
+        if name in ("bool", "float"):
+            shows = not is_called
+        elif name == "str" and not is_called:
+            shows = "isinstance" not in code.co_names or "map" in code.co_names
+        else:
+            is_template = type(step.argval) is str and ("%s" in step.argval or "%r" in step.argval)
+            shows = name in _SHOWING_TYPES or is_template or step.opname.startswith("FORMAT_")
+        if shows and raising.isdisjoint(_lines_of(step)):
+            return True
+    return False
+
+
+def _lines_of(step: dis.Instruction) -> range:
+    first, last = step.positions[:2] if step.positions else (None, None)
+    return range(first or 0, (last or first or 0) + 1)
+
+
+def tests_identity(code: CodeType) -> bool:
+    """Tell whether some code compares anything with a boolean by `is`."""
+    return any(map(_tests_in, codes_in(code)))
+
+
+@lru_cache(maxsize=1024)
+def _tests_in(code: CodeType) -> dict[int, tuple[str | None, str | None, int | None]]:
+    """Find each `x is True` or `x is False`, by the offset at which `x` has just been computed.
+
+    Return the variable that `x` is and the function that gave it, if known; and the line.
+    """
+    found = {}
+    starts: dict[Any, str] = {}  # a call begins, in the source, where its function's name does
+    held: dict[str, str | None] = {}  # the function that gave each local variable
+    variable = function = None  # of what the last instruction gave
+    has_booleans = any(type(x) is bool for x in code.co_consts)
+    steps = [x for x in dis.get_instructions(code) if x.opname != "COPY"] if has_booleans else []
+    for step, following in zip(steps, steps[1:], strict=False):  # noqa: RUF007
+        where = step.positions[::2] if step.positions else (None, None)
+        names = step.argval if type(step.argval) is tuple else (step.argval,)  # in a fused step
+        if step.opname == "LOAD_CONST" and type(step.argval) is bool:
+            if following.opname == "IS_OP":
+                found[step.offset] = variable, function, where[0]
+        elif step.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
+            starts[where] = step.argval
+        elif step.opname.startswith("STORE_FAST"):
+            held[names[0]] = function
+        variable = names[-1] if "LOAD_FAST" in step.opname or step.opname == "LOAD_DEREF" else None
+        function = starts.get(where) if step.opname.startswith("CALL") else held.get(variable or "")
+    return found
+
+
+def refuse_identity_tests(function: Any) -> None:
+    """Refuse `f(...) is True` wherever the rules' instructions show it."""
+    function = inspect.unwrap(function)
+    if not inspect.isfunction(function) or not tests_identity(function.__code__):
+        return
+    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    around = {name: value for name, cell in cells for value in contents_of(cell)}
+    for code in codes_in(function.__code__):
+        for _, name, line in _tests_in(code).values():
+            if name and hasattr(around.get(name, function.__globals__.get(name)), "_rule"):
+                raise _untestable(f"{name}(...)", line)
+
+
+def _untestable(call: str, line: int | None) -> RulesError:
+    return RulesError(
+        f"On line {line}, {call} has no value yet, so it cannot be tested with `is`.", BY_ARITHMETIC
+    )
+
+
+@contextmanager
+def watching_identity_tests() -> Iterator[None]:
+    """Trace the rules, and refuse the same test of a call that a variable or a helper gives."""
+    returned: object = None  # by a function, to the instruction that is about to run
+
+    def on_step(frame: FrameType, event: str, result: object) -> Any:
+        nonlocal returned
+        if event == "call":
+            frame.f_trace = on_step  # Python 3.12 needs it before the next line
+            frame.f_trace_lines, frame.f_trace_opcodes = False, bool(_tests_in(frame.f_code))
+        elif event == "opcode" and (test := _tests_in(frame.f_code).get(frame.f_lasti)):
+            tested = frame.f_locals.get(test[0]) if test[0] else returned
+            if isinstance(tested, Expression) and (run := current.get()).interner is not None:
+                run.refusal = run.refusal or _untestable(show(tested), test[2])
+        returned = result if event == "return" else None
+        return on_step
+
+    before = sys.gettrace()
+    sys.settrace(on_step)
+    try:
+        yield
+    finally:
+        sys.settrace(before)
