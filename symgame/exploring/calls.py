@@ -6,7 +6,7 @@ at a time: all the rolls and choices between a position and the next ones.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -81,10 +81,10 @@ class Call(NamedTuple):
 
 
 class Arguments(NamedTuple):
-    """Some positions as rows of codes: `2 * n` is the integer n, and `2 * i + 1` is `values[i]`."""
+    """Some positions as rows of codes: `2 * n` is the integer n, and `decode` reads an odd one."""
 
     phases: Sequence[Phase]
-    values: Sequence[Any]
+    decode: Callable[[int], Any]
     phase: NDArray[np.int32]  # of each position, as an index in `phases`
     codes: NDArray[np.int64]  # a row for each position; columns past its arguments are 0
 
@@ -117,7 +117,7 @@ class CallSource(Protocol):
         """Return the number of the position at a node, if it has one."""
 
     def arguments(self, start: int, stop: int) -> Arguments:
-        """Return positions of plain rules in bulk. Its `phases` and `values` only grow too."""
+        """Return positions of plain rules in bulk. A code, or a phase's index, never changes."""
 
     @property
     def nbytes(self) -> int:

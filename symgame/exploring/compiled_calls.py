@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
@@ -12,9 +12,9 @@ from symgame.compiler.machine import Machine
 from symgame.compiler.source import Unsupported
 from symgame.compiler.templates import Templates
 from symgame.compiler.vm import layout as L
-from symgame.exploring.calls import NODES, POSITIONS, Arguments, CallBuffer
+from symgame.exploring.calls import Arguments, CallBuffer
 from symgame.exploring.limits import long_call
-from symgame.exploring.replayed_calls import ReplayedCalls
+from symgame.exploring.replayed_calls import ReplayedCalls, columns_of
 from symgame.models.model import Node
 from symgame.models.replay import RulesNode
 from symgame.rules.positions import AffineMap
@@ -36,12 +36,9 @@ class CompiledCalls:
         self._max_nodes, machine.takes_sums = max_nodes, False
         machine.limit(max_nodes)
         self._templates = Templates(machine)
-        self.refusal: Unsupported | None = None  # why a call was last replayed
         self.replayed = 0  # calls
         self._debt = self._calls = 0  # each compiled call pays off 1
         self._successor: ReplayedCalls | None = None  # which takes over if it would be faster
-        self._values: list[Any] = []
-        self._value_index: dict[int, int] = {}
         self.buffer = self._buffer()
 
     def _buffer(self) -> CallBuffer:
@@ -55,8 +52,8 @@ class CompiledCalls:
         if not self._successor:
             self._expand(position)
             if machine.needs_replay or self._debt > _PATIENCE + machine.memory.vm[L.EPOCH] // 8:
-                self._successor = ReplayedCalls(self.model, self._max_nodes, machine.nodes())
-                self._successor.adopt(self.specs, self.affines)
+                known = machine.nodes(), self.specs, self.affines
+                self._successor = ReplayedCalls(self.model, self._max_nodes, *known)
                 self.specs, self.affines = self._successor.specs, self._successor.affines
                 self.native = 0, 0
         if self._successor:
@@ -69,8 +66,7 @@ class CompiledCalls:
         try:
             try:
                 status = machine.run(position, L.RESUME_CALL)
-            except Unsupported as refusal:
-                self.refusal = refusal
+            except Unsupported:
                 machine.comparison.abandon()
             else:
                 if status == L.TOO_LARGE:  # replay, which shares no nodes, would meet even more
@@ -90,29 +86,23 @@ class CompiledCalls:
                 self.buffer = self._buffer()
 
     def _replay(self, position: int) -> None:
-        machine, memory = self.machine, self.machine.memory
+        """Replay one call, with no audit: rules that may be impure go to the successor."""
+        machine = self.machine
         alone = ReplayedCalls(self.model, self._max_nodes, [machine.node(position)])
-        alone.audit_credit = 0  # rules that may be impure go to a successor, which audits them
-        alone.expand(0)
+        spec, indptr, indices, affine = columns_of(alone.run(0))
         machine.needs_replay |= machine.vetting.has_changed(is_urgent=False)
-        call = alone.buffer
-        count = int(call.counts[NODES])
-        edges = call.indptr[count]
         specs = [*map(machine.spec_number, alone.specs)]
         affines = [*map(machine.affine_number, alone.affines)]
-        numbers = [position]
-        numbers += (
-            machine.number(cast(RulesNode, alone.node(n))) for n in range(1, call.counts[POSITIONS])
-        )
-        columns = (
-            [specs[x] for x in call.spec[:count].tolist()],
-            call.indptr[: count + 1].tolist(),
-            [x if x < 0 else numbers[x] for x in call.indices[:edges].tolist()],
-            [affines[x] for x in call.affine[:edges].tolist()],
-        )
-        for name, column in zip(L.COLUMNS, columns, strict=True):
-            memory.replace(name, column)
-        memory.vm[L.NODE_COUNT] = count
+        try:
+            numbers = [position, *(machine.number(cast(RulesNode, x)) for x in alone.positions[1:])]
+        except Unsupported:  # a position that no row can hold
+            machine.needs_replay = True
+            return
+        spec, affine = [specs[x] for x in spec], [affines[x] for x in affine]
+        indices = [x if x < 0 else numbers[x] for x in indices]
+        for name, column in zip(L.COLUMNS, (spec, indptr, indices, affine), strict=True):
+            machine.memory.replace(name, column)
+        machine.memory.vm[L.NODE_COUNT] = len(spec)
 
     def node(self, position: int) -> Node:
         """Return the model's node of a position."""
@@ -128,19 +118,7 @@ class CompiledCalls:
             return self._successor.arguments(start, stop)
         machine, rows = self.machine, self.machine.memory.rows()[start:stop]
         codes = rows[:, 1:].astype(np.int64)
-        on_heap = codes & 1 == 1
-        distinct, inverse = np.unique(codes[on_heap], return_inverse=True)
-        codes[on_heap] = np.array([*map(self._code, distinct.tolist())], np.int64)[inverse]
-        return Arguments(machine.phases, self._values, rows[:, 0].copy(), codes)
-
-    def _code(self, code: int) -> int:
-        codes = self.machine.codes
-        if codes.word(code, L.KIND) == L.BOX:
-            return codes.word(code, 0)
-        index = self._value_index.setdefault(code, len(self._values))
-        if index == len(self._values):
-            self._values.append(codes.decode(code))
-        return 2 * index + 1
+        return Arguments(machine.phases, machine.codes.decode, rows[:, 0].copy(), codes)
 
     @property
     def nbytes(self) -> int:

@@ -21,7 +21,7 @@ import numpy as np
 from symgame.algorithms.linear_exact import solve_linear
 from symgame.algorithms.scc import components_of
 from symgame.errors import RulesError
-from symgame.exploring.sparse_game import Evidence, SparseGame
+from symgame.exploring.sparse_game import Evidence, GameBuilder, SparseGame
 from symgame.numbers.fields import as_elements
 from symgame.numbers.reading import Number
 from symgame.rules.specs import (
@@ -114,38 +114,24 @@ def _transformed(
     back: Callable[[Any], Number],
 ) -> SparseGame:
     """Number the nodes with h > 0 afresh, breadth first, and give them their new chances."""
-    kept, numbers = [0], {0: 0}
-    specs: dict[NodeSpec, int] = {}
+    kept, numbers, built = [0], {0: 0}, GameBuilder()
     variants: dict[tuple[Any, ...], NodeSpec] = {}
-    spec_ids, indptr, indices, edges = [], [0], [], []
     for node in kept:
         spec, out, h = game.spec_of(node), successors[node], holds[node]
+        by = game.affine[game.indptr[node] :][: len(out)].tolist()
         moves = [move for move, to in enumerate(out) if holds[to]]
         if spec.kind != END and any(holds[to] != h for to in out):
             labels = tuple(spec.labels[move] for move in moves)
             given = tuple(back(chances[spec][move] * holds[out[move]] / h) for move in moves)
             made = replace(spec, labels=labels, chances=given)
             spec = variants.setdefault((spec, labels, given), made)
-        spec_ids.append(specs.setdefault(spec, len(specs)))
-        for move in moves:
-            indices.append(numbers.setdefault(out[move], len(kept)))
-            if indices[-1] == len(kept):
-                kept.append(out[move])
-            edges.append(game.indptr[node] + move)
-        indptr.append(len(indices))
+        for to in (targets := [out[move] for move in moves]):
+            if numbers.setdefault(to, len(kept)) == len(kept):
+                kept.append(to)
+        built.add(spec, [game.affines[by[move]] for move in moves], [numbers[x] for x in targets])
     nodes = [game.nodes[node] for node in kept]
-    # An affine map that only failing play has must not make the game symbolic, or discounted.
-    used, affine = np.unique(np.append(0, game.affine[edges]), return_inverse=True)
+    index = {node: number for number, node in enumerate(nodes)}
+    evidence = Evidence(game, [back(h) for h in holds])
     return SparseGame(
-        game.model,
-        nodes,
-        {node: number for number, node in enumerate(nodes)},
-        list(specs),
-        [game.affines[index] for index in used],
-        np.array(spec_ids, np.int32),
-        np.array(indptr, np.int64),
-        np.array(indices, np.int32),
-        affine[1:].astype(np.int32),
-        options=game.options,
-        evidence=Evidence(game, [back(h) for h in holds]),
+        game.model, nodes, index, *built.columns(), options=game.options, evidence=evidence
     )

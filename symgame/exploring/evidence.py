@@ -28,10 +28,7 @@ class Conditioned(Wrapper):
         game = self._find(node)
         if game.evidence is None:
             return self.inner.expand(node, spec, move_ids)
-        out = game.edges(game.index[node])
-        edges = out if move_ids is None else [out[move] for move in move_ids]
-        affines = [game.affines[game.affine[edge]] for edge in edges]
-        return affines, [game.nodes[game.indices[edge]] for edge in edges]
+        return game.expand(game.index[node], move_ids)
 
     def audit(self, node: Node, move_ids: Sequence[int]) -> None:
         """Exploring has audited the rules."""

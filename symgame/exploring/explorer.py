@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import itertools
-from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import cast
@@ -18,13 +17,13 @@ from symgame.exploring.conditioning import condition
 from symgame.exploring.growth import keeps_growing, latest_routes
 from symgame.exploring.limits import SizeGuard, outgrowth, too_large
 from symgame.exploring.sources import compiled_game, rules_to_compile
-from symgame.exploring.sparse_game import SparseGame
+from symgame.exploring.sparse_game import GameBuilder, SparseGame
 from symgame.models.model import Model, Node
 from symgame.models.played import Played, on_trial
 from symgame.models.purity import Audit, audit_node, evenly_spaced, impure
 from symgame.models.replay import RulesModel, RulesNode
 from symgame.models.routes import add_route
-from symgame.rules.positions import IDENTITY, AffineMap
+from symgame.rules.positions import IDENTITY
 from symgame.rules.refusals import refuse_secrets
 from symgame.rules.specs import NodeSpec
 from symgame.runtime import memory
@@ -90,16 +89,13 @@ def _slices(width: int) -> Iterable[range | None]:
     return (range(low, min(width, low + _SLICE)) for low in range(0, width, _SLICE))
 
 
-class _Explorer:
+class _Explorer(GameBuilder):
     def __init__(self, model: Model, root: Node, options: Options) -> None:
+        super().__init__()
         self.model = model
         self.options, self.max_states = options, options.max_states
         self.nodes = [root]
         self.index = {root: 0}
-        self.specs: dict[NodeSpec, int] = {}
-        self.affines: dict[AffineMap, int] = {IDENTITY: 0}
-        self.spec, self.indices, self.affine = array("i"), array("i"), array("i")
-        self.indptr = array("q", [0])
         self.small = 0  # a limit on edges, if there is a tighter one than usual
         self.sighted = [0]  # the running total of such edges as `_edges_in_sight` foresees
         self.may_give_up = self.has_given_up = False  # past a limit, in place of an error
@@ -110,18 +106,7 @@ class _Explorer:
     def game(self) -> SparseGame:
         if self.compiled is not None:
             return replace(self.compiled, options=self.options)
-        return SparseGame(
-            self.model,
-            self.nodes,
-            self.index,
-            list(self.specs),
-            list(self.affines),
-            np.frombuffer(self.spec, np.int32),
-            np.frombuffer(self.indptr, np.int64),
-            np.frombuffer(self.indices, np.int32),
-            np.frombuffer(self.affine, np.int32),
-            options=self.options,
-        )
+        return SparseGame(self.model, self.nodes, self.index, *self.columns(), options=self.options)
 
     def explore(self) -> None:
         with self.options.bar("exploring") as bar, sparing_collector():
@@ -213,12 +198,8 @@ class _Explorer:
 
     def _expand(self, batch: range) -> None:
         nodes, specs, affines = self.nodes, self.specs, self.affines
-        target, affine, add_spec, add_first = (
-            self.indices,
-            self.affine,
-            self.spec.append,
-            self.indptr.append,
-        )
+        target, affine = self.indices, self.affine
+        add_spec, add_first = self.spec.append, self.indptr.append
         spec_at, expand, number = self.model.spec, self.model.expand, self.index.setdefault
         count, max_states = len(nodes), self.max_states
         max_edges = self.small or EDGES_PER_STATE * max_states

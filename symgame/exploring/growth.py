@@ -168,7 +168,7 @@ def _tracing(phases: set[Phase], is_played: bool) -> Iterator[None]:
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class _Offer:
+class _Common:
     """Outcomes or moves that every term of a progression has. The rules cannot look at them."""
 
     _common: Any
@@ -181,25 +181,25 @@ def _varies(*numbers: Any) -> bool:
 def _weighted(weights: Any, otherwise: Callable[[Any], Any] = weighted) -> Any:
     if type(weights) is not dict or not _varies(*weights.values()):
         return otherwise(weights)
-    return _Offer(weighted({x: w.as_weight() if _varies(w) else w for x, w in weights.items()}))
+    return _Common(weighted({x: w.as_weight() if _varies(w) else w for x, w in weights.items()}))
 
 
 def _sized(make: Callable[..., Any], most: int) -> Callable[..., Any]:
     def offer(*sizes: Any) -> Any:
         if len(sizes) > most or not _varies(sizes[-1]):
             return make(*sizes)
-        return _Offer(make(*sizes[:-1], sizes[-1].as_size()))
+        return _Common(make(*sizes[:-1], sizes[-1].as_size()))
 
     return offer
 
 
 def _roll(outcomes: Any, **named: Any) -> Any:
     outcomes = _weighted(outcomes, lambda same: same)
-    return roll(outcomes._common if type(outcomes) is _Offer else outcomes, **named)
+    return roll(outcomes._common if type(outcomes) is _Common else outcomes, **named)
 
 
 def _choose(options: Any, *more: Any, **named: Any) -> Any:
-    return choose(options._common if type(options) is _Offer else options, *more, **named)
+    return choose(options._common if type(options) is _Common else options, *more, **named)
 
 
 def _flip(p: Any = Fraction(1, 2), **named: Any) -> bool:

@@ -6,7 +6,7 @@ the column takes. They are packed by mixed radix into as few 64-bit words as wil
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -75,7 +75,7 @@ class PositionIndex:
             codes += [np.zeros(1, np.int64)] * (chunk.codes.shape[1] - len(codes))
             for i, taken in enumerate(chunk.codes.T):
                 codes[i] = np.union1d(codes[i], taken)
-        read = [_read_column(taken, chunk.values) for taken in codes]
+        read = [_read_column(taken, chunk.decode) for taken in codes]
         phases = {phase: digit for digit, phase in enumerate(chunk.phases)}
         columns = [column for column, _ in read]
         words = word_of_each_digit(len(phases), columns)
@@ -135,11 +135,11 @@ def _chunks(source: CallSource, count: int) -> Iterator[tuple[slice, Arguments]]
 
 
 def _read_column(
-    codes: NDArray[np.int64], values: Sequence[Any]
+    codes: NDArray[np.int64], decode: Callable[[int], Any]
 ) -> tuple[ArgumentValues, NDArray[Any]]:
     """Return the column that has some codes, and the digit of each. Equal values share one."""
     is_plain = (codes % 2 == 0) & (abs(codes) < 2**61)
-    rest = [values[code // 2] if code % 2 else code // 2 for code in codes[~is_plain].tolist()]
+    rest = [decode(code) if code % 2 else code // 2 for code in codes[~is_plain].tolist()]
     alike = np.array([x for x in map(_as_integer, rest) if x is not None], np.int64)
     others = {as_stored(x): x for x in rest if _as_integer(x) is None}
     column = ArgumentValues(np.union1d(codes[is_plain] // 2, alike), list(others.values()))

@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from array import array
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from symgame.errors import SymgameError
-from symgame.models.model import Model, N, Node, Seat, sign_of
+from symgame.models.model import Edges, Model, N, Node, Seat, sign_of
 from symgame.models.routes import route_text
 from symgame.numbers.reading import Number, is_symbolic
 from symgame.rules.payoffs import numbers_in
-from symgame.rules.positions import AffineMap
+from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import CHOICE, SECRET_KINDS, TURN_BASED, NodeSpec, require_kind
 from symgame.runtime.options import Options
 
 Error = TypeVar("Error", bound=SymgameError)
+_Array: TypeAlias = NDArray[Any]
+_Columns: TypeAlias = tuple[list[NodeSpec], list[AffineMap], _Array, _Array, _Array, _Array]
 
 
 class Evidence(NamedTuple):
@@ -99,6 +102,13 @@ class SparseGame(Generic[N]):
         edge = self.edges(node)[move_index]
         return self.affines[int(self.affine[edge])], int(self.indices[edge])
 
+    def expand(self, node: int, move_ids: Sequence[int] | None) -> Edges[N]:
+        """Return a node's edges as a model does: all, or those with some move indices."""
+        first, end = self.indptr[node : node + 2].tolist()
+        edges: Any = slice(first, end) if move_ids is None else [first + i for i in move_ids]
+        affines = [self.affines[i] for i in self.affine[edges].tolist()]
+        return affines, [self.nodes[i] for i in self.indices[edges].tolist()]
+
     def edges_of(self, nodes: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         """Return all edges of some nodes, and for each the index of its source among them."""
         widths = self.indptr[nodes + 1] - self.indptr[nodes]
@@ -147,6 +157,31 @@ class SparseGame(Generic[N]):
         """Return `error`, completed with the route to a node."""
         error.route = self.route(node)
         return error
+
+
+class GameBuilder:
+    """The columns of a sparse game, filled one node at a time."""
+
+    def __init__(self) -> None:
+        self.specs: dict[NodeSpec, int] = {}
+        self.affines: dict[AffineMap, int] = {IDENTITY: 0}
+        self.spec, self.indices, self.affine = array("i"), array("i"), array("i")
+        self.indptr = array("q", [0])
+
+    def add(self, spec: NodeSpec, affines: Iterable[AffineMap], targets: Iterable[int]) -> None:
+        """Append the next node, with its edges."""
+        known = self.affines
+        self.spec.append(self.specs.setdefault(spec, len(self.specs)))
+        self.affine.extend([known.setdefault(each, len(known)) for each in affines])
+        self.indices.extend(targets)
+        self.indptr.append(len(self.indices))
+
+    def columns(self) -> _Columns:
+        """Return the fields of a `SparseGame`, from `specs` on."""
+        narrow = self.spec, self.indices, self.affine
+        spec, indices, affine = (np.frombuffer(column, np.int32) for column in narrow)
+        indptr = np.frombuffer(self.indptr, np.int64)
+        return list(self.specs), list(self.affines), spec, indptr, indices, affine
 
 
 @dataclass(frozen=True, eq=False)

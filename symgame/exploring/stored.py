@@ -23,15 +23,9 @@ class Stored(Wrapper):
         return self.inner.spec(node) if number is None else self.game.spec_of(number)
 
     def expand(self, node: Node, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
-        game, number = self.game, self.game.index.get(node)
-        if number is None:
+        if (number := self.game.index.get(node)) is None:
             return self.inner.expand(node, spec, move_ids)
-        first = int(game.indptr[number])
-        edges: Any = slice(first, first + len(spec.labels))
-        if move_ids is not None:
-            edges = [first + i for i in move_ids]
-        affines = [game.affines[i] for i in game.affine[edges].tolist()]
-        return affines, [game.nodes[i] for i in game.indices[edges].tolist()]
+        return self.game.expand(number, move_ids)
 
     def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[AffineMap, Node]:
         affine, node = self.inner.locate(game, **context)

@@ -436,3 +436,10 @@ def test_an_enums_attribute_may_have_the_name_of_a_method():
         return score if turn == 20 and bet.total is None else bank(turn + 1, score + points)
 
     assert solve(bank()).value == 120
+
+
+def test_a_position_with_more_arguments_than_a_row_holds_is_replayed():
+    parameters = ", ".join(f"a{i}" for i in range(70))
+    source = f"@game\ndef wide({parameters}): return a69\n"
+    source += "@game\ndef walk(n=0): return walk(n + roll(die(2))) if n < 5 else wide(*[n] * 70)"
+    assert_same_calls(defined(source, {"game": game, "roll": roll, "die": die})["walk"]())

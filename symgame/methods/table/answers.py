@@ -20,7 +20,7 @@ from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.answers import Choice, Question, Survey, T
 from symgame.methods.result import Result
 from symgame.methods.table.backups import BestMoves, Rows, in_floats
-from symgame.methods.table.chain import chain_of
+from symgame.methods.table.chain import ChainBuilder
 from symgame.methods.table.listing import result_from_table
 from symgame.methods.table.lookups import TableLookups
 from symgame.methods.table.reading import TableReader
@@ -144,11 +144,11 @@ class TableAnswers(NodeAnswers):
         return self._reader.source.affines
 
     def chain(self) -> Result:
-        return chain_of(self._reader, self._lookups)
+        return ChainBuilder(self._reader, self._lookups).run()
 
     def followed(self, strategy: Strategy, player: int | None) -> Result:
         player = int(not self._reader.has_choice_of_player_0()) if player is None else player
-        return chain_of(self._reader, self._lookups, (strategy, player))
+        return ChainBuilder(self._reader, self._lookups, (strategy, player)).run()
 
     def size(self) -> tuple[int, str]:
         return len(self.table), "position"

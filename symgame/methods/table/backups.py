@@ -25,7 +25,7 @@ Rows: TypeAlias = Callable[[int], Sequence[float]]
 BestMoves: TypeAlias = dict[int, list[int]]  # by the index of a choice in its call
 
 
-class Enclosure(NamedTuple):
+class ValueInterval(NamedTuple):
     """Fractions, or infinite floats: a value, and proved bounds on it."""
 
     low: Element
@@ -33,7 +33,7 @@ class Enclosure(NamedTuple):
     high: Element
 
     @classmethod
-    def around(cls, row: Sequence[float]) -> Enclosure:
+    def around(cls, row: Sequence[float]) -> ValueInterval:
         """Return the interval of a value and its error."""
         value, error = map(to_mpq, row)
         return (
@@ -93,14 +93,14 @@ def chances_of(spec: NodeSpec) -> tuple[float, ...]:
     return tuple(map(to_float, spec.chances))
 
 
-def in_fractions(call: Call, rows: Rows) -> tuple[list[Enclosure], BestMoves]:
+def in_fractions(call: Call, rows: Rows) -> tuple[list[ValueInterval], BestMoves]:
     """Return each node's interval, and the moves that those do not prove worse than another."""
-    found: dict[int, Enclosure] = {}  # by the number that edges know it by
+    found: dict[int, ValueInterval] = {}  # by the number that edges know it by
     best = {}
     for node in reversed(range(len(call.specs))):
         for to in call.targets[node]:
             if to not in found:
-                found[to] = Enclosure.around(rows(to))
+                found[to] = ValueInterval.around(rows(to))
         edges = list(map(_mapped, call.affines[node], map(found.__getitem__, call.targets[node])))
         found[~node], moves = _combined(call.specs[node], edges)
         if moves:
@@ -108,23 +108,23 @@ def in_fractions(call: Call, rows: Rows) -> tuple[list[Enclosure], BestMoves]:
     return [found[~node] for node in range(len(call.specs))], best
 
 
-def _mapped(affine: AffineMap, interval: Enclosure) -> Enclosure:
+def _mapped(affine: AffineMap, interval: ValueInterval) -> ValueInterval:
     if affine == IDENTITY:
         return interval
     reward, factor = map(to_mpq, affine)
     ends = [apply_affine(reward, factor, end) for end in interval]
-    return Enclosure(*(ends if factor > 0 else reversed(ends)))
+    return ValueInterval(*(ends if factor > 0 else reversed(ends)))
 
 
-def _combined(spec: NodeSpec, edges: list[Enclosure]) -> tuple[Enclosure, list[int]]:
+def _combined(spec: NodeSpec, edges: list[ValueInterval]) -> tuple[ValueInterval, list[int]]:
     """Return a node's interval from those of its edges, and the moves that may be best."""
     if spec.kind == END:
-        return Enclosure(*[to_mpq(spec.payoff)] * 3), []
+        return ValueInterval(*[to_mpq(spec.payoff)] * 3), []
     columns = zip(*edges, strict=True)
     if spec.kind == CHANCE:
         if infinite := {edge.value for edge in edges if type(edge.value) is float}:
-            return Enclosure(*[sum(infinite)] * 3), []
+            return ValueInterval(*[sum(infinite)] * 3), []
         chances = list(map(to_mpq, spec.chances))
-        return Enclosure(*(sum(map(mul, chances, ends)) for ends in columns)), []
-    top = Enclosure(*map(max if spec.owner == HIGH else min, columns))
+        return ValueInterval(*(sum(map(mul, chances, ends)) for ends in columns)), []
+    top = ValueInterval(*map(max if spec.owner == HIGH else min, columns))
     return top, [i for i, edge in enumerate(edges) if edge.high >= top.low and edge.low <= top.high]

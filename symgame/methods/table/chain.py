@@ -17,9 +17,9 @@ from typing import NamedTuple
 import numpy as np
 
 from symgame.exploring.calls import Call
-from symgame.exploring.sparse_game import SparseGame
+from symgame.exploring.sparse_game import GameBuilder, SparseGame
 from symgame.methods.result import Policy, Result, uniform_over
-from symgame.methods.table.backups import Enclosure, chances_of, in_floats, in_fractions
+from symgame.methods.table.backups import ValueInterval, chances_of, in_floats, in_fractions
 from symgame.methods.table.lookups import CUT_OFF, TableLookups
 from symgame.methods.table.reading import TableReader
 from symgame.methods.total.arithmetic import Floats
@@ -38,13 +38,6 @@ _WEIGHED = 100_000  # edges between two looks at the memory
 _BYTES = 250  # that an analysis will need for each edge
 
 
-def chain_of(
-    reader: TableReader, lookups: TableLookups, judged: tuple[Strategy, int] | None = None
-) -> Result:
-    """Return the play from the start. `judged` is a strategy, and the player who follows it."""
-    return _Follower(reader, lookups, judged).run()
-
-
 @dataclass(frozen=True, eq=False)
 class _Contracted(SparseGame):
     """An edge stands for many paths, so no one route leads to a node."""
@@ -58,11 +51,11 @@ class _MovesPlayed(NamedTuple):
     policy: Policy
 
 
-class _Follower:
-    """Numbers nodes as it meets them. With a judged player, a position has one for each seat."""
+class ChainBuilder:
+    """`judged` is a strategy, and the player who follows it: a position then has a node by seat."""
 
     def __init__(
-        self, reader: TableReader, lookups: TableLookups, judged: tuple[Strategy, int] | None
+        self, reader: TableReader, lookups: TableLookups, judged: tuple[Strategy, int] | None = None
     ) -> None:
         self._reader, self._lookups, self._model = reader, lookups, reader.model
         self._judged, self._audit = judged, Audit(partial(_ask_again, reader.model))
@@ -76,33 +69,20 @@ class _Follower:
         self._moves: dict[int, _MovesPlayed] = {}
 
     def run(self) -> Result:
-        specs: dict[NodeSpec, int] = {}
-        affines = {IDENTITY: 0}
-        spec, indptr, indices, affine = array("i"), array("q", [0]), array("i"), array("i")
+        """Return the play from the start. Its nodes are numbered as they are met."""
         self._position(0, 1)
-        options, weighed = self._reader.options.for_reading(), 0
+        options, built, weighed = self._reader.options.for_reading(), GameBuilder(), 0
         with options.bar("following play", unit="positions") as bar, sparing_collector():
-            while (number := len(spec)) < len(self._nodes):
+            while (number := len(built.spec)) < len(self._nodes):
                 if number in self._waiting:
                     self._follow(number, *self._waiting.pop(number))
                     bar.advance()
-                offered, maps, targets = self._edges.pop(number)
-                spec.append(specs.setdefault(offered, len(specs)))
-                affine.extend([affines.setdefault(each, len(affines)) for each in maps])
-                indices.extend(targets)
-                indptr.append(len(indices))
-                if len(indices) > weighed + _WEIGHED:
-                    weighed = len(indices)
+                built.add(*self._edges.pop(number))
+                if len(built.indices) > weighed + _WEIGHED:
+                    weighed = len(built.indices)
                     memory.require(_BYTES * weighed, f"{len(self._numbers):,} positions of play")
         self._audit.review()
-        game = _Contracted(
-            *(self._model, self._nodes, {}, list(specs), list(affines)),
-            np.frombuffer(spec, np.int32),
-            np.frombuffer(indptr, np.int64),
-            np.frombuffer(indices, np.int32),
-            np.frombuffer(affine, np.int32),
-            options=options,
-        )
+        game = _Contracted(self._model, self._nodes, {}, *built.columns(), options=options)
         moves = self._moves
         columns = self._values.__getitem__, lambda n: moves[n].best, lambda n: moves[n].policy
         return Result(game, Floats(), *columns, FloatCertificate())
@@ -149,7 +129,7 @@ class _Follower:
     def _check(self, call: Call, row: Sequence[float]) -> None:
         """Refuse a call that is no longer worth what the table says."""
         if self._worths[0] != row[0] and not abs(self._worths[0] - row[0]) <= row[1]:
-            now, then = in_fractions(call, self._reader.bounds)[0][0], Enclosure.around(row)
+            now, then = in_fractions(call, self._reader.bounds)[0][0], ValueInterval.around(row)
             if now.high < then.low or then.high < now.low:
                 raise changed_rules()
 

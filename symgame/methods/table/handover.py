@@ -38,7 +38,7 @@ class SourcePositions(Sequence[Node]):
 
 
 @dataclass(frozen=True, eq=False)
-class _Part(SparseGame):
+class _ComponentGame(SparseGame):
     """Each of its nodes is known only by the position that it belongs to."""
 
     route_to_part: Callable[[], str]
@@ -87,7 +87,7 @@ def solve_component(
     used_affines, affine = np.unique(np.append(0, affine[edges]), return_inverse=True)
     payoffs = (as_number(to_sympy(to_mpq(value))) for value in exits[:, 0].tolist())
     positions = members[np.append(member[own], np.full(len(exits), count - 1, np.int32))]
-    game = _Part(
+    game = _ComponentGame(
         source.model,
         SourcePositions(source, positions[:, layout.POSITION]),
         {},

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-# Entries of `Search.at`.
+# Entries of `TarjanStacks.at`.
 PENDING = 0  # the position to enter next, or -1
 LOADED = 1  # whether its call is in the source's buffer
 DEPTH, PATH_TOP, HELD_TOP, WAITING = 2, 3, 4, 5  # how full `frames`, `path`, `held`, `members` are
@@ -21,7 +21,7 @@ WORK = 17  # words read so far, as a measure of time
 NODES_MET = 18
 ENTRIES = 19
 
-# Entries of `Search.gauges`.
+# Entries of `TarjanStacks.gauges`.
 TARGET, CHANGE, LEAST, DISTANCE, MILESTONE, NORM, LARGEST_SIZE, INHERITED = range(8)
 
 # Stages. A component goes through those after the first, in order.
@@ -31,7 +31,7 @@ SEARCHING, GATHERING, SCREENING, VALUING, BOUNDING, PROVED, UNPROVED = range(7)
 FINISHED, PAUSED, NEEDS_CALL, NEEDS_HELP = range(4)
 TABLE, FRAMES, PATH, HELD, MEMBERS, COMPONENT = range(4, 10)
 
-# Columns of `Search.frames`; `Search.members` has the first three.
+# Columns of `TarjanStacks.frames`; `TarjanStacks.members` has the first three.
 POSITION, BEGIN, NODES, CURSOR, LOW_LINK = range(5)
 
 ENDS = 2  # stands in `Numbers.owner` for a payoff

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from functools import cached_property
-from itertools import accumulate
-
-import numpy as np
 
 from symgame.errors import SymgameError
 from symgame.exploring.calls import Call
-from symgame.exploring.sparse_game import SparseGame
+from symgame.exploring.sparse_game import GameBuilder, SparseGame
 from symgame.methods.result import Element, Policy, Result, uniform_over
-from symgame.methods.table.backups import BestMoves, Enclosure, in_floats, in_fractions
+from symgame.methods.table.backups import BestMoves, ValueInterval, in_floats, in_fractions
 from symgame.methods.table.table import PositionTable
 from symgame.methods.total.arithmetic import Floats
 from symgame.methods.total.kernels import TINY, ULP
@@ -124,24 +121,17 @@ class _SolvedCall:
         self._exits = [lookups.bounds(position) for position in nodes[len(call.specs) :]]
 
     def result(self) -> Result:
-        (specs, affines, targets), nodes, count = self._call, self._nodes, len(self._exits)
-        indices = [~to if to < 0 else len(specs) + to for out in targets for to in out]
-        game = SparseGame(
-            self._lookups.model,
-            nodes,
-            {},
-            [*specs, *[CUT_OFF] * count],
-            [affine for out in affines for affine in out],
-            np.arange(len(nodes), dtype=np.int32),
-            np.array([0, *accumulate(map(len, targets)), *[len(indices)] * count], np.int64),
-            np.array(indices, np.int32),
-            np.arange(len(indices), dtype=np.int32),
-        )
+        built, count = GameBuilder(), len(self._call.specs)
+        for spec, affines, targets in zip(*self._call, strict=True):
+            built.add(spec, affines, [~to if to < 0 else count + to for to in targets])
+        for _ in self._exits:
+            built.add(CUT_OFF, (), ())
+        game = SparseGame(self._lookups.model, self._nodes, {}, *built.columns())
         columns = self.value, self.best, self.policy
         return Result(game, Floats(), *columns, FloatCertificate(), self.enclosure, self.error)
 
     @cached_property
-    def _intervals(self) -> list[Enclosure]:
+    def _intervals(self) -> list[ValueInterval]:
         return in_fractions(self._call, self._exits.__getitem__)[0]
 
     @cached_property
@@ -155,7 +145,7 @@ class _SolvedCall:
         low, value, high = (
             self._intervals[index]
             if self._is_inner(index)
-            else Enclosure.around(self._lookups.bounds(self._nodes[index]))
+            else ValueInterval.around(self._lookups.bounds(self._nodes[index]))
         )
         return value, 0 if type(value) is float else max(value - low, high - value)
 
