@@ -4,14 +4,14 @@ It does what `kernels.bound_cycle` does, but each step solves a sparse linear sy
 
     (I - slopes under the current picks) step = backed-up values - assumed values
 
-Both players switch at once, so full steps can go round in circles. When the
-picks come back for the n-th time, only 1 / n of the step is taken.
+With one chooser, full steps converge. Two who switch at once can go round in circles, and rounding
+may decide whether they do. So their later steps are shortened until the residuals shrink: the line
+search of Filar and Tolwinski.
 """
 
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -23,7 +23,9 @@ from symgame.algorithms.scc import FEEDBACK
 from symgame.exploring.sparse_game import SparseGame
 from symgame.methods.total import kernels
 from symgame.native.jit import Pack
-from symgame.rules.specs import NATURE
+from symgame.rules.specs import HIGH, LOW, NATURE
+
+_FULL_STEPS, _HALVINGS = 20, 16
 
 
 def bound_large_cycle(
@@ -57,8 +59,18 @@ def bound_large_cycle(
             last = weights, feedback_solver(is_feedback, rows[used], columns[used], weights[used])
         return last[1]
 
-    previous, system, visits = math.inf, None, Counter[int]()
-    for _ in range(100 + math.isqrt(len(nodes))):
+    def search_along(step: NDArray[Any], residuals: NDArray[Any]) -> None:
+        start, picks = value[feedback], pick[nodes]
+        for halvings in range(_HALVINGS):
+            value[feedback] = start + step / 2**halvings
+            run(kernels.sweep_values, *sweep)
+            pick[nodes] = picks  # those that the linear system is for
+            if np.linalg.norm(fresh[feedback] - value[feedback]) < np.linalg.norm(residuals):
+                return
+
+    has_rivals = (slopes[columns >= 0] < 0).any() or np.isin([HIGH, LOW], game.owner[nodes]).all()
+    previous, system = math.inf, None
+    for count in range(100 + math.isqrt(len(nodes))):
         changed = run(kernels.sweep_values, *sweep)
         residuals = fresh[feedback] - value[feedback]
         residual, size = np.abs(residuals).max(), np.abs(value[feedback]).max()
@@ -70,8 +82,10 @@ def bound_large_cycle(
             break
         if changed or system is None:
             system, _ = linearised(pick, slopes)
-        visits[picks := hash(pick[nodes].tobytes())] += switching > 0
-        value[feedback] += system(residuals) / (visits[picks] if switching else 1)
+        if switching and has_rivals and count >= _FULL_STEPS:
+            search_along(system(residuals), residuals)
+        else:
+            value[feedback] += system(residuals)
         previous = residual
     else:
         return False

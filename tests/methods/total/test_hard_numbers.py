@@ -9,7 +9,7 @@ import pytest
 from random_games import EXAMPLES, FAMILIES, random_game
 from sympy import Rational, oo
 
-from symgame import MIN, EndlessPlayError, SymgameError, choose, flip, game, roll, solve
+from symgame import MIN, EndlessPlayError, SymgameError, choose, explore, flip, game, roll, solve
 from symgame.algorithms import linear_dense, linear_float
 from symgame.algorithms.linear_exact import solve_linear
 from symgame.games import pig
@@ -197,13 +197,24 @@ def test_floats_suffice_where_two_players_could_stall_with_a_clear_result(start,
     assert rough.verify() and rough.bounds[0] <= value <= rough.bounds[1] < value + 1e-9
 
 
-def test_newton_steps_do_not_go_round_in_circles(monkeypatch):
-    # With the preconditioner of large systems, rounding starts these picks on a cycle of two.
-    monkeypatch.setattr(linear_float, "LOAD_FROM", 0)
-    value = solve(climb(0, 0, top=6)).value
+@game
+def restless_climb(me, you, *, top):
+    """Now and then a rest ends the climb in a draw."""
+    if you >= top:
+        return 0
+    stride = choose([0, 1, 3])
+    if not stride and flip(Fraction(1, 10_000)):
+        return Fraction(1, 2)
+    height = me + stride if flip(Fraction(2, 2 + stride)) else max(me - stride, 0)
+    return 1 - restless_climb(you, height)
+
+
+@pytest.mark.parametrize("start", [climb(0, 0, top=6), restless_climb(0, 0, top=14)])
+def test_newton_steps_do_not_go_round_in_circles(start, monkeypatch):
+    monkeypatch.setattr(linear_float, "LOAD_FROM", 0)  # precondition, as in a large game
     monkeypatch.delattr(FloatValues, "_solve_exactly")
-    low, high = solve(climb(0, 0, top=6), exact=False).bounds
-    assert low <= value <= high < value + 1e-9
+    rough = solve(explore(start), exact=False)
+    assert rough.verify() and rough.bounds[1] - rough.bounds[0] < 1e-8
 
 
 def test_newton_steps_leave_out_what_follows_moves_that_are_not_made(monkeypatch):
