@@ -13,11 +13,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from symgame.algorithms.attractors import OUT
 from symgame.errors import EndlessPlayError, RulesError, SymgameError
 from symgame.methods.formulas.rational_functions import Formula
 from symgame.methods.ranges.line import Cut, LineField, StepFunction, add_value
 from symgame.methods.ranges.support import SupportInterval
-from symgame.methods.total.arena import OUT, Arena
+from symgame.methods.total.arena import Arena
 from symgame.methods.total.bellman import BellmanOperator
 from symgame.methods.total.endless import always_ends
 from symgame.methods.total.sums import check_components, has_sums
@@ -73,14 +74,16 @@ def sweep(supports: Sequence[SupportInterval], field: LineField, options: Option
     weights = [1 if s.start.point == s.end.point else 20 for s in supports]
     with options.bar("regions", size * sum(weights), "steps") as bar:
         for support, weight in zip(supports, weights, strict=True):
-            sweeper = _Sweeper(support, field, pieces)
+            sweeper = _IntervalSweep(support, field, pieces)
             for nodes, loops in support.components:
                 sweeper.sweep(nodes, loops)
                 bar.advance(weight * len(nodes))
     return pieces
 
 
-class _Sweeper:
+class _IntervalSweep:
+    """Extends the `pieces` of one component after another across one support interval."""
+
     def __init__(self, support: SupportInterval, field: LineField, pieces: Pieces) -> None:
         game = support.game
         self.support, self.field, self.pieces = support, field, pieces

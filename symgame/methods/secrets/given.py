@@ -36,13 +36,6 @@ from symgame.rules.strategies import Decision, Strategy, check_strategy
 from symgame.runtime.options import Options
 
 
-def _nodes_run(subgames: Subgames) -> Iterator[Node]:
-    """Yield the nodes at which the rules have been run."""
-    for number, spec in enumerate(subgames._specs):
-        if spec is not None and (number in subgames._expanded or not spec.labels):
-            yield subgames._nodes[number]
-
-
 def _ask_again(ask: Callable[[], object], _: bool) -> None:
     if not is_pure(ask):
         raise fickle()
@@ -76,7 +69,7 @@ class GivenAnswers(SecretAnswers):
         self._audit.review()
         self._guard.seal()
         played.seal()
-        refuse_symbol_tests(game, rules=(model, _nodes_run(self.subgames)))
+        refuse_symbol_tests(game, rules=(model, self.subgames.nodes_run()))
         result = solve_sparse(game)
         self._parts = SolvedParts(played, options, result)
         super().__init__(result.game, self.subgames)

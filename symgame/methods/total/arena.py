@@ -10,8 +10,7 @@ from collections.abc import Container, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
-from symgame.algorithms.attractors import OUT as OUT
-from symgame.algorithms.attractors import Moves, OwnedGraph
+from symgame.algorithms.attractors import OUT, Moves, OwnedGraph
 from symgame.rules.specs import HIGH, LOW, NATURE
 from symgame.runtime.late import nx
 

@@ -15,9 +15,10 @@ from typing import Any, NamedTuple
 
 import gmpy2
 
+from symgame.algorithms.attractors import OUT
 from symgame.errors import EndlessPlayError, RulesError, SymgameError
 from symgame.exploring.sparse_game import SparseGame
-from symgame.methods.total.arena import OUT, Arena, Edge, Unclear, apply_affine
+from symgame.methods.total.arena import Arena, Edge, Unclear, apply_affine
 from symgame.methods.total.endless import always_ends, both_infinities, solve_arena
 from symgame.methods.total.strategy_iteration import policy_values
 from symgame.numbers.reading import Number, to_mpq

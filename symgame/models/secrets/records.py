@@ -12,7 +12,7 @@ With `players=`, the sides are the root's players 0 and 1, and `next_player` cha
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple, TypeAlias
 
@@ -198,6 +198,12 @@ class Records:
             for vertex in record.vertices
             if vertex != key
         }
+
+    def nodes_run(self) -> Iterator[Node]:
+        """Yield the nodes at which the rules have been run."""
+        for number, spec in enumerate(self._specs):
+            if spec is not None and (number in self._expanded or not spec.labels):
+                yield self._nodes[number]
 
     def check_size(self, count: int, vertex: int) -> None:
         """Refuse so many more histories if they pass `max_states`."""
