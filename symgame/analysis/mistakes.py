@@ -32,7 +32,7 @@ from symgame.methods.secrets.answers import SecretAnswers
 from symgame.methods.total.answers import NodeAnswers
 from symgame.models.model import sign_of
 from symgame.models.played import Played, ask, player_at
-from symgame.models.purity import Audit, Guard, evenly_spaced, fickle, is_pure
+from symgame.models.purity import Guard, StrategyAudit, fickle
 from symgame.models.secrets.replies import Replies
 from symgame.numbers.reading import Number, is_infinite, show, to_sympy
 from symgame.rules.specs import CHANCE, HIGH, LOW, NATURE, WITH_SUMS, SpecInterner
@@ -43,7 +43,6 @@ from symgame.tables.table import Table
 _Row: TypeAlias = tuple[Any, ...]
 
 _COLUMNS = ("decision", "played", "best", "loss", "visits", "cost")
-_AUDITS = 24
 
 
 def mistakes(answers: Answers, strategy: Strategy, player: Any, group_by: Any = None) -> Table:
@@ -154,13 +153,9 @@ class _Follower:
         self._signs = [sign_of(factor) for _, factor in game.affines]
         self._player = player
         self._answers: dict[SeatedNode, dict[int, Number]] = {}
-        audit = Audit(self._ask_again)
+        self._audit = StrategyAudit()
         self._chain = Chain([(0, 1)], self._edges, self._best.one)
-        audit.review(self._answers, evenly_spaced(list(self._answers), _AUDITS))
-
-    def _ask_again(self, pair: SeatedNode, _: bool) -> None:
-        if self._ask(pair) != self._answers[pair] or not is_pure(partial(self._ask, pair)):
-            raise self._game.blame(fickle(), pair[0])
+        self._audit.review()
 
     def _ask(self, pair: SeatedNode) -> dict[int, Number]:
         game = self._game
@@ -177,7 +172,8 @@ class _Follower:
         owner, moves, signs = self._best.owner[node], None, self._signs
         is_asked = owner != NATURE and self._game.spec_of(node).is_decision
         if is_asked and player_at(owner, seat) == self._player:
-            answer = self._answers[pair] = self._ask(pair)
+            question, blame = partial(self._ask, pair), self._game.blame
+            answer = self._answers[pair] = self._audit.ask(question, lambda x: blame(x, node))
             moves = self._chances(answer)
             self._bar.advance()
         return [

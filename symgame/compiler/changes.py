@@ -26,8 +26,8 @@ from symgame.compiler.scopes import (
     mentioned,
 )
 from symgame.compiler.source import Unsupported
-from symgame.compiler.vetting import MUTATORS
 from symgame.compiler.vm import layout as L
+from symgame.rules.snapshot import MUTATORS
 
 _METHODS = {"append": L.APPEND, "add": L.INCLUDE, "remove": L.REMOVE, "discard": L.DISCARD}
 

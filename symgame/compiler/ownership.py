@@ -13,9 +13,9 @@ from collections.abc import Iterator
 
 from symgame.compiler.scopes import COMPREHENSIONS, Scope, helper_of, mentioned, own_nodes
 from symgame.compiler.source import Unsupported
-from symgame.compiler.vetting import MUTATORS
 from symgame.compiler.vm import layout as L
 from symgame.rules.dice import subsets
+from symgame.rules.snapshot import MUTATORS
 from symgame.runtime.source import Definition
 
 _COPIERS = list, dict, set, sorted, Counter, subsets

@@ -41,6 +41,7 @@ from symgame.numbers.frozen import FrozenDict, FrozenList
 from symgame.rules import asking, dice, turns
 from symgame.rules.positions import OPEN, Expression, Rule
 from symgame.rules.reach import contents_of
+from symgame.rules.snapshot import ITEM_STORES, MUTATORS
 
 _LIBRARY = {
     builtins: """abs all any bin bool bytes callable chr complex dict divmod enumerate filter float
@@ -72,12 +73,6 @@ SCALARS = (int, float, str, bytes, range, Fraction, Decimal, sympy.Basic, gmpy2.
 _LIBRARY_MODULES = ("builtins", "enum", "typing", "abc", "collections", "dataclasses", "reprlib")
 _NUMBER_MODULES = ("builtins", "fractions", "decimal", "sympy", "gmpy2", "symgame")
 
-# The methods by which a built-in container changes.
-MUTATORS = frozenset(
-    """add append appendleft clear difference_update discard extend extendleft insert
-    intersection_update move_to_end pop popitem popleft remove reverse rotate setdefault sort
-    subtract symmetric_difference_update update""".split()  # noqa: SIM905
-)
 _EFFECTS = {
     "STORE_GLOBAL": "changes a global",
     "DELETE_GLOBAL": "changes a global",
@@ -157,7 +152,7 @@ def _is_installed(value: object) -> bool:
 def may_change(code: types.CodeType) -> bool:
     """Tell whether some code has an instruction that could change a container."""
     for step in dis.get_instructions(code):
-        if step.opname in ("STORE_SUBSCR", "DELETE_SUBSCR", "STORE_SLICE"):
+        if step.opname in ITEM_STORES:
             return True
         if step.opname == "BINARY_OP" and step.argrepr.endswith("="):
             return True

@@ -12,7 +12,7 @@ from typing import Any
 from symgame.compiler.comparing import Mismatch
 from symgame.exploring.calls import NODES, CallSource, fits_a_call
 from symgame.exploring.probing import near_the_start
-from symgame.models.model import Edges, Node, Wrapper
+from symgame.models.model import Edges, Node, Wrapper, some_edges
 from symgame.models.replay import RulesModel
 from symgame.rules.positions import AffineMap
 from symgame.rules.specs import END, NodeSpec
@@ -88,10 +88,7 @@ class SharedCalls(Wrapper):
     def expand(self, node: Node, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
         if (known := self._known(node)) is None:
             return self.inner.expand(node, spec, move_ids)
-        affines, targets = known[1]
-        if move_ids is None:
-            return affines, targets
-        return [affines[i] for i in move_ids], [targets[i] for i in move_ids]
+        return some_edges(known[1], move_ids)
 
     def locate(self, game: Any, seen: Sequence[Any] = (), **context: Any) -> tuple[AffineMap, Node]:
         affine, found = self.inner.locate(game, seen, **context)

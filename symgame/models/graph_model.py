@@ -18,6 +18,7 @@ from symgame.models.model import (
     OtherSeat,
     changes_seats,
     layers,
+    some_edges,
 )
 from symgame.models.transformed import faces_other_seat, resolve_lookup, with_plain
 from symgame.models.written import sum_of
@@ -100,10 +101,7 @@ class GraphModel(Model):
 
     def expand(self, node: Node, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
         self.spec(node)
-        _, affines, targets = self._read[node]
-        if move_ids is None:
-            return affines, targets
-        return [affines[i] for i in move_ids], [targets[i] for i in move_ids]
+        return some_edges(self._read[node][1:], move_ids)
 
     def _read_node(self, node: Node) -> tuple[NodeSpec, list[AffineMap], list[Node]]:
         if type(node) is _Nowhere:

@@ -303,6 +303,14 @@ class OtherSeat:
     steps: int = 0
 
 
+def some_edges(edges: Edges[N], move_ids: Sequence[int] | None) -> Edges[N]:
+    """Return all of a node's edges, or those with some move indices."""
+    if move_ids is None:
+        return edges
+    affines, targets = edges
+    return [affines[i] for i in move_ids], [targets[i] for i in move_ids]
+
+
 def changes_seats(factor: Number) -> bool:
     """Tell whether a factor makes MAX and MIN change seats."""
     return type(factor) is not Rotation and is_negative(factor)

@@ -24,6 +24,8 @@ from symgame.rules.specs import NodeSpec
 from symgame.runtime.frames import at_return
 
 T = TypeVar("T")
+_Blame = Callable[[StrategyError], Exception]
+_Answered = tuple[Callable[[], object], object, _Blame | None]
 
 # A proof compares the rules as they are now with what was solved, so it runs them even if changed.
 proving: ContextVar[bool] = ContextVar("proving", default=False)
@@ -133,6 +135,30 @@ class Audit(Generic[T]):
             self._generators, self._false_alarms = random_state(), self._false_alarms + 1
         for answer in sample:
             self._check(answer, False)
+
+
+class StrategyAudit:
+    """Puts questions to a strategy, and refuses it if a sample gets other answers later."""
+
+    def __init__(self) -> None:
+        self._audit = Audit(self._ask_again)
+        self._sample: list[_Answered] = []
+
+    def ask(self, question: Callable[[], T], blame: _Blame | None = None) -> T:
+        """Return the answer to a question. `blame` tells an error where that was."""
+        self._audit.add((question, answer := question(), blame))
+        return answer
+
+    def review(self) -> None:
+        """Ask the sample once more, now that all the questions have been put."""
+        self._audit.review(sample=[*self._sample])
+        self._sample.clear()
+
+    def _ask_again(self, answered: _Answered, is_suspect: bool) -> None:
+        question, answer, blame = answered
+        if question() != answer or not is_pure(question):
+            raise blame(fickle()) if blame else fickle()
+        self._sample += [] if is_suspect else [answered]
 
 
 def is_pure(run: Callable[[], object]) -> bool:

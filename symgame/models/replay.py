@@ -16,7 +16,7 @@ from typing import Any, TypeAlias
 
 from symgame.errors import RulesError, SymbolicError, SymgameError, TooLargeError
 from symgame.models.chance import forget_chances, recheck_chances
-from symgame.models.model import Edges, Model, Unfolded, arguments_of, refuse_context
+from symgame.models.model import Edges, Model, Unfolded, arguments_of, refuse_context, some_edges
 from symgame.models.purity import (
     Guard,
     changed_rules,
@@ -344,10 +344,7 @@ class RulesModel(Model[RulesNode]):
             self._replay(node[:2], [path])
         if index >= len(self._written.get(call, ())):
             raise impure(self, node)
-        affines, targets = self._written[call][index]
-        if move_ids is None:
-            return affines, targets
-        return [affines[i] for i in move_ids], [targets[i] for i in move_ids]
+        return some_edges(self._written[call][index], move_ids)
 
     def seal(self) -> None:
         self._guard.seal()

@@ -23,6 +23,7 @@ from symgame.models.model import (
     changes_seats,
     layers,
     refuse_context,
+    some_edges,
 )
 from symgame.numbers.lookalikes import loosely
 from symgame.numbers.reading import Number, canonical, show
@@ -289,12 +290,11 @@ class AugmentedModel(Wrapper[AugmentedNode]):
     def original_edges(self, original: Node, move_ids: Sequence[int] | None = None) -> Edges[Node]:
         """Return all the edges of a node of the original game, or those at `move_ids`."""
         edges = self._edges.get(original)
-        if edges is None:
-            edges = self.inner.expand(original, self.original_spec(original), move_ids)
-            if move_ids is None:
-                self._edges[original] = edges
-        elif move_ids is not None:
-            return [edges[0][i] for i in move_ids], [edges[1][i] for i in move_ids]
+        if edges is not None:
+            return some_edges(edges, move_ids)
+        edges = self.inner.expand(original, self.original_spec(original), move_ids)
+        if move_ids is None:
+            self._edges[original] = edges
         return edges
 
     def state(self, node: AugmentedNode) -> Any:

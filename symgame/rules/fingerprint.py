@@ -19,7 +19,7 @@ from symgame.distributions.distribution import Distribution
 from symgame.rules.positions import Rule
 
 # What these do is settled by their arguments, so their functions and classes are known by name.
-_LIBRARIES = """_abc _bisect _collections _functools _heapq _operator abc array bisect builtins
+_KNOWN_BY_NAME = """_abc _bisect _collections _functools _heapq _operator abc array bisect builtins
     cmath collections copy copyreg dataclasses decimal enum fractions functools gmpy2 heapq
     itertools math numbers numpy operator reprlib statistics sympy types typing symgame.errors
     symgame.models.chance symgame.rules symgame.numbers symgame.distributions
@@ -93,10 +93,10 @@ def fingerprint(start: object) -> str | None:
     return None
 
 
-def _is_library(module: object, name: str = "") -> bool:
+def _is_known_by_name(module: object, name: str = "") -> bool:
     """Tell whether a module's code may be known by name. Refuse any other of Python's own."""
     path = str(module).split(".")
-    if any(".".join(path[:end]) in _LIBRARIES for end in (1, 2, 3)):
+    if any(".".join(path[:end]) in _KNOWN_BY_NAME for end in (1, 2, 3)):
         if _WAYS_OUT.isdisjoint([*path, name]):
             return True
     elif path[0] not in sys.stdlib_module_names:
@@ -123,7 +123,7 @@ def _parts(thing: Any) -> list[Any]:
         owner = thing.__self__
         if owner is not None and not isinstance(owner, types.ModuleType):
             return [thing.__name__, owner]
-        if _is_library(thing.__module__, thing.__name__):
+        if _is_known_by_name(thing.__module__, thing.__name__):
             return [thing.__module__, thing.__name__]
         raise _Unknown
     if kind in _DESCRIPTORS:
@@ -131,7 +131,7 @@ def _parts(thing: Any) -> list[Any]:
             "__dict__",
             "__weakref__",
         )
-        if is_slot or _is_library(thing.__objclass__.__module__):
+        if is_slot or _is_known_by_name(thing.__objclass__.__module__):
             return [thing.__name__, thing.__objclass__]
         raise _Unknown
     return _class_parts(thing) if isinstance(thing, type) else _instance_parts(thing)
@@ -141,8 +141,8 @@ def _class_parts(kind: type) -> list[Any]:
     # A class that a library makes for the user, as `make_dataclass` does, may bear its name.
     is_built_in = not kind.__flags__ & 1 << 9
     is_named = getattr(sys.modules.get(kind.__module__), kind.__name__, None) is kind
-    is_library = _is_library(kind.__module__, kind.__name__)
-    if is_library and (is_built_in or is_named or kind.__module__ == "collections"):
+    is_known = _is_known_by_name(kind.__module__, kind.__name__)
+    if is_known and (is_built_in or is_named or kind.__module__ == "collections"):
         return [kind.__module__, kind.__qualname__]
     members = {name: member for name, member in vars(kind).items() if name not in _NOTES}
     return [kind.__name__, type(kind), kind.__bases__, members]
@@ -154,15 +154,17 @@ def _instance_parts(thing: Any) -> list[Any]:
     if kind is object:
         return []
     for hook in (getattr(kind, name, None) for name in _PICKLING):
-        if isinstance(hook, types.FunctionType) and not _is_library(hook.__globals__["__name__"]):
+        if isinstance(hook, types.FunctionType) and not _is_known_by_name(
+            hook.__globals__["__name__"]
+        ):
             raise _Unknown
     reduced = thing.__reduce_ex__(4)  # which modules, files and generators refuse
     if isinstance(reduced, str):
-        if not _is_library(getattr(thing, "__module__", kind.__module__), reduced):
+        if not _is_known_by_name(getattr(thing, "__module__", kind.__module__), reduced):
             raise _Unknown
         return [kind, reduced]
     items = [list(part) if isinstance(part, Iterator) else part for part in reduced[3:]]
-    own = None if _is_library(kind.__module__) else getattr(thing, "__dict__", None)
+    own = None if _is_known_by_name(kind.__module__) else getattr(thing, "__dict__", None)
     return [kind, *reduced[:3], *items, own]
 
 
@@ -174,12 +176,12 @@ def _function_parts(function: Any) -> list[Any]:
         return [*given, own]
     home = function.__module__
     is_named = getattr(sys.modules.get(home), function.__name__, None) is function
-    if is_named and _is_library(home, function.__name__):
+    if is_named and _is_known_by_name(home, function.__name__):
         return [home, function.__name__]
     cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
     outer = {name: cell.cell_contents for name, cell in cells.items()}
     home = function.__globals__.get("__name__")
-    if _is_library(home, code.co_name) and not code.co_filename.startswith("<string"):
+    if _is_known_by_name(home, code.co_name) and not code.co_filename.startswith("<string"):
         if hasattr(function, "__wrapped__") and home in ("dataclasses", "reprlib"):
             return [function.__wrapped__]  # the guard round a generated `__repr__`
         return [home, code.co_qualname, *given, outer, vars(function)]

@@ -9,8 +9,6 @@ from __future__ import annotations
 import builtins
 import copy
 import inspect
-import site
-import sysconfig
 from functools import partial
 from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -18,10 +16,10 @@ from typing import Any
 from symgame.rules.extremes import STAND_INS
 from symgame.rules.positions import Rule
 from symgame.rules.reach import contents_of, global_steps, is_users_function, names_in, within_reach
+from symgame.runtime.tracebacks import is_installed
 
 _MOST_ITEMS = 100  # in a table of helpers; a longer container is taken for data
 _DATA = frozenset([int, str, bool, float, type(None)])
-_LIBRARIES = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
 
 
 class _StandIn(partial[Any]):
@@ -87,10 +85,11 @@ class Rebinding:
         return bool(copied & others & changed)
 
     def _is_users(self, space: dict[str, Any]) -> bool:
-        is_ours = str(space.get("__name__")).partition(".")[0] == "symgame" or "__rule" in space
-        origin = str(getattr(space.get("__spec__"), "origin", None))
-        is_library = is_ours or origin.startswith(("built-in", "frozen", *_LIBRARIES))
-        return space is self._home or space.get("__name__") in self.also_copied or not is_library
+        name, origin = space.get("__name__"), str(getattr(space.get("__spec__"), "origin", None))
+        is_others = (
+            str(name).partition(".")[0] == "symgame" or is_installed(origin) or "__rule" in space
+        )
+        return space is self._home or name in self.also_copied or not is_others
 
     def _module(self, space: dict[str, Any]) -> ModuleType:
         if id(space) not in self._modules:

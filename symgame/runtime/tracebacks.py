@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import site
 import sysconfig
 from collections.abc import Callable, Iterator
 from types import TracebackType
@@ -16,6 +17,10 @@ Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 _SHOWN = 3  # frames of the rules and their helpers; the caller's own come before them
+_INSTALLED = (
+    *("built-in", "frozen", "<frozen", sysconfig.get_path("stdlib")),
+    *(site.getusersitepackages(), *site.getsitepackages()),
+)
 
 
 def shows_whole_traceback() -> bool:
@@ -48,14 +53,14 @@ def short_traceback(function: Callable[Parameters, Result]) -> Callable[Paramete
     return entry
 
 
+def is_installed(filename: str) -> bool:
+    """Tell whether a file, or a module's origin, is Python's own or an installed package's."""
+    return filename.startswith(_INSTALLED)
+
+
 def own_frames(error: BaseException) -> list[TracebackType]:
     """Return the entries of a traceback that lie outside symgame and the installed libraries."""
-    libraries = (*map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), "<frozen")
-    return [
-        entry
-        for entry in _outside(error)
-        if not entry.tb_frame.f_code.co_filename.startswith(libraries)
-    ]
+    return [x for x in _outside(error) if not is_installed(x.tb_frame.f_code.co_filename)]
 
 
 def _outside(error: BaseException) -> Iterator[TracebackType]:

@@ -19,7 +19,7 @@ from symgame.formats.saved.codec import decode, decode_amount, decode_number, en
 from symgame.formats.saved.envelope import RecordReader, misplaced, pick
 from symgame.formats.saved.loaded_types import saved_position
 from symgame.models.graph_model import GraphModel
-from symgame.models.model import Edges, Midway, Model, Node, layers
+from symgame.models.model import Edges, Midway, Model, Node, layers, some_edges
 from symgame.models.played import Played, Seated
 from symgame.models.transformed import with_plain
 from symgame.numbers.reading import Number, is_infinite, show, to_sympy
@@ -195,9 +195,7 @@ class SavedModel(GraphModel):
 
     def expand(self, node: Node, spec: NodeSpec, move_ids: Sequence[int] | None = None) -> Edges:
         row, keys = self.graph[node], self.keys
-        affines, targets = row.affines, row.targets
-        if move_ids is not None:
-            affines, targets = ([affines[i] for i in move_ids], [targets[i] for i in move_ids])
+        affines, targets = some_edges((row.affines, row.targets), move_ids)
         if None in targets:
             label = next(
                 row.spec.labels[i]

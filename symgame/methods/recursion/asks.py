@@ -20,7 +20,7 @@ from symgame.methods.recursion.worths import (
     finite,
     give_up,
 )
-from symgame.models.chance import Weighing
+from symgame.models.chance_paths import Weighing
 from symgame.numbers.lookalikes import parts_of
 from symgame.rules.specs import HIGH, MAX, listed
 from symgame.runtime.frames import Frame, current

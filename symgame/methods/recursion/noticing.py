@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
-from symgame.compiler.vetting import MUTATORS, _Initialiser, is_library
+from symgame.compiler.vetting import _Initialiser, is_library
+from symgame.rules.snapshot import ITEM_STORES, MUTATORS
 from symgame.runtime.source import codes_in, find_definition
 
 # The stand-ins raise these only where the originals do.
 _CAUGHT = {"IndexError", "KeyError", "StopIteration", "ValueError", "ZeroDivisionError"}
-_STORES = {"STORE_SUBSCR", "DELETE_SUBSCR", "STORE_SLICE"}
 
 
 def _function(thing: Any) -> Any:
@@ -58,6 +58,8 @@ def may_undo(thing: Any) -> bool:
     """Tell whether something could change a container, and change it back."""
     return any(
         not MUTATORS.isdisjoint(code.co_names)
-        or any(x.opname in _STORES or x.argrepr in ("|=", "^=") for x in dis.get_instructions(code))
+        or any(
+            x.opname in ITEM_STORES or x.argrepr in ("|=", "^=") for x in dis.get_instructions(code)
+        )
         for code in _codes(thing)
     )

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from symgame.checking.secrets.histories import exactly
@@ -26,7 +26,7 @@ from symgame.methods.total.dispatch import solve_sparse
 from symgame.methods.total.parts import SolvedParts
 from symgame.models.model import Model, Node, sign_of
 from symgame.models.played import Played, ask_exactly
-from symgame.models.purity import Audit, Guard, fickle, is_pure
+from symgame.models.purity import Guard, StrategyAudit, fickle
 from symgame.models.secrets.histories import Histories
 from symgame.models.secrets.replies import Replies
 from symgame.models.secrets.subgames import Mix, Subgame, Subgames, as_element
@@ -34,11 +34,6 @@ from symgame.numbers.reading import as_number, to_mpq
 from symgame.rules.positions import AffineMap
 from symgame.rules.strategies import Decision, Strategy, check_strategy
 from symgame.runtime.options import Options
-
-
-def _ask_again(ask: Callable[[], object], _: bool) -> None:
-    if not is_pure(ask):
-        raise fickle()
 
 
 def solve_given(question: Question, survey: Survey) -> GivenAnswers:
@@ -58,7 +53,7 @@ class GivenAnswers(SecretAnswers):
     ) -> None:
         self.strategies, self.subgames = strategies, Subgames(model, options)
         self._histories = Histories(self.subgames)
-        self._guard, self._audit = Guard(strategies, fickle), Audit(_ask_again)
+        self._guard, self._audit = Guard(strategies, fickle), StrategyAudit()
         played: Model
         if strategies[0] is None:
             check_strategy(strategies[1])
@@ -116,8 +111,7 @@ class GivenAnswers(SecretAnswers):
         ask = functools.partial(
             ask_exactly, guarded, decision, model.settings(subgame.root), model.exact
         )
-        chances = ask()
-        self._audit.add(ask)
+        chances = self._audit.ask(ask)
         return [as_element(chances.get(i, 0)) for i in range(len(infoset.options))]
 
     def _opposing(self, subgame: Subgame, side: int, number: int) -> Mix:

@@ -8,7 +8,7 @@ Where a strategy under review strays from best play, its decision is kept too, w
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from heapq import heappop, heappush
@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from symgame.errors import SymgameError
 from symgame.exploring.calls import Call
 from symgame.exploring.sparse_game import GameBuilder, SparseGame
 from symgame.methods.result import Policy, Result, uniform_over
@@ -26,7 +27,7 @@ from symgame.methods.total.arithmetic import Floats
 from symgame.methods.total.numeric import FloatCertificate
 from symgame.models.model import Model, Node, sign_of
 from symgame.models.played import ask, player_at
-from symgame.models.purity import Audit, changed_rules, fickle, is_pure
+from symgame.models.purity import StrategyAudit, changed_rules
 from symgame.numbers.reading import Number
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import CHANCE, CHOICE, END, NodeSpec
@@ -58,7 +59,7 @@ class ChainBuilder:
         self, reader: TableReader, lookups: TableLookups, judged: tuple[Strategy, int] | None = None
     ) -> None:
         self._reader, self._lookups, self._model = reader, lookups, reader.model
-        self._judged, self._audit = judged, Audit(partial(_ask_again, reader.model))
+        self._judged, self._audit = judged, StrategyAudit()
         self._nodes: list[Node] = []
         self._values = array("d")
         self._numbers: dict[tuple[int, int], int] = {}  # of the node of a position and a seat
@@ -202,14 +203,10 @@ class ChainBuilder:
             answer = partial(
                 ask, strategy, model.decision(node, spec, player), model.settings(node)
             )
-            self._answers[node] = answer()
-            self._audit.add((node, answer, self._answers[node]))
+            self._answers[node] = self._audit.ask(answer, partial(_placed, model, node))
         return not self._answers[node].keys() <= self._moves_at(index, node).policy.keys()
 
 
-def _ask_again(model: Model, asked: tuple[Node, Callable[[], object], object], _: bool) -> None:
-    node, answer, given = asked
-    if answer() != given or not is_pure(answer):
-        error = fickle()
-        error.place = f"At {model.describe(node)}."
-        raise error
+def _placed(model: Model, node: Node, error: SymgameError) -> SymgameError:
+    error.place = f"At {model.describe(node)}."
+    return error

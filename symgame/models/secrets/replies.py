@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from symgame.models.model import Edges, Node, Wrapper, changes_seats
+from symgame.models.model import Edges, Node, Wrapper, changes_seats, some_edges
 from symgame.models.secrets.subgames import ONE, Mix, Subgame, Subgames, refuse_symbols
 from symgame.numbers.reading import Number, is_symbolic, show, whole
 from symgame.rules.positions import IDENTITY
@@ -58,10 +58,7 @@ class Replies(Wrapper[Step]):
     def expand(
         self, node: Step, spec: NodeSpec, move_ids: Sequence[int] | None = None
     ) -> Edges[Step]:
-        affines, targets = self._rows[node][1]
-        if move_ids is None:
-            return affines, targets
-        return [affines[i] for i in move_ids], [targets[i] for i in move_ids]
+        return some_edges(self._rows[node][1], move_ids)
 
     def decision(self, node: Step, spec: NodeSpec, player: int) -> Decision:
         root, side, number = node
