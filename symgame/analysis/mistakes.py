@@ -35,7 +35,8 @@ from symgame.models.played import Played, ask, player_at
 from symgame.models.purity import Guard, StrategyAudit, fickle
 from symgame.models.secrets.replies import Replies
 from symgame.numbers.reading import Number, is_infinite, show, to_sympy
-from symgame.rules.specs import CHANCE, HIGH, LOW, NATURE, WITH_SUMS, SpecInterner
+from symgame.rules.offers import SpecInterner
+from symgame.rules.specs import CHANCE, HIGH, LOW, NATURE, WITH_SUMS
 from symgame.rules.strategies import Decision, Strategy, check_strategy
 from symgame.runtime.progress import Progress
 from symgame.tables.table import Table

@@ -394,7 +394,7 @@ def _call_rules(function: FunctionType, call: ast.Call, scope: Scope) -> int:
             raise Unsupported(f"leaves out the argument {name}")
         argument = given[name] if name in given else code.constant(defaults[name])
         operands += argument, code.apply(L.READ, code.rules.read_argument, argument)
-        if code.rules.machine.model.tells_types:
+        if code.rules.machine.model.phases.tells_types:
             deciding.append(code.apply(L.LOOKUP, number_types, operands[-1]))
     callee = code.apply(L.LOOKUP, code.rules.callee(function, settings), *deciding)
     return code.emit(L.CALL, callee, *operands, reason="makes a position that is very large")

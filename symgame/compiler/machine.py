@@ -31,8 +31,9 @@ from symgame.compiler.vm import layout as L
 from symgame.compiler.vm.memory import Memory
 from symgame.errors import RulesError
 from symgame.models.model import changes_seats
+from symgame.models.phases import Phase
 from symgame.models.played import Played
-from symgame.models.replay import Phase, RulesModel, RulesNode
+from symgame.models.replay import RulesModel, RulesNode
 from symgame.numbers.lookalikes import typed
 from symgame.rules.positions import IDENTITY, Affine, AffineMap
 from symgame.rules.specs import NodeSpec
@@ -184,7 +185,7 @@ class Machine:
     def _compile_opening(self, code: Fragment, must_compile: bool) -> None:
         """Compile the position that only returns the expression at which the game starts."""
         affine, position = self.model.start[1][0]._parts()
-        phase, state = self.model._node(position, self.model._opening)
+        phase, state = self.model.phases.node(position, self.model._opening)
         operands = [code.constant(2 * self.phase_number(phase, must_compile))]
         code.emit(L.CALL, *operands, *(code.constant(x) for x in state for _ in range(2)))
         result = code.rules.operand(Affine(affine, returns.placeholder(0)))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from symgame.compiler.returns import InnerPart, NeedsNumbers, call_number, placeholder
 from symgame.compiler.source import Unsupported
 from symgame.compiler.vm import layout as L
-from symgame.models.replay import Phase
+from symgame.models.phases import Phase
 from symgame.models.written import Written
 from symgame.numbers.floats import ExactFloat
 from symgame.numbers.reading import as_number, canonical, find_floats
@@ -62,7 +62,7 @@ class PhaseRules:
 
         def phase_of(*given: Any) -> int:
             position = function(*state, **dict(zip(names, given, strict=False)))
-            phase = self.machine.model._node(position, self.phase, given[len(names) :])[0]
+            phase = self.machine.model.phases.node(position, self.phase, given[len(names) :])[0]
             known = self.machine.settings
             settings = known.setdefault(position._settings, len(known))
             callee = L.MAX_PHASES * settings + self.machine.phase_number(phase)

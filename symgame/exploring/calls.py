@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symgame.models.model import Model, Node
-from symgame.models.replay import Phase
+from symgame.models.phases import Phase
 from symgame.rules.positions import AffineMap
 from symgame.rules.specs import TURN_BASED, NodeSpec
 

@@ -20,8 +20,8 @@ import sympy
 
 from symgame.exploring.sparse_game import SparseGame
 from symgame.models.model import Model, Node, Wrapper
+from symgame.models.phases import Phase
 from symgame.models.played import Played
-from symgame.models.replay import Phase
 from symgame.numbers.lookalikes import TypedTuple, typed
 from symgame.numbers.progressions import ANYTHING, NotUniform, Progression, Trial
 from symgame.rules.asking import choose, flip, roll

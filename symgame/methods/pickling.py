@@ -27,12 +27,12 @@ import cloudpickle
 import flint
 
 from symgame.errors import FormatError
-from symgame.models.replay import Phase
+from symgame.models.phases import Phase
 from symgame.numbers.reading import show
 from symgame.rules.fingerprint import fingerprint
+from symgame.rules.offers import SpecInterner
 from symgame.rules.positions import Rule
 from symgame.rules.reach import is_library, within_reach
-from symgame.rules.specs import SpecInterner
 
 # Some bytes, and the objects that they refer to without holding them.
 Packed: TypeAlias = tuple[bytes, list[Any]]

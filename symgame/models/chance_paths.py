@@ -18,6 +18,7 @@ from itertools import chain, islice
 from operator import is_
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from symgame.distributions.convolution import MAX_OUTCOMES
 from symgame.distributions.distribution import Distribution
 from symgame.distributions.outcomes import in_order, read_outcome
 from symgame.errors import RulesError, TooLargeError
@@ -30,7 +31,8 @@ from symgame.numbers.lookalikes import (
     refuse_lookalikes,
 )
 from symgame.numbers.reading import Number, show
-from symgame.rules.specs import CHANCE, FAILED, MAX_OUTCOMES, NodeSpec, SpecInterner
+from symgame.rules.offers import SpecInterner
+from symgame.rules.specs import CHANCE, FAILED, NodeSpec
 from symgame.runtime.frames import Asked, Frame
 
 if TYPE_CHECKING:

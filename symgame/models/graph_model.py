@@ -26,6 +26,7 @@ from symgame.numbers.counts import read_whole
 from symgame.numbers.frozen import is_hashable
 from symgame.numbers.lookalikes import loosely
 from symgame.numbers.reading import Number, canonical, is_infinite, is_symbolic, read_number, show
+from symgame.rules.offers import interners_by_endless
 from symgame.rules.payoffs import MAX_PLAYERS, read_payoffs, rotation
 from symgame.rules.positions import IDENTITY, AffineMap, Expression, Position
 from symgame.rules.secrecy import from_pairs, revelation, with_audience
@@ -39,7 +40,6 @@ from symgame.rules.specs import (
     SUM,
     TOGETHER,
     NodeSpec,
-    interners_by_endless,
     read_aim,
 )
 

@@ -23,9 +23,10 @@ from symgame.models.transformed import (
 )
 from symgame.numbers.counts import read_whole
 from symgame.numbers.reading import Number, read_number, show
+from symgame.rules.offers import interners_by_endless
 from symgame.rules.payoffs import read_payoffs
 from symgame.rules.positions import AffineMap
-from symgame.rules.specs import PLAYERS, WITH_SECRETS, WITH_SUMS, NodeSpec, interners_by_endless
+from symgame.rules.specs import PLAYERS, WITH_SECRETS, WITH_SUMS, NodeSpec
 from symgame.runtime.tracebacks import short_traceback
 
 

@@ -17,6 +17,7 @@ from symgame.models.model import Edges, Model, Node, OtherSeat, Seat, SeatedNode
 from symgame.models.purity import Guard, fickle, is_pure
 from symgame.numbers.counts import read_whole
 from symgame.numbers.reading import Number, show
+from symgame.rules.offers import SpecInterner, interners_by_endless
 from symgame.rules.payoffs import Rotation, read_seat, split_factor
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import (
@@ -28,8 +29,6 @@ from symgame.rules.specs import (
     SECRET_KINDS,
     WITH_SUMS,
     NodeSpec,
-    SpecInterner,
-    interners_by_endless,
     require_kind,
 )
 from symgame.rules.strategies import Decision, Strategy, check_strategy, read_answer

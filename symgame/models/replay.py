@@ -8,15 +8,15 @@ fifth item, and one more label in `seen`.
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
-from types import FunctionType
 from typing import Any, TypeAlias
 
 from symgame.errors import RulesError, SymbolicError, SymgameError, TooLargeError
 from symgame.models.chance import forget_chances, recheck_chances
 from symgame.models.model import Edges, Model, Unfolded, arguments_of, refuse_context, some_edges
+from symgame.models.phases import Phase, Phases
+from symgame.models.phases import RulesNode as RulesNode
 from symgame.models.purity import (
     Guard,
     changed_rules,
@@ -24,34 +24,28 @@ from symgame.models.purity import (
     impure,
     is_pure,
     refuse_cached_helpers,
-    refusing_draws,
 )
 from symgame.models.routes import narrate
 from symgame.models.written import Written
 from symgame.numbers.counts import FOR_ANY_N
-from symgame.numbers.frozen import spelling_of
-from symgame.numbers.lookalikes import compared_by_identity, loosely, number_types
+from symgame.numbers.lookalikes import compared_by_identity
 from symgame.numbers.reading import (
     as_number,
-    find_floats,
     is_symbolic,
-    require_exact,
     show,
 )
 from symgame.rules.comparing import check_keys
-from symgame.rules.decorator import refuse_changeable
 from symgame.rules.identity import (
-    may_tell_types,
     refuse_identity_tests,
     tests_identity,
     watching_identity_tests,
 )
+from symgame.rules.offers import SpecInterner
 from symgame.rules.payoffs import is_per_player
 from symgame.rules.positions import (
     AS_A_WHOLE,
     IDENTITY,
     NEEDS_PLAYERS,
-    OPEN,
     VALUE_OF,
     Affine,
     AffineMap,
@@ -60,66 +54,19 @@ from symgame.rules.positions import (
     Position,
     Rule,
 )
-from symgame.rules.rebinding import Rebinding
-from symgame.rules.specs import NodeSpec, SpecInterner, interners_by_endless
+from symgame.rules.specs import NodeSpec
 from symgame.runtime.frames import Asked, Frame, current
 
 MAX_ASKS = 1_000
 _NOTHING_SEEN = ((),)
 _KEPT_EXPRESSIONS = 50_000
 _MOST_UNFOLDED = 2_000  # nodes at once, since rules that have changed may have endless calls
-_FROZEN = (list, dict, tuple)  # settings that may be equal, though the rules can tell them apart
 _COUNTING = r"(?=.*\b(Symbol|Add|Mul|Pow)\b).*(an integer|non-int|indices)|symbols to int"
 _UNPACKS_A_CALL = re.compile(r"^'(\w*Position|Affine|Linear)' object is not iterable")
 _DOING = {"chose": "choosing", "revealed": "revealing"}
 
-# Two, four or five items, as above. Plain tuples are the quickest keys to make.
-RulesNode: TypeAlias = tuple[Any, ...]
 # A node, the paths to run from its position, and the lists that get each path's last edge.
 _Task: TypeAlias = tuple[RulesNode, Iterable[tuple[Any, ...]], list[AffineMap], list[RulesNode]]
-
-
-class Phase:
-    """One `@game` function with all its settings filled."""
-
-    def __init__(
-        self,
-        rule: Rule,
-        values: tuple[Any, ...],
-        start: Mapping[str, Any],
-        interner: SpecInterner,
-        state: tuple[Any, ...] = (),
-        generators: Sequence[Any] = (),
-    ) -> None:
-        self.rule = rule
-        self.values = values
-        self.interner = interner
-        self.inherited = {**start, **dict(zip(rule.defaults, values, strict=True))}
-        self.callees: dict[tuple[Any, ...], Phase] = {}
-        self.first_state, self.generators = state, generators
-        self.bind()
-
-    def bind(self) -> None:
-        """Make `run`, the function with its settings, from the user's globals as they are now."""
-        function = self.rule.function
-        own = dict(zip(self.rule.defaults, self.values, strict=True))
-        rebinding = Rebinding(function, (*self.values, *self.first_state))
-        if rebinding.is_needed:
-            function, own = rebinding.rules, rebinding.copy(own)
-        self.run = refusing_draws(_with_settings(function, own), self.generators, drawing)
-        # What gives copied rules their arguments and their outcomes, if they need that.
-        self.hand_in = (
-            rebinding.copy if rebinding.is_needed and rebinding.is_passed_around else None
-        )
-
-
-def _with_settings(function: Any, settings: dict[str, Any]) -> Any:
-    if type(function) is not FunctionType or hasattr(function, "__wrapped__"):
-        return partial(function, **settings)
-    # A copy with other defaults runs at full speed, which a partial with keywords does not.
-    copy = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
-    copy.__kwdefaults__ = settings
-    return copy
 
 
 def _misused_symbol(error: TypeError, state: Any) -> SymbolicError | None:
@@ -150,30 +97,21 @@ class RulesModel(Model[RulesNode]):
         self._snapshot = self._guard.snapshot
         for function in self._snapshot.functions:
             refuse_identity_tests(function)
-        codes = [function.__code__ for function in self._snapshot.functions]
-        self.tests_identity = any(map(tests_identity, codes))
-        # If so, `f(True)` and `f(1)` are equal positions, but are nodes of two phases.
-        self.tells_types = any(map(may_tell_types, codes))
+        self.tests_identity = any(tests_identity(x.__code__) for x in self._snapshot.functions)
         recheck_chances()
-        self._phases: dict[tuple[Any, ...], Phase] = {}
         self.players = start._players()
-        self._interner = interners_by_endless(exact, self.players, self.tells_types)
+        affine, position = start._parts()
+        self.phases = phases = Phases(position, exact, self.players, self._snapshot)
         # The edges of each part of a returned expression, by phase, state and what was seen.
         self._written: dict[tuple[Any, ...], list[Edges]] = {}
-        affine, position = start._parts()
-        self._start_settings = position._rule.at_start(position._settings)
-        # The defaults that have been met, of the settings that nobody gave at the start.
-        self._defaults: dict[str, list[tuple[Any, Rule]]] = {}
-        self._given = position._arguments().keys() - position._rule.parameters
         self._first: dict[RulesNode, RulesNode] = {}
         self._uncached: set[tuple[int, int]] = set()
-        self._spellings: dict[tuple[Any, ...], tuple[Any, ...]] = {}
-        self.start = self._node(position, None)
+        self.start = phases.node(position, None)
         if isinstance(start, Affine):
             # The expression is a position of its own, whose rules just return it.
             expression = Affine(affine, self.state(self.start))
             opening = Rule("start", lambda expression: expression, ("expression",), {}, 0)
-            self._opening = Phase(opening, (), self._start_settings, self._interner(0))
+            self._opening = Phase(opening, (), phases.start_settings, phases.interner(0))
             self.start = (self._opening, (expression,))
 
     _opening: Phase | None = None
@@ -247,7 +185,7 @@ class RulesModel(Model[RulesNode]):
                     phase = node[0]
                     run, rule, hand_in = phase.run, phase.rule, phase.hand_in
                     frame.interner = phase.interner
-                    all_open = None if self.tells_types else rule.all_open
+                    all_open = None if self.phases.tells_types else rule.all_open
                 if found is not None:
                     has_room = hand_in is None and len(found) < _MOST_UNFOLDED
                     frame.ahead = ahead = [] if has_room else None
@@ -293,11 +231,13 @@ class RulesModel(Model[RulesNode]):
                                 affine = phase.interner.affine(affine)
                         if type(result) is Position and result._rule is rule:
                             open_ = result._settings is all_open
-                            target = (phase, result._state) if open_ else self._node(result, phase)
+                            target = (
+                                (phase, result._state) if open_ else self.phases.node(result, phase)
+                            )
                         elif type(result) is int:
                             target = (phase, state, path, phase.interner.end(result))
                         elif isinstance(result, Position):
-                            target = self._node(result, phase)
+                            target = self.phases.node(result, phase)
                         elif isinstance(result, Compound):
                             affine, target = self._write((phase, state, path), result)
                         else:
@@ -321,7 +261,7 @@ class RulesModel(Model[RulesNode]):
         self.has_inner_choices |= written.has_inner_choices
         affine = phase.interner.affine(written.affine)
         if isinstance(written.top, Position):
-            return affine, self._node(written.top, phase)
+            return affine, self.phases.node(written.top, phase)
         first = written.parts[0]
         is_whole = not first.spec.inner
         nodes: list[RulesNode] = [
@@ -331,7 +271,10 @@ class RulesModel(Model[RulesNode]):
         if len(self._written) >= _KEPT_EXPRESSIONS:
             self._written.clear()
         self._written[call] = [
-            (affines, [nodes[to] if isinstance(to, int) else self._node(to, phase) for to in out])
+            (
+                affines,
+                [nodes[to] if isinstance(to, int) else self.phases.node(to, phase) for to in out],
+            )
             for _, affines, out in written.parts
         ]
         return affine, (*call, first.spec) if is_whole else nodes[0]
@@ -357,8 +300,7 @@ class RulesModel(Model[RulesNode]):
     def forget(self) -> None:
         forget_chances()
         self._first.clear()
-        for phase in self._phases.values():
-            phase.bind()
+        self.phases.bind()
         self._written.clear()
 
     def _end(self, result: object, node: RulesNode, path: tuple[Any, ...]) -> NodeSpec:
@@ -432,96 +374,6 @@ class RulesModel(Model[RulesNode]):
             )
         raise impure(self, node)
 
-    def _node(
-        self, position: Position, caller: Phase | None, types: Sequence[str] | None = None
-    ) -> RulesNode:
-        """Return a position's node. Compiled rules give `number_types` in place of a state."""
-        rule, state = position._rule, position._state
-        if type(position) is not Position:
-            state = self._read_floats(state)
-        key: tuple[Any, ...] = rule, position._settings
-        if self.tells_types:
-            types = tuple(map(number_types, state) if types is None else types)
-            key += types, number_types(position._settings)
-        phase = None if caller is None else caller.callees.get(key)
-        if phase is None:
-            inherited = self._start_settings if caller is None else caller.inherited
-            self._check_inherited(position, inherited if caller else {})
-            phase = self._phase(position, rule.fill(position._settings, inherited), types)
-            if caller is not None and not any(isinstance(x, _FROZEN) for x in position._settings):
-                caller.callees[key] = phase
-        return phase, state
-
-    def _check_inherited(self, position: Position, inherited: Mapping[str, Any]) -> None:
-        """Refuse to pass one function's default to another, for which Python uses its own."""
-        rule = position._rule
-        for (name, default), value in zip(rule.defaults.items(), position._settings, strict=True):
-            if name in self._given or default is OPEN:
-                continue
-            met = self._defaults.setdefault(name, [])
-            if (default, rule) not in met:
-                met.append((default, rule))
-            taken = inherited.get(name, default) if value is OPEN else default
-            for other, owner in met if taken != default else ():
-                if taken == other:
-                    raise RulesError(
-                        f"Nobody gave the setting {name}, whose default is {show(other)} in "
-                        f"{owner.name} and {show(default)} in {rule.name}.",
-                        f"Settings of one name are passed along. Rename one of the two, or give "
-                        f"it in the call, as in {rule.name}(..., {name}={show(default)}).",
-                    )
-
-    def _phase(
-        self, position: Position, values: tuple[Any, ...], types: Sequence[str] | None
-    ) -> Phase:
-        rule = position._rule
-        if rule.players != self.players and rule != VALUE_OF:
-            raise RulesError(
-                f"{rule.name} has players={rule.players}, in a game with players={self.players}.",
-                "Give all the @game functions of one game the same players=.",
-            )
-        for name, value in zip(rule.defaults, values, strict=True):
-            if value is OPEN:
-                raise RulesError(
-                    f"{position} needs its setting {name}, which has no default.",
-                    f"Give it at the start, as in {rule.name}(..., {name}=...).",
-                )
-        values = self._read_floats(values)
-        spelling = spelling_of(values), self.tells_types and (types, number_types(values))
-        try:
-            known = (key := (rule, values, spelling)) in self._phases
-        except TypeError:
-            raise refuse_changeable(Position(rule, position._state, values)) from None
-        if not known:
-            if rule not in self._snapshot.rules:  # it is met only by a look-up
-                refuse_identity_tests(rule.function)
-            interner = self._interner(rule.endless)
-            self._phases[key] = Phase(
-                rule,
-                values,
-                self._start_settings,
-                interner,
-                position._state,
-                self._snapshot.generators,
-            )
-        return self._phases[key]
-
-    def _read_floats(self, values: tuple[Any, ...]) -> tuple[Any, ...]:
-        """Refuse arguments with no exact reading. Of `3 * 0.1` and `0.3`, keep the first met."""
-        floats = list(find_floats(values))
-        if not floats:
-            return values
-        for number in floats if self.exact else ():
-            require_exact(number)
-        key: Hashable = (
-            loosely(values),
-            spelling_of(values),
-            getattr(values, "classes", None),
-            len(floats),
-        )
-        key = key, self.tells_types and number_types(values)
-        return self._spellings.setdefault(key, values)
-
     def state(self, node: RulesNode) -> Any:
         phase = node[0]
         if phase is self._opening:
@@ -555,5 +407,5 @@ class RulesModel(Model[RulesNode]):
                 f"Look up a call of the rules, such as {self.state(self.start)}.",
             )
         affine, position = game._parts()
-        node = self._node(position, None)
-        return self._interner(0).affine(affine), self.follow(node, seen)
+        node = self.phases.node(position, None)
+        return self.phases.interner(0).affine(affine), self.follow(node, seen)

@@ -27,19 +27,9 @@ from symgame.models.transformed import (
 )
 from symgame.numbers.floats import comparable_with_floats
 from symgame.numbers.reading import Number, as_number, is_infinite, is_symbolic, read_number, show
+from symgame.rules.offers import SpecInterner
 from symgame.rules.positions import IDENTITY, AffineMap
-from symgame.rules.specs import (
-    CHANCE,
-    END,
-    FAILED,
-    HIGH,
-    MAX,
-    NATURE,
-    Aim,
-    NodeSpec,
-    SpecInterner,
-    read_aim,
-)
+from symgame.rules.specs import CHANCE, END, FAILED, HIGH, MAX, NATURE, Aim, NodeSpec, read_aim
 from symgame.runtime.frames import Frame, current
 from symgame.runtime.options import MAX_STATES
 from symgame.runtime.tracebacks import short_traceback

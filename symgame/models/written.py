@@ -23,9 +23,10 @@ import sympy
 from symgame.models.model import changes_seats, sign_of
 from symgame.numbers.reading import Number, is_infinite, is_symbolic, read_result, whole
 from symgame.rules.extremes import Extreme
+from symgame.rules.offers import SpecInterner
 from symgame.rules.payoffs import Rotation, refuse_extreme, rotation, split_factor, turns_of
 from symgame.rules.positions import IDENTITY, AffineMap, Compound, Expression, Position, collect
-from symgame.rules.specs import NodeSpec, SpecInterner
+from symgame.rules.specs import NodeSpec
 
 Terms = dict[Expression, Number]
 Key = TypeVar("Key")

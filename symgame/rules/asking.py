@@ -10,6 +10,7 @@ from symgame.distributions.distribution import Distribution
 from symgame.errors import RulesError
 from symgame.numbers.reading import show
 from symgame.rules.comparing import release
+from symgame.rules.offers import SpecInterner, listed
 from symgame.rules.secrecy import (
     read_secret,
     revelation,
@@ -17,7 +18,7 @@ from symgame.rules.secrecy import (
     secret_choice,
     simultaneous,
 )
-from symgame.rules.specs import BOTH, MAX, Aim, Audience, NodeSpec, SpecInterner, listed
+from symgame.rules.specs import BOTH, MAX, Aim, Audience, NodeSpec
 from symgame.runtime.frames import Asked, Frame, current
 
 T = TypeVar("T")

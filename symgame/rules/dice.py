@@ -23,8 +23,8 @@ from symgame.numbers.frozen import FrozenList
 from symgame.numbers.lookalikes import refuse_lookalikes
 from symgame.numbers.reading import show
 from symgame.rules.comparing import release
+from symgame.rules.offers import coin, equally, listed, sorted_set, too_many
 from symgame.rules.slips import check_text
-from symgame.rules.specs import coin, equally, listed, sorted_set, too_many
 from symgame.runtime.frames import current
 
 Maker = TypeVar("Maker", bound=Callable[..., Any])

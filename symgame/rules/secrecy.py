@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from symgame.distributions.convolution import MAX_OUTCOMES
 from symgame.distributions.outcomes import read_outcome
 from symgame.errors import RulesError
 from symgame.numbers.lookalikes import types_in
 from symgame.numbers.reading import show
+from symgame.rules.offers import SpecInterner, listed, too_many
 from symgame.rules.payoffs import read_seat
 from symgame.rules.specs import (
     BOTH,
@@ -19,7 +21,6 @@ from symgame.rules.specs import (
     CHOICE,
     HIGH,
     MAX,
-    MAX_OUTCOMES,
     MIN,
     NOBODY,
     PLAYER,
@@ -29,9 +30,6 @@ from symgame.rules.specs import (
     TOGETHER,
     Audience,
     NodeSpec,
-    SpecInterner,
-    listed,
-    too_many,
 )
 
 _AUDIENCES: dict[str, Audience] = {x.value: x for x in (MAX, MIN, BOTH, NOBODY)}

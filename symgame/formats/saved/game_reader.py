@@ -23,17 +23,11 @@ from symgame.models.model import Edges, Midway, Model, Node, layers, some_edges
 from symgame.models.played import Played, Seated
 from symgame.models.transformed import with_plain
 from symgame.numbers.reading import Number, is_infinite, show, to_sympy
+from symgame.rules.offers import interners_by_endless
 from symgame.rules.payoffs import rotation
 from symgame.rules.positions import IDENTITY, Affine, AffineMap, Expression, Position
 from symgame.rules.secrecy import from_pairs, revelation, with_audience
-from symgame.rules.specs import (
-    CHANCE,
-    CHOICE,
-    MIN,
-    NodeSpec,
-    interners_by_endless,
-    read_aim,
-)
+from symgame.rules.specs import CHANCE, CHOICE, MIN, NodeSpec, read_aim
 from symgame.rules.strategies import Decision
 
 _BEYOND = "A loaded solution knows only what its file holds. Solve the game itself to go beyond it."

@@ -27,7 +27,8 @@ from symgame.methods.table.answers import TableAnswers
 from symgame.methods.table.solver import DepthFirstSolver
 from symgame.methods.table.table import PositionTable
 from symgame.models.model import Model
-from symgame.models.replay import Phase, RulesModel
+from symgame.models.phases import Phase
+from symgame.models.replay import RulesModel
 from symgame.numbers.lookalikes import StoredDict, as_stored, typed
 from symgame.numbers.reading import show
 from symgame.runtime import memory

@@ -22,7 +22,8 @@ from symgame.methods.recursion.worths import (
 )
 from symgame.models.chance_paths import Weighing
 from symgame.numbers.lookalikes import parts_of
-from symgame.rules.specs import HIGH, MAX, listed
+from symgame.rules.offers import listed
+from symgame.rules.specs import HIGH, MAX
 from symgame.runtime.frames import Frame, current
 
 # Labels that may be followed: at first, and for each distinct roll. Where rolls repeat more often

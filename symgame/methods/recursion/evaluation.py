@@ -25,7 +25,8 @@ from symgame.methods.recursion.noticing import may_notice, may_undo, tests_class
 from symgame.methods.recursion.suiting import suits_a_graph
 from symgame.methods.recursion.worths import NeedsGraph, Worth, exactly, extreme, ratio
 from symgame.models.model import Node
-from symgame.models.replay import Phase, RulesModel, _with_settings
+from symgame.models.phases import Phase, with_settings
+from symgame.models.replay import RulesModel
 from symgame.rules.asking import choose, flip, roll
 from symgame.rules.decorator import _is_plain
 from symgame.rules.dice import weighted
@@ -71,7 +72,7 @@ class _Copy(Rebinding):
         self.worths: dict[State, Worth | None] = {}
         super().__init__(phase.rule.function, ())
         settings = zip(phase.rule.defaults, self.copy(phase.values), strict=True)
-        self.run = _with_settings(self.rules, dict(settings))
+        self.run = with_settings(self.rules, dict(settings))
 
     def copy(self, value: Any) -> Any:
         if self._evaluation.is_narrow and type(value) is Fraction:
@@ -100,7 +101,7 @@ class _Evaluation:
         self._waiting: list[tuple[_Copy, State]] = []
         self._ceiling = self._count = self._looked = self._due = self._calls = 0
         self._is_probed = False
-        self.asks = asks = Asks(model.tells_types)
+        self.asks = asks = Asks(model.phases.tells_types)
         self._frame = asks.frame
         self._start = start = model.state(model.start)
         self._size_guard = SizeGuard(start, options.max_states)
@@ -124,7 +125,7 @@ class _Evaluation:
         if self.is_narrow:
             self.stand_ins |= {id(Fraction): ratio, id(weighted): asks.weighted}
         # Without such classes, arguments that are equal as they are spelt give one position.
-        self._has_lookalikes = model.tells_types or any(
+        self._has_lookalikes = model.phases.tells_types or any(
             isinstance(x, type) and x is not tuple and issubclass(x, tuple | enum.Enum)
             for x in reached
         )
@@ -181,7 +182,7 @@ class _Evaluation:
                 if usual and len(state) == width and _is_plain(state) and state not in worths:
                     return find(usual, state)
             position = function(*state, **named)
-            phase, state = self._model._node(position, caller)
+            phase, state = self._model.phases.node(position, caller)
             copy = self._copy(phase)
             if is_quick and position._settings is rule.all_open:
                 usual, worths = copy, copy.worths
