@@ -128,7 +128,7 @@ def run(vm: Integers) -> int:
         elif opcode == L.STOP:
             return L.UNUSUAL
         else:
-            result = _at_once(vm, pc, opcode, a, registers[code[operands + 1]])
+            result = _at_once(vm, opcode, a, registers[code[operands + 1]])
             if result == L.NOTHING:
                 result = operate(vm, pc, opcode, a)
             if result == L.NOTHING:
@@ -157,33 +157,15 @@ def untried(vm: Integers, word: int) -> int:
 
 
 @inlined
-def _at_once(vm: Integers, pc: int, opcode: int, a: int, b: int) -> int:
+def _at_once(vm: Integers, opcode: int, a: int, b: int) -> int:
     """Return the result of one of the commonest operations, if it needs no search."""
-    if opcode == L.ADD:
-        return L.NOTHING if (a | b) & 1 else arithmetic(L.ADD, a, b)
-    if opcode == L.SUBTRACT:
-        return _as_last_time(vm, pc, a, b) if (a | b) & 1 else arithmetic(L.SUBTRACT, a, b)
-    if opcode == L.LOOKUP:
-        return _as_last_time(vm, pc, a, b)
     if opcode == L.READ:
         return a if flags_of(vm, a) & L.CANONICAL else L.NOTHING
-    if L.LESS <= opcode <= L.UNEQUAL and not (a | b) & 1:
-        return compare_integers(opcode, a, b)
-    return L.NOTHING
-
-
-@inlined
-def _as_last_time(vm: Integers, pc: int, a: int, b: int) -> int:
-    """Return the last answer of a memo table of two operands, if they are the same again.
-
-    They mostly are in what turns a call of the rules into an edge, such as `1 - call`.
-    """
-    code = int64s(vm[L.CODE])
-    entry = record(vm, code[pc + L.LAST])
-    if code[pc + L.LAST] and code[pc + L.COUNT] == 2 and entry[0] == a and entry[1] == b:
-        code[pc + L.HITS] += 1
-        return entry[L.SAME]
-    return L.NOTHING
+    if (a | b) & 1:
+        return L.NOTHING
+    if opcode == L.ADD or opcode == L.SUBTRACT:
+        return arithmetic(L.ADD, a, b if opcode == L.ADD else -b)
+    return compare_integers(opcode, a, b) if L.LESS <= opcode <= L.UNEQUAL else L.NOTHING
 
 
 @outlined
