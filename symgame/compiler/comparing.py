@@ -18,7 +18,7 @@ from symgame.compiler.vm.memory import Memory
 from symgame.compiler.vm.searches import path_in_call, path_in_game
 from symgame.errors import TooLargeError
 from symgame.models.model import Model
-from symgame.models.replay import RulesNode
+from symgame.models.phases import RulesNode
 
 if TYPE_CHECKING:
     from symgame.compiler.machine import Machine

@@ -388,7 +388,8 @@ def _call_rules(function: FunctionType, call: ast.Call, scope: Scope) -> int:
     given = {x: value(y, scope) for x, y in bind(call, rule.parameters, rule.defaults).items()}
     defaults = dict(zip(rule.parameters[::-1], (function.__defaults__ or ())[::-1], strict=False))
     settings = [name for name in given if name in rule.defaults]
-    operands, deciding = [], [given[x] for x in settings]  # the latter settle the phase
+    operands: list[int] = []
+    deciding = [given[x] for x in settings]  # what settles the callee's phase
     for name in rule.parameters:
         if name not in given and name not in defaults:
             raise Unsupported(f"leaves out the argument {name}")

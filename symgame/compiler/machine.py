@@ -31,9 +31,9 @@ from symgame.compiler.vm import layout as L
 from symgame.compiler.vm.memory import Memory
 from symgame.errors import RulesError
 from symgame.models.model import changes_seats
-from symgame.models.phases import Phase
+from symgame.models.phases import Phase, RulesNode
 from symgame.models.played import Played
-from symgame.models.replay import RulesModel, RulesNode
+from symgame.models.replay import RulesModel
 from symgame.numbers.lookalikes import typed
 from symgame.rules.positions import IDENTITY, Affine, AffineMap
 from symgame.rules.specs import NodeSpec

@@ -14,7 +14,7 @@ from symgame.compiler.machine import Machine
 from symgame.compiler.returns import InnerPart
 from symgame.compiler.vm import layout as L
 from symgame.models.model import Node
-from symgame.models.replay import RulesNode
+from symgame.models.phases import RulesNode
 from symgame.rules.specs import NodeSpec
 
 _BATCH = 2**12

@@ -16,7 +16,7 @@ from symgame.exploring.calls import Arguments, CallBuffer
 from symgame.exploring.limits import long_call
 from symgame.exploring.replayed_calls import ReplayedCalls, columns_of
 from symgame.models.model import Node
-from symgame.models.replay import RulesNode
+from symgame.models.phases import RulesNode
 from symgame.rules.positions import AffineMap
 from symgame.rules.specs import NodeSpec
 

@@ -19,9 +19,10 @@ from symgame.exploring.limits import SizeGuard, outgrowth, too_large
 from symgame.exploring.sources import compiled_game, rules_to_compile
 from symgame.exploring.sparse_game import GameBuilder, SparseGame
 from symgame.models.model import Model, Node
+from symgame.models.phases import RulesNode
 from symgame.models.played import Played, on_trial
 from symgame.models.purity import Audit, audit_node, evenly_spaced, impure
-from symgame.models.replay import RulesModel, RulesNode
+from symgame.models.replay import RulesModel
 from symgame.models.routes import add_route
 from symgame.rules.positions import IDENTITY
 from symgame.rules.refusals import refuse_secrets

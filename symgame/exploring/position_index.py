@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from symgame.exploring.calls import Arguments, CallSource
 from symgame.models.model import Node
-from symgame.models.replay import RulesNode
+from symgame.models.phases import RulesNode
 from symgame.numbers.lookalikes import StoredDict, as_stored, typed
 from symgame.runtime import memory
 

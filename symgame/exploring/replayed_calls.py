@@ -17,9 +17,8 @@ import numpy as np
 from symgame.exploring.calls import NODES, POSITIONS, Arguments, CallBuffer, fits_a_call
 from symgame.exploring.limits import long_call
 from symgame.models.model import Model, Node
-from symgame.models.phases import Phase
+from symgame.models.phases import Phase, RulesNode
 from symgame.models.purity import audit_call, impure
-from symgame.models.replay import RulesNode
 from symgame.numbers.lookalikes import typed
 from symgame.rules.positions import IDENTITY, AffineMap
 from symgame.rules.specs import NodeSpec

@@ -12,8 +12,7 @@ from typing import Any
 from symgame.compiler.comparing import Mismatch
 from symgame.exploring.calls import NODES, CallSource, fits_a_call
 from symgame.exploring.probing import near_the_start
-from symgame.models.model import Edges, Node, Wrapper, some_edges
-from symgame.models.replay import RulesModel
+from symgame.models.model import Edges, Model, Node, Wrapper, some_edges
 from symgame.rules.positions import AffineMap
 from symgame.rules.specs import END, NodeSpec
 from symgame.runtime import memory
@@ -24,7 +23,7 @@ _WEIGHED = 100_000  # edges of a call that is worth a look at the memory
 _NODE_BYTES, _EDGE_BYTES = 600, 20  # as they are kept here
 
 
-def has_wide_calls(model: RulesModel, wide: int | None = None) -> bool:
+def has_wide_calls(model: Model, wide: int | None = None) -> bool:
     """Guess from the start of one play whether calls have so many paths (Knuth's estimate)."""
     paths = 1
     for node, spec in near_the_start(model, _STEPS, lambda x: [len(x.labels) // 2]):

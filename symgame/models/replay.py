@@ -15,8 +15,7 @@ from typing import Any, TypeAlias
 from symgame.errors import RulesError, SymbolicError, SymgameError, TooLargeError
 from symgame.models.chance import forget_chances, recheck_chances
 from symgame.models.model import Edges, Model, Unfolded, arguments_of, refuse_context, some_edges
-from symgame.models.phases import Phase, Phases
-from symgame.models.phases import RulesNode as RulesNode
+from symgame.models.phases import Phase, Phases, RulesNode
 from symgame.models.purity import (
     Guard,
     changed_rules,

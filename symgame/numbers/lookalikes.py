@@ -88,7 +88,8 @@ def number_types(value: Any) -> str:
 
 
 def _letters(value: Any) -> str:
-    if fields := _compared_fields(kind := type(value)):
+    kind: Any = type(value)
+    if fields := _compared_fields(kind):
         value = [getattr(value, field, None) for field in fields]
     elif isinstance(value, frozenset):
         value = sorted(value, key=hash)  # equal sets may differ in order

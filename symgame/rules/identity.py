@@ -73,7 +73,8 @@ def _tests_in(code: CodeType) -> dict[int, tuple[str | None, str | None, int | N
     found = {}
     starts: dict[Any, str] = {}  # a call begins, in the source, where its function's name does
     held: dict[str, str | None] = {}  # the function that gave each local variable
-    variable = function = None  # of what the last instruction gave
+    variable: str | None = None  # these two are of what the last instruction gave
+    function: str | None = None
     has_booleans = any(type(x) is bool for x in code.co_consts)
     steps = [x for x in dis.get_instructions(code) if x.opname != "COPY"] if has_booleans else []
     for step, following in zip(steps, steps[1:], strict=False):  # noqa: RUF007

@@ -16,8 +16,9 @@ from symgame.exploring.shared_calls import has_wide_calls
 from symgame.exploring.sources import machine_for, rules_to_compile
 from symgame.exploring.symbol_tests import may_meet_a_symbol
 from symgame.models.model import Edges
+from symgame.models.phases import RulesNode
 from symgame.models.purity import evenly_spaced
-from symgame.models.replay import RulesModel, RulesNode
+from symgame.models.replay import RulesModel
 from symgame.rules.specs import CHANCE, CHOICE, NodeSpec
 from symgame.runtime.options import MAX_STATES
 
