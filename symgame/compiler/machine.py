@@ -13,7 +13,6 @@ from time import perf_counter
 from typing import Any, NoReturn
 
 import numpy as np
-from numpy.typing import NDArray
 
 from symgame.compiler import returns
 from symgame.compiler.codes import Codes
@@ -43,7 +42,6 @@ from symgame.runtime.options import EDGES_PER_STATE
 EXPAND_AFTER = 48  # fills of one table
 _FREE_FILLS = 30_000  # beyond which a fill for every other edge is slower than replay
 _DEEPEST = 150  # expansions within expansions
-_ALL = slice(None)
 _MOST_GAINED = 100  # items by which an argument may outgrow those of the start
 
 
@@ -212,9 +210,9 @@ class Machine:
         state = tuple([self.codes.decode(x) if x & 1 else x >> 1 for x in row])
         return phase, typed(state) if self.codes.has_classes(row) else state
 
-    def nodes(self, positions: NDArray[np.int32] | slice = _ALL) -> list[RulesNode]:
-        """Return the nodes of some positions, of which there is at least one."""
-        rows, phases = self.memory.rows()[positions], self.phases
+    def nodes(self) -> list[RulesNode]:
+        """Return the nodes of all the positions."""
+        rows, phases = self.memory.rows(), self.phases
         distinct, inverse = np.unique(rows[:, 1:], return_inverse=True)
         values = np.fromiter(map(self.codes.decode, distinct.tolist()), object, len(distinct))
         states = values[inverse.reshape(len(rows), -1)].tolist()

@@ -20,7 +20,7 @@ from symgame.exploring.sources import compiled_game, rules_to_compile
 from symgame.exploring.sparse_game import GameBuilder, SparseGame
 from symgame.models.model import Model, Node
 from symgame.models.phases import RulesNode
-from symgame.models.played import Played, on_trial
+from symgame.models.played import on_trial
 from symgame.models.purity import Audit, audit_node, evenly_spaced, impure
 from symgame.models.replay import RulesModel
 from symgame.models.routes import add_route
@@ -75,8 +75,6 @@ def explore_listed(model: Model, options: Options, nodes: int) -> SparseGame:
 
 def explore_played(model: Model, options: Options, task: str) -> SparseGame:
     """Explore a model, and tell the seats apart if its strategy turns out to."""
-    if not isinstance(model, Played):
-        return explore_sparse(model, options)
     if (game := on_trial(model, lambda played: explore_sparse(played, options))) is None:
         raise refuse_secrets(task)
     return game

@@ -45,13 +45,11 @@ class Question:
         return self.strategy, self.strategy if self.opponent is None else self.opponent
 
     def played(self, survey: Survey) -> Model:
-        """Return the model under any given strategies, which are on trial."""
+        """Return the model under any given strategies."""
         if self.strategies == FREE:
             return Seated(self.model) if survey.has_seats else self.model
         model = Played.of(self.model, self.strategy, self.opponent)
-        model = model.seated() if survey.has_seats else model
-        model.is_on_trial = True
-        return model
+        return model.seated() if survey.has_seats else model
 
 
 @dataclass(frozen=True)

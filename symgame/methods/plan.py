@@ -30,8 +30,8 @@ from symgame.methods.secrets.given import solve_given
 from symgame.methods.shared.answers import solve_shared
 from symgame.methods.table.answers import solve_table
 from symgame.methods.total.answers import NodeAnswers, solve_total
-from symgame.models.model import Wrapper
-from symgame.models.played import Played
+from symgame.models.model import Model, Wrapper
+from symgame.models.played import Played, on_trial
 from symgame.models.replay import RulesModel
 from symgame.rules.refusals import (
     ONE_NUMBER,
@@ -71,20 +71,20 @@ class Method:
 
 def _explore(question: Question, survey: Survey) -> Survey:
     """List the graph. Given strategies stop at the first secret, of which they are shown none."""
-    model, options = question.played(survey), question.options
-    if isinstance(model, Played):
-        refuse_counting(model, question.over)
-    if _may_be_a_table(question) and not survey.needs_graph:
-        graph = explore_within(model, options.for_listing())
-    else:
-        graph = explore_sparse(model, options)
-    if isinstance(model, Played):
-        model.is_on_trial = False
-        if model.is_abandoned:
-            return replace(survey, has_secrets=model.met_secret, has_seats=model.needs_seats)
-    if graph is None:
-        return replace(survey, is_large=True, is_too_large_to_list=True)
-    return Survey(graph, has_secrets=graph.has_secrets)
+
+    def listing(model: Model) -> Survey:
+        if isinstance(model, Played):
+            refuse_counting(model, question.over)
+        if _may_be_a_table(question) and not survey.needs_graph:
+            graph = explore_within(model, question.options.for_listing())
+        else:
+            graph = explore_sparse(model, question.options)
+        if graph is None:
+            has_seats = isinstance(model, Played) and model.is_seated
+            return replace(survey, is_large=True, is_too_large_to_list=True, has_seats=has_seats)
+        return Survey(graph, has_secrets=graph.has_secrets)
+
+    return on_trial(question.played(survey), listing) or replace(survey, has_secrets=True)
 
 
 def _may_be_a_table(question: Question) -> bool:

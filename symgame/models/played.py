@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar, cast
 
 from symgame.errors import RulesError, StrategyError, SymgameError
 from symgame.models.model import Edges, Model, Node, OtherSeat, Seat, SeatedNode, Wrapper, sign_of
@@ -35,6 +35,7 @@ from symgame.rules.strategies import Decision, Strategy, check_strategy, read_an
 from symgame.runtime.frames import Frame, current
 
 T = TypeVar("T")
+M = TypeVar("M", bound=Model)
 
 _PLAYABLE = WITH_SUMS | {PLAYERS}
 
@@ -116,7 +117,7 @@ class Played(Wrapper):
         self.is_seated = isinstance(inner, Seated)  # whether nodes are pairs with a seat
         # On trial, a secret or a strategy that asks who is playing is no error. It is noted,
         # the model is abandoned, and all nodes from then on are ends.
-        self.is_on_trial = self.met_secret = self.needs_seats = False
+        self.is_on_trial = self.needs_seats = False
         self._guard = Guard(strategies, fickle)
         self._interner = interners_by_endless(inner.exact, inner.players)(0)
         self._specs: dict[tuple[object, ...], NodeSpec] = {}
@@ -155,7 +156,7 @@ class Played(Wrapper):
             return self._interner.end(0)
         offered = self.inner.spec(node)
         if self.is_on_trial and offered.kind in SECRET_KINDS:
-            self.met_secret = self.is_abandoned = True
+            self.is_abandoned = True
             return self.spec(node)
         if offered.kind == FAILED:
             return offered
@@ -231,19 +232,22 @@ class Played(Wrapper):
             )
 
 
-def on_trial(model: Played, run: Callable[[Played], T]) -> T | None:
-    """Return what `run` makes of a model, with seats if it needs them; or `None` at a secret.
+def on_trial(model: M, run: Callable[[M], T]) -> T | None:
+    """Return what `run` makes of a model, with seats if a strategy needs them.
 
-    `run` is to stop soon once the model is abandoned. What it returns then is thrown away.
+    That is `None` if a strategy is given and there is a secret. `run` is to stop soon once the
+    model is abandoned. What it returns then is thrown away.
     """
+    if not isinstance(model, Played):
+        return run(model)
     model.is_on_trial = True
     try:
         found = run(model)
     finally:
         model.is_on_trial = False
     if model.needs_seats:
-        return on_trial(model.seated(), run)
-    return None if model.met_secret else found
+        return on_trial(cast(M, model.seated()), run)
+    return None if model.is_abandoned else found
 
 
 def ask(strategy: Strategy, decision: Decision, settings: Mapping[str, Any]) -> dict[int, Number]:

@@ -31,7 +31,7 @@ from symgame.methods.total.dispatch import with_shortest_route
 from symgame.methods.total.numeric import FloatCertificate
 from symgame.methods.total.parts import SolvedParts
 from symgame.models.model import Model, Node, SeatedNode
-from symgame.models.played import Played, player_at
+from symgame.models.played import Played, on_trial, player_at
 from symgame.models.purity import changed_rules
 from symgame.models.replay import RulesModel
 from symgame.rules.fingerprint import fingerprint
@@ -45,15 +45,14 @@ _HELPED = 50  # components for the general solver, beyond which it had better ta
 
 def solve_table(question: Question, survey: Survey) -> TableAnswers | Survey:
     """Return a table; or the graph of a game that is hard, if that may fit: it is more precise."""
-    model, options = question.played(survey), question.options
-    if survey.is_too_large_to_list:
-        found = _search(model, options, may_list=False)
-    else:
-        found = with_shortest_route(partial(_search, model, options, True), model, options)
-    if isinstance(model, Played):
-        model.is_on_trial = False
-        if model.needs_seats:
-            return replace(survey, has_seats=True)
+    options = question.options
+
+    def search(model: Model) -> tuple[Model, PositionTable | SparseGame | None]:
+        if survey.is_too_large_to_list:
+            return model, _search(model, options, may_list=False)
+        return model, with_shortest_route(partial(_search, model, options, True), model, options)
+
+    model, found = on_trial(question.played(survey), search) or (question.model, None)
     if found is None:
         return Survey(has_seats=survey.has_seats, needs_graph=True)
     if isinstance(found, SparseGame):
