@@ -91,7 +91,7 @@ def drained(iterator: Any) -> list[Any]:
 
 
 def is_lazy(node: ast.expr, scope: Scope) -> bool:
-    """Tell whether an expression gives an iterator or a view, which cannot be kept in a table."""
+    """Tell whether an expression gives an iterator or a view, which no memo table can keep."""
     if not isinstance(node, ast.Call):
         return isinstance(node, ast.GeneratorExp)
     callee = scope.static(node.func)

@@ -2,7 +2,7 @@
 
 An expression starts as a memo table, which Python fills by evaluating it. One that keeps missing is
 compiled, and so is one that turns out to roll, choose or call the rules. If that code then meets
-something that it cannot follow, the table comes back.
+something that it cannot follow, the memo table comes back.
 """
 
 from __future__ import annotations
@@ -370,7 +370,7 @@ class Machine:
         except Exception as error:
             warn_if_bug(error)
             return False
-        # A table is no faster than a few instructions, and cannot stand for an effect.
+        # A memo table is no faster than a few instructions, and cannot stand for an effect.
         is_short = opcodes.isdisjoint((L.STEP, L.SORT, L.BUILD, L.CONVERT)) and len(code.steps) < 12
         self.program.patch(site, L.JUMP if is_short else L.CACHE, L.TARGET, start)
         if site.has_effects or not opcodes.isdisjoint((L.ASK, L.CALL)):

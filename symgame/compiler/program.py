@@ -176,7 +176,7 @@ def _coalesce(steps: list[Instruction], after: dict[Instruction, int]) -> None:
     for step, copy in pairwise(steps):
         if copy.opcode != L.MOVE or step.result is None or copy.operands[0] != step.result:
             continue
-        # A `STEP` may write nothing, and a `STORE` reads its table's operands after the result.
+        # A `STEP` may write nothing, and `STORE` reads a memo table's operands after the result.
         is_safe = step.opcode not in (_LABEL, L.STEP) and copy.result not in step.operands
         if is_safe and after[copy] >> (copy.result or 0) & 1 and not after[copy] >> step.result & 1:
             step.result, after[step], copy.opcode = copy.result, after[copy], _LABEL

@@ -36,7 +36,9 @@ def rules_to_compile(model: Model) -> RulesModel | None:
     """Return the plain rules that a model is or plays, unless only replay may run them."""
     if not is_switched_on():
         return None
-    if type(model) is Played and not (model.is_seated and model.players):  # who have more seats
+    if type(model) is Played and not (
+        model.is_seated and model.players
+    ):  # the machine has two seats
         model = model.inner.inner if isinstance(model.inner, Seated) else model.inner
     return model if type(model) is RulesModel and model not in distrusted else None
 
