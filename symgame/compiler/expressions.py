@@ -8,6 +8,7 @@ import inspect
 import itertools
 import operator
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from types import FunctionType
 from typing import Any
 
@@ -18,7 +19,6 @@ from symgame.compiler.scopes import MISSING, Constant, Meaning, Scope, mentioned
 from symgame.compiler.source import Unsupported
 from symgame.compiler.vetting import rule_of
 from symgame.compiler.vm import layout as L
-from symgame.numbers.lookalikes import number_types
 from symgame.rules.asking import assume, choose, flip, roll
 from symgame.rules.extremes import STAND_INS, Extreme
 from symgame.rules.turns import next_player
@@ -390,13 +390,15 @@ def _call_rules(function: FunctionType, call: ast.Call, scope: Scope) -> int:
     settings = [name for name in given if name in rule.defaults]
     operands: list[int] = []
     deciding = [given[x] for x in settings]  # what settles the callee's phase
-    for name in rule.parameters:
+    phases = code.rules.machine.model.phases
+    for index, name in enumerate(rule.parameters):
         if name not in given and name not in defaults:
             raise Unsupported(f"leaves out the argument {name}")
         argument = given[name] if name in given else code.constant(defaults[name])
         operands += argument, code.apply(L.READ, code.rules.read_argument, argument)
-        if code.rules.machine.model.phases.tells_types:
-            deciding.append(code.apply(L.LOOKUP, number_types, operands[-1]))
+        if phases.tells_types:
+            types = partial(phases.other_types, rule, index)
+            deciding.append(code.apply(L.LOOKUP, types, operands[-1]))
     callee = code.apply(L.LOOKUP, code.rules.callee(function, settings), *deciding)
     return code.emit(L.CALL, callee, *operands, reason="makes a position that is very large")
 

@@ -56,7 +56,7 @@ class PhaseRules:
     def callee(self, function: FunctionType, names: Sequence[str]) -> Callable[..., int]:
         """Return what gives the first operand of a `CALL`, from some named settings.
 
-        For rules that tell types, the `number_types` of each argument follow those.
+        For rules that tell types, the `other_types` of each argument follow those.
         """
         state = [0] * len(vars(function)["_rule"].parameters)
 

@@ -83,7 +83,7 @@ def graph_of(game: SparseGame) -> GameGraph:
             raise RulesError(
                 f"Two positions of this game would both be the node {show(twin)}.",
                 "Spell equal settings alike: dicts in one order, and lists as lists. "
-                "Rules that test types or make text must also keep to one of True and 1.",
+                "Rules that test types must also keep to one of True and 1.",
             )
         for key, node, spec_index in zip(keys, game.nodes, game.spec.tolist(), strict=True):
             spec = game.specs[spec_index]

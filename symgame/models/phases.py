@@ -6,6 +6,7 @@ A setting that a call leaves out comes from its caller, else from the start, els
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from types import FunctionType
 from typing import Any, TypeAlias
@@ -102,22 +103,36 @@ class Phases:
         self._defaults: dict[str, list[tuple[Any, Rule]]] = {}
         self._given = start._arguments().keys() - start._rule.parameters
         self._spellings: dict[Hashable, tuple[Any, ...]] = {}
+        self._first_types: dict[tuple[Rule, int, Any], str] = {}
 
     def bind(self) -> None:
         """Bind every phase again."""
         for phase in self._phases.values():
             phase.bind()
 
+    def other_types(self, rule: Rule, index: int, argument: Any) -> str | None:
+        """Return an argument's `number_types`, unless an equal one was first met with the same.
+
+        So only rules that do mix `True` and 1 in one argument get more phases.
+        """
+        types = number_types(argument)
+        with suppress(TypeError):  # an argument that can change is refused when it is explored
+            if self._first_types.setdefault((rule, index, argument), types) != types:
+                return types
+        return None
+
     def node(
-        self, position: Position, caller: Phase | None, types: Sequence[str] | None = None
+        self, position: Position, caller: Phase | None, types: Sequence[str | None] | None = None
     ) -> RulesNode:
-        """Return a position's node. Compiled rules give `number_types` in place of a state."""
+        """Return a position's node. Compiled rules give `other_types` in place of a state."""
         rule, state = position._rule, position._state
         if type(position) is not Position:
             state = self._read_floats(state)
         key: tuple[Any, ...] = rule, position._settings
         if self.tells_types:
-            types = tuple(map(number_types, state) if types is None else types)
+            if types is None:
+                types = [self.other_types(rule, *each) for each in enumerate(state)]
+            types = tuple(types)
             key += types, number_types(position._settings)
         phase = None if caller is None else caller.callees.get(key)
         if phase is None:
@@ -148,7 +163,7 @@ class Phases:
                     )
 
     def _phase(
-        self, position: Position, values: tuple[Any, ...], types: Sequence[str] | None
+        self, position: Position, values: tuple[Any, ...], types: Sequence[str | None] | None
     ) -> Phase:
         rule = position._rule
         if rule.players != self._players and rule != VALUE_OF:

@@ -22,34 +22,31 @@ from symgame.rules.reach import contents_of
 from symgame.runtime.frames import current
 from symgame.runtime.source import codes_in
 
-_SHOWING_TYPES = frozenset(["type", "__class__", "str", "repr", "ascii", "format", "dumps"])
+_TYPE_TESTS = frozenset(["type", "__class__"])
 # These run only for `==`, or for code that asks for text; or else `dataclass` has written them.
 _ON_REQUEST = ("__eq__", "__repr__", "__str__", "__format__", "__create_fn__")
 
 
 @lru_cache(maxsize=1024)
 def may_tell_types(code: CodeType) -> bool:
-    """Tell whether some code could treat `True` and 1, or 1.0 and 1, differently."""
+    """Tell whether some code tests for what sets `True` or 1.0 apart from 1.
+
+    Making text is no such test: rules label moves so, and mean `f(0)` and `f(not 1)` as one.
+    """
     if any(name in code.co_qualname for name in _ON_REQUEST):
         return False
-    return tests_identity(code) or any(map(_shows_types, codes_in(code)))
+    return tests_identity(code) or any(map(_tests_types, codes_in(code)))
 
 
-def _shows_types(code: CodeType) -> bool:
-    """Tell whether some code looks at a class or makes text, other than for an error."""
+def _tests_types(code: CodeType) -> bool:
+    """Tell whether some code looks at a class, other than for an error's message."""
     steps = [*dis.get_instructions(code)]
     raising = {line for x in steps if x.opname == "RAISE_VARARGS" for line in _lines_of(x)}
     for step in steps:
         name = step.argval if step.opcode in dis.hasname else None
         is_called = step.opname == "LOAD_GLOBAL" and (step.arg or 0) & 1
-        if name in ("bool", "float"):
-            shows = not is_called
-        elif name == "str" and not is_called:
-            shows = "isinstance" not in code.co_names or "map" in code.co_names
-        else:
-            is_template = type(step.argval) is str and ("%s" in step.argval or "%r" in step.argval)
-            shows = name in _SHOWING_TYPES or is_template or step.opname.startswith("FORMAT_")
-        if shows and raising.isdisjoint(_lines_of(step)):
+        is_test = name in _TYPE_TESTS or (name in ("bool", "float") and not is_called)
+        if is_test and raising.isdisjoint(_lines_of(step)):
             return True
     return False
 

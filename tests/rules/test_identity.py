@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import pytest
 
-from symgame import RulesError, choose, explore, flip, game, roll, solve
+from symgame import FormatError, RulesError, choose, explore, flip, game, load, roll, save, solve
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,8 @@ def rules(wrap, odd, even, tell):
         (True, 1, lambda x: x is True),
         (True, 1, by_pattern),
         (False, 0, lambda x: isinstance(x, bool)),
-        (True, 1, lambda x: len(f"{x}") > 1),
         ((0, True), (False, 1), lambda x: type(x[0]) is int),
-        (frozenset([True, 2]), frozenset([2, 1]), lambda x: "True" in map(str, x)),
+        (frozenset([True, 2]), frozenset([2, 1]), lambda x: bool in map(type, x)),
         (Box(2.0), Box(2), lambda x: isinstance(x.inside, float)),
     ],
 )
@@ -89,6 +88,32 @@ def test_other_rules_have_one_position_for_both():
         return bool(side) if flip() else turn(not Box(side).inside)
 
     assert len(solve(turn(0)).values().rows) == 2 and explore(turn(0))
+
+
+@game
+def labelled(n, side=0):
+    return choose([f"{n} for {side}"]) and labelled(n - flip(), not side) if n else side
+
+
+@game
+def undecided(n, side=None):
+    return undecided(n - flip(), side is not True) if n else side
+
+
+@pytest.mark.parametrize("table", [False, True])
+@pytest.mark.parametrize("rules", [labelled, undecided])
+def test_rules_that_make_text_or_keep_to_one_type_are_saved(rules, table, tmp_path):
+    save(solve(rules(1), exact=False), tmp_path / "file", table=table)
+    # The side is true after an odd number of tosses.
+    assert load(tmp_path / "file", rules(1)).value == pytest.approx(2 / 3) and explore(rules(1))
+
+
+@pytest.mark.parametrize("table", [False, True])
+def test_a_file_that_would_merge_them_is_not_written(table, tmp_path):
+    tossed = rules(game, True, 1, lambda x: x is True)[2]
+    with pytest.raises(FormatError, match="keep to one of True and 1"):
+        save(solve(tossed(3, 1), exact=False), tmp_path / "file", table=table)
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("ask", [roll, choose])

@@ -142,5 +142,6 @@ def refuse_twins(thing: object) -> FormatError:
     """Return the error for two different things that would be equal once loaded."""
     return FormatError(
         f"Two different things in the game would both be saved as {show(thing)}.",
-        "A file knows functions, records and enums by name, so give each a name of its own.",
+        "A file knows functions, records and enums by name, so give each a name of its own. "
+        "Rules that test types must also keep to one of True and 1.",
     )

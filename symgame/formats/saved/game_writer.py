@@ -144,6 +144,7 @@ class GameWriter:
         model = self._model
         states: dict[Any, int] = {}
         texts: set[str] = set()
+        begun: set[int] = set()  # the states whose call has its first node
         specs: dict[NodeSpec, int] = {}
         affines: dict[AffineMap | None, int] = {IDENTITY: 0, None: 0}
         for node, (spec, out, targets) in self._rows():
@@ -165,6 +166,10 @@ class GameWriter:
             numbers = [0 if affine is IDENTITY else affines[affine] for affine in out]
             record = ["node", number, encode(seen), specs[spec], targets, numbers]
             usual = type(key) is Midway and key == Midway(state, seen) if seen else key == state
+            if usual and not seen:
+                if number in begun:
+                    raise refuse_twins(state)
+                begun.add(number)
             yield record if usual else [*record, encode(key)]
         for (node, player), spec in self._answers.items():
             chances = list(map(encode_number, spec.chances))
