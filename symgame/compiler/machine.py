@@ -15,10 +15,10 @@ from typing import Any, NoReturn
 import numpy as np
 
 from symgame.compiler import returns
+from symgame.compiler.callbacks import PhaseRules
 from symgame.compiler.codes import Codes
 from symgame.compiler.comparing import Comparison
 from symgame.compiler.expansions import expand
-from symgame.compiler.phases import PhaseRules
 from symgame.compiler.program import Fragment, Program, Site
 from symgame.compiler.returns import InnerPart, NeedsCode
 from symgame.compiler.scopes import Constant, scope_around

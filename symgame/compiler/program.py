@@ -19,7 +19,7 @@ from symgame.compiler.vm import layout as L
 from symgame.compiler.vm.memory import Memory
 
 if TYPE_CHECKING:
-    from symgame.compiler.phases import PhaseRules
+    from symgame.compiler.callbacks import PhaseRules
     from symgame.compiler.scopes import Scope
 
 _MOST_WORDS = 2_000_000

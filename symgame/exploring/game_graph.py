@@ -11,7 +11,7 @@ import networkx as nx
 from symgame.errors import RulesError
 from symgame.exploring.explorer import explore_played, explore_sparse
 from symgame.exploring.sparse_game import SparseGame
-from symgame.exploring.symbol_tests import refuse_symbol_tests
+from symgame.exploring.tested_symbols import refuse_symbol_tests
 from symgame.models.any_game import model_of
 from symgame.models.graph_model import GraphModel
 from symgame.models.model import Game, OtherSeat

@@ -1,1 +1,4 @@
-"""The ways to solve a game. `plan` picks one, and each returns `Answers`."""
+"""The ways to solve a game. `plan` picks one, and each returns `Answers`.
+
+`formulas` is no method: it has the numbers that `total` and `ranges` use for symbols.
+"""

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from symgame.errors import SymbolicError, SymgameError
 from symgame.exploring.explorer import explore_sparse, explore_within
 from symgame.exploring.shared_calls import has_wide_calls
-from symgame.exploring.symbol_tests import refuse_counting, refuse_symbol_tests
+from symgame.exploring.tested_symbols import refuse_counting, refuse_symbol_tests
 from symgame.methods.answers import FREE, Answers, Question, Survey
 from symgame.methods.average.answers import solve_average
 from symgame.methods.bounded.answers import solve_bounded

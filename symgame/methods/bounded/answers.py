@@ -13,7 +13,7 @@ from symgame.checking.cutoff import CutOffClaim, check_enclosure
 from symgame.errors import SymgameError, TooLargeError
 from symgame.exploring.evidence import may_assume
 from symgame.exploring.sparse_game import SparseGame
-from symgame.exploring.symbol_tests import may_meet_a_symbol
+from symgame.exploring.tested_symbols import may_meet_a_symbol
 from symgame.methods.answers import FREE, Choice, Question, Survey, T
 from symgame.methods.bounded.cutoff import refuse_symbols
 from symgame.methods.bounded.following import followed, graph_within

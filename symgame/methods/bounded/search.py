@@ -13,7 +13,7 @@ import gmpy2
 
 from symgame.errors import RulesError, TooLargeError
 from symgame.exploring.limits import SizeGuard
-from symgame.exploring.symbol_tests import symbols_in
+from symgame.exploring.tested_symbols import symbols_in
 from symgame.methods.bounded.cutoff import CutOffPair, refuse_symbols
 from symgame.methods.bounded.promise import Range
 from symgame.methods.total.arena import apply_affine

@@ -13,7 +13,7 @@ import sympy
 from symgame.checking.ranges import RegionClaim
 from symgame.errors import StrategyError, SymbolicError
 from symgame.exploring.sparse_game import SparseGame
-from symgame.exploring.symbol_tests import refuse_symbol_tests
+from symgame.exploring.tested_symbols import refuse_symbol_tests
 from symgame.methods.answers import Choice, Question, Survey
 from symgame.methods.deciding import as_posed_in
 from symgame.methods.ranges.matching import Matcher

@@ -12,7 +12,7 @@ import sympy
 
 from symgame.errors import SymbolicError
 from symgame.exploring.explorer import explore_played
-from symgame.exploring.symbol_tests import CURE, symbols_in
+from symgame.exploring.tested_symbols import CURE, symbols_in
 from symgame.methods.answers import Answers
 from symgame.methods.ranges.piecewise import Over, solve_over
 from symgame.methods.total.dispatch import solve_sparse

@@ -14,7 +14,7 @@ from symgame.exploring.compiled_graph import stretches
 from symgame.exploring.probing import near_the_start
 from symgame.exploring.shared_calls import has_wide_calls
 from symgame.exploring.sources import machine_for, rules_to_compile
-from symgame.exploring.symbol_tests import may_meet_a_symbol
+from symgame.exploring.tested_symbols import may_meet_a_symbol
 from symgame.models.model import Edges
 from symgame.models.phases import RulesNode
 from symgame.models.purity import evenly_spaced

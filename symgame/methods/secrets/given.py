@@ -15,7 +15,7 @@ from symgame.checking.secrets.histories import exactly
 from symgame.checking.secrets.replies import Roles, RootClaim
 from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.sparse_game import SparseGame
-from symgame.exploring.symbol_tests import refuse_symbol_tests
+from symgame.exploring.tested_symbols import refuse_symbol_tests
 from symgame.methods.answers import Question, Survey
 from symgame.methods.deciding import as_posed_in
 from symgame.methods.secrets.answers import SecretAnswers

@@ -11,7 +11,7 @@ from symgame.exploring.replayed_calls import ReplayedCalls
 from symgame.exploring.shared_calls import SharedCalls
 from symgame.exploring.sources import call_source
 from symgame.exploring.sparse_game import SparseGame
-from symgame.exploring.symbol_tests import refuse_symbol_tests
+from symgame.exploring.tested_symbols import refuse_symbol_tests
 from symgame.methods.answers import Question, Survey
 from symgame.methods.result import Result
 from symgame.methods.total.answers import NodeAnswers

@@ -8,7 +8,7 @@ from typing import TypeVar
 from symgame.errors import TooLargeError
 from symgame.exploring.explorer import explore_within
 from symgame.exploring.sparse_game import SparseGame
-from symgame.exploring.symbol_tests import refuse_symbol_tests
+from symgame.exploring.tested_symbols import refuse_symbol_tests
 from symgame.methods.formulas.uses import refuse_in_floats
 from symgame.methods.result import Result
 from symgame.methods.total.numeric import solve_in_floats, solve_in_fractions

@@ -12,7 +12,7 @@ from symgame.exploring.conditioning import CannotHold
 from symgame.exploring.evidence import Conditioned
 from symgame.exploring.explorer import explore_sparse
 from symgame.exploring.sparse_game import SparseGame
-from symgame.exploring.symbol_tests import refuse_symbol_tests
+from symgame.exploring.tested_symbols import refuse_symbol_tests
 from symgame.methods.result import Result
 from symgame.methods.total.dispatch import solve_sparse
 from symgame.models.model import Model, Node

@@ -24,7 +24,7 @@ from symgame import (
     uniform,
     with_horizon,
 )
-from symgame.exploring.symbol_tests import symbols_in
+from symgame.exploring.tested_symbols import symbols_in
 
 p, q = symbols("p q")
 HALF = Fraction(1, 2)

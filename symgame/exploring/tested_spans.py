@@ -22,7 +22,7 @@ _ITERATES = (ast.comprehension, ast.Starred, ast.In, ast.NotIn)
 _TRUTH = ("TO_BOOL", "UNARY_NOT", "_IF_TRUE", "_IF_FALSE")
 
 
-class SourceTests:
+class TestedSpans:
     """The tests in one file. Each expression is compiled, or is `None` if it would call code."""
 
     def __init__(self, source: str) -> None:

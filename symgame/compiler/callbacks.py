@@ -1,4 +1,4 @@
-"""The Python functions that compiled code has in its memo tables for the words of the rules."""
+"""The Python functions that fill the memo tables of rolls, choices, calls and returns."""
 
 from __future__ import annotations
 

@@ -21,8 +21,8 @@ import sympy
 
 from symgame.errors import RulesError, SymbolicError, is_internal
 from symgame.exploring.probing import near_the_start
-from symgame.exploring.source_tests import SourceTests, Span
 from symgame.exploring.sparse_game import SparseGame
+from symgame.exploring.tested_spans import Span, TestedSpans
 from symgame.models.graph_model import GraphModel
 from symgame.models.model import Model, Node, layers
 from symgame.numbers.counts import FOR_ANY_N
@@ -133,7 +133,7 @@ class _Watch:
     def __init__(self, used: set[sympy.Symbol], over: Any) -> None:
         self.error: SymbolicError | None = None
         self._used, self._over = used, over
-        self._files: dict[str, SourceTests] = {}
+        self._files: dict[str, TestedSpans] = {}
         self._codes: dict[int, _Code | None] = {}  # by `id`, since code is slow to hash
         self._kept: list[CodeType] = []
         self._harmless: set[tuple[Any, Any]] = set()
@@ -152,7 +152,7 @@ class _Watch:
             else:
                 source = "".join(linecache.getlines(code.co_filename, frame.f_globals))
                 # Code with no source may share its file's name, and its spans, with other code.
-                tests = self._files.get(source) or SourceTests(source)
+                tests = self._files.get(source) or TestedSpans(source)
                 if source:
                     self._files[source] = tests
                 self._codes[id(code)] = _Code(code, tests)
@@ -292,7 +292,7 @@ class _Watch:
 class _Code:
     """The tests of one function, by the offsets of its instructions."""
 
-    def __init__(self, code: CodeType, tests: SourceTests) -> None:
+    def __init__(self, code: CodeType, tests: TestedSpans) -> None:
         tests.read(code)
         self.tests, self._spans = tests, list(code.co_positions())
         self.steps = {
