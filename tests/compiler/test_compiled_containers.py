@@ -1,6 +1,6 @@
 """Compiled rules against replay, on random rules that alias, mutate, iterate and close over.
 
-`python tests/compiling/test_compiled_containers.py MINUTES` goes on with further seeds.
+`PYTHONPATH=tests python tests/compiler/test_compiled_containers.py MINUTES` tries further seeds.
 """
 
 import itertools

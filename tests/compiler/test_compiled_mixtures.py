@@ -1,7 +1,8 @@
 """Compiled rules against replay, on short random rules in which any construct may hold any other.
 
 A number may roll, choose, assign with `:=` or change a list, wherever it stands. For a long
-search, give this file a range of seeds: `python test_compiled_mixtures.py 1000 5000`.
+search, give this file a range of seeds:
+`PYTHONPATH=tests python tests/compiler/test_compiled_mixtures.py 1000 5000`.
 """
 
 import random

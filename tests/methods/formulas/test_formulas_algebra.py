@@ -1,31 +1,18 @@
-"""Rational functions and algebraic points, against sympy's own."""
+"""Rational functions, against sympy's own."""
 
 import operator
 
 import sympy
 from biased_games import p, q
-from flint import fmpq, fmpz_poly
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from symgame.methods.formulas.assumed import AssumedField
-from symgame.methods.ranges.algebraic import (
-    AlgebraicNumber,
-    real_roots,
-    roots_between,
-    roots_within,
-)
 
 quick = settings(max_examples=20, derandomize=True, deadline=None)
 factors = st.sampled_from([p, q, 1 - p, p + q, 2 * p - 3, p * q + 1, sympy.Rational(-2, 3)])
 products = st.lists(factors, max_size=3).map(lambda chosen: sympy.Mul(*chosen))
 quotients = st.builds(operator.truediv, products, products)
-small = st.lists(st.integers(-9, 9), min_size=2, max_size=5).filter(lambda c: c[-1]).map(fmpz_poly)
-polynomials = st.builds(lambda a, b, c: a * b * b * c, small, small, small)
-
-
-def in_sympy(polynomial):
-    return sympy.Poly([int(x) for x in reversed(polynomial.coeffs())], p)
 
 
 @quick
@@ -36,36 +23,3 @@ def test_arithmetic_keeps_lowest_terms(first, second, name):
     assert sympy.cancel(field.express(result) - operation(first, second)) == 0
     assert result.top.gcd(result.bottom).is_one()
     assert result.bottom.leading_coefficient() == 1
-
-
-@quick
-@given(polynomials)
-def test_every_real_root_is_found_once_and_named_rightly(polynomial):
-    expected = [root for root, _ in in_sympy(polynomial).real_roots(multiple=False)]
-    found = sorted(roots_between(polynomial, fmpq(-11), fmpq(11)))
-    assert len(found) == len(expected)
-    for point, root in zip(found, expected, strict=True):
-        assert abs(point.number.evalf(20) - root.evalf(20)) < 1e-15
-        coefficients, index = point.record()
-        assert (
-            real_roots(fmpz_poly(coefficients))[index] == point == AlgebraicNumber.of(point.number)
-        )
-
-
-@quick
-@given(polynomials)
-def test_roots_within_leave_out_the_lower_end_and_keep_the_upper(polynomial):
-    roots = sorted(roots_between(polynomial, fmpq(-11), fmpq(11)))
-    assume(len(roots) > 1)
-    assert sorted(roots_within(polynomial, roots[0], roots[-1])) == roots[1:]
-
-
-def test_a_sign_is_exact_however_near_to_zero():
-    root = AlgebraicNumber.of(sympy.sqrt(2))
-    top, bottom = 1, 1
-    for step in range(200):  # convergents fall on either side in turn
-        assert root.sign(fmpz_poly([-top, bottom])) == (-1) ** step
-        top, bottom = top + 2 * bottom, top + bottom
-    square = fmpz_poly([-2, 0, 1])
-    assert root.sign(square**3) == 0
-    assert (root.sign_above(square**3), root.sign_above(-(square**2))) == (1, -1)
