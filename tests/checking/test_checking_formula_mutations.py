@@ -206,7 +206,12 @@ def test_a_negative_chance_that_is_let_through(monkeypatch):
 
 def test_a_wrong_best_move(monkeypatch):
     swapped = parametric.Moves((1,), (1,))
-    wrap(monkeypatch, parametric._Sweeper, "_moves", lambda moves: dict.fromkeys(moves, swapped))
+    wrap(
+        monkeypatch,
+        parametric._IntervalSweep,
+        "_moves",
+        lambda moves: dict.fromkeys(moves, swapped),
+    )
     wrong = solve(pick(prizes=(2, p)), over=UNIT)
     assert wrong.regions[0].best(pick()) == (1,)
     assert_refused(wrong, "has other best moves")
