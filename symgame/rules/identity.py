@@ -9,6 +9,7 @@ from __future__ import annotations
 import dis
 import inspect
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -22,7 +23,7 @@ from symgame.rules.reach import contents_of
 from symgame.runtime.frames import current
 from symgame.runtime.source import codes_in
 
-_TYPE_TESTS = frozenset(["type", "__class__"])
+_CLASS_TESTS = frozenset(["isinstance", "issubclass", "MATCH_CLASS"])
 # These run only for `==`, or for code that asks for text; or else `dataclass` has written them.
 _ON_REQUEST = ("__eq__", "__repr__", "__str__", "__format__", "__create_fn__")
 
@@ -39,16 +40,25 @@ def may_tell_types(code: CodeType) -> bool:
 
 
 def _tests_types(code: CodeType) -> bool:
-    """Tell whether some code looks at a class, other than for an error's message."""
+    """Tell whether some code takes a value's class, or tests for `bool`, or for `float` alone.
+
+    The class of `self`, and one in an error's message, do not count.
+    """
     steps = [*dis.get_instructions(code)]
     raising = {line for x in steps if x.opname == "RAISE_VARARGS" for line in _lines_of(x)}
-    for step in steps:
-        name = step.argval if step.opcode in dis.hasname else None
-        is_called = step.opname == "LOAD_GLOBAL" and (step.arg or 0) & 1
-        is_test = name in _TYPE_TESTS or (name in ("bool", "float") and not is_called)
-        if is_test and raising.isdisjoint(_lines_of(step)):
+    passed: dict[str, set[int]] = defaultdict(set)  # the lines that name a global, but call none
+    for before, step, after in zip(steps, steps[1:], steps[2:], strict=False):
+        if not raising.isdisjoint(lines := _lines_of(step)):
+            continue
+        is_global = step.opname == "LOAD_GLOBAL"
+        if is_global and step.argval == "type" and after.argval != "self":
             return True
-    return False
+        if step.opname == "LOAD_ATTR" and step.argval == "__class__" and before.argval != "self":
+            return True
+        if is_global and not (step.arg or 0) & 1:
+            passed[step.argval].update(lines)
+    has_test = not _CLASS_TESTS.isdisjoint([*code.co_names, *(x.opname for x in steps)])
+    return has_test and bool(passed["bool"] or passed["float"] - passed["int"])
 
 
 def _lines_of(step: dis.Instruction) -> range:
