@@ -13,6 +13,8 @@ from collections import ChainMap, UserDict, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
+from itertools import chain
+from operator import methodcaller
 from types import CellType, CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
@@ -25,7 +27,7 @@ from symgame.runtime.late import is_graph
 from symgame.runtime.source import codes_in
 
 _MOST_THINGS = 100_000
-_LIBRARIES = {"symgame", "sympy", "mpmath", "numpy", "scipy", "networkx", "pandas"}
+_LIBRARIES = {"symgame", "sympy", "mpmath", "numpy", "scipy", "networkx", "pandas", "tqdm"}
 _ATOMS = frozenset([int, str, float, bool, type(None), Fraction])
 _MAPPINGS = (dict, MappingProxyType, ChainMap, UserDict)
 _COLLECTIONS = (list, set, deque, array, bytearray)
@@ -60,6 +62,16 @@ class Variables(NamedTuple):
     names: tuple[str, ...]
 
 
+class Labelled(NamedTuple):
+    """A graph with some of its attributes, or a DataFrame with some of its columns.
+
+    Users note a solution's answers there, under new names, and that changes no game.
+    """
+
+    data: Any
+    names: set[Any]
+
+
 class _Slots(NamedTuple):
     instance: Any
 
@@ -80,10 +92,25 @@ def contents_of(holder: Any) -> list[Any]:
         return [getattr(holder.instance, name, None) for name in holder.instance.__slots__]
     if isinstance(holder, np.ndarray):
         return [*holder.flat] if holder.dtype == object else [zlib.crc32(holder.tobytes())]
-    if _is_pandas(holder):
-        cells = holder.to_numpy(object, na_value=None).ravel().tolist()
-        return [*cells, *(label for axis in holder.axes for label in axis.tolist())]
+    if type(holder) is Labelled:
+        shape, columns = _columns(holder.data)
+        return [*shape, *(x for name in columns if name in holder.names for x in columns[name])]
     return [*holder]
+
+
+def _columns(data: Any) -> tuple[list[Any], Mapping[Any, Iterable[Any]]]:
+    """Return the shape of a graph or of pandas' data, and the contents under each name."""
+    if is_graph(data):
+        values, rows = methodcaller("values"), [*data._adj.values()]
+        edges = chain.from_iterable(map(values, rows))
+        edges = chain.from_iterable(map(values, edges)) if data.is_multigraph() else edges
+        notes = [data.graph, *data._node.values(), *edges]
+        shape = [*data, *map(len, rows), *chain.from_iterable(rows), len(notes)]
+        names = dict.fromkeys(chain.from_iterable(notes))
+        return shape, {x: map(methodcaller("get", x), notes) for x in names}
+    columns = data.items() if data.ndim > 1 else [(None, data)]
+    cells = {name: [name, *contents_of(column.to_numpy())] for name, column in columns}
+    return contents_of(data.index.to_numpy()), cells
 
 
 def _is_pandas(thing: object) -> bool:
@@ -125,10 +152,10 @@ def _parts(thing: Any, read: Reader) -> Iterable[Any]:
         return *thing._operands(), thing._rule if isinstance(thing, Position) else None
     if isinstance(thing, tuple | frozenset):
         return *thing, kind
-    if (isinstance(thing, np.ndarray) and kind is not np.memmap) or _is_pandas(thing):
+    if isinstance(thing, np.ndarray) and kind is not np.memmap:
         return read(thing)
-    if is_graph(thing):
-        return thing._adj, thing._node, thing.graph
+    if is_graph(thing) or _is_pandas(thing):
+        return read(Labelled(thing, {*_columns(thing)[1]}))
     if kind is Rule:
         return thing.function, *thing.defaults.values()
     if isinstance(thing, type):

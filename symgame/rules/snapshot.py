@@ -20,6 +20,7 @@ from symgame.rules.fingerprint import fingerprint
 from symgame.rules.positions import Rule
 from symgame.rules.reach import (
     ABSENT,
+    Labelled,
     Variables,
     contents_of,
     is_generator,
@@ -65,6 +66,10 @@ class Snapshot:
         self.rules = {x for x in things if type(x) is Rule}
         self.functions = list(filter(is_users_function, things))  # methods included
         self.generators = list(filter(is_generator, things))
+        for holder, _ in self._contents:
+            if type(holder) is Labelled:  # a new name matters if the code, or networkx, spells it
+                codes = (x for function in self.functions for x in codes_in(function.__code__))
+                holder.names.update(["weight"], *(code.co_consts for code in codes))
 
     def _watch(self, holder: Any) -> list[Any]:
         self._contents.append((holder, now := contents_of(holder)))

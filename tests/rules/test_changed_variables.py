@@ -1,5 +1,6 @@
 """A solution never mixes two games, whatever holds the data that has changed."""
 
+import io
 import pickle
 import sys
 import types
@@ -10,8 +11,22 @@ from unittest.mock import patch
 import networkx as nx
 import numpy as np
 import pytest
+from tqdm import tqdm
 
-from symgame import RulesError, chance, choose, die, evaluate, game, roll, simulate, solve
+from symgame import (
+    RulesError,
+    chance,
+    choose,
+    die,
+    evaluate,
+    game,
+    load,
+    roll,
+    save,
+    simulate,
+    solve,
+)
+from symgame.methods.recursion import evaluation
 from symgame.rules import reach
 from symgame.rules.snapshot import Snapshot
 
@@ -143,3 +158,75 @@ def test_a_memo_round_a_roll_is_refused_every_time(throw, depth):
     ] * 2:
         with pytest.raises(RulesError, match="not pure"):
             attempt()
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.MultiDiGraph])
+def test_answers_may_be_noted_on_a_graph_that_the_rules_read(kind):
+    board = nx.path_graph(4, kind)
+
+    @game
+    def walk(n):
+        return board.nodes[n].get("prize", 1) + walk(max(board[n])) if n < 3 else 0
+
+    @game
+    def twice(n):
+        return 2 * walk(n) if n >= 0 else twice(n + 1)
+
+    best = solve(twice(0))
+    nx.set_node_attributes(board, "red", "colour")
+    assert best[twice(-1)] == 6
+    board.nodes[1]["prize"] = 5
+    with pytest.raises(RulesError, match="not those that were solved"):
+        best[twice(-2)]
+    del board.nodes[1]["prize"]
+    board.add_edge(0, 2)
+    with pytest.raises(RulesError, match="not those that were solved"):
+        best[twice(-2)]
+
+
+def test_answers_may_be_noted_in_a_new_column():
+    table = frame().assign(name=["a", None] * 150)
+    played = evaluate(stakes(1), lambda decision: table.move[decision.state.n])
+    for n in range(4):
+        table.loc[n, "value"] = float(played[stakes(n)])
+    assert table.value.sum() == 6
+
+
+def test_a_progress_bar_is_no_change():
+    with tqdm(file=io.StringIO()) as bar:
+        played = evaluate(stakes(1), lambda _: [bar.update(), 1][1])
+    assert played[stakes(2)] == 2
+
+
+def test_a_solved_choice_is_looked_up_without_a_look_over_the_data():
+    best = solve(stakes(3))
+    with patch.object(Snapshot, "has_changed", side_effect=AssertionError):
+        assert best.best(stakes(2)) == (1,)
+
+
+def test_a_loaded_table_notices_a_change(tmp_path):
+    prizes = [1, 2]
+    start = game(lambda: choose(prizes))()
+    save(solve(start, exact=False), tmp_path / "file", table=True)
+    loaded = load(tmp_path / "file", start)
+    prizes.append(3)
+    with pytest.raises(RulesError, match="not those that were solved"):
+        loaded.moves(start)
+
+
+def test_a_recursion_does_not_undo_what_others_write_meanwhile():
+    study = {"bonus": 1}
+
+    @game
+    def deep(n):
+        return study["bonus"] + (deep(n - 1) + deep(n - 1)) / 2 if n else 0
+
+    values = evaluation._Evaluation.values
+
+    def beside_another_thread(self):
+        study["result"] = 7
+        return values(self)
+
+    with patch.object(evaluation._Evaluation, "values", beside_another_thread):
+        assert solve(deep(400)).value == 400
+    assert study == {"bonus": 1, "result": 7}

@@ -153,6 +153,7 @@ def read_table(path: FilePath, model: RulesModel, options: Options) -> TableAnsw
     except SymgameError as error:
         problem = error.problem.removeprefix("The proof fails: ")
         raise FormatError(f"{name} is a table of other rules: {problem}", advice) from None
+    model.seal()
     return answers
 
 

@@ -50,15 +50,16 @@ _WATCHED = 2_000  # items of the containers that can be looked over at every pos
 
 def values_of(model: RulesModel, options: Options, bar: Progress) -> tuple[dict[Node, Any], int]:
     """Return the value of each position that the start's rests on, and the count of calls."""
-    start = model.state(model.start)
     evaluation = _Evaluation(model, options, bar, may_be_narrow=True)
+    # Only if the rules may change a container: it would also undo what other threads do meanwhile.
+    roots = [model.state(model.start)] if evaluation.is_wary else []
     try:
-        with putting_back(start):
+        with putting_back(*roots):
             return evaluation.values()
     except (NeedsGraph, Exception):
         if not evaluation.is_narrow:
             raise
-    with putting_back(start):
+    with putting_back(*roots):
         return _Evaluation(model, options, bar, may_be_narrow=False).values()
 
 
@@ -111,8 +112,8 @@ class _Evaluation:
         self.may_ask = any(map(self.vetting.is_admitted, (roll, flip, choose)))
         # A change that is undone before its call returns would be seen by the calls in between.
         watched = [x for x in reached if self.vetting.is_watched(x)]
-        self._is_wary = bool(watched) and any(map(may_undo, reached))
-        is_long = self._is_wary and sum(map(len, watched)) > _WATCHED
+        self.is_wary = bool(watched) and any(map(may_undo, reached))
+        is_long = self.is_wary and sum(map(len, watched)) > _WATCHED
         if is_long or any(map(may_notice, reached)) or holds_functions(start._state):
             raise NeedsGraph
         self.is_narrow = (
@@ -204,7 +205,7 @@ class _Evaluation:
         self._count += 1
         if self._count > self._due:
             self._look(copy.phase, state)
-        if self._is_wary and self.vetting.has_changed():
+        if self.is_wary and self.vetting.has_changed():
             raise NeedsGraph
         callers = asks.at
         asks.at = first = len(asks.open)

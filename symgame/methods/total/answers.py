@@ -124,7 +124,7 @@ class NodeAnswers(Picklable, Answers):
             # So that the solution can advise in a transform of its game.
             position = strip_transforms(position, self.start)[0]
         affine, node = self.parts.unplayed.locate(position, seen, **context)
-        if (spec := self.parts.unplayed.spec(node)).kind in SECRET_KINDS:
+        if (spec := self.parts.offered(node)).kind in SECRET_KINDS:
             require_kind(spec, "This look-up", WITH_SUMS | {PLAYERS})
         return Choice(node, affine)
 
@@ -133,7 +133,7 @@ class NodeAnswers(Picklable, Answers):
     ) -> Choice:
         model = self.parts.unplayed
         node, affine = found = self.locate(position, seen, context)
-        spec = model.spec(node)
+        spec = self.parts.offered(node)
         # Without its number, an inner `max` is not meant, even if it is the only one.
         if not spec.is_decision or len(model.seen(node)) > len(seen):
             raise RulesError(

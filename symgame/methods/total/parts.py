@@ -80,6 +80,13 @@ class SolvedParts:
             return self._main, index
         return (self._store and self._store.known(node, with_moves)) or self._others.get(node)
 
+    def offered(self, node: Node) -> NodeSpec:
+        """Return a node's spec before strategies; if it can, without running the rules."""
+        if self._main is None or (index := self._main.game.index.get(node)) is None:
+            return self.unplayed.spec(node)
+        spec = self._main.game.spec_of(index)
+        return spec.offered or spec
+
     def find(self, node: Node, with_moves: bool = True) -> Part:
         """Return what `known` does, solving the node first if need be."""
         if (found := self.known(node, with_moves)) is not None:
