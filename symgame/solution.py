@@ -313,6 +313,7 @@ class Solution(Viewable):
         """
         sheet = cards.Sheet(self._answers)
         if not single and player is not None and isinstance(self._answers, PlayerAnswers):
+            cards.require_function(where, "where", "d: d.state.you == 0")
             where, player = self._answers.faces(player, where), None
         if not single and player is None:
             return cards.card(sheet, rows, columns, show, where)

@@ -20,7 +20,7 @@ from symgame.distributions.pools import Pool
 from symgame.distributions.rerolling import exploded, picked, read_times, rerolled
 from symgame.errors import OperationError, RulesError, SymgameError
 from symgame.numbers.counts import read_whole
-from symgame.numbers.lookalikes import loosely, refuse_lookalikes
+from symgame.numbers.lookalikes import loosely
 from symgame.numbers.reading import Number, as_number, canonical, read_number, show
 from symgame.runtime.frames import current, refuse, users_frame
 from symgame.runtime.viewable import Viewable
@@ -251,8 +251,7 @@ class Distribution(MassFunction, Viewable):
             return known[id(function)]
         pairs = [(read_outcome(function(x)), weight) for x, weight in self._weights.items()]
         mapped = Distribution._of(pairs, self._total)
-        if len(mapped) < len(pairs):
-            refuse_lookalikes([outcome for outcome, _ in pairs])
+        mapped._check_merged([outcome for outcome, _ in pairs])
         mapped._weights = {x: mapped._weights[x] for x in in_order(mapped._weights)}
         mapped = mapped._flattened()
         if any(function is pure for pure in _PURE):

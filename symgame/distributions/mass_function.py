@@ -14,7 +14,7 @@ import sympy
 from symgame.distributions.gaps import WITHOUT_TAIL, Gap
 from symgame.distributions.outcomes import comparing, in_order, read_sought
 from symgame.errors import EndlessPlayError, RulesError, SymbolicError, SymgameError
-from symgame.numbers.lookalikes import loosely
+from symgame.numbers.lookalikes import loosely, refuse_lookalikes, unlike_numbers
 from symgame.numbers.reading import (
     Noise,
     Number,
@@ -46,6 +46,8 @@ class MassFunction(Mapping[Any, Any]):
     _whole: tuple[Any, Any] | SymgameError | None = None
     # Where outcomes are positions, this fills the settings that a look-up leaves open.
     _complete: Callable[[Any], Any] | None = None
+    # Two outcomes such as `True` and 1 that have become one, which some rules could tell apart.
+    _merged_pair: tuple[Any, Any] | None = None
 
     @classmethod
     def _of(
@@ -98,6 +100,12 @@ class MassFunction(Mapping[Any, Any]):
             weights = {x: w.numerator * (scale // w.denominator) for x, w in weights.items()}
             total *= scale
         self._weights, self._total = weights, total
+
+    def _check_merged(self, outcomes: Sequence[Any]) -> None:
+        """Look for a loss among the outcomes that this was made of, now that equal ones are one."""
+        if len(self) < len(outcomes):
+            refuse_lookalikes(outcomes)
+            self._merged_pair = unlike_numbers(outcomes)
 
     def _settle(self) -> None:
         """Find the moments now, and let go of all that they came from."""

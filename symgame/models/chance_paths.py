@@ -28,7 +28,6 @@ from symgame.models.purity import (
 )
 from symgame.numbers.lookalikes import (
     compared_by_identity,
-    refuse_lookalikes,
 )
 from symgame.numbers.reading import Number, show
 from symgame.rules.offers import SpecInterner
@@ -274,10 +273,12 @@ def _paths(
         )
     if not all(map(is_, order := in_order(weights), weights)):
         weights = {x: weights[x] for x in order}
-    if _INTEGERS.issuperset(map(type, weights)) and type(sum(weights.values())) is int:
+    are_whole = _INTEGERS.issuperset(map(type, chain(weights, *records)))
+    if are_whole and type(sum(weights.values())) is int:
         return Distribution._counted(weights)
-    refuse_lookalikes([*islice(chain.from_iterable(records), _PROBE_AT)])
-    return Distribution._scaled(weights)._flattened()
+    made = Distribution._scaled(weights)
+    made._check_merged([*islice(chain.from_iterable(records), len(made) + _PROBE_AT)])
+    return made._flattened()
 
 
 def _is_too_wide(call: ChanceCall, frame: ChanceFrame) -> bool:

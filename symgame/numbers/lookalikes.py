@@ -139,16 +139,16 @@ def types_in(values: Sequence[Any]) -> tuple[type, ...]:
     return kinds
 
 
-def refuse_unlike_numbers(values: Sequence[Any]) -> None:
-    """Refuse values such as `True` and 1, for rules that could tell which of them was lost."""
-    firsts: dict[Any, Any] = {}
-    for value in map(canonical, values):
-        if number_types(first := firsts.setdefault(value, value)) != number_types(value):
-            raise RulesError(
-                f"{show(first)} and {show(value)} are equal, so they would count as one, "
-                "though the rules can tell them apart.",
-                "Write both alike, or give each a name of its own.",
-            )
+def unlike_numbers(values: Sequence[Any]) -> tuple[Any, Any] | None:
+    """Return two values that are equal, though their numbers differ as `True` and 1 do.
+
+    Records and sets are slow to look into, so in a long list only tuples are.
+    """
+    firsts, kinds = [*map(dict[Any, Any]().setdefault, values, values)], types_in(values)
+    if ({*kinds} - _ATOMS <= {tuple} or len(values) > 100) and types_in(firsts) == kinds:
+        return None
+    pairs = zip(firsts, values, strict=True)
+    return next(((a, b) for a, b in pairs if number_types(a) != number_types(b)), None)
 
 
 def refuse_lookalikes(values: Sequence[Any]) -> None:

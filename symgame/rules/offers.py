@@ -15,7 +15,7 @@ from symgame.distributions.distribution import Distribution, adopted
 from symgame.distributions.foreign import icepool_classes
 from symgame.distributions.outcomes import read_outcome, read_weight
 from symgame.errors import RulesError, SymgameError, TooLargeError
-from symgame.numbers.lookalikes import refuse_lookalikes, refuse_unlike_numbers, types_in
+from symgame.numbers.lookalikes import types_in
 from symgame.numbers.reading import Number, is_infinite, require_exact, show, whole
 from symgame.rules.payoffs import (
     Payoffs,
@@ -163,8 +163,9 @@ class SpecInterner:
         if isinstance(outcomes, Distribution) or icepool_classes(type(outcomes)):
             if len(self._by_identity) > 10_000:  # the rules make new ones at each call
                 self._by_identity.clear()
-            known = self._by_identity[id(outcomes)] = outcomes, self._lottery(adopted(outcomes))
-            return known[1]
+            spec = self._lottery(self._unmerged(adopted(outcomes)))
+            self._by_identity[id(outcomes)] = outcomes, spec
+            return spec
         if isinstance(outcomes, Mapping):
             offer = (*outcomes, *outcomes.values())
             quick = [x.as_integer_ratio() if type(x) is Fraction else x for x in offer]  # to hash
@@ -176,17 +177,21 @@ class SpecInterner:
             return self._specs[key]
         except (KeyError, TypeError):
             pass
-        made = Distribution(outcomes) if isinstance(outcomes, Mapping) else self._equally(outcomes)
+        made = Distribution(outcomes) if isinstance(outcomes, Mapping) else equally(outcomes)
         if type(outcomes) is tuple:
             check_outcomes(outcomes)
-        spec = self._specs[key] = self._lottery(made)
+        spec = self._specs[key] = self._lottery(self._unmerged(made))
         return spec
 
-    def _equally(self, outcomes: tuple[Any, ...]) -> Distribution:
-        made = equally(outcomes)
-        if self.tells_types and len(made) < len(outcomes):
-            refuse_unlike_numbers(outcomes)
-        return made
+    def _unmerged(self, distribution: Distribution) -> Distribution:
+        """Refuse one that has lost `True` or 1, for rules that could tell which."""
+        if self.tells_types and (pair := distribution._merged_pair):
+            raise RulesError(
+                f"{show(pair[0])} and {show(pair[1])} are equal, so they would count as one, "
+                "though the rules can tell them apart.",
+                "Write both alike, or give each a name of its own.",
+            )
+        return distribution
 
     def _lottery(self, distribution: Distribution) -> NodeSpec:
         chances = distribution._chances()
@@ -208,7 +213,7 @@ class SpecInterner:
         try:
             return self._specs[key]
         except (KeyError, TypeError):
-            distinct = tuple(self._equally(moves))
+            distinct = tuple(self._unmerged(equally(moves)))
             spec = self._specs[key] = self.intern(
                 CHOICE, distinct, owner=read_aim(by, self.players)
             )
@@ -237,9 +242,9 @@ def coin(p: object) -> Distribution:
 
 def equally(outcomes: tuple[Any, ...]) -> Distribution:
     """Return the distribution of equally likely outcomes; repeats add up."""
-    made = Distribution._of([(read_outcome(outcome), 1) for outcome in outcomes], len(outcomes))
-    if len(made) < len(outcomes):
-        refuse_lookalikes(outcomes)
+    keys = [*map(read_outcome, outcomes)]
+    made = Distribution._of([(key, 1) for key in keys], len(keys))
+    made._check_merged(keys)
     return made
 
 

@@ -5,7 +5,20 @@ from fractions import Fraction
 
 import pytest
 
-from symgame import FormatError, RulesError, choose, explore, flip, game, load, roll, save, solve
+from symgame import (
+    FormatError,
+    RulesError,
+    chance,
+    choose,
+    die,
+    explore,
+    flip,
+    game,
+    load,
+    roll,
+    save,
+    solve,
+)
 
 
 @dataclass(frozen=True)
@@ -151,3 +164,49 @@ def test_an_outcome_may_be_tested_with_is_beside_a_call():
         return rest + is_lost(seen["toss"]) + (seen.get("toss") is False)
 
     assert solve(heads(2)).value == 3
+
+
+def crit_or_damage():
+    return True if flip() else roll(die(6))
+
+
+@pytest.mark.parametrize(
+    "outcomes",
+    [
+        lambda: die([1, True]),
+        lambda: die([Box(1), Box(True)]),
+        lambda: die(6).map(lambda face: (face == 6 or face,)),
+        chance(crit_or_damage),
+        chance(lambda: 1 if flip() else True),
+    ],
+)
+def test_a_distribution_that_has_lost_one_of_them_is_refused_too(outcomes):
+    made = outcomes()
+    with pytest.raises(RulesError, match="are equal, so they would count as one"):
+        solve(game(lambda: roll(made) is True)())
+    assert solve(game(lambda: roll(made) != 7)()).value == 1
+
+
+class Card:
+    type = "spell"
+
+    def copy(self):
+        return type(self)() and self.__class__()
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        lambda n: isinstance(n, (int, float)),
+        lambda n: isinstance(n, int | float),
+        lambda n: [*filter(bool, map(float, [n]))],
+        lambda n: Card().copy().type,
+    ],
+)
+def test_naming_a_type_is_no_test_of_it(work):
+    @game
+    def turn(side):
+        work(1)
+        return side if flip() else turn(not side)
+
+    assert len(solve(turn(0)).values().rows) == 2 and explore(turn(0))
