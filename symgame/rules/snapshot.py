@@ -141,7 +141,10 @@ class Snapshot:
         for (home, name, _), value in values.items():
             with suppress(RecursionError):  # it holds itself
                 if _is_data(value, may_change=not has_memos):
-                    found[home, name].add(fingerprint(value))
+                    # A dict that is made from a set has another order in each process.
+                    is_dict = isinstance(value, dict)
+                    data = [sorted(value.items(), key=repr), dict] if is_dict else value
+                    found[home, name].add(fingerprint(data))
         return dict(found)
 
 

@@ -127,6 +127,17 @@ def test_a_memo_is_no_change_to_an_unpickled_solution(monkeypatch):
         one[module.ladder(6)]
 
 
+def test_a_dict_in_another_order_is_no_change_to_an_unpickled_solution(monkeypatch):
+    module = ladder_of("MEMO['a']", monkeypatch)
+    module.MEMO = {"a": 1, "b": 2}
+    pickled = pickle.dumps(solve(module.ladder(2)))
+    module.MEMO = {"b": 2, "a": 1}
+    assert pickle.loads(pickled)[module.ladder(3)] == 3
+    module.MEMO = {"b": 1, "a": 2}
+    with pytest.raises(RulesError, match="not those that were solved"):
+        pickle.loads(pickled)[module.ladder(3)]
+
+
 THROWN, MEMO = None, {}
 
 
