@@ -10,6 +10,7 @@ from sympy import Rational as R
 from sympy import Symbol
 
 from symgame import (
+    RulesError,
     SymgameError,
     TooLargeError,
     as_text,
@@ -77,6 +78,8 @@ def test_a_margin_and_a_card_are_the_choosers(truel):
     duel = truel.table(lambda decision: decision.state.living == (2, 0))
     assert (duel["by"], duel["margin"]) == ((2,), (R(1, 3),))
     card = truel.card("living", player=1)
+    with pytest.raises(RulesError, match="where must be a function"):
+        truel.card("living", player=1, where=3)
     assert {living[0] for living in card["living"]} == {1}
     assert dict(card.rows)[1, 2, 0] == (2,)
 
