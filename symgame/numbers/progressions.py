@@ -190,7 +190,7 @@ class Progression:
         return self if self >= 0 else -self
 
     def __eq__(self, other: object) -> Any:
-        if self._trial.is_over or other is None or isinstance(other, str | tuple):
+        if self._trial.is_over or other is None or isinstance(other, str | tuple | list):
             return self is other
         if other is ANYTHING:
             return True

@@ -227,3 +227,13 @@ def test_counting_with_a_symbol_points_to_guess_formula(count):
 
     with pytest.raises(SymbolicError, match="guess_formula"):
         solve(rules(n))
+
+
+@pytest.mark.parametrize("goal", [None, "none", (), []], ids=repr)
+def test_a_goal_that_no_number_equals_is_refused_early(goal):
+    @game
+    def run(heads=0, *, goal):
+        return 0 if heads == goal else 1 + run(heads + 1 if flip() else 0)
+
+    with pytest.raises(TooLargeError, match=r"keeps growing: it has reached \d{1,3}\."):
+        solve(run(goal=goal), max_states=20_000)
