@@ -25,7 +25,6 @@ class Progress(tqdm):  # type: ignore[type-arg]
         self, task: str, total: int | None = None, unit: str = "nodes", wanted: bool = True
     ) -> None:
         in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
-        place: dict[str, Any] = {"file": _NotebookLine(), "position": 0} if in_notebook else {}
         super().__init__(
             desc=task,
             total=total,
@@ -35,7 +34,8 @@ class Progress(tqdm):  # type: ignore[type-arg]
             miniters=1,
             delay=_PATIENCE,
             disable=None if wanted and sys.stderr is not None else True,
-            **place,
+            file=_NotebookLine() if in_notebook else None,  # type: ignore[arg-type]
+            position=0,  # or a hidden outer bar would push this one down a line
         )
 
     def advance(self, count: int = 1) -> None:
