@@ -34,7 +34,7 @@ class Progress(tqdm):  # type: ignore[type-arg]
             miniters=1,
             delay=_PATIENCE,
             disable=None if wanted and sys.stderr is not None else True,
-            file=_NotebookLine() if in_notebook else None,  # type: ignore[arg-type]
+            file=_NotebookLine() if in_notebook else None,
             position=0,  # or a hidden outer bar would push this one down a line
         )
 
