@@ -261,7 +261,9 @@ class Codes:
         # Rules may not compare distributions, and `==` cannot tell that this is not them.
         is_listed = type(value) is Distribution and not (value._pool or value._gaps)
         key = frozenset(value._chances().items()) if is_listed else value
-        return self._equals.setdefault((key is value, key), next_code)
+        # All the hands of one size and one set of cards hash alike, whatever the deck.
+        pool = value._pool if type(value) is Distribution else None
+        return self._equals.setdefault((key is value, pool and pool.proportions(), key), next_code)
 
     def _encode_frozen_set(self, value: frozenset[Any]) -> int:
         items = [*map(self.encode, value)]

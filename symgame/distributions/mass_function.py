@@ -92,7 +92,7 @@ class MassFunction(Mapping[Any, Any]):
         for outcome, weight in pairs:
             if weight != 0:
                 weights[outcome] = weights.get(outcome, 0) + weight
-        if _may_hold_floats(weights):
+        if may_hold_floats(weights):
             weights = _merged(weights)
         kinds = set(map(type, weights.values()))
         if Fraction in kinds and kinds <= {int, Fraction}:
@@ -330,10 +330,10 @@ def refuse_tail(distribution: MassFunction, task: str, advice: str = "") -> None
         )
 
 
-def _may_hold_floats(outcomes: Iterable[Any]) -> bool:
-    kinds = {*map(type, outcomes)}
-    if kinds == {tuple}:  # the tuples of dice are many, and this is quick
-        kinds = {*map(type, chain.from_iterable(outcomes))}
+def may_hold_floats(outcomes: Iterable[Any]) -> bool:
+    """Tell whether some outcomes that have been read were given with a float in them."""
+    while (kinds := {*map(type, outcomes)}) == {tuple}:  # as dice are many, and this is quick
+        outcomes = [*chain.from_iterable(outcomes)]
     return not kinds <= {int, str, bool} and next(find_floats(outcomes), None) is not None
 
 

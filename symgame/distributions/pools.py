@@ -42,13 +42,15 @@ class Pool:
         faces += [card for card, copies in self.deck.items() if copies and self.size]
         return in_order(dict.fromkeys(faces))
 
+    def proportions(self) -> frozenset[tuple[Any, int]]:
+        """Return the deck in lowest terms. On average a hand has its cards in those proportions."""
+        common = math.gcd(*self.deck.values())
+        return frozenset((card, n // common) for card, n in self.deck.items() if n and self.size)
+
     def equals(self, other: Pool) -> bool:
         """Tell whether two pools give the same tuples, listing them only as a last resort."""
-        if self.deck and other.deck and self.size:
-            # On average a hand has each card in the share that its deck does.
-            cards, others = sum(self.deck.values()), sum(other.deck.values())
-            if any(n * others != other.deck.get(card, 0) * cards for card, n in self.deck.items()):
-                return False
+        if self.deck and other.deck and self.proportions() != other.proportions():
+            return False
         mine, theirs = (
             sum((Counter({one: count}) for one, count in pool.dice), Counter[Any]())
             for pool in (self, other)

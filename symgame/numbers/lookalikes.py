@@ -53,9 +53,9 @@ def _classes(value: Any) -> Hashable:
     """Return the names of the classes in a value that `==` ignores, by place; `None` if none."""
     kind: Any = type(value)
     name = None
-    if isinstance(value, tuple | list):
+    if isinstance(value, (tuple, list)):
         name = kind.__name__ if kind is not tuple and isinstance(value, tuple) else None
-    elif isinstance(value, frozenset | dict):
+    elif isinstance(value, (frozenset, dict)):
         members = value.items() if isinstance(value, dict) else value
         found = ((x, _classes(x)) for x in members if type(x) not in _ATOMS)
         return frozenset(pair for pair in found if pair[1]) or None
@@ -65,6 +65,8 @@ def _classes(value: Any) -> Hashable:
         value = [getattr(value, field, None) for field in fields]
     else:
         return getattr(value, "_plain_enum", None)  # of a member that was loaded from a file
+    if _ATOMS.issuperset(map(type, value)):
+        return name
     inside = [None if type(x) in _ATOMS else _classes(x) for x in value]
     return (name, *inside) if any(inside) else name
 

@@ -154,6 +154,8 @@ def canonical(value: Any) -> Any:
         return value._make(map(canonical, value))
     if kind is frozenset:
         return frozenset(map(canonical, value))
+    if hasattr(kind, "__dataclass_fields__") and not isinstance(value, Real):  # saves the rest
+        return value
     if isinstance(value, np.bool_ | BooleanAtom):
         return bool(value)
     if kind is np.str_:
@@ -173,7 +175,7 @@ def find_floats(values: Iterable[Any]) -> Iterator[Noise | ExactFloat]:
     for value in values:
         if type(value) is Noise or type(value) is ExactFloat:
             yield value
-        elif isinstance(value, tuple | frozenset | list):
+        elif isinstance(value, (tuple, frozenset, list)):
             yield from find_floats(value)
         elif isinstance(value, dict):
             yield from find_floats(value.items())

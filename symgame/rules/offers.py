@@ -13,6 +13,7 @@ import sympy
 from symgame.distributions.convolution import MAX_OUTCOMES
 from symgame.distributions.distribution import Distribution, adopted
 from symgame.distributions.foreign import icepool_classes
+from symgame.distributions.mass_function import may_hold_floats
 from symgame.distributions.outcomes import read_outcome, read_weight
 from symgame.errors import RulesError, SymgameError, TooLargeError
 from symgame.numbers.lookalikes import types_in
@@ -213,7 +214,9 @@ class SpecInterner:
         try:
             return self._specs[key]
         except (KeyError, TypeError):
-            distinct = tuple(self._unmerged(equally(moves)))
+            distinct = tuple(map(read_outcome, moves))
+            if len({*distinct}) < len(moves) or may_hold_floats(distinct):  # some may be one move
+                distinct = tuple(self._unmerged(equally(moves)))
             spec = self._specs[key] = self.intern(
                 CHOICE, distinct, owner=read_aim(by, self.players)
             )
