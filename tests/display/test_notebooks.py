@@ -11,8 +11,8 @@ FOLDER = Path(__file__).parents[2] / "notebooks"
 each_notebook = pytest.mark.parametrize(
     "path", sorted(FOLDER.glob("*.ipynb")), ids=lambda p: p.stem
 )
-# For Pig to 100 this search takes most of a minute, and gives no fraction to compare.
-SHORTCUT = "floats.rule_of_thumb(", "solve(pig(goal=30), exact=False).rule_of_thumb("
+# For Pig to 100 its analyses take over a minute, and give no fraction to compare.
+SHORTCUT = "floats = solve(pig(goal=100)", "floats = solve(pig(goal=30)"
 WATCH = """import sys
 sys.path.append({!r})
 _faults = __import__("figure_checks").watch_cells(get_ipython())"""

@@ -76,11 +76,10 @@ def test_the_best_players_scores(table):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("target", "chance"), [(200, 0.9108046040), (250, 0.5418869198), (300, 0.1760309197)]
-)
-def test_the_best_chance_of_reaching_a_target(target, chance):
-    assert chase(target, "free_joker").value() == approx(chance, abs=1e-10)
+def test_the_best_chance_of_reaching_a_target():
+    player = chase(300, "free_joker")  # a head start makes it a lower target
+    for target, chance in (200, 0.9108046040), (250, 0.5418869198), (300, 0.1760309197):
+        assert player.value(Card(score=300 - target)) == approx(chance, abs=1e-10)
 
 
 @pytest.mark.slow
