@@ -332,7 +332,8 @@ def refuse_tail(distribution: MassFunction, task: str, advice: str = "") -> None
 
 def may_hold_floats(outcomes: Iterable[Any]) -> bool:
     """Tell whether some outcomes that have been read were given with a float in them."""
-    while (kinds := {*map(type, outcomes)}) == {tuple}:  # as dice are many, and this is quick
+    # A pool has very many tuples, and flattening them is far quicker than `find_floats`.
+    while (kinds := {*map(type, outcomes)}) == {tuple}:
         outcomes = [*chain.from_iterable(outcomes)]
     return not kinds <= {int, str, bool} and next(find_floats(outcomes), None) is not None
 

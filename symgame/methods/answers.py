@@ -82,7 +82,7 @@ class Answers(Protocol):
     """A solved game. Values are as users get them: sympy expressions, or floats.
 
     Whatever play has not reached is solved when it is first asked for, so callers hold `lock`.
-    The members that have a body are right for most kinds of game.
+    Some members have a default, which a method overrides only if its kind of game differs.
     """
 
     method: str  # the name of its row in `plan.METHODS`
@@ -129,7 +129,10 @@ class Answers(Protocol):
         """Yield each position of the game once, with its key."""
 
     def limited(self, rows: Iterable[tuple[Choice, T]], is_all: bool) -> list[tuple[Choice, T]]:
-        """List some or all of `choices` or `positions`, or refuse a list that is too long."""
+        """List items of `choices` or `positions`, or refuse a list that is too long.
+
+        `is_all` says that none was filtered out, so that `size` tells the length beforehand.
+        """
         return list(rows)
 
     def position_value(self, position: Choice) -> Any:

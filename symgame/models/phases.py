@@ -111,9 +111,9 @@ class Phases:
             phase.bind()
 
     def other_types(self, rule: Rule, index: int, argument: Any) -> str | None:
-        """Return an argument's `number_types`, unless an equal one was first met with the same.
+        """Return `None` for an argument spelt as it was first met, and else its `number_types`.
 
-        So only rules that do mix `True` and 1 in one argument get more phases.
+        After `f(1)`, only `f(True)` gets a new phase; rules that keep to one spelling get none.
         """
         types = number_types(argument)
         with suppress(TypeError):  # an argument that can change is refused when it is explored

@@ -154,8 +154,8 @@ def canonical(value: Any) -> Any:
         return value._make(map(canonical, value))
     if kind is frozenset:
         return frozenset(map(canonical, value))
-    if hasattr(kind, "__dataclass_fields__") and not isinstance(value, Real):  # saves the rest
-        return value
+    if hasattr(kind, "__dataclass_fields__") and not isinstance(value, Real):
+        return value  # as it would be below, after many slow tests for kinds of number
     if isinstance(value, np.bool_ | BooleanAtom):
         return bool(value)
     if kind is np.str_:

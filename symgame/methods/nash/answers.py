@@ -38,7 +38,7 @@ class NashAnswers(HiddenAnswers):
         return self.played.payoff_of(player)
 
     def regret(self) -> Any:
-        """Best replies lie within the bounds of best play."""
+        """Return the widest of the value's bounds: a best reply's worth lies within them too."""
         if self.strategies != FREE:
             return super().regret()
         if self.model.exact:

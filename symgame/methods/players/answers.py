@@ -86,7 +86,7 @@ class PlayerAnswers(NodeAnswers):
         return remarks
 
     def regret(self) -> Any:
-        """Given strategies are judged from the start."""
+        """Bound any player's gain from a best reply; against given strategies, at the start."""
         if self.strategies == FREE:
             return self.play.regret
         lows, gains = self.bounds()[0], []
@@ -98,7 +98,7 @@ class PlayerAnswers(NodeAnswers):
         return sympy.Max(*gains)
 
     def own_game(self, player: int | None) -> tuple[Answers, int | None]:
-        """In it the others' play is fixed, and the player is 0."""
+        """Return the game that a player has alone, as its player 0, with the others' play fixed."""
         number = self.judged(player)
         if self.strategies[min(number, 1)] is not None:
             raise SymgameError(

@@ -121,7 +121,7 @@ class TableAnswers(NodeAnswers):
                 yield self._choice_at(node, 1), model.state(node)
 
     def limited(self, rows: Iterable[tuple[Choice, T]], is_all: bool) -> list[tuple[Choice, T]]:
-        """A graph has passed `max_states` already, but a table has not."""
+        """Refuse more than `max_states` rows, as a table may have more than a list can hold."""
         limit = self.options.for_reading().max_states
         if not is_all or self.size()[0] <= limit:
             with sparing_collector():
