@@ -5,11 +5,10 @@ from __future__ import annotations
 import linecache
 import math
 import os
-import sys
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from numbers import Real
 from time import perf_counter
@@ -26,6 +25,7 @@ from symgame.models.model import Game, Model
 from symgame.models.replay import RulesModel
 from symgame.numbers.reading import show
 from symgame.rules.specs import CHANCE, SECRET_ROLL, NodeSpec
+from symgame.runtime.frames import tracing
 from symgame.runtime.memory import sparing_collector
 from symgame.runtime.options import MAX_STATES
 from symgame.runtime.tracebacks import short_traceback
@@ -111,8 +111,7 @@ def profile(game: Game, seconds: float = 5) -> Profile:
     return Profile(**found, lines=lines)
 
 
-@contextmanager
-def _timing_lines(times: Counter[Line]) -> Iterator[None]:
+def _timing_lines(times: Counter[Line]) -> AbstractContextManager[None]:
     """Count the nanoseconds of each line of the user's, with those of the libraries it calls."""
     running: list[Line] = []
     last = perf_counter()
@@ -130,12 +129,7 @@ def _timing_lines(times: Counter[Line]) -> Iterator[None]:
         last = perf_counter()
         return tick
 
-    before = sys.gettrace()
-    sys.settrace(tick)
-    try:
-        yield
-    finally:
-        sys.settrace(before)
+    return tracing(tick)
 
 
 def _is_own_code(frame: FrameType) -> bool:

@@ -8,10 +8,8 @@ from __future__ import annotations
 
 import dis
 import inspect
-import sys
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from functools import lru_cache
 from types import CodeType, FrameType
 from typing import Any
@@ -20,7 +18,7 @@ from symgame.errors import RulesError
 from symgame.numbers.reading import show
 from symgame.rules.positions import BY_ARITHMETIC, Expression
 from symgame.rules.reach import contents_of
-from symgame.runtime.frames import current
+from symgame.runtime.frames import current, tracing
 from symgame.runtime.source import codes_in
 
 _CLASS_TESTS = frozenset(["isinstance", "issubclass", "MATCH_CLASS"])
@@ -118,8 +116,7 @@ def _untestable(call: str, line: int | None) -> RulesError:
     )
 
 
-@contextmanager
-def watching_identity_tests() -> Iterator[None]:
+def watching_identity_tests() -> AbstractContextManager[None]:
     """Trace the rules, and refuse the same test of a call that a variable or a helper gives."""
     returned: object = None  # by a function, to the instruction that is about to run
 
@@ -135,9 +132,4 @@ def watching_identity_tests() -> Iterator[None]:
         returned = result if event == "return" else None
         return on_step
 
-    before = sys.gettrace()
-    sys.settrace(on_step)
-    try:
-        yield
-    finally:
-        sys.settrace(before)
+    return tracing(on_step)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
 from types import FrameType
 from typing import Any, NoReturn
@@ -70,6 +71,17 @@ def at_return(task: Callable[[], None]) -> bool:
     if (tasks := last_tasks.get()) is not None:
         tasks.append(task)
     return tasks is not None
+
+
+@contextmanager
+def tracing(tracer: Callable[[FrameType, str, Any], Any]) -> Iterator[None]:
+    """Set a trace function for a while, and then give a debugger's or a coverage tool's back."""
+    before = sys.gettrace()
+    sys.settrace(tracer)
+    try:
+        yield
+    finally:
+        sys.settrace(before)
 
 
 def refuse(error: Exception) -> NoReturn:
