@@ -12,15 +12,16 @@ from collections import defaultdict
 from contextlib import AbstractContextManager
 from functools import lru_cache
 from types import CodeType, FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
 from symgame.errors import RulesError
 from symgame.numbers.reading import show
 from symgame.rules.positions import BY_ARITHMETIC, Expression
-from symgame.rules.reach import contents_of
+from symgame.rules.reach import contents_of, within_reach
 from symgame.runtime.frames import current, tracing
 from symgame.runtime.source import codes_in
 
+_CONTAINERS = tuple, list, dict
 _CLASS_TESTS = frozenset(["isinstance", "issubclass", "MATCH_CLASS"])
 # These run only for `==`, or for code that asks for text; or else `dataclass` has written them.
 _ON_REQUEST = ("__eq__", "__repr__", "__str__", "__format__", "__create_fn__")
@@ -69,17 +70,25 @@ def tests_identity(code: CodeType) -> bool:
     return any(map(_tests_in, codes_in(code)))
 
 
-@lru_cache(maxsize=1024)
-def _tests_in(code: CodeType) -> dict[int, tuple[str | None, str | None, int | None]]:
-    """Find each `x is True` or `x is False`, by the offset at which `x` has just been computed.
+class _IdentityTest(NamedTuple):
+    """What is known of the `x` in `x is True`."""
 
-    Return the variable that `x` is and the function that gave it, if known; and the line.
-    """
+    variable: str | None  # that it is
+    function: str | None  # that gave it
+    container: str | None  # the variable that it is an item of
+    line: int | None
+
+
+@lru_cache(maxsize=1024)
+def _tests_in(code: CodeType) -> dict[int, _IdentityTest]:
+    """Find each `x is True` or `x is False`, by the offset at which `x` has just been computed."""
     found = {}
     starts: dict[Any, str] = {}  # a call begins, in the source, where its function's name does
     held: dict[str, str | None] = {}  # the function that gave each local variable
-    variable: str | None = None  # these two are of what the last instruction gave
+    variables: dict[Any, str] = {}  # likewise `a[i]` begins where `a` does
+    variable: str | None = None  # these three are of what the last instruction gave
     function: str | None = None
+    container: str | None = None
     has_booleans = any(type(x) is bool for x in code.co_consts)
     steps = [x for x in dis.get_instructions(code) if x.opname != "COPY"] if has_booleans else []
     for step, following in zip(steps, steps[1:], strict=False):  # noqa: RUF007
@@ -87,13 +96,17 @@ def _tests_in(code: CodeType) -> dict[int, tuple[str | None, str | None, int | N
         names = step.argval if type(step.argval) is tuple else (step.argval,)  # in a fused step
         if step.opname == "LOAD_CONST" and type(step.argval) is bool:
             if following.opname == "IS_OP":
-                found[step.offset] = variable, function, where[0]
+                found[step.offset] = _IdentityTest(variable, function, container, where[0])
         elif step.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
             starts[where] = step.argval
         elif step.opname.startswith("STORE_FAST"):
             held[names[0]] = function
         variable = names[-1] if "LOAD_FAST" in step.opname or step.opname == "LOAD_DEREF" else None
         function = starts.get(where) if step.opname.startswith("CALL") else held.get(variable or "")
+        if variable:
+            variables[where] = names[0]
+        is_item = step.opname == "BINARY_SUBSCR" or step.argrepr == "[]"  # the latter from 3.14 on
+        container = variables.get(where) if is_item else None
     return found
 
 
@@ -105,7 +118,7 @@ def refuse_identity_tests(function: Any) -> None:
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     around = {name: value for name, cell in cells for value in contents_of(cell)}
     for code in codes_in(function.__code__):
-        for _, name, line in _tests_in(code).values():
+        for _, name, _, line in _tests_in(code).values():
             if name and hasattr(around.get(name, function.__globals__.get(name)), "_rule"):
                 raise _untestable(f"{name}(...)", line)
 
@@ -126,9 +139,14 @@ def watching_identity_tests() -> AbstractContextManager[None]:
             frame.f_trace = on_step  # Python 3.12 needs it before the next line
             frame.f_trace_lines, frame.f_trace_opcodes = False, bool(_tests_in(frame.f_code))
         elif event == "opcode" and (test := _tests_in(frame.f_code).get(frame.f_lasti)):
-            tested = frame.f_locals.get(test[0]) if test[0] else returned
-            if isinstance(tested, Expression) and (run := current.get()).interner is not None:
-                run.refusal = run.refusal or _untestable(show(tested), test[2])
+            if test.container:  # a tracer cannot see which item it is, so all of them count
+                held = frame.f_locals.get(test.container)
+                tested = [*within_reach([held], stop=lambda x: not isinstance(x, _CONTAINERS))]
+            else:
+                tested = [frame.f_locals.get(test.variable) if test.variable else returned]
+            calls = [x for x in tested if isinstance(x, Expression)]
+            if calls and (run := current.get()).interner is not None:
+                run.refusal = run.refusal or _untestable(show(calls[0]), test.line)
         returned = result if event == "return" else None
         return on_step
 

@@ -145,6 +145,8 @@ def is_lost(worth):
     [
         lambda wins, n: is_lost(wins(n)),
         lambda wins, n: wins(n) is False,
+        lambda wins, n: (lambda calls: calls[0] is False)([wins(n)]),
+        lambda wins, n: (lambda calls, i: calls["next"][i] is False)({"next": (wins(n),)}, 0),
         lambda wins, n: any(x is not True for x in [wins(n)]),
     ],
 )
