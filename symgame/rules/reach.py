@@ -66,6 +66,7 @@ class Labelled(NamedTuple):
     """A graph with some of its attributes, or a DataFrame with some of its columns.
 
     Users note a solution's answers there, under new names, and that changes no game.
+    If `names` has `...`, all count, new ones too.
     """
 
     data: Any
@@ -94,7 +95,8 @@ def contents_of(holder: Any) -> list[Any]:
         return [*holder.flat] if holder.dtype == object else [zlib.crc32(holder.tobytes())]
     if type(holder) is Labelled:
         shape, columns = _columns(holder.data)
-        return [*shape, *(x for name in columns if name in holder.names for x in columns[name])]
+        names = (x for x in columns if x in holder.names or ... in holder.names)
+        return [*shape, *(x for name in names for x in columns[name])]
     return [*holder]
 
 

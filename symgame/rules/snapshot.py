@@ -27,6 +27,7 @@ from symgame.rules.reach import (
     is_users_function,
     within_reach,
 )
+from symgame.runtime.late import is_graph
 from symgame.runtime.source import codes_in
 
 # The methods by which a built-in container changes.
@@ -68,8 +69,12 @@ class Snapshot:
         self.generators = list(filter(is_generator, things))
         for holder, _ in self._contents:
             if type(holder) is Labelled:  # a new name matters if the code, or networkx, spells it
-                codes = (x for function in self.functions for x in codes_in(function.__code__))
+                codes = [x for function in self.functions for x in codes_in(function.__code__)]
                 holder.names.update(["weight"], *(code.co_consts for code in codes))
+                # A DataFrame's own methods, such as `loc` or `idxmax`, can read every column.
+                used = {name for code in codes for name in code.co_names} - {"at", "index"}
+                if not is_graph(holder.data) and not used.isdisjoint(dir(type(holder.data))):
+                    holder.names.add(...)
 
     def _watch(self, holder: Any) -> list[Any]:
         self._contents.append((holder, now := contents_of(holder)))

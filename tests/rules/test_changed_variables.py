@@ -203,6 +203,15 @@ def test_answers_may_be_noted_in_a_new_column():
     assert table.value.sum() == 6
 
 
+def test_a_new_column_is_a_change_to_code_that_reads_whole_rows():
+    table = pytest.importorskip("pandas").DataFrame({0: [2] * 9})
+    played = evaluate(stakes(1), lambda decision: table.loc[decision.state.n].idxmax())
+    assert played[stakes(2)] == 0
+    table[1] = 3
+    with pytest.raises(RulesError, match="not the one that was solved for"):
+        played[stakes(3)]
+
+
 def test_a_progress_bar_is_no_change():
     with tqdm(file=io.StringIO()) as bar:
         played = evaluate(stakes(1), lambda _: [bar.update(), 1][1])
